@@ -1,0 +1,2 @@
+class InputError(Exception):
+    """Bad input or a failed download. The message is all that the user sees, so it names the cause."""

@@ -1,0 +1,87 @@
+"""A function's parameters: their order, kind, and whether each has a default."""
+
+import ast
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Self
+
+
+class ParameterKind(Enum):
+    POSITIONAL_ONLY = auto()
+    POSITIONAL = auto()
+    VAR_POSITIONAL = auto()
+    KEYWORD_ONLY = auto()
+    VAR_KEYWORD = auto()
+
+
+_STARS = {ParameterKind.VAR_POSITIONAL: "*", ParameterKind.VAR_KEYWORD: "**"}
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    kind: ParameterKind = ParameterKind.POSITIONAL
+    has_default: bool = False
+
+    @property
+    def label(self) -> str:
+        """The name with its stars: `x`, `*args`, `**kwargs`."""
+        return _STARS.get(self.kind, "") + self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """Stored as text in Python's own notation, less the defaults' values: `self, x, /, y=, *, z, **kw`."""
+
+    parameters: tuple[Parameter, ...] = ()
+
+    @classmethod
+    def from_ast(cls, arguments: ast.arguments) -> Self:
+        positional = [(arg, ParameterKind.POSITIONAL_ONLY) for arg in arguments.posonlyargs]
+        positional += [(arg, ParameterKind.POSITIONAL) for arg in arguments.args]
+        required = len(positional) - len(arguments.defaults)
+        found = [Parameter(arg.arg, kind, at >= required) for at, (arg, kind) in enumerate(positional)]
+        if arguments.vararg:
+            found.append(Parameter(arguments.vararg.arg, ParameterKind.VAR_POSITIONAL))
+        for arg, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
+            found.append(Parameter(arg.arg, ParameterKind.KEYWORD_ONLY, default is not None))
+        if arguments.kwarg:
+            found.append(Parameter(arguments.kwarg.arg, ParameterKind.VAR_KEYWORD))
+        return cls(tuple(found))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        words = text.split(", ") if text else []
+        kind = ParameterKind.POSITIONAL_ONLY if "/" in words else ParameterKind.POSITIONAL
+        found = []
+        for word in words:
+            if word == "/":
+                kind = ParameterKind.POSITIONAL
+            elif word.startswith("**"):
+                found.append(Parameter(word[2:], ParameterKind.VAR_KEYWORD))
+            elif word.startswith("*"):
+                kind = ParameterKind.KEYWORD_ONLY
+                if word != "*":
+                    found.append(Parameter(word[1:], ParameterKind.VAR_POSITIONAL))
+            else:
+                found.append(Parameter(word.removesuffix("="), kind, word.endswith("=")))
+        return cls(tuple(found))
+
+    @property
+    def labels(self) -> list[str]:
+        return [parameter.label for parameter in self.parameters]
+
+    def __str__(self) -> str:
+        words: list[str] = []
+        previous = None
+        for parameter in self.parameters:
+            if previous is ParameterKind.POSITIONAL_ONLY and parameter.kind is not previous:
+                words.append("/")
+            starred = previous in (ParameterKind.VAR_POSITIONAL, ParameterKind.KEYWORD_ONLY)
+            if parameter.kind is ParameterKind.KEYWORD_ONLY and not starred:
+                words.append("*")
+            words.append(parameter.label + "=" * parameter.has_default)
+            previous = parameter.kind
+        if previous is ParameterKind.POSITIONAL_ONLY:
+            words.append("/")
+        return ", ".join(words)

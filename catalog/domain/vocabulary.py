@@ -1,0 +1,49 @@
+"""The closed sets of words that code, pages and JSON share."""
+
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    PATCH = "patch"
+    RESTORE = "restore"
+    BOOKKEEPING = "bookkeeping"
+    OWN = "own"
+    INERT = "inert"
+
+
+class Scope(StrEnum):
+    PROCESS = "process"
+    INSTANCE = "instance"
+
+
+class Component(StrEnum):
+    ATTENTION = "attention"
+    MLP = "mlp"
+    EXPERTS = "experts"
+    NORM = "norm"
+    ROPE = "rope"
+    LOSS = "loss"
+    LAYER = "layer"
+    MODEL = "model"
+    LOADING = "loading"
+    TRAINER = "trainer"
+    OTHER = "other"
+
+
+class Evidence(StrEnum):
+    LISTED = "listed"
+    SCANNED = "scanned"
+
+
+class State(StrEnum):
+    CURRENT = "current"
+    REMOVED = "removed"
+
+
+class Upstream(StrEnum):
+    """A target's standing in the newest indexed release of its library."""
+
+    PRESENT = "present"
+    REMOVED = "removed"
+    NEVER = "never"
+    UNKNOWN = "unknown"
