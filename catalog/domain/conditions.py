@@ -1,0 +1,250 @@
+"""What must hold for a line to run, as data that can be evaluated for any release."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Protocol, Self
+
+from packaging.version import InvalidVersion, Version
+
+from catalog.domain.signature import Signature
+
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+_OPPOSITE = {"<": ">=", "<=": ">", "==": "!=", "!=": "==", ">=": "<", ">": "<="}
+
+
+class Kind(StrEnum):
+    VERSION = "version"  # library `name` stands in relation `op` to the version `value`
+    EXISTS = "exists"  # the dotted `name` exists: hasattr, getattr with a default, an import that worked
+    PARAMETER = "parameter"  # the function `name` has the parameter `value`
+    CHECKED = "checked"  # the code examines the upstream object `name` in some other way, and decides
+    OPTION = "option"  # the argument, setting or $VARIABLE `name` is on, or is `op` `value`
+    FAMILY = "family"  # the model at hand is of one of the families `names`
+    TYPE_CHECKING = "type_checking"
+    TRY = "try"  # inside a `try` whose handler catches `names` and then does `value` (a Handler)
+    EXCEPT = "except"  # inside the handler of a `try` that needs the dotted `names`
+    NOT = "not"
+    ALL = "all"
+    ANY = "any"
+    UNKNOWN = "unknown"
+
+
+class Handler(StrEnum):
+    FALLBACK = "fallback"
+    SWALLOW = "swallow"
+    RERAISE = "reraise"
+
+
+class Environment(Protocol):
+    """The releases at hand. Each answer is None where it cannot be known."""
+
+    def version(self, library: str) -> str | None: ...
+
+    def exists(self, name: str) -> bool | None: ...
+
+    def signature(self, name: str) -> Signature | None: ...
+
+    def has_family(self, family: str) -> bool | None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    kind: Kind
+    name: str = ""
+    op: str = ""
+    value: str = ""
+    names: tuple[str, ...] = ()
+    terms: tuple["Condition", ...] = ()
+    outer: bool = False
+    """It stands where the function is called or the module imported, not around the line itself."""
+
+    def holds(self, at: Environment) -> bool | None:
+        """Evaluate in three-valued logic. A switch or a family that the user may choose gives None."""
+        match self.kind:
+            case Kind.VERSION:
+                return _compare(at.version(self.name), self.op, self.value)
+            case Kind.EXISTS:
+                return at.exists(self.name)
+            case Kind.PARAMETER:
+                signature = at.signature(self.name)
+                return signature and any(found.name == self.value for found in signature.parameters)
+            case Kind.FAMILY:
+                return False if all(at.has_family(name) is False for name in self.names) else None
+            case Kind.TYPE_CHECKING | Kind.TRY:
+                return self.kind is Kind.TRY
+            case Kind.EXCEPT:
+                return _invert(_all(map(at.exists, self.names))) if self.names else None
+            case Kind.NOT:
+                return _invert(self.terms[0].holds(at))
+            case Kind.ALL:
+                return all_hold(self.terms, at)
+            case Kind.ANY:
+                return _invert(_all(_invert(term.holds(at)) for term in self.terms))
+        return None
+
+    def catches(self, error: type[Exception]) -> bool:
+        """Whether this is a `try` whose handler would catch that built-in error."""
+        return self.kind is Kind.TRY and any(base.__name__ in self.names for base in error.__mro__)
+
+    def leaves(self) -> Iterator["Condition"]:
+        """The simple conditions that this one is made of."""
+        if self.kind not in (Kind.NOT, Kind.ALL, Kind.ANY):
+            yield self
+        for term in self.terms:
+            yield from term.leaves()
+
+    @property
+    def text(self) -> str:
+        if self.kind is Kind.NOT:
+            term = self.terms[0]
+            return _DENIALS.get(term.kind, "not ({text})").format_map(term._words() | {"text": term.text})
+        if self.kind in (Kind.ALL, Kind.ANY):
+            texts = [f"({term.text})" if len(term.terms) > 1 else term.text for term in self.terms]
+            return (" and " if self.kind is Kind.ALL else " or ").join(texts)
+        if self.kind is Kind.OPTION and self.op:
+            return f"{self.name} {self.op} {self.value}"
+        if self.kind is Kind.EXCEPT and not self.names:
+            return "after an error"
+        return _TEXTS[self.kind].format_map(self._words())
+
+    def _words(self) -> dict[str, str]:
+        return {
+            "name": self.name,
+            "short": _short(self.name),
+            "op": self.op,
+            "value": self.value,
+            "names": " or ".join(map(_short, self.names)),
+            "outcome": _OUTCOMES.get(self.value, ""),
+        }
+
+    def to_json(self, *, with_text: bool = True) -> dict[str, Any]:
+        found = {
+            "kind": self.kind.value,
+            "text": with_text and self.text,
+            "name": self.name,
+            "op": self.op,
+            "value": self.value,
+            "names": list(self.names),
+            "terms": [term.to_json(with_text=False) for term in self.terms],
+            "outer": self.outer,
+        }
+        return {key: value for key, value in found.items() if value}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            Kind(data["kind"]),
+            data.get("name", ""),
+            data.get("op", ""),
+            data.get("value", ""),
+            tuple(data.get("names", ())),
+            tuple(map(cls.from_json, data.get("terms", ()))),
+            data.get("outer", False),
+        )
+
+
+_TEXTS = {
+    Kind.VERSION: "{name} {op} {value}",
+    Kind.EXISTS: "{short} exists",
+    Kind.PARAMETER: "{short} takes {value}",
+    Kind.CHECKED: "a check of {short} passes",
+    Kind.OPTION: "{name} is on",
+    Kind.FAMILY: "the model is {names}",
+    Kind.TYPE_CHECKING: "only for type checkers",
+    Kind.TRY: "{names} is caught and {outcome}",
+    Kind.EXCEPT: "{names} could not be had",
+    Kind.UNKNOWN: "another test",
+}
+_DENIALS = {
+    Kind.EXISTS: "{short} is absent",
+    Kind.PARAMETER: "{short} does not take {value}",
+    Kind.FAMILY: "the model is not {names}",
+    Kind.OPTION: "{name} is off",
+    Kind.EXCEPT: "{names} could be had",
+    Kind.TYPE_CHECKING: "at run time",
+}
+_OUTCOMES: dict[str, str] = {
+    Handler.FALLBACK: "a fallback is used",
+    Handler.SWALLOW: "swallowed",
+    Handler.RERAISE: "raised again",
+}
+
+ALWAYS = Condition(Kind.ALL)
+NEVER = Condition(Kind.ANY)
+UNKNOWN = Condition(Kind.UNKNOWN)
+
+
+def all_hold(conditions: Iterable[Condition], at: Environment) -> bool | None:
+    """False if the line cannot run there, True if it must, None if that depends on something else."""
+    return _all(condition.holds(at) for condition in conditions)
+
+
+def negate(condition: Condition) -> Condition:
+    match condition.kind:
+        case Kind.UNKNOWN | Kind.CHECKED:
+            return condition
+        case Kind.NOT:
+            return condition.terms[0]
+        case Kind.ALL:
+            return any_of(map(negate, condition.terms))
+        case Kind.ANY:
+            return all_of(map(negate, condition.terms))
+    if condition.op:
+        return Condition(condition.kind, condition.name, _OPPOSITE[condition.op], condition.value)
+    return Condition(Kind.NOT, terms=(condition,))
+
+
+def all_of(conditions: Iterable[Condition]) -> Condition:
+    return _combine(Kind.ALL, conditions, NEVER)
+
+
+def any_of(conditions: Iterable[Condition]) -> Condition:
+    return _combine(Kind.ANY, conditions, ALWAYS)
+
+
+def conjuncts(condition: Condition) -> tuple[Condition, ...]:
+    """A condition as a list of conditions that must all hold."""
+    return condition.terms if condition.kind is Kind.ALL else (condition,)
+
+
+def _combine(kind: Kind, conditions: Iterable[Condition], decisive: Condition) -> Condition:
+    terms: list[Condition] = []
+    for condition in conditions:
+        if condition.kind is decisive.kind and not condition.terms:
+            return decisive
+        for term in condition.terms if condition.kind is kind else (condition,):
+            if term not in terms:
+                terms.append(term)
+    if len(terms) == 1:
+        return terms[0]
+    if any((term.kind is Kind.NOT or term.op) and negate(term) in terms for term in terms):
+        return decisive
+    return Condition(kind, terms=tuple(terms))
+
+
+def _compare(installed: str | None, op: str, wanted: str) -> bool | None:
+    try:
+        return None if installed is None else COMPARISONS[op](Version(installed), Version(wanted))
+    except InvalidVersion:
+        return None
+
+
+def _all(answers: Iterable[bool | None]) -> bool | None:
+    found = set(answers)
+    return False if False in found else None if None in found else True
+
+
+def _invert(answer: bool | None) -> bool | None:
+    return None if answer is None else not answer
+
+
+def _short(dotted: str) -> str:
+    return ".".join(dotted.split(".")[-2:])

@@ -1,0 +1,192 @@
+"""What one reading of a project found. The JSON holds no clock, no local path and no source text."""
+
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from typing import Any, Self
+
+from catalog.domain.conditions import Condition
+from catalog.domain.vocabulary import Component, Evidence, Role, Scope
+
+Json = dict[str, Any]
+
+
+class SourceKind(StrEnum):
+    COMMIT = "commit"
+    WHEEL = "wheel"
+    SDIST = "sdist"
+    FOLDER = "folder"
+    FILE = "file"
+
+
+class Binding(StrEnum):
+    """How a replacement receives the object or class that it is called on."""
+
+    FUNCTION = "function"  # on a class, its first parameter is the instance
+    CLASS = "class"  # the parameters are those of `__init__`, with `self`
+    CLASSMETHOD = "classmethod"  # its first parameter is the class
+    STATIC = "static"  # it receives neither: a staticmethod, a partial, or a method that is already bound
+
+
+class Part(StrEnum):
+    """What a file has to do with the project's patches."""
+
+    PATCHING = "patching"  # it holds a patch
+    REPLACEMENT = "replacement"  # it defines a replacement
+    SUPPORT = "support"  # loading one of those two loads it
+
+
+@dataclass(frozen=True, slots=True)
+class SourceInfo:
+    kind: SourceKind
+    ref: str | None = None
+    distribution: str | None = None
+    version: str | None = None
+    date: str | None = None
+    packages: tuple[str, ...] = ()
+    requires: dict[str, str] = field(default_factory=dict)
+
+    def to_json(self) -> Json:
+        found = {each.name: _plain(getattr(self, each.name)) for each in fields(self)}
+        return found | {"requires": dict(sorted(self.requires.items()))}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        typed = {"kind": SourceKind(data["kind"]), "packages": tuple(data.get("packages") or ())}
+        return cls(**_known(cls, data) | typed)
+
+
+@dataclass(frozen=True, slots=True)
+class ScannedPatch:
+    path: str
+    line: int
+    written: str
+    target: str | None = None
+    library: str | None = None
+    family: str | None = None
+    component: Component = Component.OTHER
+    role: Role = Role.PATCH
+    scope: Scope = Scope.PROCESS
+    replacement: str | None = None
+    import_path: str | None = None
+    """The target under the path that the code really uses."""
+    function: str | None = None
+    """The function that applies it, as `Class.method` or `outer.inner`. None: it runs on import."""
+    replacement_path: str | None = None
+    replacement_line: int | None = None
+    replacement_params: str | None = None
+    undone: bool = False
+    """The same file puts the original back."""
+    conditions: tuple[Condition, ...] = ()
+    """All of them must hold for the write to happen."""
+    idiom: str = "assignment"
+    attribute: str | None = None
+    """The name written to, given where there is no target."""
+    replacement_binding: Binding | None = None
+    temporary: bool = False
+    """The call that applies it also undoes it, as a context manager does."""
+    reads_original: bool = False
+    """The code reads the target first, so a missing target raises instead of being created."""
+
+    def to_json(self) -> Json:
+        return _compact(self, keep=_PATCH_FIELDS) | {"statement": None, "evidence": Evidence.SCANNED.value}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        words = {"component": Component, "role": Role, "scope": Scope, "replacement_binding": Binding}
+        typed = {key: word(data[key]) for key, word in words.items() if data.get(key)}
+        return cls(**_known(cls, data) | typed | _conditions(data))
+
+
+_PATCH_FIELDS = frozenset(
+    {"target", "library", "family", "component", "role", "scope", "replacement", "import_path", "function"}
+    | {"replacement_path", "replacement_line", "replacement_params", "undone", "conditions", "idiom"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ScannedImport:
+    """A name that the project imports from an indexed library."""
+
+    path: str
+    line: int
+    name: str
+    function: str | None = None
+    conditions: tuple[Condition, ...] = ()
+    part: Part | None = None
+
+    def to_json(self) -> Json:
+        return _compact(self)
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        part = Part(data["part"]) if data.get("part") else None
+        return cls(**_known(cls, data) | {"part": part} | _conditions(data))
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Skipped:
+    """A file that could not be read, or not to its end."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Unread:
+    """An idiom that was seen but left out: `kind` is "policy" or "exec"."""
+
+    path: str
+    line: int
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    source: SourceInfo
+    patches: tuple[ScannedPatch, ...] = ()
+    imports: tuple[ScannedImport, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    unread: tuple[Unread, ...] = ()
+
+    def to_json(self) -> Json:
+        return {
+            "source": self.source.to_json(),
+            "patches": [patch.to_json() for patch in self.patches],
+            "imports": [name.to_json() for name in self.imports],
+            "skipped": [_compact(file) for file in self.skipped],
+            "unread": [_compact(site) for site in self.unread],
+        }
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        """Read what `to_json` wrote. Keys of later or other writers are passed over."""
+        return cls(
+            SourceInfo.from_json(data["source"]),
+            tuple(map(ScannedPatch.from_json, data.get("patches", ()))),
+            tuple(map(ScannedImport.from_json, data.get("imports", ()))),
+            tuple(Skipped(**_known(Skipped, file)) for file in data.get("skipped", ())),
+            tuple(Unread(**_known(Unread, site)) for site in data.get("unread", ())),
+        )
+
+
+def _compact(record: Any, keep: frozenset[str] = frozenset()) -> Json:
+    """A record's fields, less the optional ones that are at their default."""
+    return {
+        each.name: _plain(value)
+        for each in fields(record)
+        if (value := getattr(record, each.name)) != each.default or each.name in keep
+    }
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, tuple):
+        return [item.to_json() if isinstance(item, Condition) else item for item in value]
+    return value.value if isinstance(value, StrEnum) else value
+
+
+def _known(record: Any, data: Json) -> Json:
+    return {each.name: data[each.name] for each in fields(record) if each.name in data}
+
+
+def _conditions(data: Json) -> Json:
+    return {"conditions": tuple(map(Condition.from_json, data.get("conditions") or ()))}
