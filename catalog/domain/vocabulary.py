@@ -47,3 +47,30 @@ class Upstream(StrEnum):
     REMOVED = "removed"
     NEVER = "never"
     UNKNOWN = "unknown"
+
+
+class SnapshotKind(StrEnum):
+    LIST = "list"
+    COMMIT = "commit"
+    WHEEL = "wheel"
+    SDIST = "sdist"
+    FOLDER = "folder"
+    FILE = "file"
+
+
+RELEASE_KINDS = (SnapshotKind.WHEEL, SnapshotKind.SDIST)
+
+
+class Subject(StrEnum):
+    """What a curator can override."""
+
+    PATCH = "patch"
+    ARCHITECTURE = "architecture"
+    REPOSITORY = "repository"
+
+
+class Origin(StrEnum):
+    """Who made an override. A local one beats a shipped one."""
+
+    SHIPPED = "shipped"
+    LOCAL = "local"

@@ -1,0 +1,47 @@
+import fcntl
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from rich.console import Console
+
+from catalog.domain.errors import InputError
+
+BAD_INPUT = 2
+
+
+class CatalogCommand(BaseCommand):
+    """A command that works on an empty home, and answers bad input with one message and status 2."""
+
+    requires_system_checks: list[str] = []
+
+    def run(self, **options: Any) -> None:
+        raise NotImplementedError
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            migrate_if_needed()
+            self.run(**options)
+        except InputError as error:
+            raise CommandError(str(error), returncode=BAD_INPUT) from error
+        except OperationalError as error:
+            cause = " ".join(str(error).split())
+            raise CommandError(f"The database is unavailable: {cause}", returncode=BAD_INPUT) from error
+
+    @cached_property
+    def console(self) -> Console:
+        """For progress and messages, on standard error."""
+        stream = self.stderr._out
+        return Console(file=stream, markup=False, highlight=False, soft_wrap=True)  # type: ignore[arg-type]
+
+
+def migrate_if_needed() -> None:
+    # Two commands may start on one empty home at once.
+    with (settings.HOME / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

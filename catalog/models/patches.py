@@ -1,0 +1,116 @@
+from django.db import models
+from django.urls import reverse
+
+from catalog.domain import limits
+from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Upstream
+from catalog.models.architectures import Architecture, Family
+from catalog.models.fields import NameField, one_of, word_field
+from catalog.models.repositories import Repository, SourceFile
+
+
+class Target(models.Model):
+    """An upstream name that something writes to."""
+
+    name = NameField(primary_key=True)
+    library = NameField()
+    family = models.ForeignKey(Family, models.PROTECT, null=True, blank=True, related_name="targets")
+    component = word_field(Component)
+    upstream = word_field(Upstream, default=Upstream.UNKNOWN.value)
+    upstream_since = NameField(blank=True, help_text="The release that removed it.")
+
+    search_text = models.TextField(default="", editable=False)
+    repositories = models.JSONField(default=list, editable=False)
+    project_count = models.PositiveIntegerField("projects", default=0, editable=False)
+    patch_count = models.PositiveIntegerField("patches", default=0, editable=False)
+    row_count = models.PositiveIntegerField("visible rows", default=0, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+        indexes = [models.Index(fields=["-project_count", "-patch_count", "name"], name="target_by_use")]
+        constraints = [one_of("target", "upstream", Upstream), one_of("target", "component", Component)]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("target", args=[self.name])
+
+
+class PatchQuerySet(models.QuerySet["Patch"]):
+    def visible(self) -> "PatchQuerySet":
+        return self.filter(hidden=False)
+
+    def in_force(self) -> "PatchQuerySet":
+        """What every count of patches counts: visible, current, and really a patch."""
+        return self.visible().filter(role=Role.PATCH, state=State.CURRENT)
+
+
+class Patch(models.Model):
+    """One write in one source file. Every column is an effective value, set by `ingest.effective`."""
+
+    id = NameField(primary_key=True, max_length=40)
+    repository = models.ForeignKey(Repository, models.PROTECT, related_name="patches")
+    file = models.ForeignKey(SourceFile, models.PROTECT, related_name="patches")
+    path = NameField()
+    line = models.PositiveIntegerField(null=True, blank=True)
+    commit = NameField(blank=True)
+    release = NameField(blank=True)
+    source_url = models.TextField("source URL", blank=True)
+
+    statement = models.TextField(blank=True)
+    written = models.TextField()
+    replacement = models.TextField(blank=True)
+    replacement_cut = models.BooleanField(default=False)
+    details = models.JSONField(default=dict, blank=True)
+
+    target = models.ForeignKey(Target, models.PROTECT, null=True, blank=True, related_name="patches")
+    library = NameField(blank=True)
+    family = models.ForeignKey(Family, models.PROTECT, null=True, blank=True, related_name="patches")
+    architectures = models.ManyToManyField(Architecture, blank=True, related_name="linked_patches")
+    component = word_field(Component)
+    role = word_field(Role)
+    scope = word_field(Scope)
+    evidence = word_field(Evidence)
+    state = word_field(State)
+    upstream = word_field(Upstream)
+    upstream_since = NameField(blank=True)
+
+    note = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    upstream_url = NameField("upstream issue or pull request", blank=True)
+    unneeded_since = NameField("no longer needed since", blank=True)
+    verified = models.BooleanField(default=False)
+    hidden = models.BooleanField(default=False)
+
+    search_text = models.TextField(editable=False)
+    name_key = NameField(editable=False)
+    place_key = NameField(editable=False, max_length=limits.NAME_LENGTH + 100)
+
+    objects = PatchQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["place_key", "id"]
+        verbose_name_plural = "patches"
+        indexes = [
+            models.Index(fields=["place_key", "id"], name="patch_by_place"),
+            models.Index(fields=["name_key", "id"], name="patch_by_name"),
+        ]
+        constraints = [
+            one_of("patch", "role", Role),
+            one_of("patch", "scope", Scope),
+            one_of("patch", "component", Component),
+            one_of("patch", "evidence", Evidence),
+            one_of("patch", "state", State),
+            one_of("patch", "upstream", Upstream),
+            models.CheckConstraint(condition=~models.Q(written=""), name="patch_is_written"),
+            models.CheckConstraint(condition=models.Q(line__gte=1), name="patch_line_is_positive"),
+            models.CheckConstraint(
+                condition=models.Q(target=None) | ~models.Q(library=""), name="patch_target_has_library"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.written} in {self.repository_id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("patch", args=[self.id])

@@ -1,0 +1,19 @@
+from django.db import models
+
+from catalog.models.fields import NameField
+
+
+class CatalogState(models.Model):
+    """The one row that every write locks, and whose revision every write replaces."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1)
+    revision = NameField(default="empty")
+    applied_index = NameField(blank=True)  # fingerprint of the index that targets were last checked against
+    shared_index = NameField(blank=True)  # fingerprint of `packed_index`
+    packed_index = models.BinaryField(default=b"")  # for machines that share this database
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="state_has_one_row")]
+
+    def __str__(self) -> str:
+        return self.revision

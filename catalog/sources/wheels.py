@@ -1,0 +1,105 @@
+"""Wheels from the user's package index, fetched by pip into a flat cache. Nothing is built or run."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from packaging.utils import InvalidName, InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.version import InvalidVersion, Version
+
+from catalog.domain.errors import InputError
+
+PIP_SECONDS = 900
+_WHEELS_ONLY = ("--only-binary=:all:", "--ignore-requires-python")
+# pip takes an argument with such an ending for a local file, and would build an archive.
+_ARCHIVE = re.compile(r"\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.(gz|bz2|xz|lz|lzma))$", re.IGNORECASE)
+
+
+def parse_pin(text: str) -> tuple[str, str | None]:
+    """Split `name` or `name==version` into normalised parts, neither of which can be an option of pip."""
+    name, pinned, version = (part.strip() for part in text.partition("=="))
+    try:
+        normalised = canonicalize_name(name, validate=True)
+        exact = str(Version(version)) if pinned else None
+    except InvalidName:
+        raise InputError(f"{text!r} is not a package name or NAME==VERSION.") from None
+    except InvalidVersion:
+        raise InputError(f"{text!r} has no exact version after '=='.") from None
+    if _ARCHIVE.search(name) or _ARCHIVE.search(exact or ""):
+        raise InputError(f"{text!r} names a file, not a package.")
+    return normalised, exact
+
+
+def fetch_wheel(name: str, version: str | None, cache: Path) -> Path:
+    """The wheel of a release, or of the newest one. A cached pin needs no network."""
+    name, version = parse_pin(name if version is None else f"{name}=={version}")
+    version = version or newest_version(name)
+    return cached_wheel(name, version, cache) or _download(f"{name}=={version}", cache)
+
+
+def cached_wheel(name: str, version: str, cache: Path) -> Path | None:
+    wanted = (canonicalize_name(name), Version(version))
+    # A file that was cut short counts as absent, so that the next download replaces it.
+    return next((path for pin, path in _wheels(cache) if pin == wanted and zipfile.is_zipfile(path)), None)
+
+
+def available_versions(name: str) -> list[str]:
+    """The stable releases that have a wheel, oldest first. Yanked ones are not listed."""
+    name, _ = parse_pin(name)
+    listing = _pip(f"list the releases of {name}", "index", "versions", *_WHEELS_ONLY, name)
+    found = re.search(r"^Available versions: (.+)$", listing, re.MULTILINE)
+    if not found:
+        raise InputError(f"The package index lists no wheel of {name}.")
+    return [str(version) for version in sorted(map(Version, found[1].split(",")))]
+
+
+def newest_version(name: str) -> str:
+    return available_versions(name)[-1]
+
+
+def _wheels(folder: Path) -> Iterator[tuple[tuple[str, Version], Path]]:
+    for path in sorted(folder.glob("*.whl")):
+        with suppress(InvalidWheelFilename):
+            yield parse_wheel_filename(path.name)[:2], path
+
+
+def _download(pin: str, cache: Path) -> Path:
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        # Only a whole file enters the cache, which other processes read at any moment.
+        with tempfile.TemporaryDirectory(dir=cache, prefix=".download-") as folder:
+            _pip(f"download {pin}", "download", "--no-deps", *_WHEELS_ONLY, "--dest", folder, pin)
+            for _, wheel in _wheels(Path(folder)):
+                return wheel.replace(cache / wheel.name)
+    except OSError as error:
+        raise InputError(f"Could not store {pin} in {cache}: {error.strerror}.") from error
+    raise InputError(f"Could not download {pin}: pip saved no wheel.")
+
+
+def _pip(purpose: str, *arguments: str) -> str:
+    # -P: a `pip.py` in the working folder, which may be code under study, must not run.
+    command = [sys.executable, "-P", "-m", "pip", "--disable-pip-version-check", "--no-input", "--no-color"]
+    try:
+        done = subprocess.run(
+            [*command, *arguments], capture_output=True, text=True, errors="replace", timeout=PIP_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise InputError(f"Could not {purpose}: pip took more than {PIP_SECONDS} seconds.") from None
+    if done.returncode:
+        raise InputError(f"Could not {purpose}: {_cause(done.stderr)}.")
+    return done.stdout
+
+
+def _cause(complaints: str) -> str:
+    # pip ends with "no matching distribution" even when it never reached the index.
+    if "Retrying (" in complaints:
+        return "the package index cannot be reached"
+    if "No matching distribution" in complaints:
+        return "the package index has no such wheel"
+    lines = complaints.strip().splitlines() or ["pip failed"]
+    return lines[-1].removeprefix("ERROR: ").rstrip(".")

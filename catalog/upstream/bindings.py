@@ -1,0 +1,76 @@
+"""What a module's source says about each of its names: the facts that the index stores."""
+
+import json
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+# The name under which a module or class describes itself, and the scope of a module's own names.
+SELF = ""
+# The scope that holds the names in a module's `__all__`.
+EXPORTS = "__all__"
+
+
+class Kind(StrEnum):
+    MODULE = "module"
+    CLASS = "class"
+    FUNCTION = "function"
+    PROPERTY = "property"
+    ATTRIBUTE = "attribute"
+    # Stored only: a look-up follows it to what it refers to.
+    REFERENCE = "reference"
+
+
+class Trait(StrEnum):
+    STATIC_METHOD = "static"
+    CLASS_METHOD = "classmethod"
+    # A dataclass, or an `__init_subclass__` that makes one of every subclass.
+    DATACLASS = "dataclass"
+    KEYWORD_ONLY = "keyword-only"
+    # A module that may have names which its source does not show.
+    OPEN = "open"
+    HAS_EXPORTS = "exports"
+    # A reference that is followed on first use, so that it is no name at all if its target is missing.
+    LAZY = "lazy"
+    # A package that serves each `image_processing_x` under the older name `image_processing_x_fast` too.
+    FAST_ALIASES = "fast-aliases"
+
+
+class Binding(NamedTuple):
+    """A reference is written `module:attribute.path`; with no module, it starts in the module at hand."""
+
+    kind: str
+    traits: tuple[str, ...] = ()
+    # A function's parameters, or the fields in `__annotations__`, as `Signature` writes them.
+    parameters: str | None = None
+    # Those that may change what a function accepts.
+    decorators: tuple[str, ...] = ()
+    # What a reference refers to, a class's metaclass, or the class of a lazy module.
+    target: str | None = None
+    # A class's bases, or the modules from which a module imports `*`.
+    bases: tuple[str, ...] = ()
+    # The package whose modules' `__all__` a lazy module serves.
+    serves: str | None = None
+    # The endings of names that a lazy module's `__getattr__` also tries without their `Fast`.
+    endings: tuple[str, ...] = ()
+
+    def encode(self) -> str:
+        defaults = self._field_defaults
+        given = {key: value for key, value in self._asdict().items() if value != defaults.get(key)}
+        return json.dumps(given, separators=(",", ":"))
+
+
+@lru_cache(maxsize=65536)
+def decode(text: str) -> Binding:
+    fields = json.loads(text)
+    return Binding._make(
+        tuple(value) if isinstance(value := fields.get(key, Binding._field_defaults.get(key)), list) else value
+        for key in Binding._fields
+    )
+
+
+ATTRIBUTE = Binding(Kind.ATTRIBUTE)
+OPEN_MODULE = Binding(Kind.MODULE, (Trait.OPEN,))
+
+# One module's encoded bindings, by scope (a class's dotted name within the module) and name.
+Facts = dict[tuple[str, str], str]

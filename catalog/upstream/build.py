@@ -1,0 +1,104 @@
+"""Add releases to an index file."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from packaging.version import Version
+
+from catalog.domain.errors import InputError
+from catalog.sources.wheels import fetch_wheel, newest_version
+from catalog.upstream.bindings import Facts
+from catalog.upstream.database import Database
+from catalog.upstream.files import locked, replacing
+from catalog.upstream.tables import Release
+from catalog.upstream.wheel_reader import Wheel, worker_pool
+
+# Called with what is being done, and how many of how many modules are read (0 of 0 while fetching).
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass
+class Outcome:
+    distribution: str
+    version: str
+    # The import packages that were added: none if the release was already indexed.
+    libraries: list[str] = field(default_factory=list)
+    modules_read: int = 0
+    # The files whose names stay unknown, each with the reason.
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        release = f"{self.distribution} {self.version}"
+        if not self.libraries:
+            return f"{release} is already indexed."
+        packages = "" if self.libraries == [self.distribution] else f" as {', '.join(self.libraries)}"
+        return f"Indexed {release}{packages}; modules read: {self.modules_read:,}."
+
+
+def add_releases(
+    path: Path,
+    pins: Iterable[tuple[str, str | None]],
+    cache: Path,
+    progress: Progress = lambda *_: None,
+    finished: Callable[[Outcome], None] = lambda _: None,
+) -> list[Outcome]:
+    """Index each pin from `parse_pin` (without a version, the newest release), creating the file if need be.
+
+    Each release is swapped in whole before the next begins, so a failure or an interruption
+    loses only the one at hand, and a second run carries on from there.
+    """
+    outcomes = []
+    with worker_pool() as pool:
+        for name, version in pins:
+            progress(f"Fetching {name} {version or ''}".strip(), 0, 0)
+            outcome = Outcome(name, version or newest_version(name))
+            if not _holds(path, outcome):
+                outcome = _add_wheel(path, Wheel(fetch_wheel(name, outcome.version, cache)), pool, progress)
+            outcomes.append(outcome)
+            finished(outcome)
+    return outcomes
+
+
+def _holds(path: Path, wanted: Outcome) -> bool:
+    return path.exists() and any(
+        release.distribution == wanted.distribution and Version(release.version) == Version(wanted.version)
+        for release in Database(path).releases
+    )
+
+
+def _add_wheel(path: Path, wheel: Wheel, pool: Callable[[], ProcessPoolExecutor], progress: Progress) -> Outcome:
+    outcome = Outcome(wheel.distribution, wheel.version)
+
+    def read(library: str, modules: list[str]) -> dict[str, Facts]:
+        facts = {}
+        for reading in wheel.read(modules, pool):
+            facts[reading.member.module] = reading.facts
+            if reading.problem:
+                outcome.skipped[reading.member.path or reading.member.module] = reading.problem
+            progress(f"Reading {library} {wheel.version}", len(facts), len(modules))
+        outcome.modules_read += len(facts)
+        return facts
+
+    with locked(path):
+        # Another run may have added it while this one waited.
+        if not _holds(path, outcome):
+            with replacing(path, path.read_bytes() if path.exists() else b"") as tables:
+                outcome.libraries = _own_libraries(wheel, tables.releases())
+                for library in outcome.libraries:
+                    release = Release(library, wheel.version, wheel.distribution)
+                    tables.add(release, wheel.digests(library), partial(read, library))
+                tables.seal()
+    return outcome
+
+
+def _own_libraries(wheel: Wheel, releases: Iterable[Release]) -> list[str]:
+    """A fork's versions mean nothing among the original's, so a package stays with one distribution."""
+    owners = {release.library: release.distribution for release in releases}
+    own = [name for name in wheel.libraries if owners.get(name, wheel.distribution) == wheel.distribution]
+    if not own:
+        taken = wheel.libraries[0]
+        raise InputError(f"{wheel.path.name} holds {taken}, which is already indexed from {owners[taken]}.")
+    return own

@@ -1,0 +1,97 @@
+"""Read an index file: each name's bindings along its library's releases."""
+
+import os
+import sqlite3
+import threading
+import weakref
+from collections import defaultdict
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from catalog.domain.errors import InputError
+from catalog.upstream.bindings import EXPORTS, Binding, decode
+from catalog.upstream.files import connect_read_only
+from catalog.upstream.tables import FORMAT, in_version_order
+
+CACHED_NAMES = 100_000
+
+# A child keeps its parent's connection, since the path may lead to a newer file by then. That is safe
+# for an immutable file, which takes no file locks, as long as no query is under way during the fork.
+_QUERYING = threading.Lock()
+os.register_at_fork(
+    before=_QUERYING.acquire, after_in_parent=_QUERYING.release, after_in_child=_QUERYING.release
+)
+
+# The positions, in its library's version order, at which a name changes, and what it is from there on.
+Timeline = list[tuple[int, Binding | None]]
+
+
+class Place(NamedTuple):
+    module: str
+    scope: str
+
+    def dotted(self, name: str = "") -> str:
+        return ".".join(filter(None, (self.module, self.scope, name)))
+
+
+def library_of(name: str) -> str:
+    return name.partition(".")[0]
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        try:
+            self._connection = connect_read_only(path)
+            weakref.finalize(self, self._connection.close)
+            if self._query("PRAGMA user_version") != [(FORMAT,)]:
+                raise InputError(f"{path} is not a symbol index that this version can read.")
+            self.meta: dict[str, str] = dict(self._query("SELECT key, value FROM meta"))
+            self.releases = in_version_order(self._query("SELECT * FROM releases"))
+        except sqlite3.Error as error:
+            raise InputError(f"{path} is not a readable symbol index: {error}.") from error
+        self.versions: dict[str, list[str]] = {}
+        self._positions = {}
+        for release, key in self.releases.items():
+            versions = self.versions.setdefault(release.library, [])
+            self._positions[key] = len(versions)
+            versions.append(release.version)
+        self.timeline = lru_cache(CACHED_NAMES)(self._timeline)
+        self.exporters = lru_cache(CACHED_NAMES)(self._exporters)
+
+    def serialize(self) -> bytes:
+        with _QUERYING:
+            return self._connection.serialize()
+
+    def everywhere(self, name: str, modules: str = "*", scopes: str = "*") -> dict[Place, Timeline]:
+        """A name's timeline in each place that ever bound it and fits the two glob patterns."""
+        rows = self._query(
+            "SELECT module, path, release, text FROM bindings CROSS JOIN scopes ON scopes.id = scope"
+            " LEFT JOIN records ON records.id = record WHERE name = ? AND module GLOB ? AND path GLOB ?",
+            (name, modules, scopes),
+        )
+        changes = defaultdict(list)
+        for module, scope, release, text in rows:
+            changes[module, scope].append((release, text))
+        return {Place(*place): self._in_order(changes[place]) for place in sorted(changes)}
+
+    def _exporters(self, name: str) -> dict[Place, Timeline]:
+        return self.everywhere(name, scopes=EXPORTS)
+
+    def _timeline(self, module: str, scope: str, name: str) -> Timeline:
+        rows = self._query(
+            "SELECT release, text FROM scopes JOIN bindings ON scopes.id = scope"
+            " LEFT JOIN records ON records.id = record WHERE module = ? AND path = ? AND name = ?",
+            (module, scope, name),
+        )
+        return self._in_order(rows)
+
+    def _in_order(self, rows: list[tuple[int, str | None]]) -> Timeline:
+        return sorted([(self._positions[release], decode(text) if text else None) for release, text in rows])
+
+    def _query(self, sql: str, parameters: tuple[str, ...] = ()) -> list[Any]:
+        with _QUERYING:
+            try:
+                return self._connection.execute(sql, parameters).fetchall()
+            except UnicodeEncodeError:
+                return []  # No stored name holds a lone surrogate.

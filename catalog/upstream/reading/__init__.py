@@ -1,0 +1,1 @@
+"""Source text to bindings, without running it."""

@@ -1,0 +1,77 @@
+"""What decorators and annotations make of a function or a class."""
+
+import ast
+import re
+
+from catalog.domain.signature import Parameter, ParameterKind, Signature
+from catalog.upstream.bindings import Binding, Kind, Trait
+from catalog.upstream.reading.syntax import flag, keyword, last_name, texts
+
+_METHOD_TRAITS = {"staticmethod": Trait.STATIC_METHOD, "classmethod": Trait.CLASS_METHOD}
+_PROPERTY = re.compile(r".*property|[gs]etter|deleter")
+# These pass every argument on as it came.
+_TRANSPARENT = re.compile(
+    r".*docstring.*|.*lru_cache|cache|staticmethod|classmethod|abstractmethod|overload|override|final"
+    r"|contextmanager|no_grad|inference_mode|requires|export"
+)
+
+
+def function_binding(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Binding:
+    binding = Binding(Kind.FUNCTION, parameters=str(Signature.from_ast(node.args)))
+    if node.name == "__getattr__":
+        endings = {word for call in _calls(node, "endswith") for word in texts(call) if word.endswith("Fast")}
+        binding = binding._replace(endings=tuple(sorted(endings)))
+    elif node.name == "__init_subclass__":
+        binding = binding._replace(traits=dataclass_traits(_calls(node, "dataclass")))
+    for decorator in reversed(node.decorator_list):
+        binding = decorate(binding, last_name(decorator))
+    return binding
+
+
+def decorate(function: Binding, decorator: str) -> Binding:
+    if function.kind == Kind.PROPERTY or _PROPERTY.fullmatch(decorator):
+        return Binding(Kind.PROPERTY)
+    if decorator in _METHOD_TRAITS:
+        return function._replace(traits=(*function.traits, _METHOD_TRAITS[decorator]))
+    if _TRANSPARENT.fullmatch(decorator) or decorator in function.decorators:
+        return function
+    return function._replace(decorators=(decorator or "…", *function.decorators))
+
+
+def dataclass_traits(decorators: list[ast.expr]) -> tuple[str, ...]:
+    for decorator in decorators:
+        if last_name(decorator) == "dataclass" and flag(decorator, "init", default=True):
+            keyword_only = flag(decorator, "kw_only", default=False)
+            return (Trait.DATACLASS, Trait.KEYWORD_ONLY) if keyword_only else (Trait.DATACLASS,)
+    return ()
+
+
+def annotated_fields(node: ast.ClassDef) -> Signature:
+    """The parameters that a dataclass would take for this class's own annotations."""
+    fields = []
+    keyword_only = False
+    for statement in node.body:
+        match statement:
+            case ast.AnnAssign(annotation=annotation) if last_name(annotation) == "KW_ONLY":
+                keyword_only = True
+            case ast.AnnAssign(ast.Name(name), annotation, value) if last_name(annotation) != "ClassVar":
+                options = value if value and _is_field(value) else statement
+                if flag(options, "init", default=True):
+                    named = flag(options, "kw_only", default=keyword_only)
+                    kind = ParameterKind.KEYWORD_ONLY if named else ParameterKind.POSITIONAL
+                    optional = leaves_attribute(value) or keyword(options, "default_factory") is not None
+                    fields.append(Parameter(name, kind, optional))
+    return Signature(tuple(sorted(fields, key=lambda field: field.kind.value)))
+
+
+def leaves_attribute(value: ast.expr | None) -> bool:
+    """A dataclass keeps a field on the class only if it has a plain default."""
+    return value is not None and (not _is_field(value) or keyword(value, "default") is not None)
+
+
+def _is_field(value: ast.expr) -> bool:
+    return isinstance(value, ast.Call) and last_name(value) == "field"
+
+
+def _calls(node: ast.AST, name: str) -> list[ast.expr]:
+    return [inner for inner in ast.walk(node) if isinstance(inner, ast.Call) and last_name(inner) == name]

@@ -1,0 +1,170 @@
+"""The modules in a wheel, read in place, on several cores when there are many."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+
+from catalog.domain.errors import InputError
+from catalog.upstream.bindings import OPEN_MODULE, SELF, Binding, Facts, Kind
+from catalog.upstream.reading.modules import read_module
+
+MAX_SOURCE_BYTES = 8_000_000
+MAX_WORKERS = 8
+# Less source than this is read sooner than workers start.
+PARALLEL_BYTES = 4_000_000
+_BATCH = 32
+# Top-level folders that wheels carry by accident.
+_STRAYS = frozenset({"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup"})
+_ZIP_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError)
+
+
+class Member(NamedTuple):
+    module: str
+    # None for a folder without `__init__.py`.
+    path: str | None = None
+    size: int = 0
+    checksum: int = 0
+
+    @property
+    def digest(self) -> int:
+        """Tells whether a module's source changed, without unpacking it."""
+        is_package = self.path is None or self.path.endswith("/__init__.py")
+        return (self.size % 2**28 << 33) + (self.checksum << 1) + is_package
+
+
+class Reading(NamedTuple):
+    member: Member
+    facts: Facts
+    problem: str | None = None
+
+
+class Wheel:
+    def __init__(self, path: Path) -> None:
+        try:
+            name, version, _, _ = parse_wheel_filename(path.name)
+        except InvalidWheelFilename as error:
+            raise InputError(f"{path.name} is not named like a wheel.") from error
+        self.path, self.distribution, self.version = path, str(name), str(version)
+        with _archive(path) as archive:
+            self.members = _members(archive)
+        tops = {module.partition(".")[0] for module in self.members}
+        self.libraries = sorted(tops - (_STRAYS - {self.distribution}))
+        if not self.libraries:
+            raise InputError(f"{path.name} holds no Python modules.")
+
+    def digests(self, library: str) -> dict[str, int]:
+        return {
+            module: member.digest
+            for module, member in self.members.items()
+            if module.partition(".")[0] == library
+        }
+
+    def read(self, modules: list[str], pool: Callable[[], ProcessPoolExecutor]) -> Iterator[Reading]:
+        members = [self.members[module] for module in modules]
+        try:
+            if sum(member.size for member in members) < PARALLEL_BYTES:
+                with _archive(self.path) as archive:
+                    yield from (_read(archive, member) for member in members)
+            else:
+                yield from pool().map(partial(_read_in_worker, self.path), members, chunksize=_BATCH)
+        except BrokenExecutor as error:
+            raise InputError(f"A process that was reading {self.path.name} was killed.") from error
+
+
+@contextmanager
+def worker_pool() -> Iterator[Callable[[], ProcessPoolExecutor]]:
+    """Gives a function that starts the workers when they are first needed."""
+    pools: list[ProcessPoolExecutor] = []
+
+    def pool() -> ProcessPoolExecutor:
+        if not pools:
+            workers = min(os.cpu_count() or 1, MAX_WORKERS)
+            pools.append(ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker))
+        return pools[0]
+
+    try:
+        yield pool
+    finally:
+        for started in pools:
+            started.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+@contextmanager
+def _broken_wheel(path: Path | str | None) -> Iterator[None]:
+    try:
+        yield
+    except _ZIP_ERRORS as error:
+        raise InputError(f"{path} is a broken wheel ({error}). Delete it to download it again.") from error
+
+
+def _archive(path: Path) -> zipfile.ZipFile:
+    with _broken_wheel(path):
+        return zipfile.ZipFile(path)
+
+
+_worker_archive = lru_cache(maxsize=1)(_archive)
+
+
+def _members(archive: zipfile.ZipFile) -> dict[str, Member]:
+    members: dict[str, Member] = {}
+    # In this order a package replaces a module of its name, as on import.
+    for info in sorted(archive.infolist(), key=lambda info: info.filename):
+        *folders, file = info.filename.split("/")
+        if folders[1:2] in (["purelib"], ["platlib"]) and folders[0].endswith(".data"):
+            folders = folders[2:]
+        stem, _, suffix = file.partition(".")
+        parts = folders if stem == "__init__" else [*folders, stem]
+        is_code = suffix == "py" or file.endswith((".so", ".pyd"))
+        if is_code and parts and all(part.isidentifier() for part in parts):
+            module = ".".join(parts)
+            members[module] = Member(module, info.filename, info.file_size, info.CRC)
+            while module := module.rpartition(".")[0]:
+                members.setdefault(module, Member(module))
+    return members
+
+
+def _read_in_worker(path: Path, member: Member) -> Reading:
+    return _read(_worker_archive(path), member)
+
+
+def _read(archive: zipfile.ZipFile, member: Member) -> Reading:
+    unknown = {(SELF, SELF): OPEN_MODULE.encode()}
+    if member.path is None:
+        # Other distributions may add to a top-level namespace package.
+        return Reading(member, {(SELF, SELF): Binding(Kind.MODULE).encode()} if "." in member.module else unknown)
+    if not member.path.endswith(".py"):
+        return Reading(member, unknown)
+    if member.size > MAX_SOURCE_BYTES:
+        return Reading(member, unknown, f"it is larger than {MAX_SOURCE_BYTES:,} bytes")
+    with _broken_wheel(archive.filename):
+        source = archive.read(member.path)
+    try:
+        return Reading(member, read_module(member.module, source, member.path.endswith("/__init__.py")))
+    except (SyntaxError, ValueError) as error:
+        return Reading(member, unknown, str(error))
+    except (RecursionError, MemoryError):
+        return Reading(member, unknown, "it is nested too deeply")

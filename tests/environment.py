@@ -1,0 +1,13 @@
+"""A pytest plugin that runs before Django reads its settings: tests never touch the user's home."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_home = tempfile.mkdtemp(prefix="patchatlas-tests-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+for _name in [name for name in os.environ if name.startswith("PATCHATLAS_")]:
+    del os.environ[_name]
+os.environ["PATCHATLAS_HOME"] = _home
+os.environ["PIP_NO_INDEX"] = "1"
