@@ -64,7 +64,9 @@ class Binding(NamedTuple):
 def decode(text: str) -> Binding:
     fields = json.loads(text)
     return Binding._make(
-        tuple(value) if isinstance(value := fields.get(key, Binding._field_defaults.get(key)), list) else value
+        tuple(value)
+        if isinstance(value := fields.get(key, Binding._field_defaults.get(key)), list)
+        else value
         for key in Binding._fields
     )
 

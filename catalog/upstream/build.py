@@ -69,7 +69,9 @@ def _holds(path: Path, wanted: Outcome) -> bool:
     )
 
 
-def _add_wheel(path: Path, wheel: Wheel, pool: Callable[[], ProcessPoolExecutor], progress: Progress) -> Outcome:
+def _add_wheel(
+    path: Path, wheel: Wheel, pool: Callable[[], ProcessPoolExecutor], progress: Progress
+) -> Outcome:
     outcome = Outcome(wheel.distribution, wheel.version)
 
     def read(library: str, modules: list[str]) -> dict[str, Facts]:

@@ -39,6 +39,12 @@ def library_of(name: str) -> str:
     return name.partition(".")[0]
 
 
+def extent(timeline: Timeline, releases: int) -> tuple[int, int]:
+    """The positions of the first and the last release that bind a name."""
+    last_change, binding = timeline[-1]
+    return timeline[0][0], (releases if binding else last_change) - 1
+
+
 class Database:
     def __init__(self, path: Path) -> None:
         try:

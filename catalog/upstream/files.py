@@ -43,4 +43,6 @@ def replacing(path: Path, content: bytes) -> Iterator[Tables]:
 
 def connect_read_only(path: Path) -> sqlite3.Connection:
     """The connection keeps seeing this file when another is swapped in."""
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
+    return sqlite3.connect(
+        f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False
+    )

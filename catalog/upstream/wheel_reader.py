@@ -71,6 +71,12 @@ class Wheel:
             if module.partition(".")[0] == library
         }
 
+    def facts(self, module: str) -> Facts:
+        if module not in self.members:
+            raise InputError(f"{self.path.name} has no module {module}.")
+        with _archive(self.path) as archive:
+            return _read(archive, self.members[module]).facts
+
     def read(self, modules: list[str], pool: Callable[[], ProcessPoolExecutor]) -> Iterator[Reading]:
         members = [self.members[module] for module in modules]
         try:
@@ -155,7 +161,9 @@ def _read(archive: zipfile.ZipFile, member: Member) -> Reading:
     unknown = {(SELF, SELF): OPEN_MODULE.encode()}
     if member.path is None:
         # Other distributions may add to a top-level namespace package.
-        return Reading(member, {(SELF, SELF): Binding(Kind.MODULE).encode()} if "." in member.module else unknown)
+        return Reading(
+            member, {(SELF, SELF): Binding(Kind.MODULE).encode()} if "." in member.module else unknown
+        )
     if not member.path.endswith(".py"):
         return Reading(member, unknown)
     if member.size > MAX_SOURCE_BYTES:

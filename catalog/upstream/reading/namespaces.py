@@ -140,7 +140,9 @@ class ModuleWalk:
         scope.bind(node.name, Binding(Kind.CLASS))
         scope.classes[node.name] = inner
 
-    def _assign(self, target: ast.AST | None, value: ast.expr | None, scope: Namespace, certain: bool) -> None:
+    def _assign(
+        self, target: ast.AST | None, value: ast.expr | None, scope: Namespace, certain: bool
+    ) -> None:
         match target:
             case ast.Tuple(parts) | ast.List(parts):
                 for part in parts:

@@ -1,0 +1,59 @@
+"""How one parameter list differs from another, in words."""
+
+from typing import NamedTuple
+
+from catalog.domain.signature import Parameter, ParameterKind, Signature
+
+_VARIADIC = (ParameterKind.VAR_POSITIONAL, ParameterKind.VAR_KEYWORD)
+_KINDS = {
+    ParameterKind.POSITIONAL_ONLY: "made positional-only",
+    ParameterKind.POSITIONAL: "allowed by position or keyword",
+    ParameterKind.KEYWORD_ONLY: "made keyword-only",
+}
+
+
+class Difference(NamedTuple):
+    """What happened to some parameters: `added`, `removed`, `made optional` and so on."""
+
+    what: str
+    parameters: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.what}: {', '.join(self.parameters)}"
+
+
+def differences(old: Signature, new: Signature) -> list[Difference]:
+    before, after = _by_label(old), _by_label(new)
+    kept = [label for label in after if label in before]
+    added = [label for label in after if label not in before]
+    groups = {
+        "removed": [label for label in before if label not in after],
+        "added": [label for label in added if not _is_required(after[label])],
+        "added as required": [label for label in added if _is_required(after[label])],
+        "made required": [label for label in kept if before[label].has_default > after[label].has_default],
+        "made optional": [label for label in kept if before[label].has_default < after[label].has_default],
+    }
+    for kind, words in _KINDS.items():
+        groups[words] = [label for label in kept if before[label].kind is not kind is after[label].kind]
+    groups["reordered"] = _reordered(before, after)
+    return [Difference(what, tuple(labels)) for what, labels in groups.items() if labels]
+
+
+def describe_differences(old: Signature, new: Signature) -> str:
+    """For instance `removed: past_key_value; added: past_key_values`. Empty if they are the same."""
+    return "; ".join(map(str, differences(old, new)))
+
+
+def _by_label(signature: Signature) -> dict[str, Parameter]:
+    return {parameter.label: parameter for parameter in signature.parameters}
+
+
+def _is_required(parameter: Parameter) -> bool:
+    return not parameter.has_default and parameter.kind not in _VARIADIC
+
+
+def _reordered(before: dict[str, Parameter], after: dict[str, Parameter]) -> list[str]:
+    """The shared parameters whose order among themselves changed, in their new order."""
+    shared = {label for label in before.keys() & after.keys() if before[label].kind is after[label].kind}
+    old, new = ([label for label in labels if label in shared] for labels in (before, after))
+    return [label for label, earlier in zip(new, old, strict=True) if label != earlier]

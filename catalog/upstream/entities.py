@@ -1,0 +1,54 @@
+"""What a step of a look-up arrives at."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from catalog.domain.signature import Signature
+from catalog.upstream.bindings import Binding, Kind, Trait
+from catalog.upstream.symbols import Form, Symbol
+
+
+class Entity(NamedTuple):
+    exists: bool | None
+    # Its canonical name; None where nothing tells.
+    path: str | None = None
+    # None for what another library defines.
+    binding: Binding | None = None
+    # The module that defines it, if that is in the library at hand.
+    module: str | None = None
+
+    def is_own(self, kind: Kind) -> bool:
+        return self.module is not None and self.binding is not None and self.binding.kind == kind
+
+    @property
+    def scope(self) -> str:
+        """Its dotted name within its module."""
+        return self.path[len(self.module) + 1 :] if self.path and self.module else ""
+
+    @property
+    def signature(self) -> Signature | None:
+        binding = self.binding
+        if binding is None or binding.kind != Kind.FUNCTION or binding.parameters is None:
+            return None
+        return parse_signature(binding.parameters)
+
+    def symbol(self) -> Symbol:
+        if (binding := self.binding) is None:
+            return Symbol(self.exists, canonical=self.path)
+        return Symbol(
+            self.exists, binding.kind, self.path, self.signature, _form(binding), binding.decorators
+        )
+
+
+ABSENT = Entity(False)
+UNKNOWABLE = Entity(None)
+
+parse_signature = lru_cache(maxsize=16384)(Signature.parse)
+
+
+def _form(binding: Binding) -> Form | None:
+    if binding.kind != Kind.FUNCTION:
+        return Form.PROPERTY if binding.kind == Kind.PROPERTY else None
+    if Trait.STATIC_METHOD in binding.traits:
+        return Form.STATIC_METHOD
+    return Form.CLASS_METHOD if Trait.CLASS_METHOD in binding.traits else Form.PLAIN

@@ -1,0 +1,189 @@
+"""The symbol index: what `getattr` would answer in each indexed release."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from catalog.upstream.bindings import EXPORTS, SELF, Kind
+from catalog.upstream.database import Database, Timeline, extent, library_of
+from catalog.upstream.entities import Entity
+from catalog.upstream.families import TRANSFORMERS, family_timelines, find_model_classes
+from catalog.upstream.lookup import Lookup
+from catalog.upstream.moment import Memory, Moment
+from catalog.upstream.symbols import MISSING, UNKNOWN, ModelClass, Span, Symbol
+
+__all__ = ["MISSING", "UNKNOWN", "ModelClass", "Span", "Symbol", "SymbolIndex"]
+
+REMEMBERED_ANSWERS = 200_000
+MAX_NAME_PARTS = 24
+# Code generators' input and stand-ins for missing back ends repeat the names of real classes.
+_COPIES = re.compile(r"\.(?:modular_\w+|dummy_\w+_objects)$")
+
+
+class SymbolIndex:
+    """Read-only, and safe to share between threads and with forked processes."""
+
+    def __init__(self, path: Path) -> None:
+        self.database = Database(path)
+        self.fingerprint = self.database.meta["fingerprint"]
+        self._memory: Memory = {}
+        self._histories = lru_cache(maxsize=20_000)(self._history)
+        self._subclasses = lru_cache(maxsize=2)(self._subclasses_at)
+        self._positions = {
+            library: {version: at for at, version in enumerate(versions)}
+            for library, versions in self.database.versions.items()
+        }
+
+    def libraries(self) -> list[str]:
+        return list(self.database.versions)
+
+    def releases(self, library: str) -> list[str]:
+        """In version order; none for a library that is not indexed."""
+        return list(self.database.versions.get(library, ()))
+
+    def position(self, library: str, release: str | None) -> int | None:
+        """A release's place in `releases`, however its version is spelt. No release means the newest."""
+        positions = self._positions.get(library, {})
+        if release is None:
+            return len(positions) - 1 if positions else None
+        if release in positions:
+            return positions[release]
+        try:
+            wanted = Version(release)
+        except InvalidVersion:
+            return None
+        return next((at for version, at in positions.items() if Version(version) == wanted), None)
+
+    def lookup(self, name: str, release: str | None = None) -> Symbol:
+        lookup = self._lookup_for(name, release)
+        return lookup.named(name).symbol() if lookup else UNKNOWN
+
+    def owner(self, name: str, release: str | None = None) -> Symbol:
+        """Like `lookup`, for a name that more is read from: a module beats a function of the same name."""
+        lookup = self._lookup_for(name, release)
+        return lookup.owner(name).symbol() if lookup else UNKNOWN
+
+    def history(self, name: str) -> list[Span]:
+        """Spans over every release of the name's library, oldest first; none if that is not indexed."""
+        return list(self._histories(name))
+
+    def symbols(self, name: str) -> Iterator[tuple[str, Symbol]]:
+        """Each stretch of releases over which a name is one thing, newest first, by its last release."""
+        versions = self.database.versions.get(library_of(name), [])
+        for _, last, found in self._stretches(name):
+            yield versions[last], found.symbol()
+
+    def classes_named(self, name: str) -> list[str]:
+        """The canonical paths of the classes that any release defines by this name, the longest lived first."""
+        last_seen = {}
+        for place, timeline in self.database.everywhere(name, scopes=SELF).items():
+            defined = [(at, found if found and found.kind == Kind.CLASS else None) for at, found in timeline]
+            ends = [at for at, (_, found) in enumerate(defined) if found]
+            if ends and not _COPIES.search(place.module):
+                count = len(self.database.versions[library_of(place.module)])
+                last_seen[place.dotted(name)] = count - extent(defined[: ends[-1] + 2], count)[1]
+        return sorted(last_seen, key=lambda path: (last_seen[path], library_of(path) != TRANSFORMERS, path))
+
+    def places_named(self, name: str, library: str, release: str | None = None) -> list[str]:
+        """Where a release defines something by this bare name, in a module or a class. Imports don't count."""
+        lookup = self._lookup_for(library, release)
+        if not (lookup and name):
+            return []
+        return [
+            place.dotted(name)
+            for place, timeline in self.database.everywhere(name, f"{library}*").items()
+            if library_of(place.module) == library
+            and place.scope != EXPORTS
+            and not _COPIES.search(place.module)
+            and (binding := lookup.moment.read(timeline))
+            and binding.kind != Kind.REFERENCE
+        ]
+
+    def inheritors(self, name: str, release: str | None = None) -> list[str]:
+        """The subclasses that get this member from its class; for a class, all its subclasses."""
+        lookup = self._lookup_for(name, release)
+        if lookup is None:
+            return []
+        found, (owner, _, member) = lookup.named(name), name.rpartition(".")
+        is_class = found.is_own(Kind.CLASS)
+        base = found if is_class or not owner else lookup.owner(owner)
+        if not base.is_own(Kind.CLASS):
+            return []
+        children = self._subclasses(lookup.moment.library, lookup.moment.position)
+        heirs: dict[str, None] = {}
+        pending = [base]
+        while pending:
+            for child in children.get(pending.pop().path, ()):
+                if child.path and child.path not in heirs:
+                    if is_class or lookup.inheritance.gets_from(child, base, member):
+                        heirs[child.path] = None
+                        pending.append(child)
+        return sorted(heirs)
+
+    def model_classes(self) -> dict[str, ModelClass]:
+        """Every PyTorch model class that any release of transformers defines, at its newest path."""
+        return dict(self._model_classes)
+
+    def families(self, release: str | None = None) -> frozenset[str]:
+        """The model packages of one release of transformers, or of any."""
+        if release is None:
+            return frozenset(family for family, _ in self._families)
+        lookup = self._lookup_for(TRANSFORMERS, release)
+        return frozenset(name for name, timeline in self._families if lookup and lookup.moment.read(timeline))
+
+    @cached_property
+    def _families(self) -> list[tuple[str, Timeline]]:
+        return family_timelines(self.database)
+
+    @cached_property
+    def _model_classes(self) -> dict[str, ModelClass]:
+        return find_model_classes(
+            self.database, lambda name, release: self.lookup(f"{TRANSFORMERS}.{name}", release).canonical
+        )
+
+    def _lookup_for(self, name: str, release: str | None) -> Lookup | None:
+        library = library_of(name)
+        position = self.position(library, release)
+        if position is None or name.count(".") >= MAX_NAME_PARTS:
+            return None
+        return self._lookup_at(library, position)
+
+    def _lookup_at(self, library: str, position: int) -> Lookup:
+        if len(self._memory) > REMEMBERED_ANSWERS:
+            self._memory = {}
+        return Lookup(Moment(self.database, self._memory, library, position))
+
+    def _stretches(self, name: str) -> Iterator[tuple[int, int, Entity]]:
+        """First position, last position and answer, newest first. Neighbours may agree."""
+        lookup = self._lookup_for(name, None)
+        while lookup and (last := lookup.moment.position) >= 0:
+            found = lookup.named(name)
+            first = lookup.moment.start
+            yield first, last, found
+            lookup.moment.move_to(first - 1)
+
+    def _history(self, name: str) -> list[Span]:
+        versions = self.database.versions.get(library_of(name), [])
+        spans: list[Span] = []
+        for first, last, found in self._stretches(name):
+            exists, signature = found.exists, found.signature
+            continues = spans and spans[-1].exists is exists and spans[-1].signature == signature
+            spans.append(
+                Span(versions[first], spans.pop().last if continues else versions[last], exists, signature)
+            )
+        return spans[::-1]
+
+    def _subclasses_at(self, library: str, position: int) -> dict[str | None, list[Entity]]:
+        lookup = self._lookup_at(library, position)
+        children = defaultdict(list)
+        for place, timeline in self.database.everywhere(SELF, f"{library}*", "?*").items():
+            if library_of(place.module) == library and not _COPIES.search(place.module):
+                if binding := lookup.moment.read(timeline):
+                    child = Entity(True, place.dotted(), binding, place.module)
+                    for base in lookup.inheritance.bases(child):
+                        children[base.path].append(child)
+        return dict(children)

@@ -1,0 +1,127 @@
+"""`getattr` on a class: Python's method resolution order, dataclasses and metaclasses."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from catalog.domain.signature import Parameter, ParameterKind, Signature
+from catalog.upstream import foreign
+from catalog.upstream.bindings import ATTRIBUTE, Binding, Kind, Trait
+from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity, parse_signature
+from catalog.upstream.moment import Moment
+
+Lineage = tuple[Entity, ...]
+
+_OBJECT = Entity(True, foreign.OBJECT)
+_DATACLASS_MEMBERS = frozenset({"__init__", "__dataclass_fields__", "__dataclass_params__", "__match_args__"})
+
+
+class Inheritance:
+    def __init__(
+        self,
+        moment: Moment,
+        follow: Callable[[str, str], Entity],
+        bound: Callable[[str, str, str, Binding], Entity],
+    ) -> None:
+        self._moment, self._follow, self._bound = moment, follow, bound
+
+    def member(self, owner: Entity, name: str) -> Entity:
+        # Most names are the class's own, and need no look at its ancestors.
+        if (found := self._own(owner, name)).exists:
+            return found
+        inherited = self._first(self.lineage(owner)[1:], name)
+        if inherited.exists:
+            return inherited
+        found = self._first(self._metaclass(owner), name)
+        if found.exists:
+            return Entity(True, found.path, ATTRIBUTE)
+        return ABSENT if inherited.exists is found.exists is False else UNKNOWABLE
+
+    def gets_from(self, heir: Entity, base: Entity, name: str) -> bool:
+        """Whether setting a name on a base class would change what a subclass answers."""
+        for ancestor in self.lineage(heir):
+            if ancestor.path == base.path:
+                return True
+            if self._own(ancestor, name).exists:
+                break
+        return False
+
+    def lineage(self, found: Entity) -> Lineage:
+        """A class and its ancestors, in the order in which Python searches them."""
+        if not found.is_own(Kind.CLASS):
+            return tuple(Entity(True, path) for path in foreign.lineage(found.path or "?"))
+        return self._moment.recall((found.path,), lambda: self._linearise(found), (UNKNOWABLE,))
+
+    def bases(self, found: Entity) -> list[Entity]:
+        assert found.binding and found.module
+        return [self._follow(base, found.module) for base in found.binding.bases]
+
+    def _linearise(self, found: Entity) -> Lineage:
+        lines = [self.lineage(base) for base in self.bases(found)] or [(_OBJECT,)]
+        return (found, *(lines[0] if len(lines) == 1 else _merge(lines)))
+
+    def _first(self, lineage: Lineage, name: str) -> Entity:
+        doubt = False
+        for ancestor in lineage:
+            found = self._own(ancestor, name)
+            if found.exists:
+                # A class that is not indexed stands before it, and may have overridden it.
+                return Entity(True) if doubt else found
+            doubt |= found.exists is None
+        return UNKNOWABLE if doubt else ABSENT
+
+    def _own(self, owner: Entity, name: str) -> Entity:
+        if owner.module is None:
+            members = foreign.members(owner.path or "?")
+            if members is None:
+                return UNKNOWABLE
+            return Entity(True, f"{owner.path}.{name}", members[name]) if name in members else ABSENT
+        if binding := self._moment.binding(owner.module, owner.scope, name):
+            return self._bound(owner.module, owner.scope, name, binding)
+        if name in _DATACLASS_MEMBERS and self._dataclass_traits(owner):
+            binding = self._dataclass_init(owner) if name == "__init__" else ATTRIBUTE
+            return Entity(True, f"{owner.path}.{name}", binding, owner.module)
+        return ABSENT
+
+    def _metaclass(self, owner: Entity) -> Lineage:
+        for ancestor in self.lineage(owner):
+            if ancestor.module and ancestor.binding and ancestor.binding.target:
+                return self.lineage(self._follow(ancestor.binding.target, ancestor.module))
+            if not ancestor.module and (path := foreign.metaclass(ancestor.path or "?")):
+                return self.lineage(Entity(True, path))
+        return self.lineage(Entity(True, foreign.TYPE))
+
+    def _dataclass_traits(self, owner: Entity) -> tuple[str, ...]:
+        """From its decorator, or from an ancestor that makes a dataclass of every subclass."""
+        hooks = self._own_bindings(self.lineage(owner)[1:], "__init_subclass__")
+        return next((hook.traits for _, hook in hooks if Trait.DATACLASS in hook.traits), None) or (
+            owner.binding.traits if owner.binding else ()
+        )
+
+    def _dataclass_init(self, owner: Entity) -> Binding:
+        lineage = self.lineage(owner)
+        if any(not each.module and foreign.members(each.path or "?") is None for each in lineage):
+            return Binding(Kind.FUNCTION)
+        fields: dict[str, Parameter] = {}
+        for ancestor, annotations in self._own_bindings(lineage[::-1], "__annotations__"):
+            traits = self._dataclass_traits(ancestor)
+            for field in parse_signature(annotations.parameters or "").parameters if traits else ():
+                named = Trait.KEYWORD_ONLY in traits
+                fields[field.name] = replace(field, kind=ParameterKind.KEYWORD_ONLY) if named else field
+        ordered = sorted(fields.values(), key=lambda field: field.kind.value)
+        return Binding(Kind.FUNCTION, parameters=str(Signature((Parameter("self"), *ordered))))
+
+    def _own_bindings(self, lineage: Lineage, name: str) -> Iterator[tuple[Entity, Binding]]:
+        for ancestor in lineage:
+            if ancestor.module and (binding := self._moment.binding(ancestor.module, ancestor.scope, name)):
+                yield ancestor, binding
+
+
+def _merge(lines: list[Lineage]) -> Iterator[Entity]:
+    """The C3 merge. Where Python would refuse the class, the first base goes first."""
+    entities = {entity.path: entity for line in lines for entity in line}
+    queues = [[entity.path for entity in line] for line in [*lines, tuple(line[0] for line in lines)]]
+    while queues:
+        heads = (queue[0] for queue in queues)
+        head = next((head for head in heads if not any(head in queue[1:] for queue in queues)), queues[0][0])
+        yield entities[head]
+        queues = [rest for queue in queues if (rest := [path for path in queue if path != head])]

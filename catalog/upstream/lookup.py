@@ -1,0 +1,147 @@
+"""`getattr`, worked out from stored bindings: modules here, classes in `inheritance`."""
+
+import re
+from types import FunctionType, ModuleType
+
+from catalog.upstream.bindings import ATTRIBUTE, EXPORTS, SELF, Binding, Kind, Trait
+from catalog.upstream.database import library_of
+from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity
+from catalog.upstream.inheritance import Inheritance
+from catalog.upstream.moment import Moment
+
+_EVERY_MODULE_HAS = frozenset({*dir(ModuleType(""))} | {"__file__", "__dict__"})
+_EVERY_FUNCTION_HAS = frozenset(dir(FunctionType))
+# transformers leaves these files out when it gathers a package's exports.
+_NOT_SERVED = ("modular_", "convert_")
+_FAST_MODULE = re.compile(r"(image_processing_(?!pil_)\w+)_fast")
+
+
+class Lookup:
+    def __init__(self, moment: Moment) -> None:
+        self.moment = moment
+        self.inheritance = Inheritance(moment, self.follow, self.bound)
+
+    def named(self, dotted: str) -> Entity:
+        owner, _, name = dotted.rpartition(".")
+        return self.member(self.owner(owner), name) if owner else self._module(name)
+
+    def owner(self, dotted: str) -> Entity:
+        """Like `named`, but as on import a submodule beats its package's attribute of the same name."""
+        return self.moment.recall(dotted, lambda: self._owner(dotted), UNKNOWABLE)
+
+    def member(self, owner: Entity, name: str) -> Entity:
+        if not name or owner.exists is False:
+            return ABSENT
+        if owner.is_own(Kind.MODULE):
+            return self.moment.recall((owner.path, name), lambda: self._in_module(owner, name), ABSENT)
+        if owner.is_own(Kind.CLASS):
+            return self.inheritance.member(owner, name)
+        path = owner.path and f"{owner.path}.{name}"
+        if owner.is_own(Kind.FUNCTION) and name in _EVERY_FUNCTION_HAS:
+            return Entity(True, path, ATTRIBUTE)
+        return Entity(None, path)
+
+    def follow(self, reference: str, module: str) -> Entity:
+        """What a stored reference means in the module that holds it."""
+        start, _, path = reference.partition(":")
+        start = start or module
+        if library_of(start) != self.moment.library:
+            return Entity(True, f"{start}.{path}".rstrip(".")) if start != "?" else Entity(True)
+        found = self.owner(start)
+        for name in path.split(".") if path else ():
+            found = self.member(found, name)
+        return found
+
+    def bound(self, module: str, scope: str, name: str, binding: Binding) -> Entity:
+        """The object that a module's or class's own binding stands for."""
+        inner = f"{scope}.{name}" if scope else name
+        path = f"{module}.{inner}"
+        if binding.kind == Kind.CLASS:
+            return Entity(True, path, self.moment.binding(module, inner, SELF) or binding, module)
+        if binding.kind != Kind.REFERENCE:
+            return Entity(True, path, binding, module)
+        target = binding.target or ""
+        if target == f"{module}:{name}" and not scope:
+            found = self._module(path)
+        else:
+            found = self.moment.recall((path, target, None), lambda: self.follow(target, module), ABSENT)
+        if found.exists and found.binding and found.binding.kind == Kind.FUNCTION and scope:
+            # `run = staticmethod(function)`
+            return found._replace(
+                binding=found.binding._replace(traits=found.binding.traits + binding.traits)
+            )
+        if found.exists or Trait.LAZY in binding.traits:
+            return found
+        return Entity(True, found.path) if found.path else Entity(True, path, ATTRIBUTE, module)
+
+    def _owner(self, dotted: str) -> Entity:
+        module = self._module(dotted)
+        return module if module.exists else self.named(dotted)
+
+    def _module(self, name: str) -> Entity:
+        binding = self.moment.binding(name, SELF, SELF)
+        return Entity(True, name, binding, name) if binding else ABSENT
+
+    def _in_module(self, owner: Entity, name: str) -> Entity:
+        module, about = owner.module, owner.binding
+        assert module and about
+        if binding := self.moment.binding(module, SELF, name):
+            found = self.bound(module, SELF, name, binding)
+            if found.exists is not False:
+                return found
+        doubt = Trait.OPEN in about.traits
+        for find in (self._exported, self._submodule, self._starred, self._under_older_name):
+            found = find(module, about, name)
+            if found.exists:
+                return found
+            doubt |= found.exists is None
+        if name in _EVERY_MODULE_HAS:
+            return Entity(True, f"{module}.{name}", ATTRIBUTE, module)
+        return UNKNOWABLE if doubt else ABSENT
+
+    def _exported(self, module: str, about: Binding, name: str) -> Entity:
+        """A lazy package serves what the modules below it list in `__all__`."""
+        if not about.serves:
+            return ABSENT
+        for place, timeline in self.moment.database.exporters(name).items():
+            below = place.module.startswith(f"{about.serves}.")
+            is_served = below and not place.module.rpartition(".")[2].startswith(_NOT_SERVED)
+            if is_served and self.moment.read(timeline):
+                found = self.member(self._module(place.module), name)
+                if found.exists:
+                    return found
+        return ABSENT
+
+    def _submodule(self, module: str, about: Binding, name: str) -> Entity:
+        found = self._module(f"{module}.{name}")
+        if not found.exists and (fast := _FAST_MODULE.fullmatch(name)):
+            library = self._module(self.moment.library).binding
+            if library and Trait.FAST_ALIASES in library.traits and ".models." in module:
+                return self._module(f"{module}.{fast[1]}")
+        return found
+
+    def _starred(self, module: str, about: Binding, name: str) -> Entity:
+        answer = ABSENT
+        for star in reversed(about.bases):
+            source = self.follow(f"{star}:", module)
+            if source.module is None or source.binding is None:
+                found = ABSENT if name.startswith("_") else UNKNOWABLE
+            elif Trait.HAS_EXPORTS in source.binding.traits:
+                listed = self.moment.binding(source.module, EXPORTS, name)
+                found = self.member(source, name) if listed else ABSENT
+            else:
+                found = ABSENT if name.startswith("_") else self.member(source, name)
+            if found.exists:
+                return found
+            if found.exists is None:
+                answer = UNKNOWABLE
+        return answer
+
+    def _under_older_name(self, module: str, about: Binding, name: str) -> Entity:
+        """transformers 5 answers to `XTokenizerFast` and `XImageProcessorFast` with the plain class."""
+        if not (name.endswith("Fast") and about.target):
+            return ABSENT
+        hook = self.member(self.follow(about.target, module), "__getattr__").binding
+        if hook and name.endswith(hook.endings):
+            return self.member(self._module(module), name.removesuffix("Fast"))
+        return ABSENT
