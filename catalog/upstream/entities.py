@@ -4,7 +4,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from catalog.domain.signature import Signature
-from catalog.upstream.bindings import Binding, Kind, Trait
+from catalog.upstream.bindings import SELF, Binding, Kind, Trait
+from catalog.upstream.moment import Moment
 from catalog.upstream.symbols import Form, Symbol
 
 
@@ -31,6 +32,10 @@ class Entity(NamedTuple):
         if binding is None or binding.kind != Kind.FUNCTION or binding.parameters is None:
             return None
         return parse_signature(binding.parameters)
+
+    def reread(self, moment: Moment) -> "Entity":
+        """A module or class once more, so that a remembered answer about it expires when it changes."""
+        return self._replace(binding=moment.binding(self.module or "", self.scope, SELF) or self.binding)
 
     def symbol(self) -> Symbol:
         if (binding := self.binding) is None:

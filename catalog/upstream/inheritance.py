@@ -56,6 +56,7 @@ class Inheritance:
         return [self._follow(base, found.module) for base in found.binding.bases]
 
     def _linearise(self, found: Entity) -> Lineage:
+        found = found.reread(self._moment)
         lines = [self.lineage(base) for base in self.bases(found)] or [(_OBJECT,)]
         return (found, *(lines[0] if len(lines) == 1 else _merge(lines)))
 

@@ -83,7 +83,7 @@ class Lookup:
         return Entity(True, name, binding, name) if binding else ABSENT
 
     def _in_module(self, owner: Entity, name: str) -> Entity:
-        module, about = owner.module, owner.binding
+        module, about = owner.module, owner.reread(self.moment).binding
         assert module and about
         if binding := self.moment.binding(module, SELF, name):
             found = self.bound(module, SELF, name, binding)

@@ -5,7 +5,7 @@ import re
 
 from catalog.domain.signature import Parameter, ParameterKind, Signature
 from catalog.upstream.bindings import Binding, Kind, Trait
-from catalog.upstream.reading.syntax import flag, keyword, last_name, texts
+from catalog.upstream.reading.syntax import flag, keyword, last_name, text, texts
 
 _METHOD_TRAITS = {"staticmethod": Trait.STATIC_METHOD, "classmethod": Trait.CLASS_METHOD}
 _PROPERTY = re.compile(r".*property|[gs]etter|deleter")
@@ -17,7 +17,7 @@ _TRANSPARENT = re.compile(
 
 
 def function_binding(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Binding:
-    binding = Binding(Kind.FUNCTION, parameters=str(Signature.from_ast(node.args)))
+    binding = Binding(Kind.FUNCTION, parameters=str(_signature(node)))
     if node.name == "__getattr__":
         endings = {word for call in _calls(node, "endswith") for word in texts(call) if word.endswith("Fast")}
         binding = binding._replace(endings=tuple(sorted(endings)))
@@ -67,6 +67,16 @@ def annotated_fields(node: ast.ClassDef) -> Signature:
 def leaves_attribute(value: ast.expr | None) -> bool:
     """A dataclass keeps a field on the class only if it has a plain default."""
     return value is not None and (not _is_field(value) or keyword(value, "default") is not None)
+
+
+def _signature(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Signature:
+    """transformers can keep a renamed parameter in the signature, as an optional keyword."""
+    parameters = {parameter.name: parameter for parameter in Signature.from_ast(node.args).parameters}
+    for call in reversed(node.decorator_list):
+        if isinstance(call, ast.Call) and flag(call, "expose_in_signature", default=False):
+            if name := text(call.args[0] if call.args else keyword(call, "old_name")):
+                parameters.setdefault(name, Parameter(name, ParameterKind.KEYWORD_ONLY, has_default=True))
+    return Signature(tuple(sorted(parameters.values(), key=lambda parameter: parameter.kind.value)))
 
 
 def _is_field(value: ast.expr) -> bool:
