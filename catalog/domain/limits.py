@@ -10,3 +10,6 @@ FILTER_VALUES = 100
 PAGE_SIZE = 50
 MAX_PAGE_SIZE = 1000
 COMPARED_REPOSITORIES = 8
+PASTE_BYTES = 2_000_000
+AUDITED_VERSIONS = 3  # of one package, as a lock file may hold several
+AUDITED_NAMES = 6  # from the errors in one paste

@@ -1,0 +1,102 @@
+"""What a paste says. Nothing here keeps a line of it, since a paste may hold secrets."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import InvalidName, canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+_OTHER_NAMES = {"pytorch": "torch", "transformer": "transformers"}
+_LONGEST_NAME = 100
+_LONGEST_VERSION = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A package with its exact version, or with a range, or with neither."""
+
+    name: str
+    version: str | None = None
+    specifier: str = ""
+    direct: bool = False
+    """It comes from a URL or a folder, so it may differ from every release."""
+    needs: frozenset[str] = frozenset()
+    """Its dependencies, which only a lock file gives."""
+
+    def __str__(self) -> str:
+        return f"{self.name}=={self.version}" if self.version else self.name + self.specifier
+
+
+class Symptom(StrEnum):
+    MISSING = "missing"  # the name could not be imported or read
+    KEYWORD = "keyword"  # the function was given a keyword that it lacks
+    POSITIONS = "positions"  # the function was given too many arguments
+    REQUIRED = "required"  # the function was not given a parameter that it requires
+    NAMED = "named"  # the name only occurs in the text
+
+
+@dataclass(frozen=True, slots=True)
+class Clue:
+    symptom: Symptom
+    name: str
+    parameter: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    path: str
+    line: int
+    function: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ModelConfig:
+    architecture: str = ""
+    model_type: str = ""
+    remote_code: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Paste:
+    packages: tuple[Mention, ...] = ()
+    clues: tuple[Clue, ...] = ()
+    frames: tuple[Frame, ...] = ()
+    model: ModelConfig | None = None
+
+
+def package_name(text: object) -> str | None:
+    if not isinstance(text, str) or len(text) > _LONGEST_NAME:
+        return None
+    try:
+        name = canonicalize_name(text.strip(), validate=True)
+    except InvalidName:
+        return None
+    return None if name == "python" else _OTHER_NAMES.get(name, name)
+
+
+def exact(name: object, version: object, *, direct: bool = False) -> Mention | None:
+    """A package at one version, less the local part (`+cu124`), which no index has."""
+    package = package_name(name)
+    if not package or not isinstance(version, str) or len(version) > _LONGEST_VERSION:
+        return None
+    try:
+        return Mention(package, Version(version).public, direct=direct)
+    except InvalidVersion:
+        return None
+
+
+def required(name: object, specifier: str, *, direct: bool = False) -> Mention | None:
+    """A package with a requirement such as `>=4.49,<5` or `==4.50.0`."""
+    package = package_name(name)
+    if not package or len(specifier) > _LONGEST_VERSION:
+        return None
+    try:
+        clauses = SpecifierSet(specifier)
+    except InvalidSpecifier:
+        return None
+    for clause in clauses:
+        if clause.operator in ("==", "===") and not clause.version.endswith("*"):
+            return exact(package, clause.version, direct=direct)
+    public = sorted(str(clause).partition("+")[0] for clause in clauses)
+    return Mention(package, specifier=",".join(public), direct=direct)

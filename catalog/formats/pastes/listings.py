@@ -1,0 +1,116 @@
+"""Lines that each name one package: the listings and requirement files of pip, uv, conda and poetry."""
+
+import re
+from collections.abc import Callable, Container, Iterator
+from urllib.parse import unquote
+
+from catalog.formats.pastes.facts import Mention, exact, package_name, required
+
+NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
+EXTRAS = r"(?:\[[\w ,.-]{0,200}\])?"
+VERSION = r"\d[\w.!+]{0,60}"
+_CLAUSE = r"(?:===?|[<>~!]=|[<>])\s{0,3}v?\d[\w.!+*]{0,60}"
+CLAUSES = rf"{_CLAUSE}(?:\s{{0,3}},\s{{0,3}}{_CLAUSE}){{0,30}}"
+
+_LONGEST_LINE = 2000
+_DECORATION = re.compile(r"^(?:[│├└─|`+*•\\\s\"']|-(?![A-Za-z]|-[a-z]))+")
+_ARCHIVE = re.compile(
+    rf"/({NAME}?)-(\d[\w.!+]{{0,60}}?)(?:-[\w.-]{{1,200}})?\.(?:whl|conda|tar\.bz2|tar\.gz)\b"
+)
+_SHOWN = re.compile(r"(name|version)\s{0,20}:\s{1,20}(\S{1,100})$", re.IGNORECASE)
+
+Reader = Callable[[re.Match[str]], Mention | None]
+
+
+def _direct(found: re.Match[str]) -> Mention | None:
+    built = _archive(found)
+    name = package_name(found["name"])
+    return built if built and built.name == name else required(name, "", direct=True)
+
+
+def _archive(found: re.Match[str]) -> Mention | None:
+    file = _ARCHIVE.search(unquote(found.string))
+    return exact(file[1], file[2]) if file else None
+
+
+def _conda(found: re.Match[str]) -> Mention | None:
+    """To conda, `=4.50` means any 4.50.x."""
+    if found["build"] or (found["version"].count(".") > 1 and "*" not in found["version"]):
+        return _exact(found)
+    return required(found["name"], f"=={found['version'].rstrip('.*')}.*")
+
+
+def _assigned(found: re.Match[str]) -> Mention | None:
+    """A dependency in poetry's or pipenv's notation."""
+    wanted = found["wanted"]
+    if numbers := re.fullmatch(r"([~^])(\d{1,9})\.(\d{1,9})[\d.]{0,20}", wanted):
+        major, minor = int(numbers[2]), int(numbers[3])
+        below = f"{major + 1}" if numbers[1] == "^" and major else f"{major}.{minor + 1}"
+        return required(found["name"], f">={wanted[1:]},<{below}")
+    return required(found["name"], f"=={wanted}" if wanted[0].isdigit() else wanted.lstrip("*"))
+
+
+def _exact(found: re.Match[str]) -> Mention | None:
+    return exact(found["name"], found["version"])
+
+
+def _ranged(found: re.Match[str]) -> Mention | None:
+    return required(found["name"], found["clauses"])
+
+
+_NAMED = rf"(?P<name>{NAME}){EXTRAS}"
+_AT = rf"(?P<version>{VERSION})"
+_FORMS: list[tuple[str, Reader]] = [
+    (rf"{_NAMED}\s*\(?(?P<clauses>{CLAUSES})\)?(?:$|\s*[;#\\\"'`|]|,$|\s+--|\s+\()", _ranged),
+    (rf"{_NAMED}\s*@\s*[\w+]+:", _direct),
+    (rf"(?:-e\s|--editable\s|git\+|https?:).*[#&]egg=(?P<name>{NAME})", _direct),
+    (rf"(?:-e\s+)?git\+\S*/(?P<name>{NAME}?)(?:\.git)?(?:@[\w./-]+)?$", _direct),
+    (r"(?:https?:|file:|\.{0,2}/)\S+$", _archive),
+    (rf"# Editable .*\((?P<name>{NAME})=={_AT}\)", _exact),
+    (rf"Requirement already satisfied: {_NAMED}.*\({_AT}\)$", _exact),
+    (rf"{_NAMED} \[required: [^\]]*installed: {_AT}\]", _exact),
+    (rf"(?:[\w/-]+::)?{_NAMED}==?(?P<version>\d[\w.!+*]{{0,60}})(?P<build>=\S+)?(?:$|\s+#)", _conda),
+    (rf"{_NAMED}\s*=\s*(?:\{{.*?version\s*=\s*)?[\"'](?P<wanted>[\d<>=~^!*][^\"']*)[\"']", _assigned),
+    (
+        rf"{_NAMED}[`\"]?[\s|│,;]+(?:\(!\)\s+)?[(`\"]?v?(?P<version>\d+\.[\w.!+]{{1,60}})(?:$|[\s|│,;)`\"])",
+        _exact,
+    ),
+]
+_COMPILED = [(re.compile(pattern), reader) for pattern, reader in _FORMS]
+_NO_PACKAGES = frozenset({"version", "requires-python", "python-version", "lock-version"})
+
+
+def read_line(line: str, known: Container[str]) -> Mention | None:
+    """The package that a line lists. A name with nothing beside it counts only if it is known."""
+    if len(line) > _LONGEST_LINE:
+        return None
+    line = " ".join(_DECORATION.sub("", line).split())
+    for pattern, reader in _COMPILED:
+        if (found := pattern.match(line)) and (mention := reader(found)):
+            return None if mention.name in _NO_PACKAGES else mention
+    bare = re.match(rf"{_NAMED}(?:$| ?[;#]|[\"'],?$)", line)
+    name = package_name(bare["name"]) if bare else None
+    return Mention(name) if name and name in known else None
+
+
+def read_reports(lines: list[str]) -> Iterator[Mention | None]:
+    """What `pip show` and `poetry show NAME` print, and the last line of `pip install`."""
+    name = None
+    for line in lines:
+        if line.startswith("Successfully installed "):
+            yield from (exact(*word.rpartition("-")[::2]) for word in line.split()[2:])
+        elif field := _SHOWN.match(line):
+            if field[1].lower() == "version":
+                yield exact(name, field[2])
+            name = field[2] if field[1].lower() == "name" else None
+
+
+def without_replaced(lines: list[str]) -> list[str]:
+    """Leave out versions that an installer says it removed: uv's `- old` beside `+ new`, and pip's."""
+    added = {line[1:].partition("==")[0] for line in lines if line.startswith("+") and "==" in line}
+    return [
+        line
+        for line in lines
+        if not (line.startswith("-") and line[1:].partition("==")[0] in added)
+        and not line.startswith(("Found existing installation", "Uninstalling ", "Successfully uninstalled"))
+    ]

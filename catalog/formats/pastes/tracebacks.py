@@ -1,0 +1,70 @@
+"""The names in error messages, and the frames of tracebacks, wherever in the text they stand."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from catalog.formats.pastes.facts import Clue, Frame, Symptom
+
+_WORD = r"[A-Za-z_]\w{0,99}"
+_DOTTED = rf"{_WORD}(?:\.{_WORD}){{0,12}}"
+_QUOTE = r"""\\?['"`]?"""
+_OWNER = rf"{_QUOTE}(?P<owner>{_DOTTED}){_QUOTE}"
+_NAME = rf"{_QUOTE}(?P<name>{_DOTTED}){_QUOTE}"
+_CALL = rf"(?<![\w.])(?P<name>{_WORD}(?:\.(?:{_WORD}|<locals>)){{0,12}})\(\)"
+_PARAMETER = rf"{_QUOTE}(?P<parameter>{_WORD})"
+
+_MESSAGES = [
+    (Symptom.MISSING, rf"[Cc]annot import name {_NAME} from (?:partially initialized module )?{_OWNER}"),
+    (Symptom.MISSING, rf"(?:module|type object) {_OWNER} has no attribute {_NAME}"),
+    (Symptom.MISSING, rf"(?<![\w.]){_OWNER} object has no attribute {_NAME}"),
+    (Symptom.MISSING, rf"(?:No module named|Could not import module) {_NAME}"),
+    (Symptom.MISSING, rf"name {_NAME} is not defined"),
+    (Symptom.KEYWORD, rf"{_CALL} got an unexpected keyword argument {_PARAMETER}"),
+    (Symptom.POSITIONS, rf"{_CALL} (?:takes [\w ]{{1,20}} positional argument|got multiple values for)"),
+    (Symptom.REQUIRED, rf"{_CALL} missing \d{{1,3}} required [\w-]{{1,12}} arguments?: {_PARAMETER}"),
+]
+_COMPILED = [(symptom, re.compile(pattern, re.ASCII)) for symptom, pattern in _MESSAGES]
+_ERROR_WORDS = re.compile(r"import|attribute|module|defined|argument")
+_FRAMES = [
+    re.compile(
+        r'File "(?P<path>[^"\n]{1,500}\.py)", line (?P<line>\d{1,7})(?:, in (?P<function>\w{1,100}))?'
+    ),
+    # IPython, rich and pytest
+    re.compile(
+        r"(?P<path>(?<![\w./\\-])[\w./\\-]{1,500}\.py):(?P<line>\d{1,7})"
+        r"(?:[,:]? in (?P<function>[\w.]{1,200}))?"
+    ),
+]
+_LONGEST_FRAME = 1000
+
+
+def read_errors(lines: list[str]) -> Iterator[Clue]:
+    # A narrow terminal or a mail program may have broken a message over lines.
+    near = (
+        " ".join(lines[max(at - 1, 0) : at + 2]) for at, line in enumerate(lines) if _ERROR_WORDS.search(line)
+    )
+    for passage in dict.fromkeys(near):
+        text = " ".join(passage.split())
+        for symptom, pattern in _COMPILED:
+            for found in pattern.finditer(text):
+                parts = found.groupdict()
+                name = ".".join(filter(None, (parts.get("owner"), parts["name"])))
+                yield Clue(symptom, name.replace(".<locals>", ""), parts.get("parameter", ""))
+
+
+def read_frames(lines: list[str]) -> Iterator[Frame]:
+    for line in lines:
+        if ".py" in line and len(line) <= _LONGEST_FRAME:
+            found = next(filter(None, (pattern.search(line) for pattern in _FRAMES)), None)
+            if found:
+                function = (found["function"] or "").rpartition(".")[2]
+                yield Frame(re.sub(r"\\+", "/", found["path"]), int(found["line"]), function)
+
+
+def read_names(lines: list[str], libraries: Collection[str]) -> Iterator[Clue]:
+    """Upstream names in text without an error: dotted paths, and what looks like a class."""
+    paths = [rf"{re.escape(library)}\.(?!__version__|py\b){_DOTTED}" for library in libraries]
+    classes = rf"[A-Z][a-z0-9_]{{1,40}}[A-Z]\w{{2,80}}(?:\.{_WORD})?|[A-Z]\w{{2,80}}\.{_WORD}"
+    pattern = re.compile(rf"(?<![\w./-])(?:{'|'.join([*paths, classes])})", re.ASCII)
+    for line in lines:
+        yield from (Clue(Symptom.NAMED, name) for name in pattern.findall(line))
