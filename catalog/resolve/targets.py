@@ -15,7 +15,7 @@ class ResolvedTarget:
     # The target under the path that the code uses, which can vanish while `name` lives on.
     import_path: str
     library: str
-    # The family that the write is aimed at: `modeling_siglip.nn.LayerNorm` has one, though its target has none.
+    # What the write is aimed at: `modeling_siglip.nn.LayerNorm` has a family, though its target has none.
     family: str | None
 
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 SELF = ""
 # The scope that holds the names in a module's `__all__`.
 EXPORTS = "__all__"
+# The scope that holds the entries of transformers' table of tokenizer converters.
+CONVERTERS = "SLOW_TO_FAST_CONVERTERS"
 
 
 class Kind(StrEnum):
@@ -43,7 +45,7 @@ class Binding(NamedTuple):
     traits: tuple[str, ...] = ()
     # A function's parameters, or the fields in `__annotations__`, as `Signature` writes them.
     parameters: str | None = None
-    # Those that may change what a function accepts.
+    # Those that may change what a function accepts, or what a class holds.
     decorators: tuple[str, ...] = ()
     # What a reference refers to, a class's metaclass, or the class of a lazy module.
     target: str | None = None
@@ -51,7 +53,7 @@ class Binding(NamedTuple):
     bases: tuple[str, ...] = ()
     # The package whose modules' `__all__` a lazy module serves.
     serves: str | None = None
-    # The endings of names that a lazy module's `__getattr__` also tries without their `Fast`.
+    # The endings of names that a lazy module's `__getattr__` also answers to, as former names.
     endings: tuple[str, ...] = ()
 
     def encode(self) -> str:

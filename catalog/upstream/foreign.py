@@ -5,12 +5,14 @@ import json
 import re
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple, TypedDict
 
 from catalog.upstream.bindings import ATTRIBUTE, SELF, Binding, Kind, decode
 from catalog.upstream.wheel_reader import Wheel
 
 TORCH_MODULE = "torch.nn.Module"
 TORCH_MEMBERS_FILE = Path(__file__).with_name("torch_module.json")
+TYPED_DICT = "typing.TypedDict"
 OBJECT = "builtins.object"
 TYPE = "builtins.type"
 
@@ -22,8 +24,18 @@ _STANDARD = frozenset(
     {"abc", "argparse", "builtins", "collections", "collections.abc", "contextlib", "enum", "json"}
     | {"logging", "threading", "typing"}
 )
-# These are functions, which make a subclass of something else.
-_FACTORIES = {"typing.NamedTuple": "builtins.tuple", "typing.TypedDict": "builtins.dict"}
+
+
+class _TypedDict(TypedDict):
+    pass
+
+
+class _NamedTuple(NamedTuple):
+    pass
+
+
+# These two are functions, so a class made by each shows what their subclasses have.
+_SAMPLES: dict[str, type] = {TYPED_DICT: _TypedDict, "typing.NamedTuple": _NamedTuple}
 
 
 @lru_cache(maxsize=4096)
@@ -74,7 +86,9 @@ def _torch_members() -> dict[str, Binding]:
 
 def _standard_class(path: str) -> type | None:
     path = path.replace("typing_extensions.", "typing.")
-    module, _, name = _FACTORIES.get(path, path).rpartition(".")
+    if path in _SAMPLES:
+        return _SAMPLES[path]
+    module, _, name = path.rpartition(".")
     found = getattr(importlib.import_module(module), name, None) if module in _STANDARD else None
     # `typing.Dict` stands for `dict`.
     found = getattr(found, "__origin__", found)
@@ -82,4 +96,5 @@ def _standard_class(path: str) -> type | None:
 
 
 def _path(standard: type) -> str:
-    return f"{standard.__module__}.{standard.__qualname__}"
+    own_path = f"{standard.__module__}.{standard.__qualname__}"
+    return next((path for path, sample in _SAMPLES.items() if sample is standard), own_path)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from catalog.upstream.bindings import EXPORTS, SELF, Kind
-from catalog.upstream.database import Database, Timeline, extent, library_of
+from catalog.upstream.bindings import CONVERTERS, EXPORTS, SELF, Kind
+from catalog.upstream.database import Database, Place, Timeline, extent, library_of
 from catalog.upstream.entities import Entity
 from catalog.upstream.families import TRANSFORMERS, family_timelines, find_model_classes
 from catalog.upstream.lookup import Lookup
@@ -31,7 +31,7 @@ class SymbolIndex:
         self.database = Database(path)
         self.fingerprint = self.database.meta["fingerprint"]
         self._memory: Memory = {}
-        self._histories = lru_cache(maxsize=20_000)(self._history)
+        self._histories = lru_cache(maxsize=50_000)(self._history)
         self._subclasses = lru_cache(maxsize=2)(self._subclasses_at)
         self._positions = {
             library: {version: at for at, version in enumerate(versions)}
@@ -60,7 +60,7 @@ class SymbolIndex:
 
     def lookup(self, name: str, release: str | None = None) -> Symbol:
         lookup = self._lookup_for(name, release)
-        return lookup.named(name).symbol() if lookup else UNKNOWN
+        return self._described(lookup.named(name)).symbol() if lookup else UNKNOWN
 
     def owner(self, name: str, release: str | None = None) -> Symbol:
         """Like `lookup`, for a name that more is read from: a module beats a function of the same name."""
@@ -75,10 +75,10 @@ class SymbolIndex:
         """Each stretch of releases over which a name is one thing, newest first, by its last release."""
         versions = self.database.versions.get(library_of(name), [])
         for _, last, found in self._stretches(name):
-            yield versions[last], found.symbol()
+            yield versions[last], self._described(found).symbol()
 
     def classes_named(self, name: str) -> list[str]:
-        """The canonical paths of the classes that any release defines by this name, the longest lived first."""
+        """The canonical paths of the classes that any release defines by this name, the latest first."""
         last_seen = {}
         for place, timeline in self.database.everywhere(name, scopes=SELF).items():
             defined = [(at, found if found and found.kind == Kind.CLASS else None) for at, found in timeline]
@@ -89,16 +89,15 @@ class SymbolIndex:
         return sorted(last_seen, key=lambda path: (last_seen[path], library_of(path) != TRANSFORMERS, path))
 
     def places_named(self, name: str, library: str, release: str | None = None) -> list[str]:
-        """Where a release defines something by this bare name, in a module or a class. Imports don't count."""
+        """Where a release defines this bare name, in a module or a class. Imports don't count."""
         lookup = self._lookup_for(library, release)
         if not (lookup and name):
             return []
         return [
             place.dotted(name)
             for place, timeline in self.database.everywhere(name, f"{library}*").items()
-            if library_of(place.module) == library
-            and place.scope != EXPORTS
-            and not _COPIES.search(place.module)
+            if _is_original(place, library)
+            and place.scope not in (EXPORTS, CONVERTERS)
             and (binding := lookup.moment.read(timeline))
             and binding.kind != Kind.REFERENCE
         ]
@@ -108,20 +107,21 @@ class SymbolIndex:
         lookup = self._lookup_for(name, release)
         if lookup is None:
             return []
-        found, (owner, _, member) = lookup.named(name), name.rpartition(".")
-        is_class = found.is_own(Kind.CLASS)
-        base = found if is_class or not owner else lookup.owner(owner)
+        owner, _, member = name.rpartition(".")
+        is_member = bool(owner) and lookup.owner(owner).is_own(Kind.CLASS)
+        base = lookup.owner(owner) if is_member else lookup.named(name)
         if not base.is_own(Kind.CLASS):
             return []
         children = self._subclasses(lookup.moment.library, lookup.moment.position)
-        heirs: dict[str, None] = {}
+        heirs: set[str] = set()
         pending = [base]
         while pending:
             for child in children.get(pending.pop().path, ()):
-                if child.path and child.path not in heirs:
-                    if is_class or lookup.inheritance.gets_from(child, base, member):
-                        heirs[child.path] = None
-                        pending.append(child)
+                if not child.path or child.path in heirs:
+                    continue
+                if not is_member or lookup.inheritance.gets_from(child, base, member):
+                    heirs.add(child.path)
+                    pending.append(child)
         return sorted(heirs)
 
     def model_classes(self) -> dict[str, ModelClass]:
@@ -166,11 +166,18 @@ class SymbolIndex:
             yield first, last, found
             lookup.moment.move_to(first - 1)
 
+    def _described(self, found: Entity) -> Entity:
+        """What is imported from another indexed library has its form there, if no release of that differs."""
+        if not (found.exists and found.path) or found.binding:
+            return found
+        forms = {there.binding for _, _, there in self._stretches(found.path) if there.exists}
+        return found._replace(binding=forms.pop()) if len(forms) == 1 else found
+
     def _history(self, name: str) -> list[Span]:
         versions = self.database.versions.get(library_of(name), [])
         spans: list[Span] = []
         for first, last, found in self._stretches(name):
-            exists, signature = found.exists, found.signature
+            exists, signature = found.exists, self._described(found).signature
             continues = spans and spans[-1].exists is exists and spans[-1].signature == signature
             spans.append(
                 Span(versions[first], spans.pop().last if continues else versions[last], exists, signature)
@@ -181,9 +188,12 @@ class SymbolIndex:
         lookup = self._lookup_at(library, position)
         children = defaultdict(list)
         for place, timeline in self.database.everywhere(SELF, f"{library}*", "?*").items():
-            if library_of(place.module) == library and not _COPIES.search(place.module):
-                if binding := lookup.moment.read(timeline):
-                    child = Entity(True, place.dotted(), binding, place.module)
-                    for base in lookup.inheritance.bases(child):
-                        children[base.path].append(child)
+            if _is_original(place, library) and (binding := lookup.moment.read(timeline)):
+                child = Entity(True, place.dotted(), binding, place.module)
+                for base in lookup.inheritance.bases(child):
+                    children[base.path].append(child)
         return dict(children)
+
+
+def _is_original(place: Place, library: str) -> bool:
+    return library_of(place.module) == library and not _COPIES.search(place.module)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from catalog.domain.signature import Parameter, ParameterKind, Signature
-from catalog.upstream import foreign
+from catalog.upstream import foreign, implied
 from catalog.upstream.bindings import ATTRIBUTE, Binding, Kind, Trait
 from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity, parse_signature
 from catalog.upstream.moment import Moment
@@ -12,7 +12,6 @@ from catalog.upstream.moment import Moment
 Lineage = tuple[Entity, ...]
 
 _OBJECT = Entity(True, foreign.OBJECT)
-_DATACLASS_MEMBERS = frozenset({"__init__", "__dataclass_fields__", "__dataclass_params__", "__match_args__"})
 
 
 class Inheritance:
@@ -28,13 +27,14 @@ class Inheritance:
         # Most names are the class's own, and need no look at its ancestors.
         if (found := self._own(owner, name)).exists:
             return found
-        inherited = self._first(self.lineage(owner)[1:], name)
+        inherited = self._first(self.lineage(owner), name)
         if inherited.exists:
             return inherited
         found = self._first(self._metaclass(owner), name)
         if found.exists:
             return Entity(True, found.path, ATTRIBUTE)
-        return ABSENT if inherited.exists is found.exists is False else UNKNOWABLE
+        is_certain = inherited.exists is found.exists is False and name not in implied.MAYBE_OF_CLASSES
+        return ABSENT if is_certain else UNKNOWABLE
 
     def gets_from(self, heir: Entity, base: Entity, name: str) -> bool:
         """Whether setting a name on a base class would change what a subclass answers."""
@@ -58,6 +58,9 @@ class Inheritance:
     def _linearise(self, found: Entity) -> Lineage:
         found = found.reread(self._moment)
         lines = [self.lineage(base) for base in self.bases(found)] or [(_OBJECT,)]
+        if any(each.path == foreign.TYPED_DICT for line in lines for each in line):
+            # A TypedDict takes over its bases' keys, and nothing else of them.
+            lines = [self.lineage(Entity(True, foreign.TYPED_DICT))]
         return (found, *(lines[0] if len(lines) == 1 else _merge(lines)))
 
     def _first(self, lineage: Lineage, name: str) -> Entity:
@@ -76,11 +79,14 @@ class Inheritance:
             if members is None:
                 return UNKNOWABLE
             return Entity(True, f"{owner.path}.{name}", members[name]) if name in members else ABSENT
+        decorators = owner.binding.decorators if owner.binding else ()
         if binding := self._moment.binding(owner.module, owner.scope, name):
-            return self._bound(owner.module, owner.scope, name, binding)
-        if name in _DATACLASS_MEMBERS and self._dataclass_traits(owner):
+            return _wrapped(self._bound(owner.module, owner.scope, name, binding), name, decorators)
+        if name in implied.OF_DATACLASSES and self._dataclass_traits(owner):
             binding = self._dataclass_init(owner) if name == "__init__" else ATTRIBUTE
-            return Entity(True, f"{owner.path}.{name}", binding, owner.module)
+            return _wrapped(Entity(True, f"{owner.path}.{name}", binding, owner.module), name, decorators)
+        if decorators and any(name in implied.MAYBE_ADDED.get(each, ()) for each in decorators):
+            return UNKNOWABLE
         return ABSENT
 
     def _metaclass(self, owner: Entity) -> Lineage:
@@ -115,6 +121,13 @@ class Inheritance:
         for ancestor in lineage:
             if ancestor.module and (binding := self._moment.binding(ancestor.module, ancestor.scope, name)):
                 yield ancestor, binding
+
+
+def _wrapped(found: Entity, name: str, class_decorators: tuple[str, ...]) -> Entity:
+    wrappers = tuple(each for each in class_decorators if name in implied.WRAPPED.get(each, ()))
+    if not (wrappers and found.binding):
+        return found
+    return found._replace(binding=found.binding._replace(decorators=wrappers + found.binding.decorators))
 
 
 def _merge(lines: list[Lineage]) -> Iterator[Entity]:

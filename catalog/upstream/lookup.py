@@ -1,19 +1,14 @@
 """`getattr`, worked out from stored bindings: modules here, classes in `inheritance`."""
 
-import re
-from types import FunctionType, ModuleType
-
+from catalog.upstream import former_names, implied
 from catalog.upstream.bindings import ATTRIBUTE, EXPORTS, SELF, Binding, Kind, Trait
 from catalog.upstream.database import library_of
 from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity
 from catalog.upstream.inheritance import Inheritance
 from catalog.upstream.moment import Moment
 
-_EVERY_MODULE_HAS = frozenset({*dir(ModuleType(""))} | {"__file__", "__dict__"})
-_EVERY_FUNCTION_HAS = frozenset(dir(FunctionType))
 # transformers leaves these files out when it gathers a package's exports.
 _NOT_SERVED = ("modular_", "convert_")
-_FAST_MODULE = re.compile(r"(image_processing_(?!pil_)\w+)_fast")
 
 
 class Lookup:
@@ -33,11 +28,14 @@ class Lookup:
         if not name or owner.exists is False:
             return ABSENT
         if owner.is_own(Kind.MODULE):
-            return self.moment.recall((owner.path, name), lambda: self._in_module(owner, name), ABSENT)
+            found = self.moment.recall((owner.path, name), lambda: self._in_module(owner, name), ABSENT)
+            if not found.exists and owner.binding is former_names.FAST_MODULE and name.endswith("Fast"):
+                return self.member(owner, name.removesuffix("Fast"))
+            return found
         if owner.is_own(Kind.CLASS):
             return self.inheritance.member(owner, name)
         path = owner.path and f"{owner.path}.{name}"
-        if owner.is_own(Kind.FUNCTION) and name in _EVERY_FUNCTION_HAS:
+        if owner.is_own(Kind.FUNCTION) and name in implied.OF_FUNCTIONS:
             return Entity(True, path, ATTRIBUTE)
         return Entity(None, path)
 
@@ -90,13 +88,15 @@ class Lookup:
             if found.exists is not False:
                 return found
         doubt = Trait.OPEN in about.traits
-        for find in (self._exported, self._submodule, self._starred, self._under_older_name):
+        for find in (self._exported, self._submodule, self._starred, self._under_former_name):
             found = find(module, about, name)
             if found.exists:
                 return found
             doubt |= found.exists is None
-        if name in _EVERY_MODULE_HAS:
+        if name in implied.OF_MODULES or (about.target and name in implied.OF_LAZY_MODULES):
             return Entity(True, f"{module}.{name}", ATTRIBUTE, module)
+        doubt |= name in implied.MAYBE_OF_MODULES
+        doubt |= bool(about.target) and name in implied.MAYBE_OF_LAZY_MODULES
         return UNKNOWABLE if doubt else ABSENT
 
     def _exported(self, module: str, about: Binding, name: str) -> Entity:
@@ -114,11 +114,7 @@ class Lookup:
 
     def _submodule(self, module: str, about: Binding, name: str) -> Entity:
         found = self._module(f"{module}.{name}")
-        if not found.exists and (fast := _FAST_MODULE.fullmatch(name)):
-            library = self._module(self.moment.library).binding
-            if library and Trait.FAST_ALIASES in library.traits and ".models." in module:
-                return self._module(f"{module}.{fast[1]}")
-        return found
+        return found if found.exists else former_names.module_behind(self.moment, f"{module}.{name}")
 
     def _starred(self, module: str, about: Binding, name: str) -> Entity:
         answer = ABSENT
@@ -137,11 +133,8 @@ class Lookup:
                 answer = UNKNOWABLE
         return answer
 
-    def _under_older_name(self, module: str, about: Binding, name: str) -> Entity:
-        """transformers 5 answers to `XTokenizerFast` and `XImageProcessorFast` with the plain class."""
-        if not (name.endswith("Fast") and about.target):
+    def _under_former_name(self, module: str, about: Binding, name: str) -> Entity:
+        if not (about.target and name.endswith(("Fast", "Tokenizer"))):
             return ABSENT
         hook = self.member(self.follow(about.target, module), "__getattr__").binding
-        if hook and name.endswith(hook.endings):
-            return self.member(self._module(module), name.removesuffix("Fast"))
-        return ABSENT
+        return former_names.class_behind(self.moment, module, name, hook, self.named) if hook else ABSENT

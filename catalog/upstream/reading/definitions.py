@@ -19,7 +19,8 @@ _TRANSPARENT = re.compile(
 def function_binding(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Binding:
     binding = Binding(Kind.FUNCTION, parameters=str(_signature(node)))
     if node.name == "__getattr__":
-        endings = {word for call in _calls(node, "endswith") for word in texts(call) if word.endswith("Fast")}
+        words = {word for call in _calls(node, "endswith") for word in texts(call)}
+        endings = {word for word in words if word.endswith(("Fast", "Tokenizer"))}
         binding = binding._replace(endings=tuple(sorted(endings)))
     elif node.name == "__init_subclass__":
         binding = binding._replace(traits=dataclass_traits(_calls(node, "dataclass")))
@@ -36,6 +37,11 @@ def decorate(function: Binding, decorator: str) -> Binding:
     if _TRANSPARENT.fullmatch(decorator) or decorator in function.decorators:
         return function
     return function._replace(decorators=(decorator or "…", *function.decorators))
+
+
+def class_decorators(node: ast.ClassDef) -> tuple[str, ...]:
+    names = map(last_name, node.decorator_list)
+    return tuple(name for name in names if name != "dataclass" and not _TRANSPARENT.fullmatch(name))
 
 
 def dataclass_traits(decorators: list[ast.expr]) -> tuple[str, ...]:
@@ -73,9 +79,10 @@ def _signature(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Signature:
     """transformers can keep a renamed parameter in the signature, as an optional keyword."""
     parameters = {parameter.name: parameter for parameter in Signature.from_ast(node.args).parameters}
     for call in reversed(node.decorator_list):
-        if isinstance(call, ast.Call) and flag(call, "expose_in_signature", default=False):
-            if name := text(call.args[0] if call.args else keyword(call, "old_name")):
-                parameters.setdefault(name, Parameter(name, ParameterKind.KEYWORD_ONLY, has_default=True))
+        if not (isinstance(call, ast.Call) and flag(call, "expose_in_signature", default=False)):
+            continue
+        if name := text(call.args[0] if call.args else keyword(call, "old_name")):
+            parameters.setdefault(name, Parameter(name, ParameterKind.KEYWORD_ONLY, has_default=True))
     return Signature(tuple(sorted(parameters.values(), key=lambda parameter: parameter.kind.value)))
 
 

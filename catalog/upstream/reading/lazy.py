@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from importlib.util import resolve_name
 
-from catalog.upstream.bindings import ATTRIBUTE, SELF, Binding, Kind, Trait
+from catalog.upstream.bindings import ATTRIBUTE, CONVERTERS, SELF, Binding, Kind, Trait
 from catalog.upstream.reading.namespaces import ModuleWalk
 from catalog.upstream.reading.syntax import dotted, entries, keyword, last_name, text, texts
 
@@ -33,9 +33,9 @@ def replacement_names(module: str, walk: ModuleWalk) -> dict[str, Binding] | Non
 def getattr_names(walk: ModuleWalk) -> dict[str, Binding] | None:
     """The names that a module's own `__getattr__` answers to; None if they cannot be listed."""
     function = _functions(walk).get("__getattr__")
-    if function is None:
-        return None if "__getattr__" in walk.top.names else {}
     tables = dict(_variables(walk.actions))
+    if function is None:
+        return _deprecated_names(tables.get("__getattr__"), walk) if "__getattr__" in walk.top.names else {}
     names: dict[str, Binding] = {}
     for statement in function.body:
         match statement:
@@ -80,6 +80,27 @@ def aliases_fast_image_processors(walk: ModuleWalk) -> bool:
         any("image_processing_" in word for word in words) and "_fast" in (word[-5:] for word in words)
         for words in (texts(statement) for statement in code if not any(_structure(statement)))
     )
+
+
+def converters(walk: ModuleWalk) -> dict[str, Binding]:
+    """transformers' table of converters, through which it finds a stand-in for a removed tokenizer."""
+    table = dict(_variables(walk.actions)).get(CONVERTERS) if CONVERTERS in walk.top.names else None
+    return {name: _lazy(f":{last_name(value)}") for name, value in entries(table)} if table else {}
+
+
+def _deprecated_names(hook: ast.expr | None, walk: ModuleWalk) -> dict[str, Binding] | None:
+    """`__getattr__ = deprecate_attr(__name__, rename={"Old": (New, "5.29")})`"""
+    if not (isinstance(hook, ast.Call) and last_name(hook) == "deprecate_attr"):
+        return None
+    names = {}
+    for table in [*hook.args[1:], *(given.value for given in hook.keywords)]:
+        if not isinstance(table, ast.Dict):
+            return None
+        for name, value in entries(table):
+            stand_in = value.elts[0] if isinstance(value, ast.Tuple) and value.elts else None
+            target = walk.reference(stand_in, walk.top)
+            names[name] = Binding(Kind.REFERENCE, target=target) if target else ATTRIBUTE
+    return names
 
 
 def _lazy(target: str) -> Binding:

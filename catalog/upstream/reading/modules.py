@@ -2,7 +2,7 @@
 
 import ast
 
-from catalog.upstream.bindings import ATTRIBUTE, EXPORTS, SELF, Binding, Facts, Kind, Trait
+from catalog.upstream.bindings import ATTRIBUTE, CONVERTERS, EXPORTS, SELF, Binding, Facts, Kind, Trait
 from catalog.upstream.reading import lazy
 from catalog.upstream.reading.namespaces import ModuleWalk
 from catalog.upstream.reading.outline import parse, parse_outline
@@ -19,6 +19,7 @@ def read_module(module: str, source: bytes, is_package: bool) -> Facts:
     if names is None:
         names = _served_names(walk)
         bindings |= {(EXPORTS, name): ATTRIBUTE for name in _exports(walk, tree)}
+        bindings |= {(CONVERTERS, name): binding for name, binding in lazy.converters(walk).items()}
     else:
         bindings = {}
     if is_package and (aliases := lazy.module_aliases(module, walk)):

@@ -129,6 +129,7 @@ class ModuleWalk:
         inner.names[SELF] = Binding(
             Kind.CLASS,
             definitions.dataclass_traits(node.decorator_list),
+            decorators=definitions.class_decorators(node),
             target=self.reference(keyword(node, "metaclass"), scope),
             bases=tuple(self.reference(base, scope) or _OPAQUE for base in bases),
         )

@@ -1,0 +1,39 @@
+"""The former names of tokenizers and image processors that transformers 5 still answers to."""
+
+import re
+from collections.abc import Callable
+
+from catalog.upstream.bindings import CONVERTERS, SELF, Binding, Kind, Trait
+from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity
+from catalog.upstream.moment import Moment
+
+_FAST_MODULE = re.compile(r"(\w+\.models\.\w+\.image_processing_(?!pil_)\w+)_fast")
+# What such an alias says about itself: it serves `XImageProcessorFast` too.
+FAST_MODULE = Binding(Kind.MODULE, (Trait.FAST_ALIASES,))
+
+
+def module_behind(moment: Moment, alias: str) -> Entity:
+    """The module `image_processing_x` that stands in for `image_processing_x_fast`."""
+    if found := _FAST_MODULE.fullmatch(alias):
+        library = moment.binding(moment.library, SELF, SELF)
+        if library and Trait.FAST_ALIASES in library.traits and moment.binding(found[1], SELF, SELF):
+            return Entity(True, found[1], FAST_MODULE, found[1])
+    return ABSENT
+
+
+def class_behind(
+    moment: Moment, module: str, name: str, hook: Binding, named: Callable[[str], Entity]
+) -> Entity:
+    """What `hook`, the `__getattr__` of a lazy module, gives for a name that the module does not export."""
+    if not name.endswith(hook.endings):
+        return ABSENT
+    plain = name.removesuffix("Fast")
+    if plain != name:
+        return named(f"{module}.{plain}")
+    # A tokenizer that is gone is replaced by the one whose converter it shares.
+    converter = moment.binding(f"{moment.library}.convert_slow_tokenizer", CONVERTERS, name)
+    if not (converter and converter.target):
+        return ABSENT
+    twin = converter.target.lstrip(":").replace("Converter", "Tokenizer")
+    found = named(f"{moment.library}.{twin}") if twin != name else ABSENT
+    return found if found.exists else UNKNOWABLE

@@ -1,0 +1,39 @@
+"""Build the index that ships with the project."""
+
+import json
+import lzma
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from packaging.version import Version
+
+from catalog.domain.errors import InputError
+from catalog.sources.wheels import parse_pin
+from catalog.upstream.database import Database
+
+
+def listed_pins(listing: Path) -> list[tuple[str, str | None]]:
+    """The releases in a JSON file of `{"library": ["version", ...]}`, in the order that fixes the bytes."""
+    try:
+        releases = json.loads(listing.read_bytes())
+        pins = {parse_pin(f"{name}=={version}") for name in releases for version in releases[name]}
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{listing} is not a readable list of releases: {error}.") from error
+    return sorted(pins, key=lambda pin: (pin[0], Version(pin[1] or "")))
+
+
+def write_shipped(index: Path, shipped: Path) -> None:
+    """Compress an index as tightly as possible, and swap it in whole."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.deserialize(Database(index).serialize())
+        connection.execute("VACUUM")
+        content = bytearray(connection.serialize())
+    # The header counts past writes and names the SQLite version. Neither says anything about the content.
+    content[24:28] = content[92:96] = content[96:100] = (1).to_bytes(4)
+    draft = shipped.with_suffix(".draft")
+    try:
+        draft.write_bytes(lzma.compress(content, preset=9 | lzma.PRESET_EXTREME))
+        draft.replace(shipped)
+    except OSError as error:
+        raise InputError(f"Could not write {shipped}: {error.strerror}.") from error
