@@ -1,5 +1,9 @@
 """What lists and scans saw."""
 
+import json
+import zlib
+from typing import Any
+
 from django.db import models
 
 from catalog.domain.vocabulary import SnapshotKind
@@ -16,7 +20,7 @@ class Snapshot(models.Model):
     ref = NameField(help_text="The commit, the release, or the list's origin.")
     scanned_at = models.DateTimeField(null=True, blank=True)
     summary = models.JSONField(default=dict)  # the scan's `source`, `skipped` and `unread`
-    packed_imports = models.BinaryField(default=b"")  # the rest of the scan, as compressed JSON
+    packed_imports = models.BinaryField(default=b"")  # compressed JSON: only the audit reads it
     position = models.PositiveIntegerField(default=0, editable=False)  # 0 is the repository's newest
     patch_count = models.PositiveIntegerField("patches", default=0, editable=False)
 
@@ -33,6 +37,10 @@ class Snapshot(models.Model):
     @property
     def label(self) -> str:
         return self.ref[:10] if self.kind == SnapshotKind.COMMIT else self.ref
+
+    @property
+    def imports(self) -> list[dict[str, Any]]:
+        return list(json.loads(zlib.decompress(self.packed_imports))) if self.packed_imports else []
 
 
 class Sighting(models.Model):

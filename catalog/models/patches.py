@@ -7,6 +7,14 @@ from catalog.models.architectures import Architecture, Family
 from catalog.models.fields import NameField, one_of, word_field
 from catalog.models.repositories import Repository, SourceFile
 
+# What a scan knows of a patch beyond its columns, each with the value that goes without saying.
+DETAILS: dict[str, object] = {
+    **dict.fromkeys(("import_path", "function", "idiom")),
+    "conditions": [],
+    "undone": False,
+    **dict.fromkeys(("replacement_path", "replacement_line", "replacement_params")),
+}
+
 
 class Target(models.Model):
     """An upstream name that something writes to."""

@@ -1,0 +1,21 @@
+"""The one form in which names are stored for searching and queries are compared with them."""
+
+import re
+import unicodedata
+
+# `qwen2.5-vl`, `qwen2_5_vl` and `Qwen2_5_VL` become one. Dunders and the dots of a path stay.
+_SEPARATOR = re.compile(r"(?<!_)_(?!_)|-|(?<=\d)\.(?=\d)")
+
+
+def fold(text: str) -> str:
+    return _SEPARATOR.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+def search_text(*names: str | None) -> str:
+    """The distinct names, folded, each between line breaks so that no term spans two."""
+    return fold("\n" + "\n".join(dict.fromkeys(filter(None, names))) + "\n")
+
+
+def spelling_key(name: str) -> str:
+    """Shared by architecture names that differ only by case or underscores."""
+    return name.replace("_", "").casefold()

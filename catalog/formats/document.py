@@ -1,0 +1,76 @@
+"""What a loaded file holds, whatever its format."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from catalog.domain.errors import InputError
+from catalog.domain.scan import Json
+
+FORMAT = 1
+IMPORTED = "imported"
+
+
+@dataclass(slots=True)
+class Row:
+    """A patch as a list gives it: a statement, fields of its own, or both."""
+
+    repository: str
+    path: str
+    given: Json
+    id: str | None = None
+
+    @property
+    def is_bare(self) -> bool:
+        return self.given.keys() == {"statement"}
+
+
+@dataclass(slots=True)
+class SnapshotRecord:
+    repository: str
+    kind: str
+    ref: str
+    scanned_at: datetime | None = None
+    summary: Json = field(default_factory=dict)
+    imports: list[Json] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class SightingRecord:
+    patch: str
+    repository: str
+    kind: str
+    ref: str
+    path: str
+    facts: Json
+    line: int | None = None
+    retracted: bool = False
+
+
+@dataclass(slots=True)
+class Document:
+    name: str
+    origin: str = IMPORTED
+    only_adds: bool = False
+    repositories: list[Json] = field(default_factory=list)
+    registries: list[Json] = field(default_factory=list)
+    families: list[str] = field(default_factory=list)
+    architectures: list[Json] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    snapshots: list[SnapshotRecord] = field(default_factory=list)
+    sightings: list[SightingRecord] = field(default_factory=list)
+    curation: list[Json] = field(default_factory=list)
+    edits: list[Json] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def at(self, place: str) -> Iterator[None]:
+        """Put the file and the line or entry in front of an error's cause."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(place, str(error)) from None
+
+    def error(self, place: str, cause: str) -> InputError:
+        return InputError(f"{self.name}, {place}: {cause}.")

@@ -1,0 +1,111 @@
+"""The entries of a list: rows, architecture names and objects, as JSON, CSV and plain lines all give them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from catalog.domain.scan import Json
+from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State
+from catalog.formats import fields, values
+from catalog.formats.document import Document, Row
+from catalog.formats.statements import parse_statement
+
+Entry = tuple[str, Any]  # where it stands, and what it is
+
+ROW = re.compile(r"\s*([^\s:/]+/[^\s:]+)\s*:\s*([^:]+?)\s*(?::([0-9]+))?:\s*(\S.*?)\s*", re.DOTALL)
+NAME = re.compile(r"\s*(?=.*[A-Z])[^\W\d][\w-]*\s*")
+_MODULE = re.compile(r"\s*[a-z][a-z0-9_.]*\s*")
+_SYNONYMS = {"repo": "repository", "file": "path", "file_path": "path", "architecture": "name"}
+_PLACE = {
+    "repository": values.repository_name,
+    "path": values.source_path,
+    "id": values.optional(values.patch_id),
+}
+_NEVER_NULL = {"written"} | {kind.__name__.lower() for kind in (Component, Evidence, Role, Scope, State)}
+
+
+def field_name(header: str) -> str:
+    name = re.sub(r"[\s-]+", "_", header.strip().lower())
+    return _SYNONYMS.get(name, name)
+
+
+def add_entries(document: Document, entries: Sequence[Entry], registry: str | None = None) -> None:
+    if _is_model_registry([entry for _, entry in entries]):
+        if len(entries) % 2:
+            raise document.error(entries[-1][0], f"the module {entries[-1][1]!r} has no class after it")
+        entries, registry = entries[1::2], "vllm"
+    for place, entry in entries:
+        with document.at(place):
+            if isinstance(entry, dict):
+                _add_object(document, {field_name(key): value for key, value in entry.items()})
+            elif isinstance(entry, str) and NAME.fullmatch(entry):
+                document.architectures.append(architecture({"name": entry, "listed_by": registry}))
+            elif not isinstance(entry, str) or entry.strip():
+                document.rows.append(row(entry))
+
+
+def row(entry: Any) -> Row:
+    if isinstance(entry, dict):
+        return _patch_object({field_name(key): value for key, value in entry.items()})
+    match = ROW.fullmatch(values.text(entry)) if isinstance(entry, str) else None
+    if not match:
+        raise values.refuse('a row such as "owner/name:path.py: Class.method = new"', entry)
+    record = {"repository": match[1], "path": match[2], "statement": match[4]}
+    return _patch_object(record | ({"line": match[3]} if match[3] else {}))
+
+
+def architecture(entry: Any) -> Json:
+    record = {"name": entry} if isinstance(entry, str) else entry
+    return _named(record, values.architecture_name, fields.ARCHITECTURE)
+
+
+def repository(entry: Any) -> Json:
+    record = {"name": entry} if isinstance(entry, str) else entry
+    return _named(record, values.repository_name, fields.REPOSITORY)
+
+
+def _named(record: Any, name: values.Check, checks: dict[str, values.Check]) -> Json:
+    """A name with what is said of it. A backup keeps that under "declared", apart from the curated values."""
+    found = fields.checked(record, {"name": name}, required=["name"])
+    said = fields.checked(record.get("declared", record), checks)
+    return found | {field: value for field, value in said.items() if value}
+
+
+def _add_object(document: Document, record: Json) -> None:
+    if record.keys() & {"path", "statement", "written", "target"}:
+        document.rows.append(_patch_object(record))
+    elif "row" in record:
+        document.rows.append(row(record["row"]))
+    elif "repository" in record and record.keys() & fields.REPOSITORY.keys():
+        document.repositories.append(repository(record | {"name": record["repository"]}))
+    elif "/" in str(record.get("name")):
+        document.repositories.append(repository(record))
+    elif "name" in record:
+        document.architectures.append(architecture(record))
+    else:
+        raise values.refuse('a patch with "repository", "path" and "statement"', record)
+
+
+def _patch_object(record: Json) -> Row:
+    place = fields.checked(record, _PLACE, required=["repository", "path"])
+    stated = {
+        key: value for key, value in record.items() if value not in (None, "") or key not in _NEVER_NULL
+    }
+    given = fields.checked(stated, fields.PATCH)
+    if "written" not in given:
+        if not given.get("statement") and not given.get("target"):
+            raise values.refuse('"statement", "written" or "target"', record)
+        if given.get("statement"):
+            parse_statement(given["statement"])
+        else:
+            given["written"] = given["target"]
+    return Row(place["repository"], place["path"], given, place.get("id"))
+
+
+def _is_model_registry(entries: list[Any]) -> bool:
+    """vLLM's registry, flattened: a module, its class, a module, its class."""
+    return (
+        len(entries) > 1
+        and all(isinstance(entry, str) and _MODULE.fullmatch(entry) for entry in entries[::2])
+        and all(isinstance(entry, str) and NAME.fullmatch(entry) for entry in entries[1::2])
+    )

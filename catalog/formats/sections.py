@@ -1,0 +1,155 @@
+"""The product's own document: a fixture, an export, a backup or a curation file."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from catalog.domain.errors import InputError
+from catalog.domain.scan import Json, Scan
+from catalog.domain.vocabulary import Origin, SnapshotKind, Subject
+from catalog.formats import entries, fields, values
+from catalog.formats.document import FORMAT, Document, SightingRecord, SnapshotRecord
+from catalog.formats.fields import checked
+from catalog.formats.values import optional
+
+SECTIONS = frozenset(
+    {
+        "repositories",
+        "registries",
+        "families",
+        "architectures",
+        "patches",
+        "snapshots",
+        "sightings",
+        "curation",
+    }
+)
+_SNAPSHOT = {"repository": values.repository_name, "kind": values.word(SnapshotKind), "ref": values.name}
+_SIGHTING = {
+    "patch": values.patch_id,
+    "path": values.name,
+    "line": optional(values.line_number),
+    "retracted": values.yes_or_no,
+}
+_DECISION = {
+    "reason": optional(values.text),
+    "origin": optional(values.word(Origin)),
+    "author": optional(values.name),
+    "decided_at": optional(values.moment),
+    "disputed": values.yes_or_no,
+}
+
+
+def add_sections(document: Document, data: Json) -> None:
+    if data.get("format", FORMAT) != FORMAT:
+        raise InputError(
+            f"{document.name}: written in format {json.dumps(data['format'])}, but this release reads "
+            f"format {FORMAT}. Upgrade Patch Atlas."
+        )
+    if "skipped" in data:
+        raise InputError(
+            f"{document.name}: a scan's output names no repository. Use `scan --save OWNER/NAME`."
+        )
+    with document.at('"origin"'):
+        document.origin = values.name(data.get("origin") or document.origin)
+    document.only_adds = "files" in data and "sightings" not in data
+
+    def section(name: str, read: Callable[[Any], Any]) -> list[Any]:
+        records = data.get(name) or []
+        if not isinstance(records, list):
+            raise document.error(f'"{name}"', "expected a list")
+        found = []
+        try:
+            for record in records:
+                found.append(read(record))
+        except InputError as error:
+            raise document.error(f'"{name}" entry {len(found) + 1}', str(error)) from None
+        return found
+
+    document.repositories = section("repositories", entries.repository)
+    document.registries = section("registries", _registry)
+    document.families = section("families", _family)
+    document.architectures = section("architectures", entries.architecture)
+    document.snapshots = section("snapshots", _snapshot)
+    document.sightings = section("sightings", _SightingReader(document.snapshots))
+    document.curation = section("curation", _override)
+    document.edits = section("edits", _edit)
+    # In a backup a patch is the outcome of its sightings and overrides, which are what is restored.
+    sighted = {sighting.patch for sighting in document.sightings}
+    document.rows = [row for row in section("patches", entries.row) if row.id not in sighted]
+
+
+def _registry(record: Any) -> Json:
+    return checked(record, fields.REGISTRY | {"name": values.identifier}, required=["name"])
+
+
+def _family(record: Any) -> str:
+    return str(values.identifier(record.get("name") if isinstance(record, dict) else record))
+
+
+def _snapshot(record: Any) -> SnapshotRecord:
+    found = checked(record, _SNAPSHOT | {"scanned_at": optional(values.moment)}, required=_SNAPSHOT)
+    if found["kind"] == SnapshotKind.LIST:
+        return SnapshotRecord(**found)
+    try:
+        scan = Scan.from_json(record["summary"]).to_json()
+        imports = record.get("imports") or []
+        if not all(isinstance(each["name"], str) and isinstance(each["path"], str) for each in imports):
+            raise TypeError
+        checked(
+            scan["source"], dict.fromkeys(("ref", "distribution", "version", "date"), optional(values.name))
+        )
+        for name in [*scan["source"]["packages"], *(file["path"] for file in scan["skipped"])]:
+            values.text(name)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise InputError('"summary" and "imports" are not as an export writes them') from None
+    summary = {part: values.storable(scan[part]) for part in ("source", "skipped", "unread")}
+    return SnapshotRecord(**found, summary=summary, imports=imports)
+
+
+class _SightingReader:
+    """Releases repeat the same facts many times over, so each set of facts is checked once."""
+
+    def __init__(self, snapshots: list[SnapshotRecord]) -> None:
+        self.snapshots = {(each.repository.lower(), each.kind, each.ref) for each in snapshots}
+        self.facts: dict[str, Json] = {}
+
+    def __call__(self, record: Any) -> SightingRecord:
+        found = checked(record, _SIGHTING, required=["patch", "path", "facts", *_SNAPSHOT])
+        repository, kind, ref = (str(record[field]) for field in _SNAPSHOT)
+        if (repository.lower(), kind, ref) not in self.snapshots:
+            raise InputError(f'its snapshot, {kind} {ref} of {repository}, is not under "snapshots"')
+        text = repr(record["facts"])
+        if text not in self.facts:
+            known = checked(record["facts"], fields.PATCH, required=["written", "role", "scope", "component"])
+            self.facts[text] = values.storable(record["facts"]) | known
+        return SightingRecord(repository=repository, kind=kind, ref=ref, facts=self.facts[text], **found)
+
+
+def _subject(record: Any) -> Json:
+    found = checked(record, {"subject": values.word(Subject)}, required=["subject", "key", "field"])
+    subject = found["subject"]
+    return found | checked(
+        record, {"key": fields.KEYS[subject], "field": values.word(fields.CURATED[subject])}
+    )
+
+
+def _override(record: Any) -> Json:
+    found = _subject(record)
+    if "value" not in record:
+        raise InputError('"value" is missing')
+    return found | checked(record, _DECISION | {"value": fields.CURATED[found["subject"]][found["field"]]})
+
+
+def _edit(record: Any) -> Json:
+    def steps(records: Any) -> list[Json]:
+        return [
+            checked(
+                step, dict.fromkeys(("subject", "key", "field"), values.name), ["subject", "key", "field"]
+            )
+            | {side: values.storable(step.get(side)) for side in ("before", "after")}
+            for step in values.items(records)
+        ]
+
+    checks = {"author": values.name, "made_at": values.moment, "summary": values.text, "steps": steps}
+    return checked(record, checks | {"undone_at": optional(values.moment)}, required=["author", "made_at"])

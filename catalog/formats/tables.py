@@ -1,0 +1,67 @@
+"""CSV as spreadsheets write it: commas, semicolons or tabs, under headers in any letter case."""
+
+import csv
+import io
+from collections.abc import Iterator
+
+from catalog.domain import limits
+from catalog.formats import fields
+from catalog.formats.cells import unguard
+from catalog.formats.document import Document
+from catalog.formats.entries import Entry, field_name
+
+_ESSENTIAL = {"repository", "path", "statement", "name", "row"}
+_DERIVED = {"upstream", "upstream_since"}
+_KNOWN = {"id", *_ESSENTIAL, *_DERIVED, *fields.PATCH, *fields.REPOSITORY, *fields.ARCHITECTURE}
+
+csv.field_size_limit(100 * limits.TEXT_LENGTH)
+
+
+def header_delimiter(line: str) -> str | None:
+    """The delimiter, if this line is a table's header."""
+    if len(line) > limits.TEXT_LENGTH:
+        return None
+    named = {
+        delimiter: _KNOWN.intersection(map(field_name, next(csv.reader([line], delimiter=delimiter))))
+        for delimiter in ",;\t|"
+    }
+    best = max(named, key=lambda delimiter: len(named[delimiter]))
+    return best if named[best] & _ESSENTIAL else None
+
+
+def table_entries(document: Document, text: str, first_line: int, delimiter: str) -> Iterator[Entry]:
+    records = _records(document, text, first_line, delimiter)
+    place, header = next(records)
+    names = [field_name(cell) for cell in header]
+    if repeated := next((name for name in names if name and names.count(name) > 1), None):
+        raise document.error(place, f'two columns are named "{repeated}"')
+    if unknown := [cell for cell, name in zip(header, names, strict=True) if name and name not in _KNOWN]:
+        document.remarks.append(f"{document.name}: passed over the columns {', '.join(unknown)}.")
+    for place, cells in records:
+        if cells == header or not any(cells):
+            continue
+        if any(cells[len(names) :]):
+            raise document.error(place, f"{len(cells)} cells under {len(names)} headers; is a quote missing?")
+        record = dict(zip(names, map(unguard, cells), strict=False))
+        # In an exported row, which has an id, an empty cell means null. In a typed one it means "derive it".
+        yield (
+            place,
+            {
+                name: cell or None
+                for name, cell in record.items()
+                if cell or record.get("id") or name in _ESSENTIAL
+            },
+        )
+
+
+def _records(
+    document: Document, text: str, first_line: int, delimiter: str
+) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
+    place = f"line {first_line}"
+    try:
+        for cells in reader:
+            yield place, [cell if cell.strip() else "" for cell in cells]
+            place = f"line {first_line + reader.line_num}"
+    except csv.Error as error:
+        raise document.error(place, f"not valid CSV ({error})") from None

@@ -1,0 +1,156 @@
+"""Checks for single values. Each returns the value in its one stored form, or says what is wrong with it."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from catalog.domain import limits
+from catalog.domain.conditions import Condition
+from catalog.domain.errors import InputError
+from catalog.formats.statements import shorten
+from catalog.formats.text import unify_newlines
+
+Check = Callable[[Any], Any]
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_REPOSITORY = re.compile(r"(?i:(?:https?://)?github\.com/)?(\w[\w.-]*/[\w.-]+?)(?:\.git)?/?", re.ASCII)
+_YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+
+
+def refuse(expected: str, value: object) -> InputError:
+    return InputError(f"expected {expected}, not {shorten(json.dumps(value))}")
+
+
+def text(value: Any, length: int = limits.TEXT_LENGTH) -> str:
+    if not isinstance(value, str):
+        raise refuse("text", value)
+    if len(value) > length:
+        raise InputError(f"longer than the limit of {length} characters")
+    if _UNSTORABLE.search(value):
+        raise InputError("holds a NUL or a broken Unicode character")
+    return unify_newlines(value)
+
+
+def name(value: Any) -> str:
+    found = text(value, limits.NAME_LENGTH).strip()
+    if not found or _CONTROL.search(found):
+        raise refuse("one line of text", value)
+    return found
+
+
+def matching(pattern: str, expected: str) -> Check:
+    compiled = re.compile(pattern)
+
+    def check(value: Any) -> str:
+        if not compiled.fullmatch(found := name(value)):
+            raise refuse(expected, value)
+        return found
+
+    return check
+
+
+identifier = matching(r"[^\W\d][\w-]*", "a name of letters, digits and underscores")
+architecture_name = matching(r"\w[\w.-]*", "an architecture's name, such as LlamaForCausalLM")
+dotted_name = matching(r"[^\W\d]\w*(\.[^\s.\[]+|\[.+\])*", "a dotted name, such as torch.nn.LayerNorm")
+patch_id = matching(r"[A-Za-z0-9_-]{1,40}", "an id of up to 40 letters and digits")
+distribution = matching(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?", "a package name")
+
+
+def web_address(value: Any) -> str:
+    if not re.fullmatch(r"(?i)https?://\S+", found := text(value, 4 * limits.NAME_LENGTH).strip()):
+        raise refuse("an http or https address", value)
+    return found
+
+
+def short_web_address(value: Any) -> str:
+    return web_address(name(value))
+
+
+def repository_name(value: Any) -> str:
+    match = _REPOSITORY.fullmatch(name(value))
+    if not match or match[1].endswith(("/.", "/..")):
+        raise refuse("a repository as owner/name", value)
+    return match[1]
+
+
+def source_path(value: Any) -> str:
+    parts = [part for part in name(value).replace("\\", "/").split("/") if part not in ("", ".")]
+    if not parts or ".." in parts:
+        raise refuse("a path inside the repository", value)
+    return "/".join(parts)
+
+
+def line_number(value: Any) -> int:
+    digits = re.fullmatch(r"([0-9]{1,9})(\.0+)?", str(value).strip())  # a data frame writes 12.0
+    if not digits or not 1 <= int(digits[1]) <= limits.LINE_NUMBER:
+        raise refuse(f"a line number from 1 to {limits.LINE_NUMBER}", value)
+    return int(digits[1])
+
+
+def yes_or_no(value: Any) -> bool:
+    found = _YES_NO.get("" if value is None else str(value).strip().lower())
+    if found is None:
+        raise refuse("true or false", value)
+    return found
+
+
+def moment(value: Any) -> datetime:
+    try:
+        found = datetime.fromisoformat(value)
+        return found.replace(tzinfo=found.tzinfo or UTC).astimezone(UTC)
+    except (TypeError, ValueError, OverflowError):
+        raise refuse("a time such as 2026-01-31T12:00:00Z", value) from None
+
+
+def word(words: Iterable[str]) -> Check:
+    allowed = [str(each) for each in words]
+
+    def check(value: Any) -> str:
+        if not isinstance(value, str) or value.strip().lower() not in allowed:
+            raise refuse("one of " + ", ".join(allowed), value)
+        return value.strip().lower()
+
+    return check
+
+
+def optional(check: Check) -> Check:
+    return lambda value: None if value is None or value == "" else check(value)
+
+
+def items(value: Any) -> list[Any]:
+    """A JSON list, or a CSV cell that holds one or holds words."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value) if value.startswith("[") else re.findall(r"[^\s,;]+", value)
+        except (ValueError, RecursionError):
+            raise refuse("a list", value) from None
+    if value is not None and not isinstance(value, list):
+        raise refuse("a list", value)
+    return value or []
+
+
+def list_of(check: Check) -> Check:
+    return lambda value: list(dict.fromkeys(map(check, items(value))))
+
+
+def conditions(value: Any) -> list[dict[str, Any]]:
+    try:
+        found = [Condition.from_json(each).to_json() for each in items(value)]
+    except (KeyError, ValueError, TypeError, AttributeError, IndexError, RecursionError):
+        raise refuse("conditions as a scan writes them", value) from None
+    return list(storable(found))
+
+
+def storable(value: Any) -> Any:
+    """Any JSON value that both databases can hold."""
+    if isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            storable(item)
+    elif isinstance(value, str):
+        text(value)
+    elif isinstance(value, float):
+        raise refuse("a whole number", value)
+    return value

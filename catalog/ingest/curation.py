@@ -1,0 +1,90 @@
+"""Curators' decisions on their way in, and what follows from them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from catalog.domain.scan import Json
+from catalog.domain.vocabulary import Origin, Subject
+from catalog.ingest.patches import recompute_patches
+from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
+from catalog.ingest.repositories import declare_repository
+from catalog.ingest.write import Write
+from catalog.models import Edit, EditStep, Override, Repository
+
+_IDENTITY = ("subject", "key", "field", "origin")
+
+
+def apply_overrides(write: Write, objects: Iterable[tuple[str, str]]) -> None:
+    """Recompute each (subject, key) whose overrides were added, changed or deleted."""
+    keys = defaultdict(set)
+    for subject, key in objects:
+        keys[subject].add(key)
+        write.changed = True  # which also settles the architectures
+    for name in Repository.objects.filter(name__in=keys[Subject.REPOSITORY]).values_list("name", flat=True):
+        declare_repository(write, {"name": name})
+    recompute_patches(write, keys[Subject.PATCH])
+
+
+def load_overrides(
+    write: Write, records: Iterable[Json], aliases: Mapping[str, str], *, shipped: bool
+) -> set[tuple[str, str]]:
+    """Store overrides, and give the objects that they change.
+
+    The shipped set replaces the one before it. A local decision gives way only to a later one.
+    """
+    stored = {tuple(row[column] for column in _IDENTITY): row for row in Override.objects.values()}
+    spellings = dict(Repository.objects.values_list("key", "name"))
+    wanted: dict[tuple[str, ...], Json] = {}
+    for record in records:
+        key = record["key"]
+        row = {
+            **{column: record[column] for column in ("subject", "field", "value")},
+            "key": spellings.get(key.lower(), key)
+            if record["subject"] == Subject.REPOSITORY
+            else aliases.get(key, key),
+            "origin": Origin.SHIPPED.value if shipped else record.get("origin") or Origin.LOCAL.value,
+            **{column: record.get(column) or "" for column in ("reason", "author")},
+            "decided_at": record.get("decided_at"),
+        }
+        identity = tuple(row[column] for column in _IDENTITY)
+        old = stored.get(identity)
+        row["disputed"] = (
+            old["disputed"] if old and old["value"] == row["value"] else bool(record.get("disputed"))
+        )
+        if old and not shipped and not _supersedes(row, old):
+            if old["value"] != row["value"]:
+                write.report.remarks.append(f"Kept the later decision on the {row['field']} of {row['key']}.")
+            row = {column: old[column] for column in row}
+        wanted[identity] = row
+    outcomes = write.sync(Override, wanted, stored)
+    for identity, row in stored.items():
+        if shipped and row["origin"] == Origin.SHIPPED and identity not in wanted:
+            Override.objects.filter(id=row["id"]).delete()
+            outcomes[identity] = CHANGED
+    for identity, outcome in outcomes.items():
+        write.report.note("overrides", identity, outcome)
+    return {identity[:2] for identity, outcome in outcomes.items() if outcome != UNCHANGED}
+
+
+def _supersedes(new: Json, old: Json) -> bool:
+    return old["decided_at"] is None or (
+        new["decided_at"] is not None and new["decided_at"] > old["decided_at"]
+    )
+
+
+def load_edits(write: Write, records: list[Json]) -> None:
+    """Restore the history of edits from a backup."""
+    edits = {edit.made_at: edit for edit in Edit.objects.all()} if records else {}
+    new = [record for record in records if record["made_at"] not in edits]
+    for record in new:
+        edit = Edit.objects.create(
+            author=record["author"], made_at=record["made_at"], summary=record.get("summary", "")
+        )
+        EditStep.objects.bulk_create(EditStep(edit=edit, **step) for step in record.get("steps", ()))
+        edits[edit.made_at] = edit
+        write.report.note("edits", edit.id, ADDED)
+    for record in new:
+        undoing = edits.get(record.get("undone_at"))  # type: ignore[arg-type]
+        if undoing and not Edit.objects.filter(undone_by=undoing).exists():
+            Edit.objects.filter(id=edits[record["made_at"]].id).update(undone_by=undoing)
+    write.changed |= bool(new)

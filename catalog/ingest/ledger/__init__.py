@@ -1,0 +1,1 @@
+"""One repository's evidence in memory. It knows no database, so fixtures are built with it too."""

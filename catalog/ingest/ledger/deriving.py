@@ -1,0 +1,89 @@
+"""What the evidence alone says of a patch and of its file, before any curator speaks."""
+
+from dataclasses import dataclass
+from urllib.parse import quote, urlencode
+
+from catalog.domain.scan import Json
+from catalog.domain.vocabulary import Evidence, SnapshotKind, State
+from catalog.ingest.ledger.book import Ledger
+from catalog.ingest.ledger.records import Entry, Reading
+
+UNSAID: Json = {
+    **dict.fromkeys(("line", "statement", "replacement", "target", "library", "family")),
+    **dict.fromkeys(("commit", "release", "source_url", "note", "reason", "upstream_url", "unneeded_since")),
+    **dict.fromkeys(("replacement_cut", "verified", "hidden"), False),
+    "architectures": [],
+    "evidence": Evidence.LISTED.value,
+    "state": State.CURRENT.value,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class DerivedFile:
+    path: str
+    source_url: str
+    patches: dict[str, Json]
+
+
+def derive_file(ledger: Ledger, package_path: str, repository_url: str) -> DerivedFile:
+    entries = ledger.files[package_path]
+    pairs = (pair for entry in entries for pair in entry.sightings.items())
+    reading, seen = min(pairs, key=lambda pair: (pair[0].is_release, pair[0].position, pair[1].path))
+    # Only a commit or a list knows where the repository keeps the file.
+    if reading.is_release or seen.facts.get("release"):
+        url = _search_url(ledger.repository, repository_url, seen.path)
+    else:
+        url = _blob_url(repository_url, "HEAD", seen.path)
+    holders = [each for each in ledger.readings.values() if _could_hold(each, package_path, seen.path)]
+    patches = {entry.id: _derive(entry, holders, seen.path, url, repository_url) for entry in entries}
+    return DerivedFile(seen.path, url, patches)
+
+
+def _derive(entry: Entry, holders: list[Reading], file_path: str, file_url: str, repository_url: str) -> Json:
+    values = dict(UNSAID)
+    if listing := entry.listing:
+        seen = listing[1]
+        values |= {"path": seen.path, "line": seen.line} | seen.facts
+        values["source_url"] = values["source_url"] or _blob_url(repository_url, "HEAD", seen.path, seen.line)
+    if not (scans := entry.scans):
+        return values
+    values |= {"replacement": None, "replacement_cut": False} | scans[0][1].facts
+    values |= {"evidence": Evidence.SCANNED.value, "state": _state(entry, holders).value}
+    reading, seen = next((pair for pair in scans if not pair[0].is_release), scans[0])
+    values |= {"path": seen.path, "line": seen.line, "commit": None, "release": None}
+    if reading.is_release:
+        return values | {"path": file_path, "release": reading.ref, "source_url": file_url}
+    commit = reading.ref if reading.kind == SnapshotKind.COMMIT else None
+    return values | {
+        "commit": commit,
+        "source_url": _blob_url(repository_url, commit or "HEAD", seen.path, seen.line),
+    }
+
+
+def _state(entry: Entry, holders: list[Reading]) -> State:
+    """The newest scan that saw the patch, or could have, decides."""
+    deciding = min([*holders, *(reading for reading, _ in entry.scans)], key=lambda reading: reading.position)
+    seen = entry.sightings.get(deciding)
+    return State.CURRENT if seen and not seen.retracted else State.REMOVED
+
+
+def _could_hold(reading: Reading, package_path: str, path: str) -> bool:
+    if reading.kind in (SnapshotKind.LIST, SnapshotKind.FILE):
+        return False
+    for skipped in reading.skipped:
+        if skipped in (path, package_path) or skipped.endswith("/" + package_path):
+            return False
+        if path.startswith(skipped.rstrip("/") + "/"):  # a whole folder
+            return False
+    top = package_path.partition("/")[0].removesuffix(".py")
+    return not reading.is_release or top in reading.packages
+
+
+def _blob_url(repository_url: str, ref: str, path: str, line: int | None = None) -> str:
+    return f"{repository_url.rstrip('/')}/blob/{quote(ref)}/{quote(path)}" + (f"#L{line}" if line else "")
+
+
+def _search_url(repository: str, repository_url: str, path: str) -> str:
+    if not repository_url.startswith("https://github.com/"):
+        return repository_url
+    return "https://github.com/search?" + urlencode({"q": f"repo:{repository} path:{path}", "type": "code"})

@@ -1,0 +1,99 @@
+"""Which known patch a new sighting is, within one file."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+
+from catalog.ingest.ledger.records import Entry, Seen
+
+_LEADING_NAME = re.compile(r"[\s(]*(?:(?:class|static)method\(|(?:functools\.)?partial\((?=\w))?([\w.]+)")
+
+
+@dataclass(slots=True, eq=False)
+class Candidate:
+    """A known patch, as the snapshot nearest to the new one saw it."""
+
+    entry: Entry
+    seen: Seen
+    distance: int
+    listed: bool
+
+
+Key = Callable[[Seen], Hashable | None]
+
+
+def _fields(*names: str) -> Key:
+    return lambda seen: tuple(seen.facts.get(name) for name in names)
+
+
+def _written_and_leading_name(seen: Seen) -> Hashable | None:
+    """A row has the replacement's text, perhaps cut. A scan has its names."""
+    leading = _LEADING_NAME.match(seen.facts.get("replacement") or "")
+    return leading and (seen.facts["written"], leading[1].rpartition(".")[2])
+
+
+def _target_and_role(seen: Seen) -> Hashable | None:
+    return seen.facts.get("target") and (seen.facts["target"], seen.facts["role"], seen.facts["scope"])
+
+
+_SAME_CODE = _fields("written", "replacement")
+# Two scans agree on more than a row and a scan can, so their surest keys come first.
+_BETWEEN_SCANS = (
+    _fields("written", "replacement", "target", "function"),
+    _fields("written", "replacement", "target"),
+)
+_WITH_A_ROW = (_written_and_leading_name, _target_and_role, _fields("written", "role"), _fields("written"))
+
+
+def match(incoming: Sequence[Seen], candidates: Sequence[Candidate], *, listed: bool) -> dict[int, Entry]:
+    """Known patches by the position in `incoming` of the sighting that continues each."""
+    pairing = _Pairing(incoming)
+    scanned = [each for each in candidates if not listed and not each.listed]
+    with_a_row = [each for each in candidates if listed != each.listed]
+    for key in _BETWEEN_SCANS:
+        pairing.pair(key, scanned)
+    pairing.pair(_SAME_CODE, with_a_row)
+    pairing.pair(_unless_a_table([*incoming], [each.seen for each in scanned]), scanned)
+    pairing.pair(_target_and_role, scanned)
+    for key in _WITH_A_ROW:
+        pairing.pair(key, with_a_row)
+    return pairing.found
+
+
+def _unless_a_table(*sides: list[Seen]) -> Key:
+    """A loop writes the same code to many targets. There, only the target tells the entries apart."""
+    tables = set()
+    for side in sides:
+        targets: dict[Hashable, str | None] = {}
+        for seen in side:
+            if targets.setdefault(_SAME_CODE(seen), seen.facts.get("target")) != seen.facts.get("target"):
+                tables.add(_SAME_CODE(seen))
+    return lambda seen: None if _SAME_CODE(seen) in tables else _SAME_CODE(seen)
+
+
+class _Pairing:
+    def __init__(self, incoming: Sequence[Seen]) -> None:
+        self.waiting = dict(sorted(enumerate(incoming), key=lambda pair: pair[1].line or 0))
+        self.found: dict[int, Entry] = {}
+        self.taken: set[Entry] = set()
+
+    def pair(self, key: Key, candidates: Sequence[Candidate]) -> None:
+        """Pair those that share a key, in source order. Patches seen lately go before long-gone ones."""
+        known: dict[Hashable, list[Candidate]] = defaultdict(list)
+        for candidate in candidates if self.waiting else ():
+            if candidate.entry not in self.taken and (value := key(candidate.seen)):
+                known[value].append(candidate)
+        new: dict[Hashable, list[int]] = defaultdict(list)
+        for position, seen in self.waiting.items() if known else ():
+            if (value := key(seen)) in known:
+                new[value].append(position)
+        for value, positions in new.items():
+            nearest = sorted(
+                known[value], key=lambda each: (each.distance, each.seen.line or 0, each.entry.id)
+            )
+            chosen = sorted(nearest[: len(positions)], key=lambda each: each.seen.line or 0)
+            for position, candidate in zip(positions, chosen, strict=False):
+                self.found[position] = candidate.entry
+                self.taken.add(candidate.entry)
+                del self.waiting[position]

@@ -1,0 +1,53 @@
+"""Which of a repository's snapshots is the newer."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from packaging.version import InvalidVersion, Version
+
+from catalog.domain.errors import InputError
+from catalog.formats.values import moment
+from catalog.ingest.ledger.records import Reading
+
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+_FIRST_REAL_YEAR = 2021  # reproducible builds stamp every file with 1980 or 2020
+
+
+def newest_first(readings: Iterable[Reading]) -> list[Reading]:
+    """Releases by version and commits by date, interleaved; then the lists, which have no age."""
+    everything = sorted(readings, key=lambda reading: reading.key)
+    releases = [reading for reading in everything if reading.is_release]
+    releases.sort(key=lambda release: (_version(release) or Version("0"), release.kind))
+    trees = [reading for reading in everything if not reading.is_release and not reading.is_list]
+    trees.sort(key=lambda tree: (_built(tree) or _scanned(tree), _scanned(tree)))
+    ordered = []
+    while releases and trees:
+        ordered.append((releases if _is_newer(releases[-1], trees[-1]) else trees).pop())
+    return [*ordered, *reversed(releases or trees), *(reading for reading in everything if reading.is_list)]
+
+
+def _is_newer(release: Reading, tree: Reading) -> bool:
+    if built := _built(release):
+        return built > (_built(tree) or _scanned(tree))
+    released, declared = _version(release), _version(tree)
+    if released and declared:
+        return released > declared
+    return _scanned(release) > _scanned(tree)
+
+
+def _version(reading: Reading) -> Version | None:
+    with suppress(InvalidVersion):
+        return Version(reading.source.get("version") or "")
+    return None
+
+
+def _built(reading: Reading) -> datetime | None:
+    with suppress(InputError):
+        date = moment(reading.source.get("date"))
+        return date if date.year >= _FIRST_REAL_YEAR or not reading.is_release else None
+    return None
+
+
+def _scanned(reading: Reading) -> datetime:
+    return reading.scanned_at or _LONG_AGO

@@ -1,0 +1,73 @@
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from catalog.domain.scan import Json
+from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
+
+ReadingKey = tuple[str, str]  # kind and ref
+
+
+@dataclass(eq=False)
+class Reading:
+    """A snapshot: one list, commit or wheel."""
+
+    kind: str
+    ref: str
+    scanned_at: datetime | None = None
+    summary: Json = field(default_factory=dict)
+    imports: list[Json] | None = None  # None: as stored, and not read
+    position: int = 0
+
+    @property
+    def key(self) -> ReadingKey:
+        return self.kind, self.ref
+
+    @property
+    def is_list(self) -> bool:
+        return self.kind == SnapshotKind.LIST
+
+    @property
+    def is_release(self) -> bool:
+        return self.kind in RELEASE_KINDS
+
+    @property
+    def source(self) -> Json:
+        return dict(self.summary.get("source") or {})
+
+    @cached_property
+    def packages(self) -> frozenset[str]:
+        return frozenset(self.source.get("packages") or ())
+
+    @cached_property
+    def skipped(self) -> frozenset[str]:
+        return frozenset(file["path"] for file in self.summary.get("skipped") or ())
+
+
+@dataclass(slots=True)
+class Seen:
+    """A sighting."""
+
+    path: str
+    line: int | None
+    facts: Json
+    retracted: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """A patch: an id and its sightings."""
+
+    id: str
+    package_path: str
+    sightings: dict[Reading, Seen] = field(default_factory=dict)
+
+    @property
+    def listing(self) -> tuple[Reading, Seen] | None:
+        return next((pair for pair in self.sightings.items() if pair[0].is_list), None)
+
+    @property
+    def scans(self) -> list[tuple[Reading, Seen]]:
+        """Newest first, with the retracted ones last."""
+        found = [pair for pair in self.sightings.items() if not pair[0].is_list]
+        return sorted(found, key=lambda pair: (pair[1].retracted, pair[0].position))

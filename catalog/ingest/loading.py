@@ -1,0 +1,120 @@
+"""Loads documents into the catalog, all of them or none."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from catalog import locations
+from catalog.domain.errors import InputError
+from catalog.formats.document import Document
+from catalog.formats.lists import read_file
+from catalog.ingest.architectures import declare_architectures, declare_registries
+from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
+from catalog.ingest.ledger.book import Arrival, Ledger
+from catalog.ingest.ledger.records import Reading, Seen
+from catalog.ingest.patches import open_ledger
+from catalog.ingest.report import Report
+from catalog.ingest.repositories import declare_repository
+from catalog.ingest.transaction import writing
+from catalog.ingest.write import Write
+
+_SHIPPED_LISTS = ("repositories.json", "architectures.json", "patches.json", "curation.json")
+
+
+def shipped_documents() -> Iterator[Document]:
+    """Read one by one, so that only one project's scans are in memory at a time."""
+    paths = [locations.FIXTURES / name for name in _SHIPPED_LISTS]
+    return map(read_file, [*paths, *sorted(locations.FIXTURES.glob("scans/*.json.xz"))])
+
+
+def load_shipped(*, dry_run: bool = False) -> Report:
+    return load(shipped_documents(), dry_run=dry_run, shipped=True)
+
+
+def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> Report:
+    with writing(dry_run=dry_run) as write:
+        loader = _Loader(write)
+        for document in documents:
+            loader.add(document)
+        loader.finish(shipped=shipped)
+    return write.report
+
+
+class _Loader:
+    def __init__(self, write: Write) -> None:
+        self.write = write
+        self.aliases: dict[str, str] = {}
+        self.named: set[str] = set()  # ids in these files, which therefore name different patches
+        self.decisions = Document("curation")
+
+    def add(self, document: Document) -> None:
+        write, only_adds = self.write, document.only_adds
+        write.report.remarks += document.remarks
+        declare_registries(write, document.registries, only_adds=only_adds)
+        write.ensure_families(document.families)
+        declare_architectures(write, document.architectures, only_adds=only_adds)
+        said = {record["name"].lower(): record for record in document.repositories}
+        for key, part in _by_repository(document).items():
+            repository = declare_repository(write, said.get(key, {"name": part.name}), only_adds=only_adds)
+            if part.rows or part.snapshots:
+                try:
+                    with open_ledger(write, repository) as ledger:
+                        self._enter(ledger, part)
+                except InputError as error:
+                    raise InputError(f"{document.name}: {error}") from None
+                self.aliases |= ledger.aliases
+        self.decisions.curation += document.curation
+        self.decisions.edits += document.edits
+
+    def finish(self, *, shipped: bool) -> None:
+        changed = load_overrides(self.write, self.decisions.curation, self.aliases, shipped=shipped)
+        apply_overrides(self.write, changed)
+        load_edits(self.write, self.decisions.edits)
+
+    def _enter(self, ledger: Ledger, part: Document) -> None:
+        self.named.update(row.id for row in part.rows if row.id)
+        self.named.update(sighting.patch for sighting in part.sightings)
+        _restore_snapshots(ledger, part, self.named & ledger.entries.keys())
+        ledger.add_rows(part.origin, part.rows, partial(self.write.resolver.facts, ledger.repository))
+
+
+def _restore_snapshots(ledger: Ledger, part: Document, reserved: set[str]) -> None:
+    arrivals: dict[tuple[str, str], dict[str, Arrival]] = defaultdict(dict)
+    for each in part.sightings:
+        arrivals[each.kind, each.ref][each.patch] = Arrival(
+            Seen(each.path, each.line, each.facts, each.retracted), each.patch
+        )
+    reserved = reserved | {each.patch for each in part.sightings}
+    readings = []
+    for record in part.snapshots:
+        known = ledger.readings.get((record.kind, record.ref))
+        if known and known.scanned_at and record.scanned_at and known.scanned_at > record.scanned_at:
+            continue  # this catalog has read the same source since
+        imports = None if record.kind == "list" else record.imports
+        readings.append(
+            ledger.add_reading(Reading(record.kind, record.ref, record.scanned_at, record.summary, imports))
+        )
+    for reading in readings:
+        ledger.enter(
+            reading, list(arrivals[reading.key].values()), whole=not reading.is_list, reserved=reserved
+        )
+
+
+def _by_repository(document: Document) -> dict[str, Document]:
+    """The document's rows and scans, split by repository. Each part bears its repository's name."""
+    parts: dict[str, Document] = {}
+
+    def part(name: str) -> Document:
+        if name.lower() not in parts:
+            parts[name.lower()] = Document(name, document.origin)
+        return parts[name.lower()]
+
+    for record in document.repositories:
+        part(record["name"])
+    for row in document.rows:
+        part(row.repository).rows.append(row)
+    for snapshot in document.snapshots:
+        part(snapshot.repository).snapshots.append(snapshot)
+    for sighting in document.sightings:
+        part(sighting.repository).sightings.append(sighting)
+    return parts

@@ -1,0 +1,43 @@
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+ADDED, CHANGED, UNCHANGED = "added", "changed", "unchanged"
+_OUTCOMES = (ADDED, CHANGED, UNCHANGED)
+_NOUNS = ("patches", "files", "repositories", "architectures", "overrides", "edits")
+
+
+@dataclass
+class Report:
+    """What a write added, changed and left alone."""
+
+    outcomes: dict[str, dict[Hashable, str]] = field(default_factory=lambda: defaultdict(dict))
+    remarks: list[str] = field(default_factory=list)
+    # Ids of the patches that came into force, and of those that left it.
+    appeared: set[str] = field(default_factory=set)
+    went: set[str] = field(default_factory=set)
+
+    def note(self, noun: str, key: Hashable, outcome: str) -> None:
+        """An object that several files mention counts once, by the most that happened to it."""
+        known = self.outcomes[noun]
+        known[key] = min(known.get(key, outcome), outcome, key=_OUTCOMES.index)
+
+    def note_force(self, patch_id: str, in_force: bool) -> None:
+        into, out_of = (self.appeared, self.went) if in_force else (self.went, self.appeared)
+        if patch_id in out_of:
+            out_of.remove(patch_id)
+        else:
+            into.add(patch_id)
+
+    def keys(self, noun: str, outcome: str) -> list[Hashable]:
+        return [key for key, found in self.outcomes[noun].items() if found == outcome]
+
+    def lines(self) -> list[str]:
+        found = [
+            f"{noun.capitalize()}: " + ", ".join(f"{counts[each]:,} {each}" for each in _OUTCOMES)
+            for noun in _NOUNS
+            if (counts := Counter(self.outcomes[noun].values()))
+        ]
+        if self.went:
+            found.append(f"No longer in force: {len(self.went):,} of those patches")
+        return found or ["Nothing to load."]

@@ -1,0 +1,32 @@
+"""Every write to the catalog happens inside `writing()`."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from catalog.ingest.architectures import settle_architectures
+from catalog.ingest.tallies import recheck_upstream, tally_repositories, tally_targets
+from catalog.ingest.write import Write
+from catalog.models import CatalogState
+from catalog.queries.symbols import current_index
+
+
+@contextmanager
+def writing(*, dry_run: bool = False) -> Iterator[Write]:
+    """One writer at a time, whole or not at all. Counts and the revision are brought up to date at the end."""
+    with transaction.atomic():
+        state, _ = CatalogState.objects.select_for_update().defer("packed_index").get_or_create(id=1)
+        write = Write(current_index())
+        if state.applied_index != write.index.fingerprint:
+            recheck_upstream(write)
+            write.changed = True
+        yield write
+        if write.changed:
+            tally_targets(write)
+            tally_repositories(write)
+            settle_architectures(write)
+            CatalogState.objects.update(revision=secrets.token_hex(8), applied_index=write.index.fingerprint)
+        if dry_run:
+            transaction.set_rollback(True)

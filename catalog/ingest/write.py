@@ -1,0 +1,68 @@
+"""The state of one write to the catalog."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+
+from catalog.ingest import bulk
+from catalog.ingest.report import ADDED, CHANGED, UNCHANGED, Report
+from catalog.models import Family
+from catalog.resolve.rows import RowResolver
+from catalog.upstream.index import SymbolIndex
+from catalog.upstream.standing import standing
+
+
+@dataclass
+class Write:
+    index: SymbolIndex
+    report: Report = field(default_factory=Report)
+    changed: bool = False
+    """Whether anything that a reader can see is different. Set it after writing through the ORM."""
+    # Whose counts are out of date.
+    stale_repositories: set[str] = field(default_factory=set)
+    stale_targets: set[str] = field(default_factory=set)
+    _standings: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    @cached_property
+    def resolver(self) -> RowResolver:
+        return RowResolver(self.index)
+
+    def standing(self, target: str | None) -> dict[str, str]:
+        name = target or ""
+        if name not in self._standings:
+            upstream, since = standing(self.index, name)
+            self._standings[name] = upstream.value, since
+        return dict(zip(("upstream", "upstream_since"), self._standings[name], strict=True))
+
+    def sync(
+        self, model: type[models.Model], wanted: Mapping[Any, bulk.Record], stored: Mapping[Any, bulk.Record]
+    ) -> dict[Any, str]:
+        """Insert and update rows until they are as wanted. Gives the outcome for each."""
+        outcomes = {}
+        new, different = [], []
+        key_name = model._meta.pk.attname
+        for key, record in wanted.items():
+            old = stored.get(key)
+            if old is None:
+                new.append(record)
+            elif any(old[column] != value for column, value in record.items()):
+                different.append({key_name: old[key_name], **record})
+            else:
+                outcomes[key] = UNCHANGED
+                continue
+            outcomes[key] = ADDED if old is None else CHANGED
+        bulk.insert(model, new)
+        bulk.update(model, different)
+        self.changed |= bool(new or different)
+        return outcomes
+
+    def ensure_families(self, names: Iterable[str | None]) -> None:
+        if wanted := {name: {"name": name} for name in names if name}:
+            self.sync(Family, wanted, by("name", Family.objects.values("name")))
+
+
+def by(column: str, records: Iterable[Any]) -> dict[Any, dict[str, Any]]:
+    return {record[column]: record for record in records}

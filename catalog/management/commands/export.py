@@ -1,0 +1,56 @@
+import os
+import tempfile
+from argparse import ArgumentParser
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from catalog.domain.errors import InputError
+from catalog.management.base import CatalogCommand
+from catalog.models import Patch
+from catalog.queries.backup import backup_json
+from catalog.queries.export import patches_csv
+
+
+class Command(CatalogCommand):
+    help = "Write the catalog as it stands. The JSON is a whole backup, which `load` restores."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--format", choices=["json", "csv"], help="Default: csv for a .csv file, else json."
+        )
+        parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="Default: standard output.")
+
+    def run(self, **options: Any) -> None:
+        output = options["output"]
+        as_csv = options["format"] == "csv" or (
+            not options["format"] and output and output.suffix.lower() == ".csv"
+        )
+        pieces = patches_csv(Patch.objects.all(), "hidden") if as_csv else backup_json()
+        if output is None or str(output) == "-":
+            for piece in pieces:
+                self.stdout.write(piece, ending="")
+            return
+        try:
+            _write_whole(output, pieces)
+        except OSError as error:
+            raise InputError(f"Cannot write {output}: {error.strerror}.") from error
+        self.console.print(f"Wrote {output}.")
+
+
+def _write_whole(path: Path, pieces: Iterable[str]) -> None:
+    """An export that fails halfway leaves the last backup in place."""
+    if path.exists() and not path.is_file():  # a pipe or a device
+        with path.open("w", encoding="utf-8", newline="") as stream:
+            stream.writelines(pieces)
+        return
+    path = path.resolve()
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
+        draft = Path(folder, path.name)
+        with draft.open("w", encoding="utf-8", newline="") as stream:
+            stream.writelines(pieces)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)

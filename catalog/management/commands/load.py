@@ -1,0 +1,38 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from catalog.formats import values
+from catalog.formats.lists import read_file
+from catalog.ingest.loading import load, load_shipped
+from catalog.management.base import CatalogCommand
+
+
+class Command(CatalogCommand):
+    help = "Load lists of patches or architectures, an export or a curation file; with no file, the shipped catalog."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "files", nargs="*", type=Path, metavar="FILE", help="Its content tells its format."
+        )
+        parser.add_argument(
+            "--dry-run", action="store_true", help="Report what would change, and change nothing."
+        )
+        parser.add_argument(
+            "--listed-by", metavar="REGISTRY", help="The registry that lists these architectures."
+        )
+
+    def run(self, **options: Any) -> None:
+        documents = [read_file(path) for path in options["files"]]
+        if options["listed_by"]:
+            registry = values.identifier(options["listed_by"])
+            for record in (record for document in documents for record in document.architectures):
+                record["listed_by"] = [registry]
+        with self.console.status("Loading"):
+            dry_run = options["dry_run"]
+            report = load(documents, dry_run=dry_run) if documents else load_shipped(dry_run=dry_run)
+        for remark in report.remarks:
+            self.console.print(remark)
+        self.stdout.write("\n".join(report.lines()))
+        if dry_run:
+            self.stdout.write("This was a dry run: nothing was changed.")

@@ -1,0 +1,88 @@
+"""All that the catalog holds, as a document that `load` restores."""
+
+from collections.abc import Iterator
+
+from django.db.models import F, QuerySet
+
+from catalog.domain.scan import Json
+from catalog.models import (
+    Architecture,
+    Edit,
+    Family,
+    Override,
+    Patch,
+    Repository,
+    Sighting,
+    Snapshot,
+    SourceFile,
+    Target,
+)
+from catalog.queries import objects
+from catalog.queries.export import family_objects, registry_objects, stream
+from catalog.queries.objects import in_key_order
+
+
+def backup_json() -> Iterator[str]:
+    return stream(
+        {
+            "repositories": _with_declared(objects.repository_objects(Repository.objects.all(), "declared")),
+            "files": objects.file_objects(SourceFile.objects.all()),
+            "targets": objects.target_objects(Target.objects.all()),
+            "families": family_objects(Family.objects.all()),
+            "registries": registry_objects(),
+            "architectures": _with_declared(
+                objects.architecture_objects(Architecture.objects.all(), "declared")
+            ),
+            "patches": objects.patch_objects(Patch.objects.all(), "hidden"),
+            "snapshots": _snapshots(),
+            "sightings": _sightings(),
+            "curation": override_objects(Override.objects.all()),
+            "edits": _edits(),
+        }
+    )
+
+
+def override_objects(overrides: QuerySet[Override]) -> Iterator[Json]:
+    fields = ("subject", "key", "field", "value", "reason", "origin", "author", "decided_at", "disputed")
+    yield from map(dict, overrides.values(*fields))
+
+
+def _with_declared(records: Iterator[Json]) -> Iterator[Json]:
+    return (record | {"declared": in_key_order(record["declared"])} for record in records)
+
+
+def _snapshots() -> Iterator[Json]:
+    for snapshot in Snapshot.objects.iterator(20):
+        identity = {"repository": snapshot.repository_id, "kind": snapshot.kind, "ref": snapshot.ref}
+        content = {"summary": in_key_order(snapshot.summary), "imports": snapshot.imports}
+        yield identity | {"scanned_at": snapshot.scanned_at} | content
+
+
+def _sightings() -> Iterator[Json]:
+    for snapshot in Snapshot.objects.values("id", "repository", "kind", "ref"):
+        sightings = Sighting.objects.filter(snapshot=snapshot.pop("id")).order_by(
+            "path", F("line").asc(nulls_first=True), "patch_id"
+        )  # type: ignore[misc]
+        for row in sightings.values("patch", "path", "line", "retracted", "facts").iterator(1000):
+            yield {"patch": row["patch"], **snapshot, **row, "facts": in_key_order(row["facts"])}
+
+
+def _edits() -> Iterator[Json]:
+    for edit in (
+        Edit.objects.order_by("id").select_related("undone_by").prefetch_related("steps").iterator(200)
+    ):
+        steps = [
+            {
+                name: in_key_order(getattr(step, name))
+                for name in ("subject", "key", "field", "before", "after")
+            }
+            for step in sorted(edit.steps.all(), key=lambda step: step.id)
+        ]
+        undone_at = edit.undone_by.made_at if edit.undone_by else None
+        yield {
+            "author": edit.author,
+            "made_at": edit.made_at,
+            "summary": edit.summary,
+            "undone_at": undone_at,
+            "steps": steps,
+        }
