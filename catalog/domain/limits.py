@@ -11,5 +11,7 @@ PAGE_SIZE = 50
 MAX_PAGE_SIZE = 1000
 COMPARED_REPOSITORIES = 8
 PASTE_BYTES = 2_000_000
+PASTE_REQUEST_BYTES = 2_500_000  # a paste as a form or JSON encodes it
+AUDITED_FILE_BYTES = 64_000_000  # what the command reads; the site takes PASTE_BYTES
 AUDITED_VERSIONS = 3  # of one package, as a lock file may hold several
 AUDITED_NAMES = 6  # from the errors in one paste

@@ -71,8 +71,8 @@ def _json_packages(document: Any) -> Iterator[Mention | None]:
     for entry in document if isinstance(document, list) else ():
         fields = _table(entry)
         fields = _table(fields.get("metadata") or fields.get("package")) or fields
-        name = fields.get("name") or fields.get("package_name")
-        if mention := exact(name, fields.get("version") or fields.get("installed_version")):
+        package = fields.get("name") or fields.get("package_name")
+        if mention := exact(package, fields.get("version") or fields.get("installed_version")):
             yield mention
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from catalog.domain import limits
-from catalog.domain.errors import InputError
 from catalog.formats.pastes.cleaning import clean_lines
 from catalog.formats.pastes.documents import read_documents
 from catalog.formats.pastes.facts import Mention, Paste
@@ -31,14 +29,6 @@ def read_paste(text: str, known: Mapping[str, str], libraries: Collection[str] =
     frames = tuple(dict.fromkeys(read_frames(lines)))
     names = () if errors or documents.model else tuple(dict.fromkeys(read_names(other_lines, libraries)))
     return Paste(packages, errors or names, frames, documents.model)
-
-
-def refuse_oversized(size: int) -> None:
-    if size > limits.PASTE_BYTES:
-        raise InputError(
-            f"A paste may hold up to {limits.PASTE_BYTES // 10**6} MB, and this one is larger. "
-            "Send the output of pip freeze, or the end of the traceback."
-        )
 
 
 def _most_exact(listed: Iterable[Mention | None], told: Iterable[Mention | None]) -> tuple[Mention, ...]:

@@ -1,0 +1,115 @@
+"""Ways out: other releases of the upstream library, and later releases of the package."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from packaging.version import Version
+
+from catalog.audit.checking import check_package, check_site, stretches
+from catalog.audit.findings import Finding, FindingKind, Site
+from catalog.audit.focus import Focus
+from catalog.audit.package import Package
+from catalog.audit.releases import Releases
+from catalog.audit.stack import Shelf
+from catalog.upstream.families import TRANSFORMERS
+
+# They are indexed, since people have them, but nobody should be sent to them.
+YANKED = frozenset({"4.46.0", "4.52.0", "4.57.0", "5.10.0"})
+_MISSING = (FindingKind.MISSING_IMPORT, FindingKind.MISSING_TARGET, FindingKind.NO_EFFECT)
+
+
+@dataclass(frozen=True, slots=True)
+class Best:
+    release: str
+    errors: int
+
+
+def best_release(packages: Sequence[Package], at: Releases, focus: Focus) -> Best | None:
+    """Of the transformers releases that every package declares: the nearest with the fewest errors.
+
+    The errors found so far give a lower bound for every release, so only a few are checked in full.
+    """
+    releases = at.index.releases(TRANSFORMERS)
+    here = releases.index(at.versions[TRANSFORMERS])
+    bounds = {
+        position: 0
+        for position, release in enumerate(releases)
+        if (position == here or release not in YANKED)
+        and all(package.supports(TRANSFORMERS, release) for package in packages)
+        and not at.moved(TRANSFORMERS, release).lacks_family(focus.family)
+    }
+    seen: set[tuple[Package, Site]] = set()
+    while bounds:
+        nearest = min(bounds, key=lambda position: (bounds[position], abs(position - here), -position))
+        errors = set(_errors(packages, at.moved(TRANSFORMERS, releases[nearest]), focus))
+        if errors <= seen:
+            return Best(releases[nearest], len(errors))
+        for package, site in errors - seen:
+            for positions, finding in stretches(site, package, at, TRANSFORMERS):
+                for position in bounds.keys() & positions if _counts(finding, focus) else ():
+                    bounds[position] += 1
+        seen |= errors
+    return None
+
+
+def with_ways_out(findings: list[Finding], package: Package, at: Releases, shelf: Shelf) -> list[Finding]:
+    """Add to each of a package's findings where it does not occur."""
+    own = Version(package.version) if package.version else None
+    later = [each for each in shelf.releases(package.name) if own and Version(each) > own]
+    load = cache(lambda release: shelf.package(package.name, release))
+    advised = []
+    for finding in findings:
+        if finding.kind is not FindingKind.OVERLAP:
+            fixed = next((each for each in later if not _has(load(each), finding, at)), None)
+            finding = replace(finding, absent_in=_absent_in(finding, package, at), fixed_in=fixed)
+        advised.append(finding)
+    return advised
+
+
+def runs(positions: Sequence[int], releases: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """Sorted positions as the first and last release of each unbroken run."""
+    held = set(positions)
+    firsts = (releases[at] for at in positions if at - 1 not in held)
+    lasts = (releases[at] for at in positions if at + 1 not in held)
+    return tuple(zip(firsts, lasts, strict=True))
+
+
+def _counts(finding: Finding | None, focus: Focus) -> bool:
+    return bool(finding and finding.is_error and finding.library == TRANSFORMERS and focus.covers(finding))
+
+
+def _errors(packages: Sequence[Package], at: Releases, focus: Focus) -> Iterator[tuple[Package, Site]]:
+    for package in packages:
+        for finding in check_package(package, at):
+            if finding.site and _counts(finding, focus):
+                yield package, finding.site
+
+
+def _absent_in(finding: Finding, package: Package, at: Releases) -> tuple[tuple[str, str], ...]:
+    """A release that lacks the whole family is no way out, though it has no finding either."""
+    library, releases = finding.library, at.index.releases(finding.library)
+    if finding.site is None:
+        return runs([at for at, each in enumerate(releases) if package.supports(library, each)], releases)
+    if finding.kind is FindingKind.GLOBAL:
+        return ()
+    clear = [
+        position
+        for positions, found in stretches(finding.site, package, at, library)
+        if found is None and _has_a_family(finding, at.moved(library, releases[positions.start]))
+        for position in positions
+    ]
+    return runs(clear, releases)
+
+
+def _has_a_family(finding: Finding, at: Releases) -> bool:
+    return not finding.families or not all(map(at.lacks_family, finding.families))
+
+
+def _has(package: Package, finding: Finding, at: Releases) -> bool:
+    """Whether another release of the package has the same finding, on whatever line."""
+    if finding.site is None:
+        return not package.supports(finding.library, at.versions[finding.library])
+    kinds = _MISSING if finding.kind in _MISSING else (finding.kind,)
+    again = (check_site(site, package, at) for site in package.sites_at(finding.target or ""))
+    return any(each and each.kind in kinds for each in again)

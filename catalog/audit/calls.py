@@ -1,0 +1,100 @@
+"""Whether a replacement can take the calls that fit the original."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from catalog.domain.signature import Parameter, ParameterKind, Signature
+
+_POSITIONAL = (ParameterKind.POSITIONAL_ONLY, ParameterKind.POSITIONAL)
+_VARIADIC = (ParameterKind.VAR_POSITIONAL, ParameterKind.VAR_KEYWORD)
+
+
+@dataclass(frozen=True, slots=True)
+class Mismatch:
+    no_room_for: tuple[str, ...] = ()
+    """Required by the original, and beyond the replacement's last position."""
+    lacks: tuple[str, ...] = ()
+    """Keywords of the original that the replacement does not take."""
+    requires: tuple[str, ...] = ()
+    """Required by the replacement, and no parameter of the original."""
+    certain: bool = False
+    """No call at all fits both."""
+
+    def __bool__(self) -> bool:
+        return bool(self.no_room_for or self.lacks or self.requires)
+
+
+class _Shape:
+    def __init__(self, signature: Signature) -> None:
+        kinds = {parameter.kind for parameter in signature.parameters}
+        self.named = [parameter for parameter in signature.parameters if parameter.kind not in _VARIADIC]
+        self.names = {parameter.name for parameter in self.named}
+        self.positions = [parameter.name for parameter in self.named if parameter.kind in _POSITIONAL]
+        self.any_position = ParameterKind.VAR_POSITIONAL in kinds
+        self.any_keyword = ParameterKind.VAR_KEYWORD in kinds
+
+    def place(self, parameter: Parameter) -> int | None:
+        return self.positions.index(parameter.name) if parameter.kind in _POSITIONAL else None
+
+    def has_room(self, place: int | None) -> bool:
+        return place is not None and (self.any_position or place < len(self.positions))
+
+    def other_name(self, place: int | None, other: "_Shape") -> str | None:
+        """The name at this position, if the other side has no parameter of that name."""
+        if place is None or place >= len(self.positions) or self.positions[place] in other.names:
+            return None
+        return self.positions[place]
+
+
+@lru_cache(maxsize=20_000)
+def compare(original: Signature, replacement: Signature, ever: frozenset[str]) -> Mismatch:
+    """Both are without `self`. `ever` holds the original's parameter names in any release.
+
+    A replacement may call a positional parameter what it likes: it is taken to be passed by position.
+    A name that upstream once used is different, since the replacement was written for that release.
+    """
+    old, new = _Shape(original), _Shape(replacement)
+    no_room, lacks, certain = [], [], False
+    for parameter in old.named:
+        place = old.place(parameter)
+        if parameter.name in new.names:
+            continue
+        if not parameter.has_default and place is not None:
+            if not new.has_room(place) and not (
+                new.any_keyword and parameter.kind is ParameterKind.POSITIONAL
+            ):
+                no_room.append(parameter.name)
+            elif (
+                not new.any_keyword and place and place < len(new.positions) and _is_shifted(place, old, new)
+            ):
+                lacks.append(parameter.name)
+        elif not new.any_keyword and not _is_respelt(place, old, new, ever):
+            lacks.append(parameter.name)
+            certain |= not parameter.has_default
+    requires = [each for each in new.named if _is_never_given(each, old, new, ever)]
+    unfilled = any(not old.has_room(new.place(each)) for each in requires) and not old.any_keyword
+    names = tuple(each.name for each in requires)
+    return Mismatch(tuple(no_room), tuple(lacks), names, certain or unfilled or bool(no_room))
+
+
+def _is_shifted(place: int, old: _Shape, new: _Shape) -> bool:
+    """The position belongs to another of the original's parameters, so this one is really left out."""
+    return new.positions[place] in old.names
+
+
+def _is_respelt(place: int | None, old: _Shape, new: _Shape, ever: frozenset[str]) -> bool:
+    spelling = new.other_name(place, old)
+    return spelling is not None and (spelling not in ever or place == 0)
+
+
+def _is_never_given(parameter: Parameter, old: _Shape, new: _Shape, ever: frozenset[str]) -> bool:
+    if parameter.has_default or parameter.name in old.names:
+        return False
+    place = new.place(parameter)
+    if old.any_position and place is not None and place >= len(old.positions):
+        return False
+    if parameter.name in ever:
+        # Upstream dropped or renamed it. Calls that give every argument, or only the first, go by position.
+        by_position = place == 0 or not (old.any_keyword or any(each.has_default for each in old.named))
+        return not (by_position and old.other_name(place, new))
+    return not old.has_room(place) and not old.any_keyword

@@ -1,0 +1,37 @@
+"""A patch that is aimed at one family changes torch for the whole process."""
+
+from catalog.audit.circumstances import can_run, families_changed, is_process_wide, when
+from catalog.audit.findings import Finding, FindingKind, Severity
+from catalog.audit.package import Package, name_of
+from catalog.audit.releases import Releases
+from catalog.domain.scan import ScannedPatch
+from catalog.upstream.families import TRANSFORMERS
+
+
+def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
+    if patch.library != "torch" or not is_process_wide(patch) or patch.temporary or not can_run(patch, at):
+        return None
+    families = families_changed(patch) or _aim_of_function(patch, package)
+    if all(map(at.lacks_family, families)) or at.first_missing(name_of(patch).rpartition(".")[0]):
+        return None
+    return Finding(
+        FindingKind.GLOBAL,
+        Severity.NOTE,
+        package.name,
+        package.version,
+        f"This patch is aimed at {' and '.join(sorted(families))}, but replaces {patch.target} "
+        f"for every model in the process {when(patch, at)}.",
+        cause=patch.target or "",
+        library=TRANSFORMERS,
+        target=patch.target,
+        site=patch,
+        families=families,
+    )
+
+
+def _aim_of_function(patch: ScannedPatch, package: Package) -> frozenset[str]:
+    """A write that reaches torch through shared code is aimed where the rest of its function is."""
+    beside = {each.family for each in package.patches_beside(patch) if each.library == TRANSFORMERS}
+    if name_of(patch).startswith(f"{TRANSFORMERS}.") or None not in beside:
+        return frozenset(filter(None, beside))
+    return frozenset()

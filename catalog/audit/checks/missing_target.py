@@ -1,0 +1,62 @@
+"""The owner of a patch, or the path that the patch reaches it by, is not in the release."""
+
+from catalog.audit.circumstances import applies, families_stopped, fate, is_process_wide, when
+from catalog.audit.findings import Finding, FindingKind, Site
+from catalog.audit.package import Package, name_of
+from catalog.audit.releases import Releases
+from catalog.audit.shims import is_put_back
+from catalog.domain.scan import ScannedPatch
+from catalog.upstream.database import library_of
+from catalog.upstream.standing import indexed_name
+
+
+def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
+    missing = at.first_missing(_needed(patch))
+    if (
+        not missing
+        or not is_process_wide(patch)
+        or not applies(patch, at)
+        or is_put_back(missing, package, at)
+    ):
+        return None
+    failing, error = _first_failure(patch, missing, package, at)
+    outcome = fate(failing, error)
+    if not outcome or at.holds(failing.conditions) is False:
+        return None
+    result = "this patch" if failing is patch else f"this patch is never reached: line {failing.line}"
+    return Finding(
+        FindingKind.MISSING_TARGET,
+        outcome.severity,
+        package.name,
+        package.version,
+        f"{at.label(missing)} has no {missing}, so {result} raises {error.__name__} {when(failing, at)}."
+        + outcome.remark,
+        cause=missing,
+        library=library_of(missing),
+        target=patch.target,
+        site=patch,
+        families=families_stopped(failing, package, patch.family),
+    )
+
+
+def _needed(patch: ScannedPatch) -> str:
+    """What must be there before the write: the registry, the original if it is read, or else the owner."""
+    name = name_of(patch)
+    return indexed_name(name) if "[" in name or patch.reads_original else name.rpartition(".")[0]
+
+
+def _first_failure(
+    patch: ScannedPatch, missing: str, package: Package, at: Releases
+) -> tuple[Site, type[Exception]]:
+    """If the name is imported first, the import fails first, and its guards decide."""
+    imports = [
+        each
+        for each in package.imports_in(patch.path)
+        if f"{each.name}.".startswith(f"{missing}.")
+        and f"{name_of(patch)}.".replace("[", ".").startswith(f"{each.name}.")
+        and (each.function is None or (each.function == patch.function and each.line <= patch.line))
+    ]
+    if imports:
+        return max(imports, key=lambda each: (at.holds(each.conditions) is not False, each.line)), ImportError
+    was_module = any(found.kind == "module" for _, found in at.index.symbols(missing))
+    return patch, ModuleNotFoundError if was_module else AttributeError

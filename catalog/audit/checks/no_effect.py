@@ -1,0 +1,56 @@
+"""The assignment creates a name that this release does not have, and another release did."""
+
+from catalog.audit.circumstances import applies, families_changed, is_process_wide, when
+from catalog.audit.findings import Finding, FindingKind, Severity
+from catalog.audit.package import Package, name_of
+from catalog.audit.releases import Releases
+from catalog.audit.shims import is_shim
+from catalog.domain.scan import ScannedPatch
+from catalog.upstream.database import library_of
+
+_NEARBY_LINES = 6
+
+
+def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
+    name = name_of(patch)
+    if "[" in name or patch.reads_original or at.first_missing(name) != name:
+        return None
+    if not is_process_wide(patch) or not applies(patch, at) or is_shim(patch, package, at):
+        return None
+    if any(_is_other_spelling(patch, other, at) for other in package.patches_beside(patch)):
+        return None
+    return Finding(
+        FindingKind.NO_EFFECT,
+        Severity.WARNING,
+        package.name,
+        package.version,
+        f"{at.label(name)} has no {name}, so this patch creates a name that {library_of(name)} never reads. "
+        f"It silently does nothing {when(patch, at)}.",
+        cause=name,
+        library=library_of(name),
+        target=patch.target,
+        site=patch,
+        families=families_changed(patch),
+    )
+
+
+def _is_other_spelling(patch: ScannedPatch, other: ScannedPatch, at: Releases) -> bool:
+    """The old and the new name are assigned side by side, and this release has the other."""
+    owner, _, attribute = name_of(patch).rpartition(".")
+    other_owner, _, other_attribute = name_of(other).rpartition(".")
+    renamed = owner == other_owner
+    moved = attribute == other_attribute and (other.family in (patch.family, None) or patch.family is None)
+    if not (renamed or moved) or not at.exists(name_of(other)) or not applies(other, at):
+        return False
+    if patch.replacement and patch.replacement == other.replacement:
+        return True
+    return abs(patch.line - other.line) <= _NEARBY_LINES and _never_together(
+        name_of(patch), name_of(other), at
+    )
+
+
+def _never_together(name: str, other: str, at: Releases) -> bool:
+    having = (
+        release for span in at.index.history(name) if span.exists for release in (span.first, span.last)
+    )
+    return not any(at.moved(library_of(name), release).exists(other) for release in having)

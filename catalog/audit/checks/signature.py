@@ -1,0 +1,114 @@
+"""The replacement cannot take a call that fits the original."""
+
+from functools import lru_cache
+
+from catalog.audit.calls import Mismatch, compare
+from catalog.audit.circumstances import applies, families_changed, when
+from catalog.audit.findings import Finding, FindingKind, Severity
+from catalog.audit.package import Package, name_of
+from catalog.audit.releases import Releases
+from catalog.domain.conditions import Kind
+from catalog.domain.scan import Binding, ScannedPatch
+from catalog.domain.signature import ParameterKind, Signature
+from catalog.domain.vocabulary import Scope
+from catalog.upstream.database import library_of
+from catalog.upstream.index import SymbolIndex
+from catalog.upstream.symbols import Form
+
+
+def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
+    mismatch = _mismatch(patch, at)
+    if not mismatch or not applies(patch, at) or _has_fitting_variant(patch, package, at):
+        return None
+    name = name_of(patch)
+    raises = mismatch.certain or (not _is_examined(patch) and _fits_another_release(patch, at))
+    return Finding(
+        FindingKind.SIGNATURE,
+        Severity.ERROR if raises else Severity.WARNING,
+        package.name,
+        package.version,
+        f"The replacement {_complaints(mismatch, at.label(name))}, so a call of {name} "
+        f"{'raises' if raises else 'may raise'} TypeError. The patch is applied {when(patch, at)}.",
+        cause=patch.target or name,
+        library=library_of(name),
+        target=patch.target,
+        site=patch,
+        families=families_changed(patch),
+    )
+
+
+def _mismatch(patch: ScannedPatch, at: Releases) -> Mismatch | None:
+    """None where the two cannot be compared."""
+    name = name_of(patch)
+    if patch.replacement_params is None or "[" in name:
+        return None
+    original, replacement = at.symbol(name), _parsed(patch.replacement_params)
+    on_class = at.symbol(name.rpartition(".")[0]).kind == "class"
+    # Whether the first parameter of each is filled by Python rather than by the caller.
+    original_bound = on_class and original.form is not Form.STATIC_METHOD
+    bound = patch.replacement_binding in (Binding.CLASS, Binding.CLASSMETHOD)
+    if original.kind == "class":
+        name += ".__init__"
+        original, original_bound = at.symbol(name), True
+    elif patch.replacement_binding is not Binding.STATIC and on_class:
+        bound |= original.form is Form.PLAIN or _starts_with_self(replacement)
+        bound &= patch.scope is Scope.PROCESS or _starts_with_self(replacement)
+    if original.signature is None or original.form is Form.PROPERTY:
+        return None
+    return compare(
+        _unbound(original.signature) if original_bound else original.signature,
+        _unbound(replacement) if bound else replacement,
+        _parameter_names(at.index, name),
+    )
+
+
+def _has_fitting_variant(patch: ScannedPatch, package: Package, at: Releases) -> bool:
+    """The code offers several spellings of one replacement, and one of them fits."""
+    return any(
+        other.target == patch.target
+        and (other.line > patch.line or _is_examined(patch))
+        and (_is_examined(patch) or set(other.conditions) <= set(patch.conditions))
+        and _mismatch(other, at) == Mismatch()
+        and applies(other, at)
+        for other in package.patches_beside(patch)
+    )
+
+
+def _is_examined(patch: ScannedPatch) -> bool:
+    return any(leaf.kind is Kind.CHECKED for condition in patch.conditions for leaf in condition.leaves())
+
+
+def _fits_another_release(patch: ScannedPatch, at: Releases) -> bool:
+    """Then upstream changed under it, and upstream's callers changed too."""
+    name = name_of(patch)
+    spans = [*at.index.history(name), *at.index.history(f"{name}.__init__")]
+    return any(_mismatch(patch, at.moved(library_of(name), span.first)) == Mismatch() for span in spans)
+
+
+def _complaints(mismatch: Mismatch, release: str) -> str:
+    parts = [
+        (mismatch.no_room_for, "has no position for {}, which {} requires"),
+        (mismatch.lacks, "does not take {}, which {} has"),
+        (mismatch.requires, "requires {}, which {} does not have"),
+    ]
+    return ", and ".join(text.format(", ".join(names), release) for names, text in parts if names)
+
+
+def _starts_with_self(signature: Signature) -> bool:
+    return signature.labels[:1] in (["self"], ["cls"])
+
+
+def _unbound(signature: Signature) -> Signature:
+    first = signature.parameters[:1]
+    takes_any = first and first[0].kind is ParameterKind.VAR_POSITIONAL
+    return signature if takes_any else Signature(signature.parameters[1:])
+
+
+_parsed = lru_cache(maxsize=10_000)(Signature.parse)
+
+
+@lru_cache(maxsize=10_000)
+def _parameter_names(index: SymbolIndex, name: str) -> frozenset[str]:
+    return frozenset(
+        label for span in index.history(name) if span.signature for label in span.signature.labels
+    )

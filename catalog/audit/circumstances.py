@@ -1,0 +1,93 @@
+"""When a line runs, for which models, and what becomes of an error that it raises."""
+
+from dataclasses import dataclass
+
+from catalog.audit.findings import Severity, Site
+from catalog.audit.package import Package
+from catalog.audit.releases import Releases
+from catalog.domain.conditions import Condition, Handler, Kind
+from catalog.domain.scan import ScannedPatch
+from catalog.domain.vocabulary import Scope
+
+_CHOICES = (Kind.OPTION, Kind.FAMILY, Kind.VERSION)
+_SHOWN_SWITCHES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    severity: Severity
+    remark: str = ""
+
+
+def can_run(site: Site, at: Releases) -> bool:
+    return at.holds(site.conditions) is not False
+
+
+def applies(patch: ScannedPatch, at: Releases) -> bool:
+    """It can run, and is not for a family that the release lacks."""
+    return can_run(patch, at) and not at.lacks_family(patch.family)
+
+
+def is_process_wide(patch: ScannedPatch) -> bool:
+    return patch.scope is Scope.PROCESS
+
+
+def fate(site: Site, error: type[Exception]) -> Fate | None:
+    """What an error at this line comes to. None: the code has a fallback for it."""
+    handlers = {condition.value for condition in site.conditions if condition.catches(error)}
+    if Handler.FALLBACK in handlers:
+        return None
+    if Handler.SWALLOW in handlers:
+        return Fate(Severity.WARNING, " A try swallows the error, and the rest of its block is skipped.")
+    if any(condition.kind is Kind.EXCEPT and not condition.names for condition in site.conditions):
+        return Fate(Severity.WARNING, " The line is reached only after another error.")
+    return Fate(Severity.ERROR)
+
+
+def switches(site: Site, at: Releases | None = None) -> list[str]:
+    """The choices that are left to the user: options, the model, and versions that the stack leaves open."""
+    texts = [
+        f"({condition.text})" if len(condition.terms) > 1 else condition.text
+        for condition in site.conditions
+        if _is_choice(condition) and (at is None or at.holds([condition]) is None)
+    ]
+    return list(dict.fromkeys(texts))[-_SHOWN_SWITCHES:]
+
+
+def when(site: Site, at: Releases | None = None) -> str:
+    """For instance `on import`, or `when apply_patch runs, only if rope is on`."""
+    moment = f"when {site.function} runs" if site.function else "on import"
+    choices = switches(site, at)
+    return f"{moment}, only if {' and '.join(choices)}" if choices else moment
+
+
+def tested_families(site: Site) -> frozenset[str]:
+    """The families that the code tests for before it reaches this line."""
+    for condition in reversed(site.conditions):
+        terms = condition.terms if condition.kind is Kind.ANY else (condition,)
+        if terms and all(term.kind is Kind.FAMILY for term in terms):
+            return frozenset(name for term in terms for name in term.names)
+    return frozenset()
+
+
+def families_changed(patch: ScannedPatch) -> frozenset[str]:
+    return frozenset([patch.family]) if patch.family else tested_families(patch)
+
+
+def families_stopped(site: Site, package: Package, own: str | None) -> frozenset[str]:
+    """Whom an error at this line stops. On import it stops everyone; in a function, all that it patches."""
+    if tested := tested_families(site):
+        return tested
+    if site.function is None:
+        return frozenset()
+    beside = {patch.family for patch in package.patches_beside(site) if patch.target}
+    if beside == {None} or (own is None and None in beside):
+        return frozenset()
+    return frozenset(filter(None, {own, *beside}))
+
+
+def _is_choice(condition: Condition) -> bool:
+    if condition.kind is Kind.NOT and condition.terms[0].kind is Kind.FAMILY:
+        return False  # the branches above this one
+    kinds = {leaf.kind for leaf in condition.leaves()}
+    return bool(kinds) and kinds.issubset(_CHOICES)

@@ -1,0 +1,64 @@
+"""What an audit can find."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from catalog.domain.scan import ScannedImport, ScannedPatch
+
+Site = ScannedPatch | ScannedImport
+
+
+class FindingKind(StrEnum):
+    OUTSIDE_RANGE = "outside-range"
+    MISSING_IMPORT = "missing-import"
+    MISSING_TARGET = "missing-target"
+    SIGNATURE = "signature"
+    NO_EFFECT = "no-effect"
+    OVERLAP = "overlap"
+    GLOBAL = "global"
+
+
+class Severity(StrEnum):
+    ERROR = "error"  # raises when that code runs
+    WARNING = "warning"  # does nothing, is swallowed, or may raise
+    NOTE = "note"
+
+    @property
+    def rank(self) -> int:
+        """Lower is graver."""
+        return list(Severity).index(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    kind: FindingKind
+    severity: Severity
+    package: str
+    version: str | None
+    message: str
+    cause: str
+    """What findings are grouped by: the name that went or changed, or the library that is out of range."""
+    library: str
+    """The library whose release decides it."""
+    target: str | None = None
+    site: Site | None = None
+    families: frozenset[str] = frozenset()
+    """The families that it is limited to. Empty: it can meet any model."""
+    beneath_range: bool = False
+    """It is a note only because the package does not support this release."""
+    absent_in: tuple[tuple[str, str], ...] = ()
+    """The first and last of each run of the library's releases that do not have this finding."""
+    fixed_in: str | None = None
+    """The first later indexed release of the package that does not have it."""
+
+    @property
+    def path(self) -> str | None:
+        return self.site.path if self.site else None
+
+    @property
+    def line(self) -> int | None:
+        return self.site.line if self.site else None
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity is Severity.ERROR

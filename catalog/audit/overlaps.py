@@ -1,0 +1,57 @@
+"""Where the writes of different projects meet. The audit and the comparison page share this."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Write(Generic[T]):
+    project: str
+    target: str
+    item: T
+    process_wide: bool = True
+
+
+@dataclass(frozen=True)
+class Overlap(Generic[T]):
+    target: str
+    """The name that all write to, or the class that one swaps and whose members another patches."""
+    writes: tuple[Write[T], ...]
+
+    @property
+    def is_swap(self) -> bool:
+        return any(write.target != self.target for write in self.writes)
+
+    def meeting(self, write: Write[T]) -> list[Write[T]]:
+        """The other projects' writes that this one meets here."""
+        return _meeting(write, self.writes, swap=self.is_swap, target=self.target)
+
+
+def find_overlaps(writes: Iterable[Write[T]]) -> list[Overlap[T]]:
+    """In order of target. Keys that are known only at run time (`[*]`) meet nothing."""
+    by_target: dict[str, list[Write[T]]] = defaultdict(list)
+    for write in writes:
+        if not write.target.endswith("[*]"):
+            by_target[write.target].append(write)
+    members: dict[str, list[Write[T]]] = defaultdict(list)
+    for target, same in by_target.items():
+        members[target.rpartition(".")[0]] += same
+    found = []
+    for target, same in sorted(by_target.items()):
+        swaps = [write for write in same if write.process_wide]
+        for group, swap in ((same, False), ([*swaps, *members.get(target, ())], True)):
+            if met := tuple(write for write in group if _meeting(write, group, swap=swap, target=target)):
+                found.append(Overlap(target, met))
+    return found
+
+
+def _meeting(write: Write[T], group: Iterable[Write[T]], *, swap: bool, target: str) -> list[Write[T]]:
+    return [
+        other
+        for other in group
+        if other.project != write.project and swap == ((other.target == target) != (write.target == target))
+    ]

@@ -1,0 +1,116 @@
+"""The upstream releases at hand, as checks and conditions see them."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import accumulate
+
+from catalog.domain.conditions import Condition, Kind, all_hold
+from catalog.domain.signature import Signature
+from catalog.upstream.database import library_of
+from catalog.upstream.families import TRANSFORMERS, family_of
+from catalog.upstream.index import UNKNOWN, Symbol, SymbolIndex
+from catalog.upstream.standing import indexed_name
+
+
+class Releases:
+    def __init__(self, index: SymbolIndex, versions: Mapping[str, str]) -> None:
+        """`versions` has an indexed release for each library to check, and any version for the others."""
+        self.index, self.versions = index, versions
+
+    def moved(self, library: str, release: str) -> "Releases":
+        return Releases(self.index, {**self.versions, library: release})
+
+    def version(self, library: str) -> str | None:
+        return self.versions.get(library)
+
+    def symbol(self, name: str) -> Symbol:
+        release = self.versions.get(library_of(name))
+        return _symbol(self.index, name, release) if release else UNKNOWN
+
+    def exists(self, name: str) -> bool | None:
+        return self.symbol(name).exists
+
+    def signature(self, name: str) -> Signature | None:
+        return self.symbol(name).signature
+
+    def has_family(self, family: str) -> bool | None:
+        if family not in _families(self.index):
+            return None  # remote code, or a `model_type` that is no package's name
+        return any(self.exists(f"{TRANSFORMERS}.models.{place}{family}") for place in ("", "deprecated."))
+
+    def lacks_family(self, family: str | None) -> bool:
+        return family is not None and TRANSFORMERS in self.versions and not self.has_family(family)
+
+    def holds(self, conditions: Iterable[Condition]) -> bool | None:
+        return all_hold(conditions, self)
+
+    def first_missing(self, name: str) -> str | None:
+        """The shortest part of a dotted name that is certainly absent."""
+        if self.exists(name) is not False:
+            return None
+        parts = accumulate(name.split("."), lambda owner, part: f"{owner}.{part}")
+        return next(part for part in parts if self.exists(part) is False)
+
+    def label(self, name: str) -> str:
+        """The release that a name is looked up in, as `transformers 4.53.0`."""
+        return f"{library_of(name)} {self.versions[library_of(name)]}"
+
+
+class Watched(Releases):
+    """Notes the next release of one library at which any answer that it gave could change.
+
+    A site's findings over all releases thus take one check for each change, not one for each release.
+    """
+
+    def __init__(self, at: Releases, library: str, releases: list[str], position: int) -> None:
+        super().__init__(at.index, {**at.versions, library: releases[position]})
+        self._library, self._position = library, position
+        self.end = len(releases)
+
+    def symbol(self, name: str) -> Symbol:
+        if library_of(name) == self._library:
+            self._narrow(_name_changes(self.index, name))
+        return super().symbol(name)
+
+    def holds(self, conditions: Iterable[Condition]) -> bool | None:
+        for condition in conditions:
+            for leaf in condition.leaves():
+                if leaf.kind is Kind.VERSION and leaf.name == self._library:
+                    self._narrow(_test_changes(self.index, leaf))
+        return super().holds(conditions)
+
+    def _narrow(self, changes: list[int]) -> None:
+        after = bisect_right(changes, self._position)
+        if after < len(changes):
+            self.end = min(self.end, changes[after])
+
+
+@lru_cache(maxsize=20_000)
+def family_behind(index: SymbolIndex, name: str) -> str | None:
+    """The family of a name, also where it is a top-level export such as `transformers.Gemma3Config`."""
+    if family := family_of(name):
+        return family
+    export = ".".join(indexed_name(name).split(".")[:2])
+    return next((family_of(found.canonical) for _, found in index.symbols(export) if found.canonical), None)
+
+
+@lru_cache(maxsize=100_000)
+def _symbol(index: SymbolIndex, name: str, release: str) -> Symbol:
+    return index.lookup(name, release)
+
+
+@lru_cache(maxsize=20_000)
+def _name_changes(index: SymbolIndex, name: str) -> list[int]:
+    return [index.position(library_of(name), span.first) or 0 for span in index.history(name)]
+
+
+@lru_cache(maxsize=2000)
+def _test_changes(index: SymbolIndex, test: Condition) -> list[int]:
+    answers = [test.holds(Releases(index, {test.name: release})) for release in index.releases(test.name)]
+    return [at for at in range(1, len(answers)) if answers[at] is not answers[at - 1]]
+
+
+@lru_cache(maxsize=4)
+def _families(index: SymbolIndex) -> frozenset[str]:
+    return index.families()

@@ -1,0 +1,35 @@
+"""Writes that put a removed name back on purpose."""
+
+import re
+
+from catalog.audit.circumstances import can_run
+from catalog.audit.package import Package, name_of
+from catalog.audit.releases import Releases
+from catalog.domain.scan import ScannedPatch
+from catalog.upstream.database import library_of
+
+_SAYS_SO = re.compile(r"compat|shim|legacy|backport|polyfill|backfill|missing|removed", re.IGNORECASE)
+
+
+def is_put_back(name: str, package: Package, at: Releases) -> bool:
+    """Whether any file of the package supplies a name that the release lacks."""
+    return any(can_run(write, at) and is_shim(write, package, at) for write in package.writes_to(name))
+
+
+def is_shim(write: ScannedPatch, package: Package, at: Releases) -> bool:
+    name = name_of(write)
+    if _only_where_absent(write, at):
+        return True
+    users = package.imports_of(name)
+    if write.reads_original or any(each.path == write.path and each.line < write.line for each in users):
+        return False
+    return bool(users and write.function is None) or bool(_SAYS_SO.search(write.function or write.path))
+
+
+def _only_where_absent(write: ScannedPatch, at: Releases) -> bool:
+    """However it is guarded (`hasattr`, `except`, a version test), it never overwrites the real thing."""
+    name = name_of(write)
+    having = (
+        release for span in at.index.history(name) if span.exists for release in (span.first, span.last)
+    )
+    return not any(can_run(write, at.moved(library_of(name), release)) for release in having)

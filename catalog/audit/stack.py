@@ -1,0 +1,155 @@
+"""From the packages that someone names to the releases that can be checked, and what was assumed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from catalog.audit.package import Package, grouped
+from catalog.domain import limits
+from catalog.formats.pastes.facts import Mention
+from catalog.upstream.families import TRANSFORMERS
+from catalog.upstream.index import SymbolIndex
+
+
+class Shelf(Protocol):
+    """The scans that are at hand without a download."""
+
+    def releases(self, name: str) -> list[str]:
+        """In version order."""
+
+    def package(self, name: str, release: str) -> Package: ...
+
+    def unreleased(self, name: str) -> Package | None:
+        """The newest scanned commit of a project."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What became of one package that was named."""
+
+    name: str
+    version: str | None
+    checked_as: str | None = None
+    checked: bool = False
+    remark: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Combination:
+    """One version of everything."""
+
+    packages: tuple[Package, ...]
+    installed: dict[str, str]
+    """The indexed libraries' versions as they were given."""
+    versions: dict[str, str]
+    """The releases that they are checked as, and the versions of everything else."""
+
+
+@dataclass
+class Stack:
+    entries: list[Entry] = field(default_factory=list)
+    packages: list[Package] = field(default_factory=list)
+    libraries: list[Entry] = field(default_factory=list)
+
+    def combinations(self) -> Iterator[Combination]:
+        """A lock file may hold several versions: each transformers meets each version of the others."""
+        packages = list(grouped(self.packages, lambda package: package.name).values())
+        libraries = grouped(self.libraries, lambda entry: entry.name)
+        upstream = libraries.pop(TRANSFORMERS, [])
+        others = {each.name.replace("-", "_"): each.version for each in self.entries if each.version}
+        turns = max([0, *map(len, packages), *map(len, libraries.values())])
+        for transformers in upstream if packages else ():
+            for turn in range(turns):
+                chosen = [transformers, *(each[turn % len(each)] for each in libraries.values())]
+                yield Combination(
+                    tuple(each[turn % len(each)] for each in packages),
+                    {each.name: each.version or each.checked_as or "" for each in chosen},
+                    others | {each.name: each.checked_as or "" for each in chosen},
+                )
+
+
+def assemble(
+    mentions: Sequence[Mention], shelf: Shelf, index: SymbolIndex, scanned: Mapping[Mention, Package]
+) -> Stack:
+    """`scanned` holds the packages that were read for this audit, which beat the shelf's."""
+    stack = Stack()
+    kept = _within_limit(mentions, stack)
+    upstream = [mention for mention in kept if mention.name in index.libraries()]
+    for mention in kept:
+        package, remark = (scanned[mention], "") if mention in scanned else _from_shelf(mention, shelf)
+        if package:
+            stack.packages.append(package)
+        if mention not in upstream:
+            checked_as = package.version if package else None
+            stack.entries.append(Entry(mention.name, mention.version, checked_as, bool(package), remark))
+    if stack.packages and all(mention.name != TRANSFORMERS for mention in upstream):
+        upstream.append(Mention(TRANSFORMERS))
+    for mention in upstream:
+        releases = index.releases(mention.name)
+        declared = [at for at in releases if all(each.supports(mention.name, at) for each in stack.packages)]
+        release, remark = _choose(mention, releases, declared)
+        stack.libraries.append(Entry(mention.name, mention.version, release, True, remark))
+    stack.entries[:0] = stack.libraries
+    return stack
+
+
+def _within_limit(mentions: Sequence[Mention], stack: Stack) -> list[Mention]:
+    kept = []
+    for same in grouped(mentions, lambda mention: mention.name).values():
+        kept += same[: limits.AUDITED_VERSIONS]
+        for each in same[limits.AUDITED_VERSIONS :]:
+            remark = (
+                f"{each} was not checked: an audit takes {limits.AUDITED_VERSIONS} versions of one package."
+            )
+            stack.entries.append(Entry(each.name, each.version, remark=remark))
+    return kept
+
+
+def _from_shelf(mention: Mention, shelf: Shelf) -> tuple[Package | None, str]:
+    if releases := shelf.releases(mention.name):
+        release, remark = _choose(mention, releases, releases)
+        return shelf.package(mention.name, release), remark
+    if package := shelf.unreleased(mention.name):
+        commit = (package.scan.source.ref or "")[:10]
+        return package, f"No release of {mention.name} is indexed, so its commit {commit} was used."
+    return None, ""
+
+
+def _choose(mention: Mention, releases: list[str], preferred: list[str]) -> tuple[str, str]:
+    """The indexed release to check, and a remark unless it is the very one that was named."""
+    if mention.version:
+        return _nearest(mention, Version(mention.version), releases)
+    allowed = list(SpecifierSet(mention.specifier).filter(releases))
+    declared = [release for release in allowed if release in preferred]
+    release = (declared or allowed or releases)[-1]
+    if not allowed:
+        return release, f"No indexed release meets {mention}, so the newest, {release}, was assumed."
+    given = f"{mention} is a range" if mention.specifier else f"No version of {mention.name} was given"
+    given = f"{mention.name} comes from a URL or a folder" if mention.direct else given
+    within = " in it" if mention.specifier else ""
+    limited = " that every package declares" if release != allowed[-1] else ""
+    return release, f"{given}: assumed {release}, the newest indexed release{within}{limited}."
+
+
+def _nearest(mention: Mention, wanted: Version, releases: list[str]) -> tuple[str, str]:
+    below = next((each for each in reversed(releases) if Version(each) <= wanted), None)
+    above = next((each for each in releases if Version(each) > wanted), None)
+    if below and Version(below) == wanted:
+        return (
+            below,
+            f"{mention.name} comes from a URL or a folder, and may differ from {below}." * mention.direct,
+        )
+    same_series = [
+        each for each in (below, above) if each and Version(each).release[:2] == wanted.release[:2]
+    ]
+    # A development version has only some of the coming release's changes.
+    release = below if wanted.is_devrelease and below else next(filter(None, [*same_series, below, above]))
+    standing = "is no release" if wanted.is_devrelease else "is not indexed"
+    between = f" It lies between {below} and {above}." if below and above else ""
+    return (
+        release,
+        f"{mention.name} {wanted} {standing}, so the nearest indexed release, {release}, was used.{between}",
+    )

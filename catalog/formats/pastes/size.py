@@ -1,0 +1,24 @@
+"""How much the site reads."""
+
+from catalog.domain import limits
+from catalog.domain.errors import InputError
+
+
+class PasteTooLarge(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"A paste may hold up to {limits.PASTE_BYTES // 10**6} MB, and this one is larger. "
+            "Send the output of pip freeze or the end of the traceback, or run patchatlas audit on the file."
+        )
+
+
+def check_text(text: str) -> None:
+    if len(text.encode(errors="replace")) > limits.PASTE_BYTES:
+        raise PasteTooLarge
+
+
+def check_request(content_length: str | None) -> None:
+    """Call it before the body is read: Django would write a larger upload to disk."""
+    length = content_length or "0"
+    if length.isdecimal() and (len(length) > 18 or int(length) > limits.PASTE_REQUEST_BYTES):
+        raise PasteTooLarge
