@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from catalog.domain.signature import Signature
 from catalog.domain.vocabulary import Upstream
 from catalog.upstream.bindings import Kind
 from catalog.upstream.database import library_of
@@ -91,16 +90,12 @@ def _stages(spans: list[Span], releases: list[str]) -> list[Stage]:
     stages: list[Stage] = []
     last_seen: Span | None = None
     for span in spans:
-        changes = _differences(last_seen.signature if last_seen else None, span.signature)
+        changes = differences(last_seen.signature if last_seen else None, span.signature)
         phase, event = _describe(span, stages[-1].span if stages else None, last_seen, bool(changes))
         offset = releases.index(span.first)
         stages.append(Stage(span, phase, event, changes, offset, releases.index(span.last) - offset + 1))
         last_seen = span if span.exists else last_seen
     return stages
-
-
-def _differences(old: Signature | None, new: Signature | None) -> list[Difference]:
-    return differences(old, new) if old and new else []
 
 
 def _describe(span: Span, previous: Span | None, last_seen: Span | None, changed: bool) -> tuple[Phase, str]:

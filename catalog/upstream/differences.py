@@ -22,7 +22,10 @@ class Difference(NamedTuple):
         return f"{self.what}: {', '.join(self.parameters)}"
 
 
-def differences(old: Signature, new: Signature) -> list[Difference]:
+def differences(old: Signature | None, new: Signature | None) -> list[Difference]:
+    """None are known unless both are."""
+    if old is None or new is None:
+        return []
     before, after = _by_label(old), _by_label(new)
     kept = [label for label in after if label in before]
     added = [label for label in after if label not in before]

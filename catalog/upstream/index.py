@@ -175,6 +175,8 @@ class SymbolIndex:
 
     def _history(self, name: str) -> list[Span]:
         versions = self.database.versions.get(library_of(name), [])
+        if versions and name.count(".") >= MAX_NAME_PARTS:
+            return [Span(versions[0], versions[-1], None)]
         spans: list[Span] = []
         for first, last, found in self._stretches(name):
             exists, signature = found.exists, self._described(found).signature

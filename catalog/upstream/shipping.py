@@ -17,9 +17,12 @@ def listed_pins(listing: Path) -> list[tuple[str, str | None]]:
     """The releases in a JSON file of `{"library": ["version", ...]}`, in the order that fixes the bytes."""
     try:
         releases = json.loads(listing.read_bytes())
-        pins = {parse_pin(f"{name}=={version}") for name in releases for version in releases[name]}
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"{listing} is not a readable list of releases: {error}.") from error
+    lists = releases.values() if isinstance(releases, dict) else ()
+    if not (lists and all(versions and isinstance(versions, list) for versions in lists)):
+        raise InputError(f"{listing} must give a list of versions for each library.")
+    pins = {parse_pin(f"{name}=={version}") for name in releases for version in releases[name]}
     return sorted(pins, key=lambda pin: (pin[0], Version(pin[1] or "")))
 
 

@@ -24,12 +24,23 @@ class Command(CatalogCommand):
 
     def run(self, **options: Any) -> None:
         pins = [parse_pin(pin) for pin in options["pins"]]
-        current_index()  # Unpacks the shipped index, and takes over what other machines added.
+        current_index()  # Unpacks the shipped index into an empty home.
         try:
             add_with_progress(index_path(settings.HOME), pins, self.console, self.stdout.write)
         except KeyboardInterrupt:
             message = "Interrupted. The finished releases are kept; run the command again to carry on."
             raise CommandError(message, returncode=INTERRUPTED) from None
         finally:
-            # This also publishes what a killed run had finished.
-            publish_index(open_index(settings.HOME, SHIPPED_INDEX))
+            _publish()
+
+
+def _publish() -> None:
+    """Share whatever the file holds, also from a killed run or from one that is working beside this one."""
+    published = None
+    while True:
+        current_index()  # Takes over what other machines added meanwhile.
+        index = open_index(settings.HOME, SHIPPED_INDEX)
+        if index.fingerprint == published:
+            return
+        publish_index(index)
+        published = index.fingerprint
