@@ -1,0 +1,180 @@
+"""Commits, read from git's object store with no work tree, hook or filter."""
+
+import os
+import re
+import signal
+import subprocess
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from catalog.domain.errors import InputError
+from catalog.domain.scan import Skipped
+from catalog.sources.source import FILE_BYTES, LINK, TOO_LARGE, File, check_entries, check_total, printable
+
+READ_SECONDS = 120
+FETCH_SECONDS = 900
+
+_PROTOCOLS = "https:http:ssh:git:file"
+_URL = re.compile(r"(?:(?:https?|ssh|git)://[\w\[]|file:///|\w[\w.-]*@\w[\w.-]*:(?!-))[^\s\\]*")
+_REVISION = re.compile(r"\w[\w./+-]{0,200}")
+_SYMLINK_MODE = b"120000"
+# A hook that starts a scan exports these, and they would redirect git to its own repository.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE")
+
+
+class GitTree:
+    def __init__(self, directory: Path, revision: str | None = None) -> None:
+        self._directory = directory.absolute()
+        wanted = _checked_revision(revision or "HEAD")
+        try:
+            self.commit = self._run("rev-parse", "--verify", f"{wanted}^{{commit}}").decode().strip()
+        except InputError as error:
+            raise InputError(f"Could not find the commit {wanted}. {error}") from None
+        stamp = re.search(
+            rb"^committer .* (\d{1,10}) [+-]\d+$", self._run("cat-file", "commit", self.commit), re.M
+        )
+        self.date = datetime.fromtimestamp(int(stamp[1]), UTC).date().isoformat() if stamp else None
+
+    def paths(self) -> list[str]:
+        return sorted(self._entries)
+
+    def fingerprint(self, paths: list[str]) -> str:
+        return " ".join([self.commit, *sorted(blob.decode() for blob in self._absent)])
+
+    def read(self, paths: list[str]) -> Iterator[File | Skipped]:
+        blobs = {self._entries[path][1] for path in paths} - self._absent
+        headers = self._run("cat-file", "--batch-check", feed=b"\n".join(blobs)).splitlines()
+        sizes = {words[0]: int(words[2]) for words in map(bytes.split, headers) if len(words) == 3}
+        small = [blob for blob, size in sizes.items() if size <= FILE_BYTES]
+        check_total(sum(sizes[blob] for blob in small))
+        contents = self._contents(small, sizes)
+        for path in paths:
+            mode, blob = self._entries[path]
+            if mode == _SYMLINK_MODE:
+                yield Skipped(path, LINK)
+            elif blob in contents:
+                yield File(path, contents[blob])
+            else:
+                yield Skipped(path, TOO_LARGE if blob in sizes else "absent from this copy of the repository")
+
+    def _contents(self, blobs: list[bytes], sizes: dict[bytes, int]) -> dict[bytes, bytes]:
+        stream = self._run("cat-file", "--batch", feed=b"\n".join(blobs))
+        found, at = {}, 0
+        for blob in blobs:
+            start = stream.index(b"\n", at) + 1
+            found[blob] = stream[start : start + sizes[blob]]
+            at = start + sizes[blob] + 1
+        return found
+
+    @cached_property
+    def _entries(self) -> dict[str, tuple[bytes, bytes]]:
+        rows = self._run("ls-tree", "-r", "-z", "--full-tree", self.commit).split(b"\0")[:-1]
+        check_entries(len(rows))
+        found = {}
+        for row in rows:
+            facts, _, path = row.partition(b"\t")
+            mode, kind, blob = facts.split()
+            if kind == b"blob":
+                found[printable(path.decode(errors="replace"))] = mode, blob
+        return found
+
+    @cached_property
+    def _absent(self) -> frozenset[bytes]:
+        """A partial clone would try to fetch these if they were asked for."""
+        options = ("--objects", "--no-object-names", "--missing=print")
+        rows = self._run("rev-list", *options, f"{self.commit}^{{tree}}", "--").split()
+        return frozenset(row[1:] for row in rows if row.startswith(b"?"))
+
+    def _run(self, *arguments: str, feed: bytes = b"") -> bytes:
+        return _git(f"--git-dir={self._directory}", *arguments, feed=feed)
+
+
+def is_git_url(text: str) -> bool:
+    return bool(_URL.fullmatch(text.removeprefix("git+")))
+
+
+def is_git_directory(path: Path) -> bool:
+    return (path / "HEAD").is_file() and (path / "objects").is_dir()
+
+
+def checked_url(url: str, hosts: Collection[str] | None = None) -> str:
+    """The URL as git takes it. With `hosts`, only plain https to one of them passes."""
+    if not is_git_url(url) or not url.isprintable():
+        raise InputError(f"{_without_login(url)!r} is not a git URL.")
+    url = url.removeprefix("git+")
+    if hosts is not None:
+        plain = re.fullmatch(r"https://[\w.:-]+/[\w./~+-]+", url, re.ASCII)
+        if not plain or urlsplit(url).netloc.lower() not in {host.lower() for host in hosts}:
+            allowed = ", ".join(sorted(hosts)) or "no host"
+            raise InputError(f"{_without_login(url)} is refused: only https URLs on {allowed} are read.")
+    return url
+
+
+def newest_commit(url: str, hosts: Collection[str] | None = None) -> str:
+    """The commit of the default branch, learnt without fetching anything."""
+    listing = _remote("ls-remote", "--", checked_url(url, hosts), "HEAD", hosts=hosts, seconds=READ_SECONDS)
+    found = re.search(rb"^([0-9a-f]+)\tHEAD$", listing, re.M)
+    if not found:
+        raise InputError(f"{_without_login(url)} has no commit.")
+    return found[1].decode()
+
+
+def fetch(url: str, revision: str | None, into: Path, hosts: Collection[str] | None = None) -> GitTree:
+    """Fetch one commit into an empty folder, without history or the files that are too large to scan."""
+    url, revision = checked_url(url, hosts), _checked_revision(revision or "HEAD")
+    _git("init", "--bare", "--quiet", "--template=", "--", str(into))
+    _git(f"--git-dir={into}", "config", "--", "remote.origin.url", url)
+    options = ("--quiet", "--depth=1", "--no-tags", f"--filter=blob:limit={FILE_BYTES + 1}")
+    _remote(
+        f"--git-dir={into}", "fetch", *options, "--", "origin", revision, hosts=hosts, seconds=FETCH_SECONDS
+    )
+    return GitTree(into, "FETCH_HEAD")
+
+
+def _checked_revision(revision: str) -> str:
+    if not _REVISION.fullmatch(revision) or ".." in revision:
+        raise InputError(f"{revision!r} is not a commit, branch or tag.")
+    return revision
+
+
+def _remote(*arguments: str, hosts: Collection[str] | None, seconds: int) -> bytes:
+    if hosts is None:
+        return _git(*arguments, protocols=_PROTOCOLS, seconds=seconds)
+    # A redirect could lead to a host that is not named.
+    return _git("-c", "http.followRedirects=false", *arguments, protocols="https", seconds=seconds)
+
+
+def _git(*arguments: str, feed: bytes = b"", protocols: str = "", seconds: int = READ_SECONDS) -> bytes:
+    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    environment |= {"GIT_ALLOW_PROTOCOL": protocols, "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+    command = ["git", "--no-replace-objects", "-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments]
+    pipe = subprocess.PIPE
+    try:
+        # Its own session has no terminal to ask for a password on, and can be ended with its helpers.
+        git = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True
+        )
+    except OSError as error:
+        raise InputError(f"Could not run git: {error.strerror}.") from error
+    with git:
+        try:
+            output, complaints = git.communicate(feed, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            raise InputError(f"git took more than {seconds} seconds.") from None
+        finally:
+            if git.poll() is None:
+                os.killpg(git.pid, signal.SIGKILL)
+    if git.returncode:
+        lines = complaints.decode(errors="replace").strip().splitlines() or ["no reason given"]
+        cause = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
+        raise InputError(
+            f"git failed: {printable(_without_login(cause.removeprefix('fatal: '))).rstrip('.')}."
+        )
+    return output
+
+
+def _without_login(text: str) -> str:
+    return re.sub(r"://[^/\s]*@", "://", text)

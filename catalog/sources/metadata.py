@@ -1,0 +1,156 @@
+"""A project's name, version and requirements, from what it declares. `setup.py` is read as text."""
+
+import configparser
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from email.parser import HeaderParser
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from catalog.domain.scan import SourceInfo, SourceKind
+from catalog.sources.decoding import decode_source
+from catalog.sources.layout import import_packages
+from catalog.sources.source import File, Tree
+
+# Markers are evaluated for one fixed platform, so that a scan is the same on every machine.
+_PLATFORM = {
+    "os_name": "posix",
+    "sys_platform": "linux",
+    "platform_system": "Linux",
+    "platform_machine": "x86_64",
+    "python_version": "3.12",
+    "python_full_version": "3.12.0",
+}
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
+
+
+@dataclass(slots=True)
+class Declared:
+    name: object = None
+    version: object = None
+    required: list[str] = field(default_factory=list)
+    optional: list[str] = field(default_factory=list)
+
+
+def describe(info: SourceInfo, tree: Tree) -> SourceInfo:
+    """Complete `info` with what the files declare. A broken declaration counts as none."""
+    paths = tree.paths()
+    found = list(_declarations(tree, paths))
+    names = [each.name for each in found if isinstance(each.name, str) and _NAME.fullmatch(each.name)]
+    optional = _ranges(line for each in found for line in each.optional)
+    return replace(
+        info,
+        distribution=info.distribution or next(map(canonicalize_name, names), None),
+        version=info.version or next(filter(None, (_version(each.version) for each in found)), None),
+        packages=import_packages(paths, installed=info.kind is SourceKind.WHEEL),
+        requires=optional | _first_ranges(found),
+    )
+
+
+def _declarations(tree: Tree, paths: list[str]) -> Iterator[Declared]:
+    for pattern, reader in _READERS:
+        wanted = list(filter(re.compile(pattern).fullmatch, paths))
+        for file in tree.read(wanted) if wanted else ():
+            if isinstance(file, File):
+                try:
+                    yield reader(decode_source(file.data))
+                except (ValueError, TypeError, AttributeError, RecursionError, configparser.Error):
+                    continue
+                # Built metadata is complete; the files that it was built from add only noise.
+                if reader is _core_metadata and b"Requires-Dist" in file.data:
+                    return
+
+
+def _core_metadata(text: str) -> Declared:
+    headers = HeaderParser().parsestr(text)
+    found = Declared(headers["Name"], headers["Version"])
+    for line in map(str, headers.get_all("Requires-Dist", [])):
+        if re.search(r";.*\bextra\b", line):
+            found.optional.append(line.partition(";")[0])
+        else:
+            found.required.append(line)
+    return found
+
+
+def _pyproject(text: str) -> Declared:
+    document: dict[str, Any] = tomllib.loads(text)
+    project = document.get("project") or document.get("tool", {}).get("poetry", {})
+    extras = [str(line) for lines in project.get("optional-dependencies", {}).values() for line in lines]
+    required = project.get("dependencies", [])
+    if isinstance(required, dict):
+        required = [_from_poetry(name, wanted) for name, wanted in required.items()]
+    return Declared(project.get("name"), project.get("version"), list(map(str, required)), extras)
+
+
+def _from_poetry(name: str, wanted: object) -> str:
+    text = str(wanted.get("version", "") if isinstance(wanted, dict) else wanted)
+    if caret := re.fullmatch(r"\^((\d+)(?:\.(\d+))?\S*)", text):
+        ceiling = f"0.{int(caret[3]) + 1}" if caret[2] == "0" and caret[3] else int(caret[2]) + 1
+        return f"{name}>={caret[1]},<{ceiling}"
+    return f"{name}=={text}" if text[:1].isdigit() else name + (text if text[:1] in "<>=!" else "")
+
+
+def _setup_cfg(text: str) -> Declared:
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.read_string(text)
+    name, version = (parser.get("metadata", key, fallback=None) for key in ("name", "version"))
+    return Declared(name, version, parser.get("options", "install_requires", fallback="").splitlines())
+
+
+def _setup_py(text: str) -> Declared:
+    call = text.rpartition("setup(")[2]
+    name, version = (re.search(rf"""\b{key}\s*=\s*["']([^"'\n]+)["']""", call) for key in ("name", "version"))
+    pinned = re.findall(
+        r"""["']([\w.-]{1,99}(?:\[[\w, -]{0,99}\])? ?[<>=!~]=? ?\d[^"'\n;]{0,99})["']""", text
+    )
+    return Declared(name and name[1], version and version[1], optional=pinned)
+
+
+def _requirements(text: str) -> Declared:
+    return Declared(required=[line.partition("#")[0] for line in text.splitlines()])
+
+
+_READERS: list[tuple[str, Callable[[str], Declared]]] = [
+    (r"[^/]+\.dist-info/METADATA|([^/]+\.egg-info/)?PKG-INFO", _core_metadata),
+    (r"(python/)?pyproject\.toml", _pyproject),
+    (r"setup\.cfg", _setup_cfg),
+    (r"setup\.py", _setup_py),
+    (
+        r"requirements\.txt|requirements/(requirements|common|base|core|main|runtime|framework)\.txt",
+        _requirements,
+    ),
+]
+
+
+def _first_ranges(found: list[Declared]) -> dict[str, str]:
+    """The most authoritative file that requires a library decides its range."""
+    ranges: dict[str, str] = {}
+    for declared in reversed(found):
+        ranges |= _ranges(declared.required)
+    return ranges
+
+
+def _ranges(lines: Iterable[str]) -> dict[str, str]:
+    """Where lines disagree, as two extras may, the clauses that all of them share."""
+    clauses: dict[str, list[set[str]]] = defaultdict(list)
+    for line in lines:
+        try:
+            requirement = Requirement(line.strip())
+            if not requirement.marker or requirement.marker.evaluate(_PLATFORM):
+                clauses[canonicalize_name(requirement.name)].append(set(map(str, requirement.specifier)))
+        except (ValueError, KeyError, RecursionError):
+            continue
+    return {name: ",".join(sorted(set.intersection(*sets))) for name, sets in clauses.items()}
+
+
+def _version(declared: object) -> str | None:
+    try:
+        return str(Version(declared)) if isinstance(declared, str) else None
+    except InvalidVersion:
+        return None
