@@ -1,0 +1,134 @@
+"""Deliberate code raises no alarm, and its near misses do."""
+
+import pytest
+
+from tests.audit.harness import LLAMA, QWEN_VL, findings, found, package
+
+# LlamaFlashAttention2 is in transformers 4.34.0 to 4.47.1.
+START = f"import transformers\nimport {LLAMA} as m\nm.LlamaMLP = Gate\n"
+IMPORT = f"from {LLAMA} import LlamaFlashAttention2"
+PATCH = "m.LlamaFlashAttention2.forward = ring"
+OLD = 'from packaging.version import Version\nif Version(transformers.__version__) < Version("{}"):\n    '
+
+QUIET = {
+    "a version test": OLD.format("4.48") + PATCH,
+    "hasattr on the owner": f'if hasattr(m, "LlamaFlashAttention2"):\n    {PATCH}',
+    "hasattr on the name": 'if hasattr(m, "LlamaFlashAttention2"):\n    m.LlamaFlashAttention2 = Ring',
+    "type checking": f"from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    {IMPORT}",
+    "a handler whose try succeeds": f"try:\n    from {LLAMA} import LlamaAttention\nexcept ImportError:\n    {IMPORT}",
+    "a fallback": f"try:\n    {IMPORT}\nexcept ImportError:\n    LlamaFlashAttention2 = None",
+    "a shim": 'if not hasattr(m, "LlamaFlashAttention2"):\n    m.LlamaFlashAttention2 = m.LlamaAttention',
+    "a name of the package's own": "m.zorb_settings = Settings",
+    "remote code": "import transformers_modules.heron.modeling_heron as h\nh.HeronAttention.forward = ring",
+    "a family that comes later": "def qwen():\n    from transformers.models.qwen3 import modeling_qwen3 as q\n"
+    "    q.Qwen3MLP.forward = gate",
+    "a later family by its export": "def qwen():\n    from transformers import Qwen3Model\n    Qwen3Model.forward = f",
+    "another name for a position": "def fused(module, h): ...\nm.LlamaRMSNorm.forward = fused",
+    "a wrapper": "def timed(*args, **kwargs): ...\nm.LlamaModel.forward = timed",
+    "a function of a module": "def spread(states, times): ...\nm.repeat_kv = spread",
+    "torch for no family": "import torch\ntorch.nn.LayerNorm = Slim\ntransformers.Trainer.log = note",
+}
+ALARMS = {
+    "a version test that lets it through": (OLD.format("4.49") + PATCH, "missing-target", "error"),
+    "hasattr on another name": (f'if hasattr(m, "LlamaAttention"):\n    {PATCH}', "missing-target", "error"),
+    "a try that swallows": (
+        f"try:\n    {IMPORT}\nexcept ImportError:\n    pass",
+        "missing-import",
+        "warning",
+    ),
+    "a try for another error": (
+        f"try:\n    {PATCH}\nexcept ImportError:\n    pass",
+        "missing-target",
+        "error",
+    ),
+    "too old a release": ("from transformers.masking_utils import sdpa_mask", "missing-import", "error"),
+    "a later family on import": ("from transformers import Qwen3Model", "missing-import", "error"),
+    "a registry that is gone": ('m.LLAMA_ATTENTION_CLASSES["eager"] = Ring', "missing-target", "error"),
+    "a position too many": ("def fused(self): ...\nm.LlamaRMSNorm.forward = fused", "signature", "error"),
+    "a class that takes less": (
+        "class Slim:\n    def __init__(self, size): ...\nm.LlamaRMSNorm = Slim",
+        "signature",
+        "warning",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", QUIET)
+def test_deliberate_code_is_quiet(index, case):
+    assert found(index, "4.48.0", package(index, START + QUIET[case])) == []
+
+
+@pytest.mark.parametrize("case", ALARMS)
+def test_a_near_miss_is_reported(index, case):
+    code, kind, severity = ALARMS[case]
+    assert [each[:2] for each in found(index, "4.48.0", package(index, START + code))] == [(kind, severity)]
+
+
+def test_old_and_new_names_side_by_side(index):
+    old = f"import {QWEN_VL} as m\nm.Qwen2RMSNorm = Slim\n"
+    both = package(index, old + "m.Qwen2_5_VLRMSNorm = Slim")
+    assert found(index, "5.1.0", both) == found(index, "5.27.1", both) == []
+    assert found(index, "5.27.1", package(index, old + "m.Qwen2_5_VLMLP = Gate")) == [
+        ("no-effect", "warning", 2)
+    ]
+
+
+def test_the_other_branch_of_a_version_helper(index):
+    zorb = package(
+        index,
+        f"""
+        from zorb.versions import at_least
+        def apply():
+            if at_least("4.53.0"):
+                from {QWEN_VL} import Qwen2_5_VLAttention as Attention
+            else:
+                from {QWEN_VL} import Qwen2_5_VLFlashAttention2 as Attention
+            Attention.forward = ring
+        """,
+        versions="""
+        import importlib.metadata
+        from packaging import version
+        def at_least(wanted):
+            return version.parse(importlib.metadata.version("transformers")) >= version.parse(wanted)
+        """,
+    )
+    assert found(index, "4.52.4", zorb) == found(index, "4.53.0", zorb) == []
+
+
+def test_a_helper_that_skips_the_spelling_that_does_not_fit(index):
+    zorb = package(
+        index,
+        """
+        import inspect
+        from transformers import Trainer
+        def graft(owner, name, new):
+            if inspect.signature(getattr(owner, name)) != inspect.signature(new):
+                return
+            setattr(owner, name, new)
+        def two(self, epoch_iterator, num_batches): ...
+        def three(self, epoch_iterator, num_batches, device): ...
+        graft(Trainer, "get_batch_samples", two)
+        graft(Trainer, "get_batch_samples", three)
+        """,
+    )
+    assert found(index, "4.49.0", zorb) == found(index, "4.50.0", zorb) == []
+
+
+def test_a_shim_in_another_file_puts_the_name_back(index):
+    user = f"{START}{IMPORT}\nLlamaFlashAttention2.forward = ring"
+    shim = START + QUIET["a shim"]
+    assert found(index, "4.48.0", package(index, user, early=shim)) == []
+    assert len(found(index, "4.48.0", package(index, user))) == 2
+
+
+def test_outside_the_declared_range_there_is_one_warning_and_the_rest_are_notes(index):
+    zorb = package(index, START + PATCH, declares=">=4.40,<=4.48.0")
+    assert found(index, "4.48.0", zorb) == [("missing-target", "error", 4)]
+    warning, note = findings(index, "4.49.0", zorb)
+    assert (warning.kind, warning.severity, warning.path, warning.line) == (
+        "outside-range",
+        "warning",
+        None,
+        None,
+    )
+    assert (note.kind, note.severity) == ("missing-target", "note")
