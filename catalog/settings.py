@@ -21,6 +21,14 @@ PATCHED_LIBRARIES = environment.words(
     "PATCHATLAS_LIBRARIES", "transformers peft trl accelerate torch vllm sglang megatron diffusers"
 )
 
+# The hosts that a job may read repositories from, over https.
+GIT_HOSTS = environment.words("PATCHATLAS_GIT_HOSTS", "github.com")
+JOB_SECONDS = environment.number("PATCHATLAS_JOB_SECONDS", 1800)
+JOB_MEGABYTES = environment.number("PATCHATLAS_JOB_MEGABYTES", 2048)
+# A job whose worker has been silent for this long goes to another.
+JOB_LEASE_SECONDS = environment.number("PATCHATLAS_JOB_LEASE_SECONDS", 30)
+TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
+
 INSTALLED_APPS = [
     "catalog",
     "whitenoise.runserver_nostatic",
@@ -34,6 +42,8 @@ INSTALLED_APPS = [
     "axes",
     "django_filters",
     "django_htmx",
+    "django_tasks",
+    "django_tasks_db",
     "drf_spectacular",
     "rest_framework",
 ]
@@ -43,13 +53,13 @@ MIDDLEWARE = [
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "catalog.views.site.open_to_programs",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -69,6 +79,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
+            "builtins": ["catalog.templatetags.atlas", "django.contrib.humanize.templatetags.humanize"],
         },
     }
 ]

@@ -74,3 +74,11 @@ class Origin(StrEnum):
 
     SHIPPED = "shipped"
     LOCAL = "local"
+
+
+class Happening(StrEnum):
+    """What a snapshot showed of a patch."""
+
+    APPEARED = "appeared"
+    WENT = "went"
+    FOUND = "found"  # by a first scan or a list, so nobody knows since when it is there

@@ -10,6 +10,7 @@ from catalog.domain.scan import Json
 
 FORMAT = 1
 IMPORTED = "imported"
+CURATOR = "curator"  # the origin of the rows that curators add
 
 
 @dataclass(slots=True)
@@ -62,6 +63,7 @@ class Document:
     sightings: list[SightingRecord] = field(default_factory=list)
     curation: list[Json] = field(default_factory=list)
     edits: list[Json] = field(default_factory=list)
+    changes: list[Json] | None = None  # a backup has them; elsewhere they follow from the scans
     remarks: list[str] = field(default_factory=list)
 
     @contextmanager

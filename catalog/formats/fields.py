@@ -73,11 +73,12 @@ REGISTRY: dict[str, Check] = {
     "url": optional(values.short_web_address),
 }
 
+ADDED = "added"  # marks an object that a curator added, so that it travels with the curation
 # What a curator may override, and how each subject is named.
 CURATED: dict[str, dict[str, Check]] = {
     Subject.PATCH: CURATED_PATCH,
-    Subject.ARCHITECTURE: ARCHITECTURE,
-    Subject.REPOSITORY: REPOSITORY,
+    Subject.ARCHITECTURE: ARCHITECTURE | {ADDED: values.yes_or_no},
+    Subject.REPOSITORY: REPOSITORY | {ADDED: values.yes_or_no},
 }
 KEYS: dict[str, Check] = {
     Subject.PATCH: values.patch_id,

@@ -6,7 +6,7 @@ from typing import Any
 
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json, Scan
-from catalog.domain.vocabulary import Origin, SnapshotKind, Subject
+from catalog.domain.vocabulary import Happening, Origin, SnapshotKind, Subject
 from catalog.formats import entries, fields, values
 from catalog.formats.document import FORMAT, Document, SightingRecord, SnapshotRecord
 from catalog.formats.fields import checked
@@ -77,6 +77,8 @@ def add_sections(document: Document, data: Json) -> None:
     # In a backup a patch is the outcome of its sightings and overrides, which are what is restored.
     sighted = {sighting.patch for sighting in document.sightings}
     document.rows = [row for row in section("patches", entries.row) if row.id not in sighted]
+    if "changes" in data:
+        document.changes = [change for change in section("changes", _change) if change["patch"] in sighted]
 
 
 def _registry(record: Any) -> Json:
@@ -124,6 +126,13 @@ class _SightingReader:
             known = checked(record["facts"], fields.PATCH, required=["written", "role", "scope", "component"])
             self.facts[text] = values.storable(record["facts"]) | known
         return SightingRecord(repository=repository, kind=kind, ref=ref, facts=self.facts[text], **found)
+
+
+def _change(record: Any) -> Json:
+    required = _SNAPSHOT | {"patch": values.patch_id, "what": values.word(Happening)}
+    return checked(
+        record, required | {"at": optional(values.moment), "witnessed": values.yes_or_no}, required
+    )
 
 
 def _subject(record: Any) -> Json:

@@ -6,9 +6,10 @@ from functools import partial
 
 from catalog import locations
 from catalog.domain.errors import InputError
-from catalog.formats.document import Document
+from catalog.formats.document import CURATOR, Document
 from catalog.formats.lists import read_file
 from catalog.ingest.architectures import declare_architectures, declare_registries
+from catalog.ingest.changes import load_changes, record_history, record_listed
 from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
 from catalog.ingest.ledger.book import Arrival, Ledger
 from catalog.ingest.ledger.records import Reading, Seen
@@ -17,6 +18,7 @@ from catalog.ingest.report import Report
 from catalog.ingest.repositories import declare_repository
 from catalog.ingest.transaction import writing
 from catalog.ingest.write import Write
+from catalog.models import Patch, Repository
 
 _SHIPPED_LISTS = ("repositories.json", "architectures.json", "patches.json", "curation.json")
 
@@ -33,7 +35,7 @@ def load_shipped(*, dry_run: bool = False) -> Report:
 
 def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> Report:
     with writing(dry_run=dry_run) as write:
-        loader = _Loader(write)
+        loader = _Loader(write, rows_are_news=not shipped and Patch.objects.exists())
         for document in documents:
             loader.add(document)
         loader.finish(shipped=shipped)
@@ -41,8 +43,9 @@ def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool 
 
 
 class _Loader:
-    def __init__(self, write: Write) -> None:
+    def __init__(self, write: Write, *, rows_are_news: bool) -> None:
         self.write = write
+        self.rows_are_news = rows_are_news
         self.aliases: dict[str, str] = {}
         self.named: set[str] = set()  # ids in these files, which therefore name different patches
         self.decisions = Document("curation")
@@ -58,11 +61,10 @@ class _Loader:
             repository = declare_repository(write, said.get(key, {"name": part.name}), only_adds=only_adds)
             if part.rows or part.snapshots:
                 try:
-                    with open_ledger(write, repository) as ledger:
-                        self._enter(ledger, part)
+                    self._add_evidence(repository, part, is_backup=document.changes is not None)
                 except InputError as error:
                     raise InputError(f"{document.name}: {error}") from None
-                self.aliases |= ledger.aliases
+        load_changes(write, document.changes or [], self.aliases)
         self.decisions.curation += document.curation
         self.decisions.edits += document.edits
 
@@ -70,6 +72,16 @@ class _Loader:
         changed = load_overrides(self.write, self.decisions.curation, self.aliases, shipped=shipped)
         apply_overrides(self.write, changed)
         load_edits(self.write, self.decisions.edits)
+
+    def _add_evidence(self, repository: Repository, part: Document, *, is_backup: bool) -> None:
+        with open_ledger(self.write, repository) as ledger:
+            known_readings, known_patches = set(ledger.readings), set(ledger.entries)
+            self._enter(ledger, part)
+        self.aliases |= ledger.aliases
+        if not is_backup:
+            record_history(ledger, ledger.readings.keys() - known_readings)
+            if self.rows_are_news and part.origin != CURATOR:
+                record_listed(ledger, (ledger.entries.keys() - known_patches) & self.write.report.appeared)
 
     def _enter(self, ledger: Ledger, part: Document) -> None:
         self.named.update(row.id for row in part.rows if row.id)

@@ -16,6 +16,7 @@ class Report:
     # Ids of the patches that came into force, and of those that left it.
     appeared: set[str] = field(default_factory=set)
     went: set[str] = field(default_factory=set)
+    held: bool = False  # a scan waits for a curator, and nothing was changed
 
     def note(self, noun: str, key: Hashable, outcome: str) -> None:
         """An object that several files mention counts once, by the most that happened to it."""
@@ -33,6 +34,8 @@ class Report:
         return [key for key, found in self.outcomes[noun].items() if found == outcome]
 
     def lines(self) -> list[str]:
+        if self.held:
+            return ["Nothing was changed."]
         found = [
             f"{noun.capitalize()}: " + ", ".join(f"{counts[each]:,} {each}" for each in _OUTCOMES)
             for noun in _NOUNS

@@ -1,6 +1,7 @@
 from catalog.domain.scan import Json
 from catalog.domain.search import search_text
 from catalog.domain.vocabulary import Subject
+from catalog.formats.fields import REPOSITORY
 from catalog.ingest.overrides import curated_values
 from catalog.ingest.patches import open_ledger
 from catalog.ingest.write import Write, by
@@ -25,7 +26,7 @@ def declare_repository(write: Write, record: Json, *, only_adds: bool = False) -
     values = derived_repository(name, declared)
     values |= curated_values(Subject.REPOSITORY, [name]).get(name, {})
     values["url"] = values["url"] or derived_repository(name, {})["url"]
-    wanted = {field: "" if value is None else value for field, value in values.items()}
+    wanted = {field: "" if value is None else value for field, value in values.items() if field in REPOSITORY}
     wanted |= {"name": name, "key": key, "declared": declared}
     wanted["search_text"] = search_text(name, values["distribution"], *values["import_packages"])
     outcome = write.sync(Repository, {key: wanted}, stored)[key]

@@ -1,20 +1,38 @@
+from dataclasses import replace
+
+from django.db import transaction
 from django.utils import timezone
 
 from catalog.domain.scan import Json, Scan
 from catalog.domain.vocabulary import RELEASE_KINDS
 from catalog.formats import values
+from catalog.ingest.changes import record_scan
+from catalog.ingest.holds import hold, is_drastic
 from catalog.ingest.patches import open_ledger
 from catalog.ingest.report import Report
 from catalog.ingest.repositories import declare_repository
 from catalog.ingest.transaction import writing
 from catalog.ingest.write import Write
+from catalog.models import Job, Repository
 
 
-def save_scan(repository: str, scan: Scan, *, dry_run: bool = False) -> Report:
-    """Merge a scan into the catalog, adding the repository if it is new."""
+def save_scan(repository: str, scan: Scan, *, dry_run: bool = False, job: Job | None = None) -> Report:
+    """Merge a scan into the catalog, adding the repository if it is new. A drastic one is held instead."""
     with writing(dry_run=dry_run) as write:
+        known = Repository.objects.filter(key=values.repository_name(repository).lower()).first()
         enter_scan(write, repository, scan)
-    return write.report
+        removed = len(write.report.went)
+        if not (known and is_drastic(removed, known.patch_count)):
+            return write.report
+        write.changed = False
+        transaction.set_rollback(True)
+    outcome = (
+        f"This scan would remove {removed:,} of the {known.patch_count:,} patches of {known.name}, "
+        "so it is held until a curator accepts it in the admin."
+    )
+    if not dry_run:
+        hold(job, known.name, scan, outcome)
+    return Report(remarks=[outcome], held=True)
 
 
 def enter_scan(write: Write, name: str, scan: Scan) -> None:
@@ -23,4 +41,6 @@ def enter_scan(write: Write, name: str, scan: Scan) -> None:
         record |= {"distribution": scan.source.distribution, "import_packages": list(scan.source.packages)}
     repository = declare_repository(write, record, only_adds=True)
     with open_ledger(write, repository) as ledger:
-        ledger.add_scan(scan, timezone.now())
+        earlier = [replace(reading) for reading in ledger.readings.values()]
+        reading = ledger.add_scan(scan, timezone.now())
+    record_scan(ledger, reading, earlier, write)

@@ -7,20 +7,27 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from catalog.ingest.architectures import settle_architectures
+from catalog.ingest.changes import note_releases
 from catalog.ingest.tallies import recheck_upstream, tally_repositories, tally_targets
 from catalog.ingest.write import Write
 from catalog.models import CatalogState
 from catalog.queries.symbols import current_index
 
 
+def lock_catalog() -> CatalogState:
+    """Keep other writers waiting until the transaction ends."""
+    return CatalogState.objects.select_for_update().defer("packed_index").get_or_create(id=1)[0]
+
+
 @contextmanager
 def writing(*, dry_run: bool = False) -> Iterator[Write]:
     """One writer at a time, whole or not at all. Counts and the revision are brought up to date at the end."""
     with transaction.atomic():
-        state, _ = CatalogState.objects.select_for_update().defer("packed_index").get_or_create(id=1)
+        state = lock_catalog()
         write = Write(current_index())
         if state.applied_index != write.index.fingerprint:
             recheck_upstream(write)
+            note_releases(write.index)
             write.changed = True
         yield write
         if write.changed:

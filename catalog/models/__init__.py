@@ -1,6 +1,8 @@
 from catalog.models.architectures import Architecture, Family, Registry
+from catalog.models.changes import Change, IndexedRelease
 from catalog.models.curation import Edit, EditStep, Override
 from catalog.models.evidence import Sighting, Snapshot
+from catalog.models.jobs import Job, JobKind, JobState, Upload
 from catalog.models.patches import Patch, PatchQuerySet, Target
 from catalog.models.repositories import Repository, SourceFile
 from catalog.models.state import CatalogState
@@ -8,9 +10,14 @@ from catalog.models.state import CatalogState
 __all__ = [
     "Architecture",
     "CatalogState",
+    "Change",
     "Edit",
     "EditStep",
     "Family",
+    "IndexedRelease",
+    "Job",
+    "JobKind",
+    "JobState",
     "Override",
     "Patch",
     "PatchQuerySet",
@@ -20,4 +27,5 @@ __all__ = [
     "Snapshot",
     "SourceFile",
     "Target",
+    "Upload",
 ]

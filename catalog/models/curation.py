@@ -47,7 +47,10 @@ class Edit(models.Model):
 
 
 class EditStep(models.Model):
-    """One field of one object in an edit. `before` and `after` are the local override, or null."""
+    """One field of one object in an edit. `before` and `after` are the local override, or null.
+
+    The field `declared` stands for what lists said of the object, and null there for its absence.
+    """
 
     edit = models.ForeignKey(Edit, models.CASCADE, related_name="steps")
     subject = word_field(Subject)

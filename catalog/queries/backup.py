@@ -7,6 +7,7 @@ from django.db.models import F, QuerySet
 from catalog.domain.scan import Json
 from catalog.models import (
     Architecture,
+    Change,
     Edit,
     Family,
     Override,
@@ -38,6 +39,7 @@ def backup_json() -> Iterator[str]:
             "sightings": _sightings(),
             "curation": override_objects(Override.objects.all()),
             "edits": _edits(),
+            "changes": _changes(),
         }
     )
 
@@ -59,12 +61,18 @@ def _snapshots() -> Iterator[Json]:
 
 
 def _sightings() -> Iterator[Json]:
-    for snapshot in Snapshot.objects.values("id", "repository", "kind", "ref"):
-        sightings = Sighting.objects.filter(snapshot=snapshot.pop("id")).order_by(
-            "path", F("line").asc(nulls_first=True), "patch_id"
-        )  # type: ignore[misc]
+    order = ("path", F("line").asc(nulls_first=True), "patch_id")
+    for snapshot, repository, kind, ref in Snapshot.objects.values_list("id", "repository", "kind", "ref"):
+        sightings = Sighting.objects.filter(snapshot=snapshot).order_by(*order)
         for row in sightings.values("patch", "path", "line", "retracted", "facts").iterator(1000):
-            yield {"patch": row["patch"], **snapshot, **row, "facts": in_key_order(row["facts"])}
+            place = {"patch": row["patch"], "repository": repository, "kind": kind, "ref": ref}
+            yield {**place, **row, "facts": in_key_order(row["facts"])}
+
+
+def _changes() -> Iterator[Json]:
+    columns = ("snapshot__repository", "snapshot__kind", "snapshot__ref", "patch", "what", "at", "witnessed")
+    for row in Change.objects.order_by("id").values(*columns).iterator(1000):
+        yield {column.removeprefix("snapshot__"): value for column, value in row.items()}
 
 
 def _edits() -> Iterator[Json]:

@@ -34,7 +34,7 @@ def derive_file(ledger: Ledger, package_path: str, repository_url: str) -> Deriv
         url = _search_url(ledger.repository, repository_url, seen.path)
     else:
         url = _blob_url(repository_url, "HEAD", seen.path)
-    holders = [each for each in ledger.readings.values() if _could_hold(each, package_path, seen.path)]
+    holders = [each for each in ledger.readings.values() if could_hold(each, package_path, seen.path)]
     patches = {entry.id: _derive(entry, holders, seen.path, url, repository_url) for entry in entries}
     return DerivedFile(seen.path, url, patches)
 
@@ -67,7 +67,7 @@ def _state(entry: Entry, holders: list[Reading]) -> State:
     return State.CURRENT if seen and not seen.retracted else State.REMOVED
 
 
-def _could_hold(reading: Reading, package_path: str, path: str) -> bool:
+def could_hold(reading: Reading, package_path: str, path: str) -> bool:
     if reading.kind in (SnapshotKind.LIST, SnapshotKind.FILE):
         return False
     for skipped in reading.skipped:

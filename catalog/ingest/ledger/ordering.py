@@ -20,7 +20,7 @@ def newest_first(readings: Iterable[Reading]) -> list[Reading]:
     releases = [reading for reading in everything if reading.is_release]
     releases.sort(key=lambda release: (_version(release) or Version("0"), release.kind))
     trees = [reading for reading in everything if not reading.is_release and not reading.is_list]
-    trees.sort(key=lambda tree: (_built(tree) or _scanned(tree), _scanned(tree)))
+    trees.sort(key=lambda tree: (built(tree) or _scanned(tree), _scanned(tree)))
     ordered = []
     while releases and trees:
         ordered.append((releases if _is_newer(releases[-1], trees[-1]) else trees).pop())
@@ -28,8 +28,8 @@ def newest_first(readings: Iterable[Reading]) -> list[Reading]:
 
 
 def _is_newer(release: Reading, tree: Reading) -> bool:
-    if built := _built(release):
-        return built > (_built(tree) or _scanned(tree))
+    if released_at := built(release):
+        return released_at > (built(tree) or _scanned(tree))
     released, declared = _version(release), _version(tree)
     if released and declared:
         return released > declared
@@ -42,7 +42,7 @@ def _version(reading: Reading) -> Version | None:
     return None
 
 
-def _built(reading: Reading) -> datetime | None:
+def built(reading: Reading) -> datetime | None:
     with suppress(InputError):
         date = moment(reading.source.get("date"))
         return date if date.year >= _FIRST_REAL_YEAR or not reading.is_release else None

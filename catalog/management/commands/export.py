@@ -9,6 +9,7 @@ from catalog.domain.errors import InputError
 from catalog.management.base import CatalogCommand
 from catalog.models import Patch
 from catalog.queries.backup import backup_json
+from catalog.queries.curation import curation_json
 from catalog.queries.export import patches_csv
 
 
@@ -20,13 +21,19 @@ class Command(CatalogCommand):
             "--format", choices=["json", "csv"], help="Default: csv for a .csv file, else json."
         )
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="Default: standard output.")
+        parser.add_argument(
+            "--curation", action="store_true", help="Only what curators here decided and added, as JSON."
+        )
 
     def run(self, **options: Any) -> None:
         output = options["output"]
         as_csv = options["format"] == "csv" or (
             not options["format"] and output and output.suffix.lower() == ".csv"
         )
-        pieces = patches_csv(Patch.objects.all(), "hidden") if as_csv else backup_json()
+        if options["curation"] and as_csv:
+            raise InputError("Curation is written as JSON, not as CSV.")
+        document = curation_json if options["curation"] else backup_json
+        pieces = patches_csv(Patch.objects.all(), "hidden") if as_csv else document()
         if output is None or str(output) == "-":
             for piece in pieces:
                 self.stdout.write(piece, ending="")

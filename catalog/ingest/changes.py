@@ -1,0 +1,125 @@
+"""Keeps the record of patches that appeared and went, and of upstream releases that arrived."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime
+
+from django.utils import timezone
+
+from catalog.domain.scan import Json
+from catalog.domain.vocabulary import Happening, Role
+from catalog.ingest import bulk
+from catalog.ingest.ledger.book import Ledger
+from catalog.ingest.ledger.deriving import could_hold
+from catalog.ingest.ledger.ordering import built
+from catalog.ingest.ledger.records import Entry, Reading, ReadingKey
+from catalog.ingest.write import Write
+from catalog.models import Change, IndexedRelease, Snapshot
+from catalog.upstream.index import SymbolIndex
+
+Event = tuple[str, ReadingKey, Happening]
+
+
+def record_scan(ledger: Ledger, reading: Reading, earlier: Collection[Reading], write: Write) -> None:
+    """Note what a scan has just changed. A patch appeared only if an earlier scan could have seen it."""
+    events: list[Event] = [(each, reading.key, Happening.WENT) for each in sorted(write.report.went)]
+    for patch_id in sorted(write.report.appeared):
+        entry = ledger.entries[patch_id]
+        was_looked_for = any(_speaks_of(each, entry) for each in earlier)
+        events.append((patch_id, reading.key, Happening.APPEARED if was_looked_for else Happening.FOUND))
+    _store(ledger.repository, events, {reading.key: timezone.now()}, witnessed=True)
+
+
+def record_listed(ledger: Ledger, patch_ids: Iterable[str]) -> None:
+    """Note the rows that a list has brought into a catalog in use, so that the desk shows them."""
+    listings = ((each, ledger.entries[each].listing) for each in sorted(patch_ids))
+    events = [(each, listing[0].key, Happening.FOUND) for each, listing in listings if listing]
+    _store(ledger.repository, events, dict.fromkeys(ledger.readings, timezone.now()), witnessed=True)
+
+
+def record_history(ledger: Ledger, new: Collection[ReadingKey]) -> None:
+    """Note how each newly loaded scan differs from the one before it, dated as its source is."""
+    scans = [each for each in ledger.readings.values() if not each.is_list]
+    if len(scans) < 2 or not any(scan.key in new for scan in scans):
+        return
+    scans.sort(key=lambda scan: -scan.position)
+    events = [
+        event
+        for entries in ledger.files.values()
+        for event in _file_history(entries, scans)
+        if event[1] in new
+    ]
+    _store(ledger.repository, events, {scan.key: built(scan) for scan in scans}, witnessed=False)
+
+
+def load_changes(write: Write, records: list[Json], aliases: Mapping[str, str]) -> None:
+    """Restore the changes in a backup, less those that are here already."""
+    if not records:
+        return
+    snapshots = {
+        tuple(identity): row_id
+        for row_id, *identity in Snapshot.objects.values_list("id", "repository__key", "kind", "ref")
+    }
+    known = set(Change.objects.values_list("patch_id", "snapshot_id", "what", "at"))
+    rows = []
+    for record in records:
+        row = {
+            "patch_id": aliases.get(record["patch"], record["patch"]),
+            "snapshot_id": snapshots.get((record["repository"].lower(), record["kind"], record["ref"])),
+            "what": record["what"],
+            "at": record.get("at"),
+        }
+        if row["snapshot_id"] and tuple(row.values()) not in known:
+            rows.append(row | {"witnessed": record.get("witnessed", False)})
+    bulk.insert(Change, rows)
+    write.changed |= bool(rows)
+
+
+def note_releases(index: SymbolIndex) -> None:
+    """Date the releases that are newer than all that were known. A library's first ones get no date."""
+    known = set(IndexedRelease.objects.values_list("library", "version"))
+    rows = []
+    for library in index.libraries():
+        releases = index.releases(library)
+        newest_known = max((at for at, each in enumerate(releases) if (library, each) in known), default=None)
+        for at, version in enumerate(releases):
+            if (library, version) not in known:
+                arrived_at = timezone.now() if newest_known is not None and at > newest_known else None
+                rows.append({"library": library, "version": version, "arrived_at": arrived_at})
+    bulk.insert(IndexedRelease, rows)
+
+
+def _file_history(entries: list[Entry], scans: list[Reading]) -> Iterator[Event]:
+    holders = {scan for scan in scans if _speaks_of(scan, entries[0])}
+    for entry in entries:
+        was_there = None
+        for scan in scans:
+            seen = entry.sightings.get(scan)
+            if seen or scan in holders:
+                is_there = bool(seen and not seen.retracted and seen.facts["role"] == Role.PATCH)
+                if was_there not in (None, is_there):
+                    yield entry.id, scan.key, Happening.APPEARED if is_there else Happening.WENT
+                was_there = is_there
+
+
+def _speaks_of(scan: Reading, entry: Entry) -> bool:
+    return could_hold(scan, entry.package_path, next(iter(entry.sightings.values())).path)
+
+
+def _store(
+    repository: str, events: list[Event], times: Mapping[ReadingKey, datetime | None], *, witnessed: bool
+) -> None:
+    if not events:
+        return
+    rows = Snapshot.objects.filter(repository=repository).values_list("kind", "ref", "id")
+    ids = {(kind, ref): row_id for kind, ref, row_id in rows}
+    records = [
+        {
+            "patch_id": patch,
+            "snapshot_id": ids[key],
+            "what": what.value,
+            "at": times[key],
+            "witnessed": witnessed,
+        }
+        for patch, key, what in events
+    ]
+    bulk.insert(Change, records)
