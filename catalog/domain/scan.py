@@ -86,6 +86,8 @@ class ScannedPatch:
     """The call that applies it also undoes it, as a context manager does."""
     reads_original: bool = False
     """The code reads the target first, so a missing target raises instead of being created."""
+    replacement_name: str | None = None
+    """The replacement's name at its definition, as `Class.method` or `outer.inner`."""
 
     def to_json(self) -> Json:
         return _compact(self, keep=_PATCH_FIELDS) | {"statement": None, "evidence": Evidence.SCANNED.value}

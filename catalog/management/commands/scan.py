@@ -1,0 +1,90 @@
+import json
+from argparse import ArgumentParser
+from collections import Counter
+from itertools import groupby
+from typing import Any
+
+from django.conf import settings
+from rich.progress import Progress
+
+from catalog import locations
+from catalog.domain.scan import Scan, ScannedPatch
+from catalog.domain.vocabulary import Role, Scope
+from catalog.ingest.scans import save_scan
+from catalog.management.base import CatalogCommand
+from catalog.queries.symbols import current_index
+from catalog.scanner.scan import scan_source
+from catalog.sources.opening import open_source
+
+_UNREAD = {"exec": "exec of built source", "policy": "policy for sub-modules"}
+
+
+class Command(CatalogCommand):
+    help = "List the patches in a project's source, which is read and never run."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "source", help="a folder, file, wheel, sdist, git directory, git URL or NAME==VERSION"
+        )
+        parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+        parser.add_argument(
+            "--save", metavar="OWNER/NAME", help="add the result to the catalog, as this repository"
+        )
+        parser.add_argument("--commit", help="the commit, branch or tag of a repository (default: HEAD)")
+        parser.add_argument("--include-tests", action="store_true", help="read test files too")
+
+    def run(self, **options: Any) -> None:
+        scan = self._scan(options)
+        if options["save"] is not None:
+            self.console.print(str(save_scan(options["save"], scan)))
+        self.stdout.write(json.dumps(scan.to_json(), indent=1) if options["json"] else _report(scan))
+
+    def _scan(self, options: dict[str, Any]) -> Scan:
+        with Progress(console=self.console, transient=True, disable=not self.console.is_terminal) as bar:
+            task = bar.add_task("Opening", total=None)
+            with open_source(options["source"], locations.wheel_cache(), commit=options["commit"]) as source:
+                return scan_source(
+                    source,
+                    current_index(),
+                    libraries=settings.PATCHED_LIBRARIES,
+                    cache=settings.HOME / "scans",
+                    progress=lambda done, total: bar.update(
+                        task, description="Scanning", completed=done, total=total
+                    ),
+                    include_tests=options["include_tests"],
+                )
+
+
+def _report(scan: Scan) -> str:
+    lines = []
+    for path, group in groupby(scan.patches, key=lambda patch: patch.path):
+        rows = [(_cells(patch), patch) for patch in group]
+        width = min(max(len(cells[2]) for cells, _ in rows), 90)
+        lines.append(path)
+        for (line, role, target, replacement), patch in rows:
+            lines.append(f"{line:>6}  {role:<11}  {target:<{width}}  {replacement}".rstrip())
+            if patch.conditions and patch.role is Role.PATCH:
+                lines.append(f"{'':21}when {'; '.join(condition.text for condition in patch.conditions)}")
+        lines.append("")
+    lines += [f"Skipped {file.path}: {file.reason}" for file in scan.skipped]
+    unread = Counter(site.kind for site in scan.unread)
+    lines += [
+        f"Not read: {_UNREAD[kind]} ({count}; --json lists them)" for kind, count in sorted(unread.items())
+    ]
+    return "\n".join([*lines, _summary(scan)])
+
+
+def _cells(patch: ScannedPatch) -> tuple[int, str, str, str]:
+    role = "instance" if (patch.role, patch.scope) == (Role.PATCH, Scope.INSTANCE) else patch.role.value
+    replacement = f"<- {patch.replacement}" if patch.replacement else ""
+    return patch.line, role, patch.target or f"{patch.written} (unresolved)", replacement
+
+
+def _summary(scan: Scan) -> str:
+    real = [patch for patch in scan.patches if patch.role is Role.PATCH]
+    shared = [patch for patch in real if patch.scope is Scope.PROCESS]
+    unresolved = sum(patch.target is None for patch in shared)
+    return (
+        f"Patches: {len(real)} ({len(shared)} process-wide, of which {unresolved} unresolved). "
+        f"Restores and bookkeeping: {len(scan.patches) - len(real)}. Files skipped: {len(scan.skipped)}."
+    )

@@ -1,0 +1,70 @@
+"""The conditions under which a project calls one of its functions or imports one of its modules."""
+
+from dataclasses import replace
+
+from catalog.domain.conditions import Kind
+from catalog.scanner import limits
+from catalog.scanner.evaluation.machine import Machine
+from catalog.scanner.guards import either, tidy
+from catalog.scanner.outline import Place
+from catalog.scanner.values import When
+
+_MOST_CALLERS = 12
+
+
+class Callers:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._known: dict[tuple[Place, int], When] = {}
+        self._open: set[Place] = set()
+
+    def conditions(self, place: Place, depth: int = limits.CALLER_DEPTH) -> When:
+        """What holds on every way there that the project has. Nothing, if a user may go there directly."""
+        if depth == 0 or place in self._open:
+            return ()
+        if (place, depth) not in self._known:
+            self._open.add(place)
+            self._known[place, depth] = self._over_callers(place, depth)
+            self._open.remove(place)
+        return self._known[place, depth]
+
+    def _over_callers(self, place: Place, depth: int) -> When:
+        machine = self._machine
+        if unit := machine.project.unit_at(place):
+            candidates = machine.project.mentioning(unit)
+            if len(candidates) > _MOST_CALLERS:
+                return ()
+            for candidate in candidates:
+                machine.run_unit(candidate)
+            if unit.owner and unit.name in machine.facts.blind_calls:
+                return ()
+        ways = [
+            (caller, guards)
+            for caller, guards in dict.fromkeys(machine.facts.callers.get(place, ()))
+            if caller != place and not any(guard.kind is Kind.TYPE_CHECKING for guard in guards)
+        ]
+        if not place.line:
+            # A package's own modules are loaded only after it.
+            ways = [way for way in ways if not _is_inside(way[0].path, place.path)]
+        if not ways:
+            definer = machine.facts.definers.get(place)
+            return (
+                tuple(each for each in self.conditions(definer, depth) if each.kind is not Kind.TRY)
+                if definer
+                else ()
+            )
+        return tidy(
+            either(tidy((*self.conditions(caller, depth - 1), *guards)) for caller, guards in ways[:50])
+        )
+
+
+def as_outer(conditions: When, inner: When) -> When:
+    """Mark the conditions that come from further out. Vague ones tell a reader nothing at that distance."""
+    kept = [each for each in conditions if each not in inner and each.kind is not Kind.UNKNOWN]
+    return tuple(replace(each, outer=True) for each in kept)
+
+
+def _is_inside(path: str, package: str) -> bool:
+    return path == package or (
+        package.endswith("__init__.py") and path.startswith(package.removesuffix("__init__.py"))
+    )

@@ -1,0 +1,239 @@
+"""Calls: which ones are followed into the project's own functions, and what the others give."""
+
+import ast
+from dataclasses import replace
+
+from catalog.domain.conditions import Kind
+from catalog.scanner import limits, rules
+from catalog.scanner.evaluation import strings, tables, versions
+from catalog.scanner.evaluation.intrinsics import INTRINSICS, member
+from catalog.scanner.evaluation.names import attribute
+from catalog.scanner.frames import Call, Frame, Names
+from catalog.scanner.guards import concerns_release
+from catalog.scanner.values import (
+    NONE,
+    UNKNOWN,
+    Bound,
+    Choice,
+    Class,
+    Const,
+    Entry,
+    Function,
+    Instance,
+    Ref,
+    Release,
+    Table,
+    Test,
+    Text,
+    Unknown,
+    Value,
+    choice,
+    contents,
+    is_given,
+    options,
+    pattern_of,
+    text_of,
+)
+
+_REMOTE_CODE = ("get_class_from_dynamic_module", "get_class_in_module")
+_SAME_SETTING = ("lower", "upper", "strip", "keys", "items", "values", "copy")
+_MOST_CALLEES_FOLLOWED = 24
+
+
+def call_method(frame: Frame, call: Call) -> Value:
+    receiver = call.receiver or UNKNOWN
+    if isinstance(receiver, Choice):
+        found = []
+        for when, each in receiver.options:
+            if each != NONE:
+                with frame.assuming(when):
+                    found.append((when, call_method(frame, replace(call, receiver=each))))
+        return choice(found)
+    frame.machine.tick(frame)
+    if call.name == "__get__":
+        return Bound(receiver)
+    match receiver:
+        case Table():
+            return tables.method(frame, receiver, call)
+        case Const(value=str()) | Text():
+            return strings.method(receiver, call)
+        case Release():
+            return (
+                versions.starts_with(receiver, call.argument(0) or UNKNOWN)
+                if call.name == "startswith"
+                else _same_release(receiver, call)
+            )
+        case Unknown():
+            frame.machine.facts.blind_calls.add(call.name)
+            if receiver.given and call.name in ("register", "update"):
+                frame.machine.note_loop(frame)
+            if call.name == "get" and (key := text_of(call.argument(0))):
+                return attribute(frame, receiver, key)
+            if call.name in _SAME_SETTING:
+                return receiver
+        case Ref() if call.name == "get" and receiver.dotted.endswith(".__dict__"):
+            owner = Ref(receiver.dotted.removesuffix(".__dict__"))
+            return member(frame, owner, call.argument(0) or UNKNOWN, call.argument(1) or NONE)
+        case Ref() if call.name == "get" and receiver.dotted.rpartition(".")[2].isupper():
+            return frame.machine.evaluate_item(frame, receiver, call.argument(0) or UNKNOWN)
+    call.callee = attribute(frame, receiver, call.name)
+    return call_value(frame, call)
+
+
+def call_value(frame: Frame, call: Call) -> Value:
+    callee = call.callee
+    if isinstance(callee, Choice):
+        found = []
+        for when, each in callee.options:
+            with frame.assuming(when):
+                if len(callee.options) > _MOST_CALLEES_FOLLOWED and isinstance(each, Function):
+                    frame.machine.note_call(frame, each)
+                elif each != NONE:
+                    found.append((when, call_value(frame, replace(call, callee=each))))
+        return choice(found)
+    for argument in call.everything:
+        if isinstance(argument, Function):
+            frame.machine.note_call(frame, argument)
+    if (version := versions.from_call(frame, call)) is not None:
+        return version
+    if isinstance(callee, Function):
+        return _call_function(frame, call, callee)
+    if isinstance(callee, Class):
+        return _construct(frame, call, callee)
+    if isinstance(callee, Ref) and (intrinsic := INTRINSICS.get(callee.dotted)):
+        return intrinsic(frame, call, call.argument(0) or UNKNOWN)
+    if isinstance(callee, Instance) and isinstance(method := attribute(frame, callee, "__call__"), Function):
+        return _call_function(frame, call, method)
+    if isinstance(callee, Unknown) and callee.maker == "wraps" and call.arguments:
+        return call.arguments[0]
+    rules.on_call(frame, call)
+    return versions.from_name(frame, call) or _result(frame, call)
+
+
+def call_special(frame: Frame, node: ast.expr, receiver: Value, name: str) -> Value | None:
+    """Run `__enter__` or `__exit__`, if the receiver is one of the project's objects."""
+    method = attribute(frame, receiver, name) if isinstance(receiver, Instance) else None
+    if not isinstance(method, Function):
+        return None
+    return _call_function(frame, implied_call(node, method, name, []), method)
+
+
+def implied_call(node: ast.expr, callee: Value, name: str, arguments: list[Value]) -> Call:
+    syntax = ast.copy_location(ast.Call(node, [], []), node)
+    return Call(syntax, callee, name, arguments, {})
+
+
+def _same_release(release: Release, call: Call) -> Value:
+    return release if call.name in ("split", "partition", "strip", "replace") else UNKNOWN
+
+
+def _call_function(frame: Frame, call: Call, function: Function) -> Value:
+    machine = frame.machine
+    machine.note_call(frame, function)
+    before = len(machine.facts.writes)
+    result = None
+    if machine.should_follow(frame, function, call):
+        result = machine.invoke(frame, function, _bind(frame, call, function))
+    elif not call.everything and not call.open_ended:
+        result = machine.plain_result(frame, function)
+    if len(machine.facts.writes) == before:
+        rules.on_own_call(frame, call)
+    if not isinstance(result, Test | Choice) or not _is_about_release(result):
+        if (test := versions.from_name(frame, call)) is not None:
+            return test
+    if result is None or (isinstance(result, Unknown) and not result.name and not result.shared):
+        made = _result(frame, call)
+        return replace(made, inspected=True) if isinstance(result, Unknown) and result.inspected else made
+    return _verdict(result) or result
+
+
+def _is_about_release(value: Value) -> bool:
+    tests = [guard for when, _ in options(value) for guard in when]
+    tests += [each.condition for _, each in options(value) if isinstance(each, Test)]
+    return any(map(concerns_release, tests))
+
+
+def _verdict(result: Value) -> Value | None:
+    """A helper that weighs a signature in many steps gives one unknown verdict."""
+    if not isinstance(result, Choice) or any(
+        isinstance(each, Ref | Function | Class) for each in contents(result)
+    ):
+        return None
+    leaves = (leaf for when, _ in result.options for guard in when for leaf in guard.leaves())
+    check = next((leaf for leaf in leaves if leaf.kind is Kind.CHECKED and leaf.value), None)
+    return Unknown(about=check.name, inspected=True) if check else None
+
+
+def _construct(frame: Frame, call: Call, kind: Class) -> Value:
+    instance = Instance(kind)
+    initialiser = attribute(frame, instance, "__init__")
+    before = len(frame.machine.facts.writes)
+    if isinstance(initialiser, Function):
+        frame.machine.note_call(frame, initialiser)
+        if frame.machine.should_follow(frame, initialiser, call):
+            frame.machine.invoke(frame, initialiser, _bind(frame, call, initialiser))
+        else:
+            instance.generic = True
+    else:
+        fields = [
+            node.target.id
+            for each in reversed(kind.lineage())
+            for node in each.node.body
+            if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)
+        ]
+        given = dict(zip(fields, call.arguments, strict=False)) | call.keywords
+        instance.names = {name: _sited(frame, call, value) for name, value in given.items()}
+    if len(frame.machine.facts.writes) == before:
+        rules.on_own_call(frame, call)
+    return instance
+
+
+def _bind(frame: Frame, call: Call, function: Function) -> Names:
+    """The parameters that the call supplies. Those left out take their defaults when the function runs."""
+    signature = function.node.args
+    receiver = [function.receiver] if function.receiver else []
+    given = [*receiver, *function.arguments, *(_sited(frame, call, each) for each in call.arguments)]
+    named = (function.keywords or {}) | {
+        name: _sited(frame, call, each) for name, each in call.keywords.items()
+    }
+    positional = [each.arg for each in (*signature.posonlyargs, *signature.args)]
+    found = dict(zip(positional, given, strict=False))
+    for name in positional + [each.arg for each in signature.kwonlyargs]:
+        if name in named:
+            found[name] = named.pop(name)
+        elif name not in found and call.open_ended:
+            found[name] = Unknown(name, given=True)
+    if signature.vararg and not call.open_ended:
+        found[signature.vararg.arg] = Table.of(given[len(positional) : limits.TABLE_ENTRIES])
+    if signature.kwarg and not call.open_ended:
+        entries = [Entry(value, Const(name, frame.at(call.node))) for name, value in named.items()]
+        found[signature.kwarg.arg] = Table(entries, keyed=True)
+    return found
+
+
+def _sited(frame: Frame, call: Call, value: Value) -> Value:
+    """A string remembers the first call that passed it: that line names the attribute."""
+    if isinstance(value, Const) and value.site is None and isinstance(value.value, str):
+        return Const(value.value, frame.at(call.node), value.loose)
+    return value
+
+
+def _result(frame: Frame, call: Call) -> Unknown:
+    given = call.everything
+    inputs = [call.receiver, *given] if isinstance(call.receiver, Unknown) else given
+    about = next(filter(None, (_subject(frame, each) for each in inputs)), "")
+    first = pattern_of(given[0]) if given else ""
+    return Unknown(
+        given=any(map(is_given, given)),
+        shared=call.name in _REMOTE_CODE or ("import" in call.name and frame.machine.knowledge.covers(first)),
+        about=about,
+        inspected=any(isinstance(each, Unknown) and each.inspected for each in inputs),
+        maker=call.name or "call",
+        parts=tuple(given),
+    )
+
+
+def _subject(frame: Frame, value: Value | None) -> str:
+    if isinstance(value, Ref):
+        return value.dotted if frame.machine.knowledge.is_model_code(value.dotted) else ""
+    return value.about if isinstance(value, Unknown) else ""

@@ -1,0 +1,341 @@
+"""Evaluating expressions."""
+
+import ast
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+from catalog.domain.conditions import ALWAYS, NEVER, Condition, all_of, any_of, conjuncts, negate
+from catalog.scanner import limits, rules
+from catalog.scanner.evaluation import calls, names, strings, tables
+from catalog.scanner.evaluation.intrinsics import note_read
+from catalog.scanner.evaluation.truth import compare, truth
+from catalog.scanner.frames import Call, Frame
+from catalog.scanner.guards import bounded
+from catalog.scanner.values import (
+    NONE,
+    UNKNOWN,
+    Choice,
+    Const,
+    Entry,
+    Function,
+    Ref,
+    Release,
+    Table,
+    Test,
+    Text,
+    Unknown,
+    Value,
+    choice,
+    contents,
+    is_given,
+    options,
+    text_of,
+)
+
+_OPERATORS = {
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.GtE: ">=",
+    ast.Gt: ">",
+    ast.Is: "is",
+    ast.IsNot: "is",
+    ast.In: "in",
+    ast.NotIn: "in",
+}
+Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+
+
+def evaluate(frame: Frame, node: ast.expr) -> Value:
+    handler = _HANDLERS.get(type(node))
+    return handler(frame, node) if handler else UNKNOWN
+
+
+def test(frame: Frame, node: ast.expr) -> Condition:
+    if isinstance(node, ast.BoolOp):
+        found, is_and = [], isinstance(node.op, ast.And)
+        with frame.assuming(()):
+            for operand in node.values[:50]:
+                found.append(test(frame, operand))
+                if found[-1] == (NEVER if is_and else ALWAYS):
+                    break
+                frame.guards += conjuncts(found[-1] if is_and else negate(found[-1]))
+        return bounded(all_of(found) if is_and else any_of(found))
+    return truth(frame, evaluate(frame, node))
+
+
+def combine(frame: Frame, left: Value, op: ast.operator, right: Value) -> Value:
+    if isinstance(op, ast.Add | ast.BitOr) and any(
+        isinstance(each, Table) for _, each in options(left) + options(right)
+    ):
+        return tables.joined(frame, [left, right])
+    if isinstance(op, ast.Add) and (_is_string(left) or _is_string(right)):
+        return strings.concatenate([left, right])
+    if isinstance(op, ast.Mod) and isinstance(left, Const) and isinstance(left.value, str):
+        return strings.percent(left, right)
+    return UNKNOWN
+
+
+def _is_string(value: Value) -> bool:
+    first = options(value)[0][1]
+    return isinstance(first, Text) or text_of(first) is not None
+
+
+def _constant(frame: Frame, node: ast.Constant) -> Value:
+    value = node.value
+    if isinstance(value, str):
+        return Const(value) if len(value) <= limits.TEXT_LENGTH else strings.concatenate([Const(value)])
+    return (
+        Const(value) if value is None or (isinstance(value, int | float) and abs(value) < 2**63) else UNKNOWN
+    )
+
+
+def _attribute(frame: Frame, node: ast.Attribute) -> Value:
+    base = evaluate(frame, node.value)
+    found = names.attribute(frame, base, node.attr)
+    if isinstance(found, Ref | Choice):
+        note_read(frame, found)
+    elif isinstance(found, Unknown) and found.name:
+        frame.run.reads.add(found.name)
+    return found
+
+
+def _subscript(frame: Frame, node: ast.Subscript) -> Value:
+    base = evaluate(frame, node.value)
+    if isinstance(node.slice, ast.Slice):
+        return _slice(frame, base, node.slice)
+    key = evaluate(frame, node.slice)
+    if base == Ref("os.environ") and (name := text_of(key)):
+        return Unknown(f"${name}")
+    return names.item(frame, base, key)
+
+
+def _slice(frame: Frame, base: Value, node: ast.Slice) -> Value:
+    bounds = [evaluate(frame, each) if each else NONE for each in (node.lower, node.upper)]
+    ends = [each.value for each in bounds if isinstance(each, Const) and isinstance(each.value, int | None)]
+    if len(ends) < 2 or node.step:
+        return UNKNOWN
+    if isinstance(base, Table) and base.complete:
+        return Table(base.entries[slice(*ends)])
+    if isinstance(base, Const) and isinstance(base.value, str):
+        return Const(base.value[slice(*ends)], base.site, base.loose)
+    if isinstance(base, Release) and not ends[0] and ends[1] in (1, 2, 3):
+        return Release(base.library, ends[1])
+    return base if isinstance(base, Unknown) else UNKNOWN
+
+
+def _call(frame: Frame, node: ast.Call) -> Value:
+    if isinstance(node.func, ast.Attribute):
+        call = Call(node, UNKNOWN, node.func.attr, [], {}, evaluate(frame, node.func.value))
+    else:
+        call = Call(node, evaluate(frame, node.func), getattr(node.func, "id", ""), [], {})
+    for argument in node.args:
+        if not isinstance(argument, ast.Starred):
+            call.arguments.append(evaluate(frame, argument))
+        elif isinstance(spread := evaluate(frame, argument.value), Table) and spread.complete:
+            call.arguments += spread.values
+        else:
+            call.open_ended = True
+            break
+    for keyword in node.keywords:
+        value = evaluate(frame, keyword.value)
+        if keyword.arg:
+            call.keywords[keyword.arg] = value
+        elif isinstance(value, Table) and value.complete:
+            call.keywords |= {name: entry.value for entry in value.entries if (name := text_of(entry.key))}
+        else:
+            call.open_ended = True
+    return calls.call_value(frame, call) if call.receiver is None else calls.call_method(frame, call)
+
+
+def _entry(frame: Frame, node: ast.expr) -> Value:
+    """A string in a table remembers its line."""
+    value = evaluate(frame, node)
+    if isinstance(value, Const) and value.site is None and isinstance(value.value, str):
+        return Const(value.value, frame.at(node), value.loose)
+    return value
+
+
+def _sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
+    table = Table([], complete=len(node.elts) <= limits.TABLE_ENTRIES)
+    frame.machine.tick(frame, len(node.elts[: limits.TABLE_ENTRIES]))
+    for element in node.elts[: limits.TABLE_ENTRIES]:
+        if isinstance(element, ast.Starred):
+            spread = evaluate(frame, element.value)
+            table.entries += tables.elements(frame, spread)[: limits.TABLE_ENTRIES - len(table.entries)]
+            table.complete &= tables.is_whole(spread)
+        else:
+            table.entries.append(Entry(_entry(frame, element)))
+    _note_cut(frame, node, table, len(node.elts))
+    if 2 <= len(table.entries) <= 5:
+        rules.on_row(frame, node, table.values)
+    return table
+
+
+def _dict(frame: Frame, node: ast.Dict) -> Value:
+    table = Table([], keyed=True, complete=len(node.keys) <= limits.TABLE_ENTRIES)
+    frame.machine.tick(frame, len(node.keys[: limits.TABLE_ENTRIES]))
+    for key, value in zip(node.keys[: limits.TABLE_ENTRIES], node.values, strict=False):
+        if key is None:
+            table = tables.joined(frame, [table, evaluate(frame, value)])
+        else:
+            entry = Entry(evaluate(frame, value), _entry(frame, key))
+            table.entries.append(entry)
+            rules.on_entry(frame, key, entry)
+    _note_cut(frame, node, table, len(node.keys))
+    return table
+
+
+def _note_cut(frame: Frame, node: ast.expr, table: Table, size: int) -> None:
+    if size > limits.TABLE_ENTRIES and any(isinstance(each, Function | Ref) for each in contents(table)):
+        frame.machine.note_cut(frame.at(node), f"has more than {limits.TABLE_ENTRIES:,} entries")
+
+
+def _comprehension(frame: Frame, node: Comprehension) -> Value:
+    table = Table([], keyed=isinstance(node, ast.DictComp))
+    hidden = dict(frame.scope.names)
+    _generate(frame, node, node.generators, table, len(frame.guards))
+    frame.scope.names.update(hidden)
+    values = table.values
+    return values[0] if len(values) == 1 and isinstance(values[0], Release) else table
+
+
+def _generate(
+    frame: Frame, node: Comprehension, loops: list[ast.comprehension], table: Table, base: int
+) -> None:
+    if not loops:
+        when = tuple(frame.guards[base:])
+        table.complete &= not when
+        if isinstance(node, ast.DictComp):
+            table.entries.append(Entry(evaluate(frame, node.value), evaluate(frame, node.key), when))
+        else:
+            table.entries.append(Entry(evaluate(frame, node.elt), None, when))
+        return
+    iterable = evaluate(frame, loops[0].iter)
+    table.complete &= tables.is_whole(iterable)
+    for entry in tables.elements(frame, iterable):
+        frame.machine.assign(frame, loops[0].target, entry.value)
+        kept = all_of(test(frame, each) for each in loops[0].ifs)
+        if kept != NEVER and len(table.entries) < limits.TABLE_ENTRIES:
+            with frame.assuming(entry.when + conjuncts(kept)):
+                _generate(frame, node, loops[1:], table, base)
+
+
+def _formatted(frame: Frame, node: ast.JoinedStr) -> Value:
+    parts = [
+        evaluate(frame, each.value if isinstance(each, ast.FormattedValue) else each) for each in node.values
+    ]
+    return strings.concatenate(parts)
+
+
+def _binary(frame: Frame, node: ast.BinOp) -> Value:
+    # A long sum nests to the left, deeper than recursion may go.
+    chain = [node]
+    while isinstance(chain[-1].left, ast.BinOp):
+        chain.append(chain[-1].left)
+    value = evaluate(frame, chain[-1].left)
+    for link in reversed(chain):
+        value = combine(frame, value, link.op, evaluate(frame, link.right))
+    return value
+
+
+def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
+    if isinstance(node.op, ast.Not):
+        return Test(negate(test(frame, node.operand)))
+    value = evaluate(frame, node.operand)
+    is_number = isinstance(value, Const) and isinstance(value.value, int)
+    return (
+        Const(-value.value)
+        if is_number and isinstance(value, Const) and isinstance(node.op, ast.USub)
+        else UNKNOWN
+    )
+
+
+def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
+    if isinstance(node.op, ast.And) or any(
+        isinstance(each, ast.Compare | ast.UnaryOp) for each in node.values
+    ):
+        return Test(test(frame, node))
+    found: list[tuple[tuple[Condition, ...], Value]] = []
+    tests = []
+    with frame.assuming(()):
+        base = len(frame.guards)
+        for operand in node.values[:50]:
+            value = evaluate(frame, operand)
+            last = operand is node.values[-1]
+            kept = [
+                (when, each)
+                for when, each in options(value)
+                if last or not isinstance(each, Const) or each.value
+            ]
+            found += [((*frame.guards[base:], *when), each) for when, each in kept]
+            tests.append(truth(frame, value))
+            if tests[-1] == ALWAYS:
+                break
+            frame.guards += conjuncts(negate(tests[-1]))
+    is_test = all(
+        isinstance(each, Test | Unknown) and not getattr(each, "shared", False) for _, each in found
+    )
+    return Test(bounded(any_of(tests))) if is_test and not _is_fallback(found) else choice(found)
+
+
+def _is_fallback(found: list[tuple[tuple[Condition, ...], Value]]) -> bool:
+    """`given or computed()` picks a value; it is no test."""
+    return any(is_given(each) for _, each in found) and any(getattr(each, "maker", "") for _, each in found)
+
+
+def _comparison(frame: Frame, node: ast.Compare) -> Value:
+    values = [evaluate(frame, each) for each in (node.left, *node.comparators)]
+    found = []
+    for op, (left, right) in zip(node.ops, pairwise(values), strict=True):
+        condition = compare(frame, left, _OPERATORS[type(op)], right)
+        found.append(negate(condition) if isinstance(op, ast.IsNot | ast.NotIn) else condition)
+    return Test(found[0] if len(found) == 1 else all_of(found))
+
+
+def _conditional(frame: Frame, node: ast.IfExp) -> Value:
+    condition = test(frame, node.test)
+    found = []
+    for branch, holds in ((node.body, condition), (node.orelse, negate(condition))):
+        if holds != NEVER:
+            with frame.assuming(conjuncts(holds)):
+                found.append((conjuncts(holds), evaluate(frame, branch)))
+    return choice(found)
+
+
+def _walrus(frame: Frame, node: ast.NamedExpr) -> Value:
+    value = evaluate(frame, node.value)
+    frame.machine.assign(frame, node.target, value)
+    return value
+
+
+def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
+    value = evaluate(frame, node.value) if node.value else NONE
+    entries = tables.elements(frame, value) if isinstance(node, ast.YieldFrom) else [Entry(value)]
+    frame.yields += [((*frame.guards, *entry.when), entry.value) for entry in entries]
+    frame.cleaning_up = True
+    return UNKNOWN
+
+
+_HANDLERS: dict[type, Callable[[Frame, Any], Value]] = {
+    ast.Name: lambda frame, node: names.look_up(frame, node.id),
+    ast.Lambda: lambda frame, node: Function(node, frame.scope, f"{frame.prefix}lambda"),
+    ast.Await: lambda frame, node: evaluate(frame, node.value),
+    ast.Constant: _constant,
+    ast.Attribute: _attribute,
+    ast.Subscript: _subscript,
+    ast.Call: _call,
+    ast.Dict: _dict,
+    ast.JoinedStr: _formatted,
+    ast.BinOp: _binary,
+    ast.UnaryOp: _unary,
+    ast.BoolOp: _boolean,
+    ast.Compare: _comparison,
+    ast.IfExp: _conditional,
+    ast.NamedExpr: _walrus,
+    **dict.fromkeys((ast.Tuple, ast.List, ast.Set), _sequence),
+    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp), _comprehension),
+    **dict.fromkeys((ast.Yield, ast.YieldFrom), _yield),
+}

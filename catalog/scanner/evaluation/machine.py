@@ -1,0 +1,292 @@
+"""Runs a project's modules and functions on what source alone tells. None of its code is executed."""
+
+import ast
+from collections import deque
+from collections.abc import Callable
+
+from catalog.domain.conditions import Kind
+from catalog.domain.scan import Binding, Skipped
+from catalog.scanner import limits
+from catalog.scanner.evaluation import bindings, expressions, names, statements
+from catalog.scanner.evaluation.relevance import Relevance
+from catalog.scanner.facts import Facts, SeenImport
+from catalog.scanner.frames import Call, Frame, Names, Run
+from catalog.scanner.knowledge import Knowledge
+from catalog.scanner.outline import Def, Place, Unit, Unparsable, root_name, statements_in
+from catalog.scanner.project import Project
+from catalog.scanner.values import (
+    NONE,
+    Class,
+    Const,
+    Entry,
+    Function,
+    Instance,
+    Module,
+    Ref,
+    Release,
+    Scope,
+    Table,
+    Text,
+    Unknown,
+    Value,
+    choice,
+    contents,
+    pattern_of,
+)
+
+_LONGEST_FINDER = 120
+# Past this many steps, a function's calls are followed only into helpers that write.
+_CURIOUS_STEPS = 4000
+
+
+class Machine:
+    evaluate = staticmethod(expressions.evaluate)
+    evaluate_item = staticmethod(names.item)
+    assign = staticmethod(bindings.assign)
+    execute = staticmethod(statements.execute)
+
+    def __init__(self, project: Project, knowledge: Knowledge) -> None:
+        self.project = project
+        self.knowledge = knowledge
+        self.relevance = Relevance(project, knowledge)
+        self.facts = Facts()
+        self.resolving: set[tuple[str, str]] = set()
+        self._scopes: dict[str, Scope] = {}
+        self._functions: dict[Place, Function] = {}
+        self._results: dict[Place, Value | None] = {}
+        self._pending: deque[Unit] = deque()
+        self._loopers: set[Place] = set()
+        self._nesting = 0
+        self._steps = 0
+
+    def explore(self, path: str) -> None:
+        """Run what may matter in one file, and then the callers of any helper that this finds."""
+        for unit in self.project.outlines[path].units:
+            if self.relevance.may_write(unit):
+                self.run_unit(unit)
+        while self._pending:
+            self.run_unit(self._pending.popleft(), again=True)
+
+    def run_unit(self, unit: Unit, *, again: bool = False) -> None:
+        self.load(unit.place.path)
+        function = self._functions.get(unit.place)
+        if function and (again or unit.place not in self._results):
+            self._run_alone(function)
+
+    def load(self, path: str | None) -> Scope | None:
+        """A module's names, running its top level once."""
+        if path is None or path in self._scopes or self._nesting > limits.IMPORT_DEPTH:
+            return self._scopes.get(path or "")
+        scope = self._scopes[path] = Scope(path)
+        frame = Frame(self, Run(Place(path)), scope)
+        self._guarded(frame, lambda: self._run_module(frame))
+        return scope
+
+    def plain_result(self, frame: Frame, function: Function) -> Value | None:
+        """What a function returns whoever calls it, if that may be of use."""
+        unit = self.project.unit_at(function.place)
+        if unit and self._is_finder(function, unit) and self._nesting <= limits.IMPORT_DEPTH:
+            self.run_unit(unit)
+            return self._results.get(unit.place)
+        return None
+
+    def should_follow(self, frame: Frame, function: Function, call: Call) -> bool:
+        if frame.depth >= limits.CALL_DEPTH or any(
+            each.function and each.function.node is function.node for each in frame.stack()
+        ):
+            return False
+        unit = self.project.unit_at(function.place)
+        if unit and self.relevance.may_write(unit) and self._nesting <= limits.IMPORT_DEPTH:
+            self.run_unit(unit)
+        given = [*call.everything, *function.arguments, *filter(None, [function.receiver])]
+        values = [value for each in given for value in contents(each)]
+        if function.place in self.facts.helpers:
+            return bool(values) or unit is None
+        if frame.run.steps > _CURIOUS_STEPS:
+            return False
+        if any(map(self._is_upstream, values)) or unit is None:
+            return True
+        is_known = any(isinstance(value, Const | Text | Function | Ref) for value in values)
+        if is_known and function.place in self._loopers:
+            return True
+        return bool(call.everything) and self._is_finder(function, unit, is_known)
+
+    def invoke(self, caller: Frame, function: Function, arguments: Names) -> Value:
+        frame = self._enter(caller.run, function, caller)
+        signature = function.node.args
+        positional = [*signature.posonlyargs, *signature.args]
+        defaults = list(zip(reversed(positional), reversed(signature.defaults), strict=False))
+        for parameter, default in defaults + list(
+            zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
+        ):  # type: ignore[arg-type]
+            if default is not None and parameter.arg not in arguments:
+                arguments[parameter.arg] = expressions.evaluate(frame, default)
+        frame.scope.names.update(arguments)
+        return self._run_body(frame, function)
+
+    def run_nested(self, frame: Frame, start: int = 0) -> None:
+        """Run the functions that a frame defined, with the variables that they closed over."""
+        while len(frame.nested) > start:
+            when, function = frame.nested.pop(start)
+            inner = self._enter(frame.run, function, frame.caller)
+            inner.depth = frame.depth
+            inner.guards += [guard for guard in when if guard.kind is not Kind.TRY]
+            self._run_body(inner, function)
+
+    def may_patch(self, frame: Frame, decorator: ast.Call) -> bool:
+        """Whether a decorator's call is worth evaluating. Most describe tests, docs or kernels."""
+        hot = self.relevance.hot_names(frame.path)
+        arguments = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
+        texts = [
+            each.value for each in arguments if isinstance(each, ast.Constant) and isinstance(each.value, str)
+        ]
+        is_local = frame.function is not None
+        return (
+            is_local
+            or any(map(self.knowledge.covers, texts))
+            or any(root_name(each) in hot | {"torch"} for each in arguments)
+        )
+
+    def tick(self, frame: Frame, steps: int = 1) -> None:
+        frame.run.steps += steps
+        if frame.run.steps > limits.STEPS_PER_FUNCTION or self._steps > limits.STEPS_PER_SCAN:
+            raise limits.Exhausted
+
+    def note_definition(self, frame: Frame, function: Function) -> None:
+        if frame.function is None:
+            self._functions[function.place] = function
+            return
+        self.facts.definers[function.place] = frame.place
+        if isinstance(function.node, Def) and _may_write(function.node, self.project.lines(frame.path)):
+            frame.nested.append((tuple(frame.guards), function))
+
+    def note_call(self, frame: Frame, function: Function) -> None:
+        if frame.caller is None:
+            self.facts.callers[function.place].append((frame.place, tuple(frame.guards)))
+
+    def note_import(self, frame: Frame, node: ast.stmt | ast.expr, imported: Value) -> None:
+        if isinstance(imported, Ref):
+            frame.run.needs.append(imported.dotted)
+            if frame.caller is None and self.knowledge.is_indexed(imported.dotted):
+                function = frame.function and frame.function.name
+                seen = SeenImport(frame.at(node), imported.dotted, function, frame.place)
+                self.facts.imports[seen].append(tuple(frame.guards))
+        elif isinstance(imported, Module) and frame.caller is None:
+            for path in self.project.files_loading(imported.stem):
+                self.facts.callers[Place(path)].append((frame.place, tuple(frame.guards)))
+
+    def note_helper(self, frame: Frame) -> None:
+        """What the running function writes to depends on its arguments, so its callers must be read."""
+        place: Place | None = frame.stack()[-1].place
+        while place and place.line and place not in self.facts.helpers:
+            self.facts.helpers.add(place)
+            if unit := self.project.unit_at(place):
+                self._pending += self.project.mentioning(unit)
+            place = self.facts.definers.get(place)
+
+    def note_loop(self, frame: Frame) -> None:
+        self._loopers.add(frame.stack()[-1].place)
+
+    def note_cut(self, place: Place, why: str) -> None:
+        what = f"the code at line {place.line}" if place.line else "its top level"
+        self.project.skipped.add(Skipped(place.path, f"read only in part: {what} {why}"))
+
+    def _is_upstream(self, value: Value) -> bool:
+        if isinstance(value, Ref):
+            return self.knowledge.is_model_code(value.dotted)
+        if isinstance(value, Const | Text):
+            return self.knowledge.covers(pattern_of(value)) and (
+                isinstance(value, Text) or "." in pattern_of(value)
+            )
+        return isinstance(value, Release) or (
+            isinstance(value, Unknown) and (value.shared or value.inspected)
+        )
+
+    def _is_finder(self, function: Function, unit: Unit, is_known: bool = False) -> bool:
+        node = function.node
+        length = (node.end_lineno or 0) - node.lineno
+        if isinstance(node, Def) and _returns_definition(node):
+            return True
+        return (length <= _LONGEST_FINDER and self.relevance.may_find(unit)) or (is_known and length <= 6)
+
+    def _run_module(self, frame: Frame) -> None:
+        # One failing statement, such as a `raise` that ends an unsupported import, hides nothing after it.
+        for node in self.project.take_tree(frame.path).body:
+            statements.execute(frame, [node])
+
+    def _run_alone(self, function: Function) -> None:
+        self._results.setdefault(function.place, None)
+        frame = self._enter(Run(function.place), function, None)
+
+        def run() -> None:
+            self._results[function.place] = self._run_body(frame, function)
+
+        self._guarded(frame, run)
+
+    def _guarded(self, frame: Frame, work: Callable[[], None]) -> None:
+        self._nesting += 1
+        try:
+            work()
+        except limits.Exhausted:
+            self.note_cut(frame.run.place, "takes too many steps to follow")
+        except (RecursionError, Unparsable):
+            self.note_cut(frame.run.place, "is nested too deeply to follow")
+        finally:
+            self._nesting -= 1
+            self._steps += frame.run.steps
+
+    def _enter(self, run: Run, function: Function, caller: Frame | None) -> Frame:
+        """A frame in which every parameter is unknown, but for a method's own object."""
+        signature = function.node.args
+        positional = [*signature.posonlyargs, *signature.args]
+        parameters = [*positional, *signature.kwonlyargs, *filter(None, [signature.vararg, signature.kwarg])]
+        scope = Scope(function.scope.path, function.scope)
+        scope.names = {each.arg: Unknown(each.arg, given=True) for each in parameters}
+        if function.owner and positional and function.binding is not Binding.STATIC:
+            scope.names[positional[0].arg] = _receiver(function.owner, function)
+        frame = Frame(
+            self, run, scope, function, caller, caller.depth + 1 if caller else 0, f"{function.name}."
+        )
+        frame.cleaning_up = function.name.endswith(("__exit__", "__aexit__"))
+        return frame
+
+    def _run_body(self, frame: Frame, function: Function) -> Value:
+        if isinstance(function.node, ast.Lambda):
+            return expressions.evaluate(frame, function.node.body)
+        if statements.execute(frame, function.node.body):
+            frame.results.append((tuple(frame.guards), NONE))
+        self.run_nested(frame)
+        if frame.yields:
+            return Table(
+                [Entry(value, None, when) for when, value in frame.yields[: limits.TABLE_ENTRIES]],
+                complete=False,
+            )
+        return choice(frame.results)
+
+
+def _receiver(owner: Class, function: Function) -> Value:
+    is_class = function.binding is Binding.CLASSMETHOD or function.name.endswith(
+        ("__new__", "__init_subclass__")
+    )
+    return owner if is_class else Instance(owner, generic=True)
+
+
+def _returns_definition(node: Def) -> bool:
+    return isinstance(node.body[-1], ast.Return) and any(
+        isinstance(each, Def | ast.ClassDef) for each in node.body
+    )
+
+
+def _may_write(node: Def, lines: list[str]) -> bool:
+    for statement in statements_in(node.body):
+        if isinstance(statement, ast.Import | ast.ImportFrom | ast.Delete):
+            return True
+        if isinstance(statement, ast.Assign) and any(
+            isinstance(each, ast.Attribute | ast.Subscript) for each in statement.targets
+        ):
+            return True
+    text = "".join(lines[node.lineno : node.end_lineno])
+    return any(
+        word in text
+        for word in ("setattr", "delattr", "patch", "register", "exec(", ".update(", "_apply", "install")
+    )

@@ -1,0 +1,322 @@
+"""Looking up names, attributes and items."""
+
+import builtins
+from dataclasses import replace
+
+from catalog.domain.conditions import Condition, Kind
+from catalog.domain.scan import Binding
+from catalog.scanner import limits
+from catalog.scanner.frames import Frame
+from catalog.scanner.spelling import is_class_name, is_dotted, is_name_like
+from catalog.scanner.values import (
+    HOLE,
+    MINOR,
+    UNKNOWN,
+    Choice,
+    Class,
+    Const,
+    Function,
+    Imported,
+    Instance,
+    Module,
+    Ref,
+    Release,
+    Scope,
+    Table,
+    Test,
+    Unknown,
+    Value,
+    When,
+    choice,
+    is_given,
+    pattern_of,
+    text_of,
+)
+
+_BUILTINS = {name: Ref(f"builtins.{name}", name) for name in dir(builtins) if not name.startswith("__")}
+_SAME_OBJECT = ("__func__", "__wrapped__")
+_SAME_VERSION = ("version", "base_version", "public", "release", "parsed_version")
+_TYPE_CHECKING = ("typing.TYPE_CHECKING", "typing_extensions.TYPE_CHECKING")
+
+
+def look_up(frame: Frame, name: str) -> Value:
+    scope = frame.scope
+    while name not in scope.names and scope.parent:
+        scope = scope.parent
+    value = scope.names.get(name)
+    if value is None:
+        return _BUILTINS.get(name) or _implicit(frame, scope, name) or Unknown(name)
+    if isinstance(value, Imported):
+        return forced(frame, value)
+    return _as_global(frame, scope, name, value) if scope.parent is None and frame.function else value
+
+
+def forced(frame: Frame, value: Value) -> Value:
+    if not isinstance(value, Imported):
+        return value
+    return _in_module(frame, value.stem, value.name) or Unknown(value.name)
+
+
+def outside(dotted: str, spelled: str) -> Value:
+    if dotted in _TYPE_CHECKING:
+        return Test(Condition(Kind.TYPE_CHECKING))
+    library, _, rest = dotted.partition(".")
+    if rest in ("__version__", "version.__version__"):
+        return Release(library)
+    return Ref(dotted, spelled) if len(dotted) < limits.NAME_LENGTH else UNKNOWN
+
+
+def attribute(frame: Frame, base: Value, name: str) -> Value:
+    match base:
+        case Unknown():
+            return _of_unknown(base, name)
+        case Ref():
+            return _of_outside(frame, base, name)
+        case Choice():
+            known = [(when, each) for when, each in base.options if each != Const(None)]
+            return choice((when, attribute(frame, each, name)) for when, each in known)
+        case Module():
+            return _in_module(frame, base.stem, name) or Unknown(name)
+        case Instance():
+            return _of_instance(frame, base, name)
+        case Class():
+            return _of_class(frame, base, name)
+        case Release():
+            return (
+                base
+                if name in _SAME_VERSION
+                else Release(base.library, 1)
+                if name == "major"
+                else _minor(base, name)
+            )
+        case Function() if name in _SAME_OBJECT:
+            return replace(base, binding=Binding.FUNCTION, receiver=None)
+        case Function() if name == "__name__":
+            return Const(base.name.rpartition(".")[2], loose=True)
+    return UNKNOWN
+
+
+def item(frame: Frame, base: Value, key: Value) -> Value:
+    if isinstance(base, Choice):
+        return choice((when, item(frame, each, key)) for when, each in base.options if each != Const(None))
+    if isinstance(key, Choice) and not isinstance(base, Unknown):
+        return choice((when, item(frame, base, each)) for when, each in key.options)
+    match base:
+        case Table():
+            return _in_table(frame, base, key)
+        case Ref(dotted="sys.modules"):
+            return module_named(frame, key)
+        case Ref() if base.dotted.endswith(".__dict__") and is_dotted(pattern_of(key)):
+            return Ref(base.dotted.removesuffix("__dict__") + pattern_of(key))
+        case Ref() if frame.machine.knowledge.covers(base.dotted):
+            return outside(f"{base.dotted}[{key_name(key)}]", "")
+        case Module() if name := text_of(key):
+            return attribute(frame, base, name)
+        case Release() if key in (Const(0), Const(1)):
+            return Release(base.library, 1 if key == Const(0) else MINOR)
+        case Unknown():
+            name = f"{base.name}.{key.value}" if base.name and isinstance(key, Const) else base.name
+            return Unknown(name[:200], base.given, base.shared, base.about, base.inspected)
+    return UNKNOWN
+
+
+def key_name(key: Value) -> str:
+    """A registry's key as it stands in a target."""
+    if isinstance(key, Const) and is_name_like(str(key.value)):
+        return str(key.value)
+    if isinstance(key, Class):
+        return key.node.name
+    return key.dotted.rpartition(".")[2] if isinstance(key, Ref) and "[" not in key.dotted else "*"
+
+
+def module_named(frame: Frame, name: Value, package: Value | None = None) -> Value:
+    """What `import_module` or `sys.modules` gives."""
+    if isinstance(name, Choice):
+        return choice((when, module_named(frame, each, package)) for when, each in name.options)
+    if is_given(name):
+        frame.machine.note_helper(frame)
+    text, project = pattern_of(name), frame.machine.project
+    dotted = text.lstrip(".")
+    if dotted != text and frame.machine.knowledge.covers(pattern_of(package)):
+        text = dotted = f"{pattern_of(package)}.{dotted}"
+    top = dotted.partition(".")[0]
+    if HOLE in text:
+        is_own = dotted != text or (HOLE not in top and project.find(top, 0, frame.path) is not None)
+        is_other = (
+            top.isidentifier() and not frame.machine.knowledge.covers(top) and top != "transformers_modules"
+        )
+        return Unknown(given=is_given(name), shared=not is_own and not is_other)
+    stem = project.find(dotted, len(text) - len(dotted), frame.path)
+    if stem is not None:
+        return Module(stem)
+    return Ref(text, text) if is_dotted(text) else UNKNOWN
+
+
+def dotted_object(frame: Frame, dotted: str) -> Value:
+    """What an absolute dotted name stands for, inside the project or out."""
+    module, names = dotted, []
+    while module and frame.machine.project.find(module, 0, frame.path) is None:
+        module, _, last = module.rpartition(".")
+        names.insert(0, last)
+    if not module:
+        return Ref(dotted, dotted)
+    found = module_named(frame, Const(module))
+    for name in names:
+        found = attribute(frame, found, name)
+    return found
+
+
+def selects(frame: Frame, subject: Value, keys: list[Value]) -> Condition | None:
+    """The condition that something unknown equals one of these constants, where it has a telling name."""
+    name = subject.name if isinstance(subject, Unknown) else ""
+    if not name or not keys or not all(isinstance(key, Const) for key in keys):
+        return None
+    families = [frame.machine.knowledge.family(pattern_of(key)) for key in keys]
+    last = name.rpartition(".")[2]
+    if all(families) and any(word in last for word in ("type", "arch", "family", "model")):
+        # Two tests contradict each other only if both ask about the model's own type.
+        exact = name.endswith(("model.config.model_type", "cfg.model_config_type")) or name == "model_type"
+        return Condition(
+            Kind.FAMILY, value="" if exact else name, names=tuple(sorted(set(filter(None, families))))
+        )
+    if not (is_switch(subject) or last.endswith("model_type")) or not all(
+        is_name_like(pattern_of(key)) for key in keys
+    ):
+        return None
+    terms = tuple(Condition(Kind.OPTION, name.removeprefix("self."), "==", pattern_of(key)) for key in keys)
+    return terms[0] if len(terms) == 1 else Condition(Kind.ANY, terms=terms)
+
+
+def is_switch(value: Value) -> bool:
+    """An argument, a setting or an environment variable."""
+    if not isinstance(value, Unknown) or not value.name or value.maker or value.about or value.shared:
+        return False
+    *holders, last = value.name.lower().split(".")
+    settings = any(holder.endswith(("cfg", "config", "args", "options", "settings")) for holder in holders)
+    named = last.lstrip("_").startswith(("$", "use_", "enable_", "disable_"))
+    return is_name_like(value.name) and (settings or named or (value.given and not holders))
+
+
+def _minor(base: Release, name: str) -> Value:
+    return Release(base.library, MINOR) if name == "minor" else UNKNOWN
+
+
+def _implicit(frame: Frame, scope: Scope, name: str) -> Value | None:
+    if name == "__name__":
+        return Const(
+            frame.machine.project.dotted(scope.path.removesuffix(".py").removesuffix("/__init__")), loose=True
+        )
+    for star in reversed(scope.stars):
+        if isinstance(star, Module) and (found := _in_module(frame, star.stem, name)):
+            return found
+        if isinstance(star, Ref) and frame.machine.knowledge.symbol(f"{star.dotted}.{name}").exists:
+            return Ref(f"{star.dotted}.{name}", name)
+    return None
+
+
+def _as_global(frame: Frame, scope: Scope, name: str, value: Value) -> Value:
+    """A flag may have changed by the time that a function reads it."""
+    if isinstance(value, Const) and (value.value is None or isinstance(value.value, bool)):
+        return Unknown(name, maker="flag")
+    if name in frame.machine.project.outlines[scope.path].rebound and not isinstance(value, Function | Class):
+        return choice([((), value), ((), Unknown(name, maker="flag"))])
+    return value
+
+
+def _in_module(frame: Frame, stem: str, name: str) -> Value | None:
+    machine = frame.machine
+    child = machine.project.child(stem, name)
+    # Star imports and re-exports can run in circles.
+    if (stem, name) in machine.resolving or (scope := machine.load(machine.project.file_of(stem))) is None:
+        return None if child is None else Module(child)
+    machine.tick(frame)
+    machine.resolving.add((stem, name))
+    try:
+        value = scope.names.get(name)
+        if value is not None:
+            return _as_global(frame, scope, name, forced(frame, value))
+        return Module(child) if child is not None else _implicit(frame, scope, name)
+    finally:
+        machine.resolving.discard((stem, name))
+
+
+def _of_unknown(base: Unknown, name: str) -> Value:
+    if name in _SAME_OBJECT:
+        return base
+    shared = name == "__class__" or (base.shared and (is_class_name(name) or not name.startswith("_")))
+    inspected = base.inspected or (bool(base.about) and name == "__code__")
+    return Unknown(
+        f"{base.name}.{name}"[:200] if base.name else name, base.given, shared, base.about, inspected
+    )
+
+
+def _of_outside(frame: Frame, base: Ref, name: str) -> Value:
+    if not name.startswith("__"):
+        return outside(f"{base.dotted}.{name}", f"{base.spelled or base.dotted}.{name}")
+    if name in _SAME_OBJECT:
+        return base
+    if name in ("__name__", "__qualname__"):
+        return Const(
+            base.dotted.rpartition(".")[2] if is_class_name(base.dotted.rpartition(".")[2]) else base.dotted,
+            loose=True,
+        )
+    if name == "__code__":
+        return Unknown(about=base.dotted, inspected=True)
+    if name in ("__module__", "__globals__"):
+        module = frame.machine.knowledge.canonical(base.dotted).rpartition(".")[0]
+        if is_class_name(module.rpartition(".")[2]):
+            module = module.rpartition(".")[0]
+        return Const(module, loose=True) if name == "__module__" else Ref(f"{module}.__dict__")
+    return outside(f"{base.dotted}.{name}", f"{base.spelled or base.dotted}.{name}")
+
+
+def _of_class(frame: Frame, base: Class, name: str) -> Value:
+    lineage = base.lineage()
+    found = next((each.names[name] for each in lineage if name in each.names), None)
+    if isinstance(found, Function) and found.binding is Binding.CLASSMETHOD:
+        return replace(found, receiver=base)
+    if isinstance(found, Const) and not isinstance(found.value, str):
+        return Unknown(name, maker="flag")
+    if found is None and name == "__name__":
+        return Const(base.node.name, loose=True)
+    return Unknown(f"{base.node.name}.{name}") if found is None else forced(frame, found)
+
+
+def _of_instance(frame: Frame, base: Instance, name: str) -> Value:
+    if name in base.names and not base.generic:
+        return base.names[name]
+    if base.of is None or name == "__class__":
+        return base.of or UNKNOWN
+    unknown = Unknown(f"self.{name}")
+    for each in base.of.lineage():
+        if name in each.assigned:
+            return choice([((), each.assigned[name]), ((), unknown)])
+        if name in each.names:
+            found = _of_class(frame, base.of, name)
+            if isinstance(found, Function) and found.binding is Binding.FUNCTION:
+                return unknown if found.is_property else replace(found, receiver=base)
+            # A subclass or an instance may have a value of its own.
+            return choice([((), found), ((), unknown)]) if isinstance(found, Const) else found
+    return unknown
+
+
+def _in_table(frame: Frame, table: Table, key: Value) -> Value:
+    if not table.keyed:
+        if isinstance(key, Const) and isinstance(key.value, int) and table.complete:
+            return (
+                table.entries[key.value].value
+                if -len(table.entries) <= key.value < len(table.entries)
+                else UNKNOWN
+            )
+        return choice((entry.when, entry.value) for entry in table.entries)
+    if isinstance(key, Const | Ref | Class):
+        exact = [entry for entry in table.entries if entry.key == key]
+        vague = [entry for entry in table.entries if not isinstance(entry.key, Const | Ref | Class)]
+        return choice((entry.when, entry.value) for entry in exact or vague)
+    frame.machine.tick(frame, len(table.entries))
+    return choice((_chosen(frame, key, entry.key) + entry.when, entry.value) for entry in table.entries)
+
+
+def _chosen(frame: Frame, subject: Value, key: Value | None) -> When:
+    condition = selects(frame, subject, [key] if key else [])
+    return (condition,) if condition else ()

@@ -1,0 +1,291 @@
+"""Control flow. Every branch that may run is run, and the variables are merged where branches meet."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from catalog.domain.conditions import NEVER, Condition, Handler, Kind, all_of, any_of, conjuncts, negate
+from catalog.domain.conditions import UNKNOWN as UNKNOWN_TEST
+from catalog.scanner.evaluation import bindings, calls, tables
+from catalog.scanner.evaluation.expressions import evaluate, test
+from catalog.scanner.evaluation.names import forced
+from catalog.scanner.evaluation.truth import compare
+from catalog.scanner.frames import Frame, Names
+from catalog.scanner.guards import SILENT, concerns_release, either
+from catalog.scanner.outline import statements_in
+from catalog.scanner.values import NONE, UNKNOWN, Instance, Table, Value, When, choice
+
+Ending = tuple[When, Names]
+_MOST_NEEDS = 6
+_BINDERS = (ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
+
+
+def execute(frame: Frame, body: list[ast.stmt]) -> bool:
+    """Run a block, and say whether its end is reached. What an early exit implies stays in the guards."""
+    for node in body:
+        frame.machine.tick(frame)
+        if simple := _SIMPLE.get(type(node)):
+            simple(frame, node)
+        elif (flow := _FLOW.get(type(node))) and not flow(frame, node):
+            return False
+    return True
+
+
+def _branches(frame: Frame, branches: list[tuple[When, list[ast.stmt]]]) -> bool:
+    before = dict(frame.scope.names)
+    endings = [_branch(frame, when, body, before) for when, body in branches]
+    return _meet(frame, endings)
+
+
+def _branch(frame: Frame, when: When, body: list[ast.stmt], start: Names) -> Ending | None:
+    if not body:
+        return when, start
+    _reset(frame, start)
+    base, defined = len(frame.guards), len(frame.nested)
+    with frame.assuming(when):
+        if execute(frame, body):
+            return tuple(frame.guards[base:]), dict(frame.scope.names)
+    frame.machine.run_nested(frame, defined)
+    return None
+
+
+def _meet(frame: Frame, endings: list[Ending | None]) -> bool:
+    reached = [ending for ending in endings if ending]
+    if not reached:
+        return False
+    _merge(frame, reached)
+    if len(reached) == 1:
+        frame.guards += [guard for guard in reached[0][0] if guard not in frame.guards[-30:]]
+    elif any(concerns_release(guard) for when, _ in reached for guard in when[1:]) or len(reached) < len(
+        endings
+    ):
+        rest = either(when for when, _ in reached)
+        frame.guards += [guard for guard in rest if _is_telling(guard) and guard not in frame.guards[-30:]]
+    return True
+
+
+def _is_telling(guard: Condition) -> bool:
+    """A choice between outcomes tells nothing if it covers all of them, and little if part is vague."""
+    if guard.kind is not Kind.ANY:
+        return True
+    leaves = set(guard.leaves())
+    if leaves & {SILENT} or any(leaf.kind is Kind.EXCEPT for leaf in leaves):
+        return False
+    return any(
+        leaf.kind in (Kind.VERSION, Kind.FAMILY, Kind.CHECKED, Kind.EXISTS) for leaf in leaves
+    ) and not _covers_all(guard)
+
+
+def _covers_all(guard: Condition) -> bool:
+    """`a or (not a and b) or (not a and not b)`, as the branches of an `elif` chain give."""
+    known: set[Condition] = set()
+    for term in guard.terms:
+        rest = all_of(each for each in conjuncts(term) if each not in known)
+        if not rest.terms and rest.kind is Kind.ALL:
+            return True
+        known.update(conjuncts(negate(rest)))
+    return False
+
+
+def _merge(frame: Frame, endings: list[Ending]) -> None:
+    merged = dict(endings[0][1])
+    differing: dict[str, None] = {}
+    for _, names in endings[1:]:
+        for name, value in names.items():
+            if merged.setdefault(name, value) is not value:
+                differing[name] = None
+    for name in differing:
+        frame.machine.tick(frame)
+        merged[name] = choice((when, forced(frame, names[name])) for when, names in endings if name in names)
+    _reset(frame, merged)
+
+
+def _reset(frame: Frame, names: Names) -> None:
+    # Closures hold this very dict.
+    frame.scope.names.clear()
+    frame.scope.names.update(names)
+    frame.machine.tick(frame, len(names) // 100)
+
+
+def _if(frame: Frame, node: ast.If) -> bool:
+    condition = test(frame, node.test)
+    branches = [(condition, node.body), (negate(condition), node.orelse)]
+    if _only_raises(node.body) and not concerns_release(condition) and condition != negate(NEVER):
+        # A check of arguments is no switch.
+        branches = [(all_of([]), node.orelse)]
+    return _branches(frame, [(conjuncts(holds), body) for holds, body in branches if holds != NEVER])
+
+
+def _only_raises(body: list[ast.stmt]) -> bool:
+    return len(body) == 1 and isinstance(body[0], ast.Raise)
+
+
+def _match(frame: Frame, node: ast.Match) -> bool:
+    subject = evaluate(frame, node.subject)
+    branches: list[tuple[When, list[ast.stmt]]] = [((SILENT,), [])]
+    for case in node.cases:
+        for part in ast.walk(case.pattern):
+            if name := getattr(part, "name", None):
+                bindings.bind(frame, name, UNKNOWN)
+        holds = _matches(frame, subject, case.pattern)
+        if holds != NEVER:
+            branches.append((conjuncts(holds), case.body))
+    return _branches(frame, branches)
+
+
+def _matches(frame: Frame, subject: Value, pattern: ast.pattern) -> Condition:
+    if isinstance(pattern, ast.MatchOr):
+        return any_of(_matches(frame, subject, each) for each in pattern.patterns)
+    if isinstance(pattern, ast.MatchValue):
+        return compare(frame, subject, "==", evaluate(frame, pattern.value))
+    return UNKNOWN_TEST
+
+
+def _loop(frame: Frame, node: ast.For | ast.While) -> bool:
+    iterable = evaluate(frame, node.test if isinstance(node, ast.While) else node.iter)
+    state = dict(frame.scope.names)
+    left: list[Ending] = [] if tables.is_whole(iterable) else [((), state)]
+    for entry in tables.elements(frame, UNKNOWN if isinstance(node, ast.While) else iterable):
+        _reset(frame, state)
+        if not isinstance(node, ast.While):
+            bindings.assign(frame, node.target, entry.value)
+        frame.exits.append([])
+        base = len(frame.guards)
+        ending = _branch(frame, entry.when, node.body, dict(frame.scope.names))
+        exits = [(when[base:], names) for when, names in frame.exits.pop()]
+        left = (left + exits)[-50:]
+        state = ending[1] if ending else state
+    _merge(frame, [((), state), *left])
+    return _branches(frame, [((SILENT,), node.orelse), ((SILENT,), [])]) if node.orelse else True
+
+
+def _leave_loop(frame: Frame, node: ast.Break | ast.Continue) -> bool:
+    if frame.exits and isinstance(node, ast.Break):
+        frame.exits[-1].append((tuple(frame.guards), dict(frame.scope.names)))
+    return False
+
+
+def _return(frame: Frame, node: ast.Return) -> bool:
+    value = evaluate(frame, node.value) if node.value else NONE
+    frame.results.append((tuple(guard for guard in frame.guards if guard.kind is not Kind.TRY), value))
+    return False
+
+
+def _assert(frame: Frame, node: ast.Assert) -> bool:
+    frame.guards += filter(concerns_release, conjuncts(test(frame, node.test)))
+    return True
+
+
+def _try(frame: Frame, node: ast.Try) -> bool:
+    before, start = dict(frame.scope.names), len(frame.run.needs)
+    cleaning_up = frame.cleaning_up
+    caught = tuple(_catching(_caught(handler.type), _handling(handler)) for handler in node.handlers)
+    ending = _branch(frame, caught, node.body, before)
+    needs = _needs(frame.run.needs[start:], node)
+    if node.handlers:
+        del frame.run.needs[start:]
+    worked = tuple(Condition(Kind.EXISTS, name) for name in needs)
+    failed = (Condition(Kind.EXCEPT, names=needs) if needs else SILENT,)
+    if ending:
+        ending = _branch(
+            frame, (*worked, *(each for each in ending[0] if each not in caught)), node.orelse, ending[1]
+        )
+    endings = [ending]
+    for handler in node.handlers:
+        frame.cleaning_up = cleaning_up
+        endings.append(_branch(frame, failed, handler.body, before | {handler.name or "": UNKNOWN}))
+    if not any(endings[1:]) and all(_handling(each) is Handler.RERAISE for each in node.handlers) and ending:
+        endings = [(tuple(each for each in ending[0] if each not in worked), ending[1])]
+    reached = _meet(frame, endings)
+    if node.finalbody:
+        frame.cleaning_up = True
+        reached &= execute(frame, node.finalbody)
+        frame.cleaning_up = cleaning_up or bool(frame.yields)
+    return reached
+
+
+def _needs(used: list[str], node: ast.Try) -> tuple[str, ...]:
+    """The outside names whose absence would lead to the handler. A longer name implies the shorter."""
+    if not any(_may_catch_absence(handler) for handler in node.handlers):
+        return ()
+    names = list(dict.fromkeys(used))[: 10 * _MOST_NEEDS]
+    whole = [name for name in names if not any(other.startswith(f"{name}.") for other in names)]
+    return tuple(name for name in whole if "[" not in name)[:_MOST_NEEDS]
+
+
+def _may_catch_absence(handler: ast.ExceptHandler) -> bool:
+    broad = {"BaseException", "Exception", "ImportError", "ModuleNotFoundError", "AttributeError"}
+    return not broad.isdisjoint(_caught(handler.type))
+
+
+def _catching(errors: tuple[str, ...], handling: Handler) -> Condition:
+    return Condition(Kind.TRY, value=handling.value, names=errors)
+
+
+def _caught(errors: ast.expr | None) -> tuple[str, ...]:
+    if isinstance(errors, ast.Tuple):
+        return tuple(name for each in errors.elts for name in _caught(each))
+    return (getattr(errors, "id", None) or getattr(errors, "attr", "BaseException"),)
+
+
+def _handling(handler: ast.ExceptHandler) -> Handler:
+    if isinstance(handler.body[-1], ast.Raise):
+        return Handler.RERAISE
+    last = handler.body[-1]
+    gives = isinstance(last, ast.Return) and isinstance(last.value, ast.Name | ast.Attribute | ast.Lambda)
+    if isinstance(last, ast.Return | ast.Continue) and not gives:
+        return Handler.SWALLOW
+    binds = any(isinstance(node, _BINDERS) for node in statements_in(handler.body))
+    return Handler.FALLBACK if gives or binds else Handler.SWALLOW
+
+
+def _with(frame: Frame, node: ast.With) -> bool:
+    entered: list[tuple[ast.expr, Value]] = []
+    suppressed: When = ()
+    for each in node.items:
+        source = each.context_expr
+        if isinstance(source, ast.Call) and _caught(source.func) == ("suppress",):
+            suppressed += (_catching(_caught(ast.Tuple(source.args)), Handler.SWALLOW),)
+        manager = evaluate(frame, source)
+        value = calls.call_special(frame, source, manager, "__enter__")
+        if isinstance(manager, Table) and manager.entries:
+            value = manager.entries[0].value
+        if isinstance(manager, Instance):
+            entered.append((source, manager))
+        if each.optional_vars:
+            bindings.assign(frame, each.optional_vars, value or UNKNOWN)
+    if suppressed:
+        ending = _branch(frame, suppressed, node.body, dict(frame.scope.names))
+        reached = _meet(frame, [((), ending[1])]) if ending else True
+    else:
+        reached = execute(frame, node.body)
+    for source, manager in reversed(entered):
+        calls.call_special(frame, source, manager, "__exit__")
+    return reached
+
+
+_SIMPLE: dict[type, Callable[[Frame, Any], object]] = {
+    ast.Expr: lambda frame, node: isinstance(node.value, ast.Constant) or evaluate(frame, node.value),
+    ast.Assign: bindings.assignment,
+    ast.AnnAssign: bindings.assignment,
+    ast.AugAssign: bindings.augmented,
+    ast.Delete: bindings.deletion,
+    ast.Global: bindings.declaration,
+    ast.Nonlocal: bindings.declaration,
+    ast.Import: bindings.import_modules,
+    ast.ImportFrom: bindings.import_names,
+    ast.FunctionDef: bindings.define_function,
+    ast.AsyncFunctionDef: bindings.define_function,
+    ast.ClassDef: bindings.define_class,
+}
+_FLOW: dict[type, Callable[[Frame, Any], bool]] = {
+    ast.If: _if,
+    ast.Match: _match,
+    ast.Return: _return,
+    ast.Assert: _assert,
+    ast.Raise: lambda frame, node: False,
+    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), _loop),
+    **dict.fromkeys((ast.Break, ast.Continue), _leave_loop),
+    **dict.fromkeys((ast.Try, ast.TryStar), _try),
+    **dict.fromkeys((ast.With, ast.AsyncWith), _with),
+}

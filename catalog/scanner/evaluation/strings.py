@@ -1,0 +1,109 @@
+"""Strings built from known parts."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice, product
+
+from catalog.domain.conditions import ALWAYS, NEVER
+from catalog.scanner import limits
+from catalog.scanner.frames import Call
+from catalog.scanner.values import (
+    HOLE,
+    UNKNOWN,
+    Const,
+    Release,
+    Table,
+    Test,
+    Text,
+    Value,
+    choice,
+    is_given,
+    options,
+    pattern_of,
+)
+
+_PURE = frozenset(
+    "split rsplit partition rpartition replace lower upper title capitalize strip lstrip rstrip"
+    " removeprefix removesuffix startswith endswith count".split()
+)
+_FIELD = re.compile(r"\{(\w*)\}")
+
+
+def concatenate(parts: Sequence[Value]) -> Value:
+    combinations = islice(product(*map(options, parts)), limits.ALTERNATIVES)
+    return choice(
+        (tuple(guard for when, _ in each for guard in when), _join([value for _, value in each]))
+        for each in combinations
+    )
+
+
+def percent(template: Const, values: Value) -> Value:
+    fillers = iter(values.values if isinstance(values, Table) else [values])
+    first, *rest = template.value.split("%s")
+    pieces = [part for piece in rest for part in (next(fillers, UNKNOWN), Const(piece))]
+    return concatenate([Const(first), *pieces])
+
+
+def method(text: Const | Text, call: Call) -> Value:
+    if call.name == "format":
+        return _format(text, call)
+    if call.name == "join":
+        items = call.argument(0)
+        if not isinstance(items, Table) or not items.complete:
+            return UNKNOWN
+        if items.entries and isinstance(first := items.values[0], Release):
+            return Release(first.library, len(items.entries))
+        return concatenate([part for value in items.values for part in (text, value)][1:])
+    arguments = [_plain(value) for value in call.everything]
+    if call.name not in _PURE or UNKNOWN in arguments:
+        return UNKNOWN
+    if call.name == "replace" and len(pattern_of(text)) * len(str(arguments)) > 100 * limits.TEXT_LENGTH:
+        return UNKNOWN
+    try:
+        result = getattr(pattern_of(text), call.name)(*arguments)
+    except (TypeError, ValueError, OverflowError):
+        return UNKNOWN
+    if isinstance(result, str):
+        return _like(text, result)
+    if isinstance(result, list | tuple):
+        return Table.of(_like(text, part) for part in result[: limits.TABLE_ENTRIES])
+    if isinstance(text, Text) or text.loose:
+        return UNKNOWN
+    return Test(ALWAYS if result else NEVER) if isinstance(result, bool) else Const(result)
+
+
+def _format(template: Const | Text, call: Call) -> Value:
+    positional = iter(call.arguments)
+    pieces: list[Value] = []
+    for at, piece in enumerate(_FIELD.split(pattern_of(template))):
+        if at % 2 == 0:
+            pieces.append(_like(template, piece))
+        elif piece.isdecimal() and len(piece) < 3:
+            pieces.append(call.argument(int(piece)) or UNKNOWN)
+        else:
+            pieces.append(call.keywords.get(piece, UNKNOWN) if piece else next(positional, UNKNOWN))
+    return concatenate(pieces)
+
+
+def _plain(value: Value) -> object:
+    if isinstance(value, Table) and all(isinstance(each, Const) for each in value.values):
+        return tuple(map(pattern_of, value.values))
+    return value.value if isinstance(value, Const) else UNKNOWN
+
+
+def _like(origin: Const | Text, text: str) -> Value:
+    if len(text) > limits.TEXT_LENGTH:
+        return UNKNOWN
+    if HOLE in text:
+        return Text(text, is_given(origin))
+    return Const(text, origin.site, origin.loose) if isinstance(origin, Const) else Const(text)
+
+
+def _join(parts: list[Value]) -> Value:
+    text = "".join(map(pattern_of, parts))
+    if len(text) > limits.TEXT_LENGTH:
+        text = text[: limits.TEXT_LENGTH] + HOLE
+    if HOLE in text:
+        return Text(text, any(map(is_given, parts)))
+    sites = [part.site for part in parts if isinstance(part, Const) and part.site]
+    return Const(text, sites[-1] if sites else None)

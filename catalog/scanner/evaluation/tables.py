@@ -1,0 +1,128 @@
+"""Tuples, lists, sets and dicts whose entries are known."""
+
+from catalog.scanner import limits
+from catalog.scanner.evaluation.names import item
+from catalog.scanner.frames import Call, Frame
+from catalog.scanner.guards import SILENT
+from catalog.scanner.values import (
+    NONE,
+    UNKNOWN,
+    Choice,
+    Const,
+    Entry,
+    Ref,
+    Release,
+    Table,
+    Unknown,
+    Value,
+    choice,
+    options,
+)
+
+
+def elements(frame: Frame, iterable: Value) -> list[Entry]:
+    """What a loop visits. One unknown element stands for all that are not known."""
+    match iterable:
+        case Table() if iterable.entries:
+            frame.machine.tick(frame, len(iterable.entries))
+            return [Entry(entry.key or entry.value, None, entry.when) for entry in iterable.entries]
+        case Choice():
+            found = [
+                Entry(entry.value, None, when + entry.when)
+                for when, each in iterable.options
+                if each != NONE and len(frame.guards) < 200
+                for entry in elements(frame, each)
+            ]
+            return found[: limits.TABLE_ENTRIES]
+        case Unknown():
+            if iterable.given:
+                frame.machine.note_loop(frame)
+            return [Entry(Unknown("", iterable.given, iterable.shared, iterable.about, iterable.inspected))]
+        case Release():
+            return [Entry(iterable)]
+        case Ref(dotted="sys.modules"):
+            return [Entry(UNKNOWN)]
+    return [Entry(UNKNOWN)]
+
+
+def is_whole(iterable: Value) -> bool:
+    return isinstance(iterable, Table) and iterable.complete
+
+
+def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Value]:
+    """The values of `count` targets, of which the one at `star` takes the rest."""
+    if isinstance(value, Choice):
+        rows = [(when, unpack(frame, each, count, star)) for when, each in value.options if each != NONE]
+        return [choice((when, row[at]) for when, row in rows) for at in range(count)]
+    if isinstance(value, Release):
+        return [item(frame, value, Const(at)) for at in range(count)]
+    if isinstance(value, Table) and value.complete:
+        values = [entry.key or entry.value for entry in value.entries]
+        if star is None and len(values) == count:
+            return values
+        if star is not None and len(values) >= count - 1:
+            end = len(values) - (count - star - 1)
+            return [*values[:star], Table.of(values[star:end]), *values[end:]]
+    if isinstance(value, Unknown):
+        return [Unknown("", value.given, value.shared, value.about, value.inspected)] * count
+    return [UNKNOWN] * count
+
+
+def joined(frame: Frame, parts: list[Value]) -> Table:
+    """`a + b`, `a | b`, `[*a, *b]` or `{**a, **b}`."""
+    found = Table([], complete=all(map(is_whole, parts)))
+    for part in parts:
+        for when, each in options(part):
+            if isinstance(each, Table):
+                frame.machine.tick(frame, len(each.entries))
+                found.keyed |= each.keyed
+                found.entries += [Entry(entry.value, entry.key, when + entry.when) for entry in each.entries]
+                del found.entries[limits.TABLE_ENTRIES :]
+    return found
+
+
+def store(frame: Frame, table: Table, key: Value | None, value: Value) -> None:
+    table.add(Entry(value, key if table.keyed else None, tuple(frame.guards)))
+
+
+def method(frame: Frame, table: Table, call: Call) -> Value:
+    first, second = call.argument(0) or UNKNOWN, call.argument(1)
+    match call.name:
+        case "items":
+            pairs = [
+                Entry(Table.of([each.key or UNKNOWN, each.value]), None, each.when) for each in table.entries
+            ]
+            return Table(pairs, complete=table.complete)
+        case "keys":
+            return Table(elements(frame, table), complete=table.complete and bool(table.entries))
+        case "values":
+            return Table(
+                [Entry(each.value, None, each.when) for each in table.entries], complete=table.complete
+            )
+        case "copy":
+            return joined(frame, [table])
+        case "get" | "pop" if table.keyed:
+            return _get(frame, table, first, second or NONE)
+        case "pop":
+            table.complete = False
+            return item(frame, table, UNKNOWN)
+        case "setdefault":
+            store(frame, table, first, second or NONE)
+            return item(frame, table, first)
+        case "append" | "add" | "insert":
+            store(frame, table, None, second or first)
+        case "extend" | "update":
+            named = Table([Entry(value, Const(name)) for name, value in call.keywords.items()])
+            table.complete = False
+            for entry in joined(frame, [first, named]).entries:
+                with frame.assuming(entry.when):
+                    store(frame, table, entry.key, entry.value)
+        case "remove" | "discard" | "clear" | "sort" | "reverse":
+            table.complete = False
+    return UNKNOWN
+
+
+def _get(frame: Frame, table: Table, key: Value, default: Value) -> Value:
+    if table.complete and isinstance(key, Const) and any(entry.key == key for entry in table.entries):
+        return item(frame, table, key)
+    return choice([((), item(frame, table, key)), ((SILENT,), default)])

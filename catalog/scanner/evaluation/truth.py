@@ -1,0 +1,191 @@
+"""Values as conditions."""
+
+import re
+
+from catalog.domain import conditions
+from catalog.domain.conditions import ALWAYS, COMPARISONS, NEVER, Condition, Kind, all_of, any_of, negate
+from catalog.scanner.evaluation import versions
+from catalog.scanner.evaluation.names import is_switch, selects
+from catalog.scanner.frames import Frame
+from catalog.scanner.guards import SILENT, bounded
+from catalog.scanner.spelling import is_dotted
+from catalog.scanner.values import (
+    NONE,
+    Choice,
+    Class,
+    Const,
+    Function,
+    Module,
+    Ref,
+    Release,
+    Table,
+    Test,
+    Text,
+    Unknown,
+    Value,
+    text_of,
+)
+
+_MARKER = re.compile(
+    r"patched|applied|installed|wrapped|hooked|already|_done\b|orig|_old|_patch\b", re.IGNORECASE
+)
+_MOST_BRANCHES = 8
+
+
+def truth(frame: Frame, value: Value) -> Condition:
+    match value:
+        case Test():
+            return value.condition
+        case Const():
+            return ALWAYS if value.value else NEVER
+        case Unknown():
+            return _of_unknown(value, Condition(Kind.OPTION, value.name.removeprefix("self.")))
+        case Choice():
+            return _across(
+                [
+                    (when, truth(frame, each) if not isinstance(each, Ref) else _found(each, when))
+                    for when, each in value.options
+                ]
+            )
+        case Function() | Class() | Module() | Release():
+            return ALWAYS
+        case Ref():
+            return (
+                SILENT
+                if _MARKER.search(value.dotted) or frame.machine.knowledge.covers(value.dotted)
+                else conditions.UNKNOWN
+            )
+    return SILENT
+
+
+def exists(frame: Frame, owner: Value, name: Value) -> Condition:
+    """`hasattr(owner, name)`."""
+    if isinstance(owner, Choice):
+        return _across([(when, exists(frame, each, name)) for when, each in owner.options])
+    if isinstance(name, Choice):
+        return _across([(when, exists(frame, owner, each)) for when, each in name.options])
+    text = text_of(name)
+    if text and isinstance(owner, Const):
+        return ALWAYS if hasattr(owner.value, text) else NEVER
+    if not text or not is_dotted(text) or not isinstance(owner, Ref):
+        return SILENT
+    knowledge, dotted = frame.machine.knowledge, f"{owner.dotted}.{text}"
+    if "[" in dotted or (is_marker(text) and not knowledge.symbol(dotted).exists):
+        return SILENT
+    return Condition(Kind.EXISTS, dotted) if knowledge.covers(dotted) else conditions.UNKNOWN
+
+
+def is_marker(name: str) -> bool:
+    return bool(_MARKER.search(name))
+
+
+def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:
+    """`op` is a comparison, `is` or `in`."""
+    if (version := versions.compare(left, op, right)) is not None:
+        return version
+    if op == "!=":
+        return negate(compare(frame, left, "==", right))
+    if op in ("is", "==") and right == NONE:
+        return _is_none(left)
+    if isinstance(left, Choice):
+        return _across([(when, compare(frame, each, op, right)) for when, each in left.options[:40]])
+    if op == "in":
+        return _contains(frame, right, left)
+    if op in ("is", "==") and isinstance(right, Const) and isinstance(right.value, bool):
+        if isinstance(left, Test | Unknown):
+            return truth(frame, left) if right.value else negate(truth(frame, left))
+    if isinstance(left, Const) and isinstance(right, Const):
+        return _between_constants(left, "==" if op == "is" else op, right)
+    if op == "==" and (chosen := selects(frame, left, [right]) or selects(frame, right, [left])):
+        return chosen
+    return SILENT if op == "is" else _checked(left, right)
+
+
+def _across(branches: list[tuple[tuple[Condition, ...], Condition]]) -> Condition:
+    """A test of a value that depends on conditions of its own."""
+    outcomes = list(dict.fromkeys(outcome for _, outcome in branches))
+    if len(outcomes) == 1:
+        return outcomes[0]
+    possible = [(when, outcome) for when, outcome in branches if outcome != NEVER]
+    if len(possible) > _MOST_BRANCHES:
+        return SILENT
+    # An option whose conditions were forgotten must not decide the test.
+    terms = [all_of([*(_plain(when) or [SILENT]), outcome]) for when, outcome in possible]
+    found = bounded(any_of(terms))
+    return SILENT if found in (ALWAYS, NEVER) else found
+
+
+def _plain(when: tuple[Condition, ...]) -> list[Condition]:
+    return [each for each in when if each.kind is not Kind.TRY]
+
+
+def _found(value: Ref, when: tuple[Condition, ...]) -> Condition:
+    return ALWAYS if when and not is_marker(value.dotted) else SILENT
+
+
+def _of_unknown(value: Unknown, as_option: Condition) -> Condition:
+    if is_marker(value.name) or value.maker == "flag":
+        return SILENT
+    if value.about:
+        return _checked(value)
+    return as_option if is_switch(value) else conditions.UNKNOWN
+
+
+def _is_none(value: Value) -> Condition:
+    if isinstance(value, Choice):
+        is_optional = any(each == NONE for _, each in value.options)
+        tests = [
+            (when, NEVER if is_optional and isinstance(each, Ref) else _is_none(each))
+            for when, each in value.options
+        ]
+        return negate(_across([(when, negate(test)) for when, test in tests]))
+    if isinstance(value, Const):
+        return ALWAYS if value.value is None else NEVER
+    if isinstance(value, Unknown) and is_switch(value):
+        return _of_unknown(value, Condition(Kind.OPTION, value.name.removeprefix("self."), "==", "None"))
+    return SILENT if isinstance(value, Unknown | Ref) else NEVER
+
+
+def _between_constants(left: Const, op: str, right: Const) -> Condition:
+    if "__main__" in (left.value, right.value):
+        return Condition(Kind.OPTION, "__name__", "==", "__main__")
+    if left.loose or right.loose:
+        return SILENT
+    try:
+        return ALWAYS if COMPARISONS[op](left.value, right.value) else NEVER
+    except TypeError:
+        return conditions.UNKNOWN
+
+
+def _contains(frame: Frame, holder: Value, member: Value) -> Condition:
+    text = text_of(member)
+    match holder:
+        case Table():
+            keys = [entry.key or entry.value for entry in holder.entries]
+            if isinstance(member, Const) and holder.complete and keys and not holder.keyed:
+                return (
+                    any_of(compare(frame, member, "==", key) for key in keys[:40])
+                    if len(keys) <= 40
+                    else SILENT
+                )
+            chosen = selects(frame, member, keys) if holder.complete else None
+            return bounded(chosen) if chosen else SILENT
+        case Const(value=str(whole), loose=False) if text is not None:
+            return ALWAYS if text in whole else NEVER
+        case Unknown(inspected=True) if text and text.isidentifier() and holder.about:
+            return Condition(Kind.PARAMETER, holder.about, value=text)
+        case Ref() if holder.dotted.endswith(".__dict__"):
+            return exists(frame, Ref(holder.dotted.removesuffix(".__dict__")), member)
+        case Ref(dotted="sys.modules") if text and frame.machine.knowledge.covers(text) and is_dotted(text):
+            return all_of([Condition(Kind.EXISTS, text), SILENT])
+        case Text() | Const():
+            return SILENT
+    return _checked(holder, member)
+
+
+def _checked(*values: Value) -> Condition:
+    examined = [value for value in values if isinstance(value, Unknown) and value.about]
+    if not examined:
+        return conditions.UNKNOWN
+    inspected = next((value for value in examined if value.inspected), None)
+    return Condition(Kind.CHECKED, (inspected or examined[0]).about, value="signature" if inspected else "")

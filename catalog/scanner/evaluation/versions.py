@@ -1,0 +1,135 @@
+"""Tests of a library's version, in the many ways that projects write them."""
+
+import re
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from catalog.domain.conditions import COMPARISONS, UNKNOWN, Condition, Kind, all_of, negate
+from catalog.scanner.frames import Call, Frame
+from catalog.scanner.values import (
+    MINOR,
+    Const,
+    Ref,
+    Release,
+    Table,
+    Test,
+    Value,
+    options,
+    pattern_of,
+    text_of,
+)
+
+_PARSERS = re.compile(r"_?(\w*Version|parse|parse_version|version_parse|version_tuple|SpecifierSet)")
+_READERS = ("version", "get_distribution", "distribution", "get_version", "package_version")
+_RELATIONS = {
+    "greater_or_equal": ">=",
+    "at_least": ">=",
+    "less_or_equal": "<=",
+    "greater": ">",
+    "less": "<",
+    "_gte": ">=",
+    "_ge": ">=",
+    "_gt": ">",
+    "_le": "<=",
+    "_lt": "<",
+}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+
+
+def compare(left: Value, op: str, right: Value) -> Condition | None:
+    """None where neither side is a version."""
+    left, right = _joined(left), _joined(right)
+    if isinstance(right, Release) and op in _MIRRORED:
+        left, op, right = right, _MIRRORED[op], left
+    if not isinstance(left, Release):
+        return None
+    if op == "in":
+        return _within(left.library, pattern_of(right))
+    wanted = _version(right)
+    if wanted is None or op not in COMPARISONS or left.width == MINOR:
+        return UNKNOWN
+    width = left.width or (len(right.entries) if isinstance(right, Table) and op in ("<", ">=") else 0)
+    if not width or len(Version(wanted).release) > width:
+        return Condition(Kind.VERSION, left.library, op, wanted)
+    return _by_prefix(left.library, op, wanted)
+
+
+def starts_with(release: Release, prefix: Value) -> Value:
+    wanted = _version(Const(pattern_of(prefix).rstrip(".")))
+    return Test(_by_prefix(release.library, "==", wanted) if wanted else UNKNOWN)
+
+
+def from_call(frame: Frame, call: Call) -> Value | None:
+    """The version that a call reads or parses, told by its name and arguments."""
+    first = call.argument(0)
+    if first is not None and _PARSERS.fullmatch(call.name):
+        known = [value for _, value in options(first) if isinstance(value, Release | Const)]
+        releases = [value for value in known if isinstance(value, Release)]
+        if releases or (known and call.name != "parse") or (known and _version(known[0])):
+            return releases[0] if releases else first
+        if isinstance(first, Ref) and "." not in first.dotted:
+            return Release(first.dotted)
+    if call.name.lstrip("_").endswith(_READERS) and len(call.arguments) == 1:
+        library = text_of(first)
+        if library and frame.machine.knowledge.covers(library):
+            return Release(library)
+    return None
+
+
+def from_name(frame: Frame, call: Call) -> Value | None:
+    """A helper whose body cannot be followed, such as `is_transformers_version(">=", "4.50")`."""
+    texts = [text for text in map(text_of, call.everything) if text]
+    words = [*call.name.split("_"), *texts]
+    words += [value.library for value in call.arguments if isinstance(value, Release)]
+    library = next(filter(frame.machine.knowledge.libraries.__contains__, words), None)
+    wanted = [version for version in map(_version, map(Const, texts)) if version]
+    named = (op for word, op in _RELATIONS.items() if re.search(rf"{word}(_|$)", call.name))
+    op = next((text for text in texts if text in COMPARISONS), None) or next(named, None)
+    if library and op and len(wanted) == 1:
+        return Test(Condition(Kind.VERSION, library, op, wanted[0]))
+    return None
+
+
+def _joined(value: Value) -> Value:
+    """`(major, minor)` is one version, and so is a version with a fallback for a missing library."""
+    if isinstance(value, Table) and value.entries and isinstance(first := value.values[0], Release):
+        return Release(first.library, len(value.entries) if value.complete else first.width)
+    return next((each for _, each in options(value) if isinstance(each, Release)), value)
+
+
+def _version(value: Value) -> str | None:
+    parts = value.values if isinstance(value, Table) else [value]
+    text = ".".join(map(pattern_of, parts))
+    try:
+        return str(Version(text)) if len(text) < 40 else None
+    except InvalidVersion:
+        return None
+
+
+def _by_prefix(library: str, op: str, prefix: str) -> Condition:
+    *leading, last = Version(prefix).release
+    reached = Condition(Kind.VERSION, library, ">=", prefix)
+    passed = Condition(Kind.VERSION, library, ">=", ".".join(map(str, [*leading, last + 1])))
+    equal = all_of([reached, negate(passed)])
+    return {
+        ">=": reached,
+        "<": negate(reached),
+        ">": passed,
+        "<=": negate(passed),
+        "==": equal,
+        "!=": negate(equal),
+    }[op]
+
+
+def _within(library: str, specifiers: str) -> Condition:
+    try:
+        clauses = sorted(SpecifierSet(specifiers), key=str)
+    except InvalidSpecifier:
+        return UNKNOWN
+    return all_of(
+        Condition(Kind.VERSION, library, clause.operator, clause.version)
+        if clause.operator in COMPARISONS and "*" not in clause.version
+        else UNKNOWN
+        for clause in clauses
+    )

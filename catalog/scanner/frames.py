@@ -1,0 +1,105 @@
+"""The state of one running function or module, and the facts that running it leaves."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from catalog.domain.conditions import Condition
+from catalog.scanner.outline import Place
+from catalog.scanner.values import Function, Scope, Value, When
+
+if TYPE_CHECKING:
+    from catalog.scanner.evaluation.machine import Machine
+
+Names = dict[str, Value]
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """What the frames under one starting point share."""
+
+    place: Place
+    steps: int = 0
+    writes: int = 0
+    reads: set[str] = field(default_factory=set)
+    """The upstream names that were read in a way that raises if they are missing."""
+    needs: list[str] = field(default_factory=list)
+    """The outside names read or imported so far, in order, for the `try` around them."""
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    machine: "Machine"
+    run: Run
+    scope: Scope
+    function: Function | None = None
+    caller: "Frame | None" = None
+    depth: int = 0
+    prefix: str = ""
+    """What the names of the functions and classes defined here start with."""
+    guards: list[Condition] = field(default_factory=list)
+    results: list[tuple[When, Value]] = field(default_factory=list)
+    yields: list[tuple[When, Value]] = field(default_factory=list)
+    nested: list[tuple[When, Function]] = field(default_factory=list)
+    exits: list[list[tuple[When, Names]]] = field(default_factory=list)
+    """For each open loop, the variables at every `break` and `continue`."""
+    cleaning_up: bool = False
+    """In a `finally`, an `__exit__`, or after a `yield`."""
+
+    @property
+    def path(self) -> str:
+        return self.scope.path
+
+    @property
+    def place(self) -> Place:
+        return self.function.place if self.function else Place(self.path)
+
+    def at(self, node: ast.expr | ast.stmt) -> Place:
+        return Place(self.path, node.lineno)
+
+    def stack(self) -> list["Frame"]:
+        """This frame, then its callers."""
+        return [self, *self.caller.stack()] if self.caller else [self]
+
+    def encloses(self, place: Place) -> bool:
+        node = self.function and self.function.node
+        return place.path == self.path and (not node or node.lineno <= place.line <= (node.end_lineno or 0))
+
+    @contextmanager
+    def assuming(self, when: When) -> Iterator[None]:
+        size = len(self.guards)
+        self.guards += when
+        try:
+            yield
+        finally:
+            del self.guards[size:]
+
+
+@dataclass(slots=True)
+class Call:
+    """A call with its arguments evaluated. For a method, `receiver` is what it is called on."""
+
+    node: ast.Call
+    callee: Value
+    name: str
+    arguments: list[Value]
+    keywords: Names
+    receiver: Value | None = None
+    open_ended: bool = False
+    """It passes on `*args` or `**kwargs` of unknown content."""
+
+    def argument(self, position: int, *keywords: str) -> Value | None:
+        if position < len(self.arguments):
+            return self.arguments[position]
+        return next((self.keywords[name] for name in keywords if name in self.keywords), None)
+
+    def argument_node(self, position: int, *keywords: str) -> ast.expr | None:
+        if position < len(self.node.args):
+            return self.node.args[position]
+        return next((each.value for each in self.node.keywords if each.arg in keywords), None)
+
+    @property
+    def everything(self) -> list[Value]:
+        return [*self.arguments, *self.keywords.values()]

@@ -1,0 +1,21 @@
+"""How far a scan goes. docs/scanner.md explains each limit."""
+
+CALL_DEPTH = 8
+IMPORT_DEPTH = 30
+CALLER_DEPTH = 4
+PYTHON_FRAMES = 4000
+STEPS_PER_FUNCTION = 300_000
+STEPS_PER_SCAN = 30_000_000
+TABLE_ENTRIES = 1000
+ALTERNATIVES = 256
+TEXT_LENGTH = 2000
+NAME_LENGTH = 300
+CONDITION_LEAVES = 12
+WRITES_PER_FUNCTION = 10_000
+# Syntax trees take about 30 times the space of their source. Beyond this much, files are parsed again on demand.
+KEPT_SOURCE_BYTES = 8 * 1024**2
+CACHED_SCANS = 500
+
+
+class Exhausted(Exception):
+    """One function or module used up its steps."""

@@ -1,0 +1,190 @@
+"""A quick look at one file's statements, to choose the few functions that are worth evaluating."""
+
+import ast
+import sys
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+
+_SEPARATORS = bytes(
+    code if chr(code).isalnum() or code == ord("_") or code > 127 else 32 for code in range(256)
+)
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+_COMPOUND = (
+    ast.If,
+    ast.For,
+    ast.AsyncFor,
+    ast.While,
+    ast.With,
+    ast.AsyncWith,
+    ast.Try,
+    ast.TryStar,
+    ast.Match,
+)
+_NESTING = frozenset({*_COMPOUND, ast.ExceptHandler, ast.match_case})
+_DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
+
+
+class Place(NamedTuple):
+    """A line of a file. Line 0 stands for the module itself."""
+
+    path: str
+    line: int = 0
+
+
+class Unparsable(Exception):
+    """The message is the reason that the user sees."""
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    """`from module import name`, where `level` counts leading dots; or `import module`, with no name."""
+
+    module: str
+    name: str
+    level: int
+    binds: str
+    on_load: bool
+    """Loading the file runs it: it stands in no function, and not under TYPE_CHECKING."""
+
+
+@dataclass(slots=True, eq=False)
+class Unit:
+    """A module's top level, or a function or method with all that is nested in it."""
+
+    place: Place
+    name: str = ""
+    owner: str = ""
+    words: tuple[str, ...] = ()
+    imports: list[Import] = field(default_factory=list)
+    stores_on: set[str] = field(default_factory=set)
+    """The names whose attributes it assigns."""
+    stores_in: set[str] = field(default_factory=set)
+    """The names whose items it assigns."""
+
+
+@dataclass(slots=True)
+class Outline:
+    top: Unit
+    functions: list[Unit] = field(default_factory=list)
+    variables: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The words in each top-level assignment."""
+    rebound: set[str] = field(default_factory=set)
+    """The names that some function declares `global`."""
+
+    @property
+    def units(self) -> list[Unit]:
+        return [self.top, *self.functions]
+
+
+def parse(text: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except SyntaxError as error:
+        where = f" at line {error.lineno}" if error.lineno else ""
+        python = "Python {}.{}".format(*sys.version_info)
+        raise Unparsable(f"syntax error{where}, as {python} reads it") from None
+    except (RecursionError, MemoryError):
+        raise Unparsable("nested too deeply to parse") from None
+    except ValueError:
+        raise Unparsable("not text") from None
+
+
+def words_in(lines: list[str]) -> tuple[str, ...]:
+    spaced = " ".join(lines).encode(errors="replace").translate(_SEPARATORS).decode()
+    return tuple(map(sys.intern, set(spaced.split())))
+
+
+def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
+    lines = text.split("\n")
+    outline = Outline(Unit(Place(path)))
+    rest = list(lines)
+    for node, owner, on_load in _top_level(tree.body):
+        if isinstance(node, Def):
+            span = slice(node.lineno - 1, node.end_lineno)
+            unit = Unit(Place(path, node.lineno), node.name, owner, words_in(lines[span]))
+            rest[span] = [""] * len(rest[span])
+            outline.functions.append(unit)
+            for statement in statements_in(node.body):
+                _note(outline, unit, statement, on_load=False)
+            continue
+        _note(outline, outline.top, node, on_load)
+        if isinstance(node, ast.Assign | ast.AnnAssign) and not isinstance(node.value, ast.Attribute):
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                if isinstance(target, ast.Name):
+                    # A generated file may hold everything on one line.
+                    spanned = [line[:2000] for line in lines[node.lineno - 1 : node.end_lineno]]
+                    outline.variables[target.id] = outline.variables.get(target.id, ())[:999] + words_in(
+                        spanned
+                    )
+        elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+            outline.variables[node.targets[0].id] = (root_name(node.value),)
+    outline.top.words = words_in(rest)
+    return outline
+
+
+def statements_in(body: list[ast.stmt], *, into_definitions: bool = True) -> Iterator[ast.stmt]:
+    """Every statement at any depth, in no particular order."""
+    pending = list(body)
+    while pending:
+        node = pending.pop()
+        yield node
+        if type(node) in _NESTING or (into_definitions and type(node) in _DEFINITIONS):
+            for block in _BLOCKS:
+                pending += getattr(node, block, ())
+
+
+def root_name(node: ast.expr | None) -> str:
+    """`a` for `a.b[c]().d`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _top_level(body: list[ast.stmt]) -> Iterator[tuple[ast.stmt, str, bool]]:
+    """The statements outside functions, in order, each with its class and whether loading runs it."""
+    pending = [(node, "", True) for node in reversed(body)]
+    while pending:
+        node, owner, on_load = pending.pop()
+        yield node, owner, on_load
+        if isinstance(node, ast.ClassDef):
+            pending += [(inner, node.name, on_load) for inner in reversed(node.body)]
+        elif type(node) in _NESTING:
+            test = node.test if isinstance(node, ast.If) else None
+            for_checkers = "TYPE_CHECKING" in (getattr(test, "id", ""), getattr(test, "attr", ""))
+            for block in reversed(_BLOCKS):
+                runs = on_load and not (for_checkers and block == "body")
+                pending += [(inner, owner, runs) for inner in reversed(getattr(node, block, ()))]
+
+
+def _note(outline: Outline, unit: Unit, node: ast.stmt, on_load: bool) -> None:
+    if isinstance(node, ast.Assign | ast.Delete):
+        _note_stores(unit, node.targets)
+    elif isinstance(node, ast.AugAssign | ast.AnnAssign):
+        _note_stores(unit, [node.target])
+    elif isinstance(node, ast.Import):
+        for alias in node.names:
+            unit.imports.append(Import(alias.name, "", 0, alias.asname or alias.name.split(".")[0], on_load))
+    elif isinstance(node, ast.ImportFrom):
+        for alias in node.names:
+            unit.imports.append(
+                Import(node.module or "", alias.name, node.level, alias.asname or alias.name, on_load)
+            )
+    elif isinstance(node, ast.Global):
+        outline.rebound.update(node.names)
+
+
+def _note_stores(unit: Unit, targets: list[ast.expr]) -> None:
+    for target in targets:
+        if isinstance(target, ast.Attribute):
+            on_self = isinstance(target.value, ast.Name) and target.value.id == "self"
+            if not on_self:
+                unit.stores_on.add(root_name(target))
+        elif isinstance(target, ast.Subscript):
+            unit.stores_in.add(root_name(target))
+        elif isinstance(target, ast.Tuple | ast.List):
+            _note_stores(unit, target.elts)

@@ -1,0 +1,262 @@
+"""From the writes that evaluation saw, often several times, to one patch each."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from catalog.domain.conditions import Kind
+from catalog.domain.scan import ScannedPatch
+from catalog.domain.vocabulary import Role, Scope
+from catalog.resolve.components import component_of
+from catalog.resolve.targets import ResolvedTarget
+from catalog.scanner import limits
+from catalog.scanner.callers import Callers, as_outer
+from catalog.scanner.evaluation.machine import Machine
+from catalog.scanner.evaluation.names import key_name
+from catalog.scanner.guards import concerns_release, either, is_impossible, tidy
+from catalog.scanner.knowledge import Knowledge
+from catalog.scanner.outline import Place
+from catalog.scanner.replacements import Replacement, describe
+from catalog.scanner.roles import role_of
+from catalog.scanner.spelling import is_name_like, spell, spell_value
+from catalog.scanner.values import Ref, Unknown, When, is_given, options, text_of
+from catalog.scanner.writes import Store, Write
+
+
+@dataclass(slots=True)
+class Sighting:
+    write: Write
+    target: ResolvedTarget | None
+    role: Role
+
+    @property
+    def subject(self) -> str:
+        """What it writes to, for telling which restore belongs to which patch."""
+        store = self.write.store
+        return self.target.name if self.target else f"?{text_of(store.key) or ''}"
+
+
+def collect_patches(machine: Machine, callers: Callers, own_words: Collection[str]) -> list[ScannedPatch]:
+    groups = _grouped(_sightings(machine, own_words))
+    by_file: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
+    for group in groups:
+        for sighting in group:
+            by_file[sighting.write.site.path, sighting.subject].append(sighting)
+    found = [
+        _with_undoing(patch, group[0], by_file[patch.path, group[0].subject])
+        for group in groups
+        if not _is_mechanism(group[0], by_file[group[0].write.site.path, group[0].subject])
+        for patch in _patches(group, callers)
+    ]
+    return sorted(
+        _with_aims(found), key=lambda each: (each.path, each.line, each.target or "", each.written, each.role)
+    )
+
+
+def _sightings(machine: Machine, own_words: Collection[str]) -> list[Sighting]:
+    knowledge, found = machine.knowledge, []
+    for write in machine.facts.writes:
+        target = _target(knowledge, write.store)
+        if target is None or target.library in knowledge.libraries:
+            found.append(Sighting(write, target, role_of(write.store, knowledge, own_words)))
+    # A helper's own line is no patch once its callers have shown what it writes to.
+    precise = {each.write.statement for each in found if _precision(each) > 1} | machine.facts.settled
+    named = {each.write.statement for each in found if _precision(each) > 0}
+    exact = {each.write.statement for each in found if _precision(each) > 2}
+    real = {(each.write.site.path, each.subject) for each in found if not each.write.store.guessed}
+    applied = {each.write.site for each in found if not each.write.store.guessed and each.target}
+    kept = [
+        each
+        for each in found
+        if not (
+            each.write.store.guessed
+            and ((each.write.site.path, each.subject) in real or each.write.site in applied)
+        )
+        and not (_is_open(each) and each.write.statement in (named, precise, exact, ())[_precision(each)])
+    ]
+    patched = {
+        (each.write.site.path, each.subject)
+        for each in kept
+        if each.role is Role.PATCH and each.write.store.value
+    }
+    for each in kept:
+        if each.write.store.value is None and each.role is Role.PATCH:
+            is_undoing = (each.write.site.path, each.subject) in patched or each.write.cleaning_up
+            each.role = Role.RESTORE if is_undoing or each.target is None else Role.PATCH
+    return kept
+
+
+def _precision(sighting: Sighting) -> int:
+    """0: nothing is known; 1: the attribute; 2: a registry but not its key; 3: the target."""
+    if sighting.target is None:
+        return int(text_of(sighting.write.store.key) is not None)
+    return 2 if sighting.target.name.endswith("[*]") else 3
+
+
+def _is_open(sighting: Sighting) -> bool:
+    """It is vague only because the function was read without a caller, or along a path that knew less."""
+    store = sighting.write.store
+    return is_given(store.key) or (
+        isinstance(store.owner, Unknown) and not (store.owner.shared and sighting.write.distance)
+    )
+
+
+def _target(knowledge: Knowledge, store: Store) -> ResolvedTarget | None:
+    if not isinstance(store.owner, Ref) or ("[" in store.owner.dotted and not store.is_item):
+        return None
+    name = f"[{key_name(store.key)}]" if store.is_item else text_of(store.key) or ""
+    if not (store.is_item or name.isidentifier()) or len(store.owner.dotted + name) > limits.NAME_LENGTH:
+        return None
+    return knowledge.resolve(store.owner.dotted, name)
+
+
+def _grouped(sightings: list[Sighting]) -> list[list[Sighting]]:
+    groups: dict[tuple[Place, Place, str], list[Sighting]] = defaultdict(list)
+    for each in sightings:
+        groups[each.write.site, each.write.statement, each.subject].append(each)
+    merged: dict[tuple[Place, str, Role, str], list[Sighting]] = defaultdict(list)
+    for (site, statement, subject), group in groups.items():
+        # A value that a caller supplied says more than a parameter does.
+        informed = [each for each in group if not is_given(each.write.store.value)] or group
+        role = Role.PATCH if any(each.role is Role.PATCH for each in informed) else informed[0].role
+        for each in group:
+            each.role = role
+        merged[site, subject, role, group[0].write.store.written if site == statement else ""] += group
+    return [sorted(group, key=lambda each: each.write.distance) for group in merged.values()]
+
+
+def _is_mechanism(sighting: Sighting, neighbours: list[Sighting]) -> bool:
+    """A helper's backups and restores belong to the patch that it applies."""
+    write = sighting.write
+    if sighting.role is Role.PATCH or write.site == write.statement:
+        return False
+    return sighting.role is Role.BOOKKEEPING or any(
+        each.role is Role.PATCH and each.write.site == write.site for each in neighbours
+    )
+
+
+def _patches(group: list[Sighting], callers: Callers) -> Iterator[ScannedPatch]:
+    first = group[0]
+    nearest = [each.write for each in group if each.write.distance == first.write.distance][:100]
+    inner = tidy(either(tidy(write.inner) for write in nearest))
+    outer = tidy(either(tidy((*callers.conditions(write.root), *write.outer)) for write in nearest))
+    for when, replacement in _replacements(group):
+        conditions = tidy(inner + when)
+        yield _patch(first, replacement, as_outer(outer, conditions) + conditions)
+
+
+def _replacements(group: list[Sighting]) -> list[tuple[When, Replacement]]:
+    """Usually one. Several where the release decides between definitions."""
+    found: dict[Replacement, list[When]] = defaultdict(list)
+    for each in group[:100]:
+        write = each.write
+        for when, value in options(write.store.value) if write.store.value is not None else ():
+            if not is_impossible(write.inner + when):
+                found[describe(value)].append(tidy(write.outer + write.inner + when))
+    defined = {replacement: either(ways) for replacement, ways in found.items() if replacement.place}
+    if len(defined) < 2:
+        return [((), next(iter(defined or found), Replacement()))]
+    deciding = {replacement: tuple(filter(concerns_release, when)) for replacement, when in defined.items()}
+    if len(set(deciding.values())) == len(deciding) <= 4:
+        return [(when, replacement) for replacement, when in deciding.items()]
+    chosen = next(iter(defined))
+    agree = all(other.parameters == chosen.parameters for other in defined)
+    return [((), chosen if agree else replace(chosen, parameters=None, binding=None))]
+
+
+def _patch(sighting: Sighting, replacement: Replacement, conditions: When) -> ScannedPatch:
+    write, target = sighting.write, sighting.target
+    store, written = write.store, _written(write, target is not None)
+    attribute = text_of(store.key)
+    spelled = spell_value(store.value_node)
+    defined = replacement.place and (replacement.name or "").removesuffix("(...)").rpartition(".")[2]
+    return ScannedPatch(
+        write.site.path,
+        write.site.line,
+        written,
+        target=target and target.name,
+        library=target and target.library,
+        family=target and target.family,
+        component=component_of(target.name if target else written),
+        role=sighting.role,
+        scope=Scope.INSTANCE if store.on_instance else Scope.PROCESS,
+        replacement=(defined if write.distance else None) or spelled or defined or replacement.name,
+        replacement_name=replacement.name if replacement.place else None,
+        import_path=target and target.import_path,
+        function=write.function,
+        replacement_path=replacement.place and replacement.place.path,
+        replacement_line=replacement.place and replacement.place.line,
+        replacement_params=replacement.parameters,
+        conditions=conditions,
+        idiom=_idiom(write),
+        attribute=attribute if target is None and is_name_like(attribute or "") else None,
+        replacement_binding=replacement.binding,
+        temporary=store.temporary,
+        undone=store.temporary,
+        reads_original=store.reads_original and sighting.role is Role.PATCH,
+    )
+
+
+def _written(write: Write, is_resolved: bool) -> str:
+    store = write.store
+    if store.written:
+        return store.written
+    owner = spell(store.owner_node)
+    if isinstance(store.owner, Ref) and (
+        store.owner_node is None or write.site != write.statement or write.distance
+    ):
+        owner = store.owner.spelled or store.owner.dotted
+    name = key_name(store.key)
+    if store.idiom == "module":
+        return f'sys.modules["{owner}.{name}"]'.replace('".', '"')
+    if store.is_item:
+        return f"{owner}[{name}]" if name == "*" else f'{owner}["{name}"]'
+    if is_resolved or name.isidentifier() and text_of(store.key):
+        return f"{owner}.{name}"[: limits.NAME_LENGTH]
+    arguments = getattr(store.node, "args", [])
+    return f"setattr({owner}, {spell(arguments[1]) if len(arguments) > 1 else 'name'})"
+
+
+def _idiom(write: Write) -> str:
+    idiom = write.store.idiom
+    if idiom not in ("assignment", "setattr") or (write.site == write.statement and not write.distance):
+        return idiom
+    return "table" if write.is_tabled else "helper"
+
+
+def _with_undoing(patch: ScannedPatch, sighting: Sighting, neighbours: list[Sighting]) -> ScannedPatch:
+    restores = [each.write for each in neighbours if each.role is Role.RESTORE]
+    if patch.role is not Role.PATCH or not restores:
+        return patch
+    write = sighting.write
+    temporary = any(_ends(each, write) for each in restores)
+    return replace(patch, undone=True, temporary=patch.temporary or temporary)
+
+
+def _ends(restore: Write, patch: Write) -> bool:
+    """Whether the call that applies the patch goes on to this restore."""
+    if (patch.function or "").endswith("__enter__"):
+        return restore.cleaning_up
+    if restore.function != patch.function or restore.site.line < patch.site.line:
+        return False
+    is_certain = all(guard in patch.inner for guard in tidy(restore.inner))
+    return restore.cleaning_up or (is_certain and restore.site != patch.site)
+
+
+def _with_aims(patches: list[ScannedPatch]) -> Iterator[ScannedPatch]:
+    """A patch on torch, or on an unknown owner, is aimed at the one family that the code around it concerns."""
+    families: dict[tuple[str, str | None], set[str]] = defaultdict(set)
+    for patch in patches:
+        if patch.family and patch.function and patch.library == "transformers":
+            families[patch.path, patch.function].add(patch.family)
+    for patch in patches:
+        if patch.library == "torch" and patch.family is None:
+            tested = [
+                each.names for each in patch.conditions if each.kind is Kind.FAMILY and len(each.names) == 1
+            ]
+            is_borrowed = (patch.import_path or "").startswith("transformers.")
+            aims = (
+                set(tested[-1]) if tested else families[patch.path, patch.function] if is_borrowed else set()
+            )
+            patch = replace(patch, family=min(aims)) if len(aims) == 1 else patch
+        yield patch

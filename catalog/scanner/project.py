@@ -1,0 +1,192 @@
+"""A project's files, and which of them an import leads to."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property, lru_cache
+from posixpath import dirname
+
+from catalog.domain.scan import Skipped
+from catalog.scanner import limits
+from catalog.scanner.outline import Import, Outline, Place, Unit, Unparsable, outline_of, parse
+from catalog.sources.decoding import decode_source
+from catalog.sources.layout import PACKAGE_ROOTS
+from catalog.sources.source import File
+
+_INIT = "__init__.py"
+_COMMON_NAME = 30
+
+
+class Project:
+    """A module is named by its stem: `pkg/mod` for `pkg/mod.py` and for the folder `pkg/mod/`."""
+
+    def __init__(self, paths: Iterable[str], libraries: Collection[str]) -> None:
+        self.outlines: dict[str, Outline] = {}
+        self.texts: dict[str, str] = {}
+        self.skipped: set[Skipped] = set()
+        self._libraries = libraries
+        self._trees: dict[str, ast.Module] = {}
+        self._kept = 0
+        self.lines = lru_cache(maxsize=16)(self._lines)
+        self._found: dict[tuple[str, int, str], str | None] = {}
+        self._files = {stem_of(path): path for path in sorted(paths, key=lambda path: path.endswith(_INIT))}
+        self._stems = {stem for file in self._files for stem in _lineage(file)} | {""}
+        self._roots: dict[str, list[str]] = defaultdict(list)
+        for stem in sorted(self._stems):
+            folder, _, name = stem.rpartition("/")
+            self._roots[name].append(folder)
+
+    def add(self, file: File | Skipped) -> None:
+        if isinstance(file, Skipped):
+            self.skipped.add(file)
+            return
+        text = decode_source(file.data)
+        try:
+            tree = parse(text)
+        except Unparsable as error:
+            self.skipped.add(Skipped(file.path, str(error)))
+            return
+        self.texts[file.path] = text
+        self.outlines[file.path] = outline_of(file.path, tree, text)
+        self._kept += len(text)
+        if self._kept < limits.KEPT_SOURCE_BYTES:
+            self._trees[file.path] = tree
+
+    def take_tree(self, path: str) -> ast.Module:
+        return self._trees.pop(path, None) or parse(self.texts[path])
+
+    def file_of(self, stem: str) -> str | None:
+        """None for a folder without `__init__.py`, and for a file that could not be read."""
+        path = self._files.get(stem)
+        return path if path in self.outlines else None
+
+    def child(self, stem: str, dotted: str) -> str | None:
+        found = "/".join(filter(None, [stem, *dotted.split(".")]))
+        return found if found in self._stems else None
+
+    def find(self, module: str, level: int, importer: str) -> str | None:
+        """The stem that an import in the file `importer` leads to, if it stays inside the project."""
+        key = module, level, importer.rpartition("/")[0]
+        if key not in self._found:
+            self._found[key] = self._find(module, level, importer)
+        return self._found[key]
+
+    def _find(self, module: str, level: int, importer: str) -> str | None:
+        if level:
+            folder = importer
+            for _ in range(level):
+                folder = dirname(folder)
+            return self.child(folder, module)
+        top = module.partition(".")[0]
+        roots = [root for root in self._roots.get(top, ()) if self._is_root(root, top, importer)]
+        roots.sort(key=lambda root: (not importer.startswith(root), len(root)))
+        found = next(filter(None, (self.child(root, module) for root in roots)), None)
+        # A bare folder that shares a library's name does not hide the library.
+        if found is not None and top in self._libraries and found not in self._files:
+            return None
+        if found is None and self.file_of("") and top not in self._libraries and "." in module:
+            # The folder is itself a package, whose name its files use.
+            return self.child("", module.partition(".")[2]) if top == self._own_name else None
+        return found
+
+    def dotted(self, stem: str) -> str:
+        root = next((root for root in reversed(PACKAGE_ROOTS) if stem.startswith(root)), "")
+        return stem.removeprefix(root).replace("/", ".")
+
+    def loaded_by(self, found: Import, importer: str) -> Iterator[str]:
+        """The files that an import loads, with the packages above them."""
+        stem = self.find(found.module, found.level, importer)
+        if stem is not None:
+            deepest = (self.child(stem, found.name) if found.name else None) or stem
+            yield from self.files_loading(deepest)
+
+    def files_loading(self, stem: str) -> list[str]:
+        """A module's file and those of the packages above it."""
+        return list(filter(None, map(self.file_of, _lineage(stem))))
+
+    def _lines(self, path: str) -> list[str]:
+        return self.texts[path].split("\n")
+
+    def unit_at(self, place: Place) -> Unit | None:
+        return self._units.get(place)
+
+    def mentioning(self, unit: Unit) -> list[Unit]:
+        """The units that may call a function or import a module, judged by their words."""
+        path = unit.place.path
+        if not unit.name:
+            named = self._mentions.get(stem_of(path).rpartition("/")[2], [])
+            return list(dict.fromkeys([*self._importers[path], *(named if len(named) < 4 else [])]))
+        name = (
+            unit.owner
+            if unit.owner and unit.name.startswith("__") and unit.name.endswith("__")
+            else unit.name
+        )
+        tables = [key for key, words in self.outlines[path].variables.items() if name in words]
+        found = [
+            each for word in [name, *tables] for each in self._mentions.get(word, ()) if each is not unit
+        ]
+        if len(found) > _COMMON_NAME and unit.owner:
+            found = [each for each in found if each.place.path == path or unit.owner in each.words]
+        renamed = [each for user in found for each in self._users_of_alias(user, name)]
+        return list(dict.fromkeys(found + renamed))
+
+    def _users_of_alias(self, importer: Unit, name: str) -> list[Unit]:
+        aliases = {each.binds for each in importer.imports if each.name == name != each.binds}
+        functions = self.outlines[importer.place.path].functions if aliases else []
+        return [unit for unit in functions if not aliases.isdisjoint(unit.words)]
+
+    def _is_root(self, root: str, top: str, importer: str) -> bool:
+        if top in self._libraries:
+            return f"{root}/".lstrip("/") in PACKAGE_ROOTS and not self._is_package(root)
+        if self._is_package(root):
+            return root == dirname(importer) and root == ""
+        return (
+            not root or importer.startswith(f"{root}/") or self._is_package(f"{root}/{top}") or root == "src"
+        )
+
+    def _is_package(self, stem: str) -> bool:
+        return self._files.get(stem, "").endswith(_INIT)
+
+    @cached_property
+    def _own_name(self) -> str | None:
+        votes = [
+            each.module.partition(".")[0]
+            for outline in self.outlines.values()
+            for each in outline.top.imports
+            if not each.level and "." in each.module and self.child("", each.module.partition(".")[2])
+        ]
+        return max(sorted(set(votes) - set(self._libraries)), key=votes.count, default=None)
+
+    @cached_property
+    def _units(self) -> dict[Place, Unit]:
+        return {unit.place: unit for outline in self.outlines.values() for unit in outline.units}
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[Unit]]:
+        names = {name for unit in self._units.values() for name in (unit.name, unit.owner)} | set(self._roots)
+        names.update(name for outline in self.outlines.values() for name in outline.variables)
+        found: dict[str, list[Unit]] = defaultdict(list)
+        for unit in self._units.values():
+            for word in names.intersection(unit.words):
+                found[word].append(unit)
+        return found
+
+    @cached_property
+    def _importers(self) -> dict[str, list[Unit]]:
+        found: dict[str, list[Unit]] = defaultdict(list)
+        for unit in self._units.values():
+            for each in unit.imports:
+                for path in self.loaded_by(each, unit.place.path):
+                    if path != unit.place.path and found[path][-1:] != [unit]:
+                        found[path].append(unit)
+        return found
+
+
+def stem_of(path: str) -> str:
+    return dirname(path) if path.rpartition("/")[2] == _INIT else path.removesuffix(".py")
+
+
+def _lineage(stem: str) -> Iterator[str]:
+    while stem.strip("/"):
+        yield stem
+        stem = dirname(stem)

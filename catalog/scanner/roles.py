@@ -1,0 +1,99 @@
+"""Patch, restore or bookkeeping: told by where the value came from."""
+
+import re
+from collections.abc import Collection
+
+from catalog.domain.vocabulary import Role
+from catalog.scanner.evaluation.names import key_name
+from catalog.scanner.knowledge import Knowledge
+from catalog.scanner.spelling import spell_value
+from catalog.scanner.values import Bound, Class, Const, Function, Ref, Unknown, Value, options, pattern_of
+from catalog.scanner.writes import Store
+
+_BACKUP = re.compile(
+    r"(^|_)(orig|origin|original|originals|old|prev|previous|saved|backup|unpatched|stock)(_|$)", re.I
+)
+_MARK = re.compile(
+    r"(^|_)(patched|patch|applied|installed|wrapped|hooked|fixed|done|marker|sentinel)(_|$)", re.I
+)
+_LABELS = (
+    "__doc__",
+    "__name__",
+    "__qualname__",
+    "__module__",
+    "__signature__",
+    "__annotations__",
+    "__wrapped__",
+)
+_STORAGE = re.compile(r"\._(global|local)_mapping")
+
+
+def role_of(store: Store, knowledge: Knowledge, own_words: Collection[str]) -> Role:
+    """A deletion counts as a patch here. Whether it undoes one depends on the other writes."""
+    name = key_name(store.key) if store.is_item else pattern_of(store.key)
+    values = [each for _, each in options(store.value)] if store.value is not None else []
+    values = [each.function if isinstance(each, Bound) else each for each in values]
+    if _is_bookkeeping(store, name, values, knowledge, own_words):
+        return Role.BOOKKEEPING
+    if any(isinstance(each, Function | Class) for each in values) or store.idiom == "internals":
+        return Role.PATCH
+    if any(_is_original(store, name, each, knowledge) for each in values):
+        return Role.RESTORE
+    is_vague = not any(isinstance(each, Ref) for each in values)
+    spelled = spell_value(store.value_node) or ""
+    return Role.RESTORE if is_vague and not spelled.endswith(")") and _names_backup(spelled) else Role.PATCH
+
+
+def _is_bookkeeping(
+    store: Store, name: str, values: list[Value], knowledge: Knowledge, own_words: Collection[str]
+) -> bool:
+    if name in _LABELS:
+        return True
+    exists = None
+    if isinstance(store.owner, Ref) and not store.is_item:
+        exists = knowledge.symbol(f"{store.owner.dotted}.{name}").exists
+    if exists:
+        return False
+    is_code = any(isinstance(each, Function | Class) for each in values)
+    is_flag = bool(values) and all(isinstance(each, Const) for each in values)
+    words = name.replace("\0", "_")
+    if _BACKUP.search(words) or (_MARK.search(words) and not is_code and (is_flag or name.startswith("_"))):
+        return True
+    if store.is_item or not name.startswith("_"):
+        return False
+    is_signed = any(word in own_words for word in words.lower().split("_"))
+    return is_signed or (
+        exists is False and is_flag and any(isinstance(getattr(each, "value", ""), bool) for each in values)
+    )
+
+
+def _is_original(store: Store, name: str, value: Value, knowledge: Knowledge) -> bool:
+    owner = store.owner
+    if isinstance(value, Unknown):
+        if value.maker == "getattr":
+            return value.parts == (owner, store.key) or _names_backup(
+                pattern_of(value.parts[1]).replace("\0", "_")
+            )
+        if value.maker not in ("", "element", "flag", "pop", "get"):
+            return False
+        return _names_backup(value.name) or (
+            isinstance(owner, Unknown) and value.name == f"{owner.name}.{name}"
+        )
+    if not isinstance(value, Ref):
+        return False
+    holder, _, last = _STORAGE.sub("", value.dotted).rpartition(".")
+    if _BACKUP.search(re.sub(r"\W", "_", last)) and not knowledge.symbol(value.dotted).exists:
+        return True
+    if not isinstance(owner, Ref):
+        return False
+    target = knowledge.resolve(owner.dotted, f"[{name}]" if store.is_item else name).name
+    return target in (knowledge.resolve(holder, last).name, knowledge.canonical(value.dotted))
+
+
+def _names_backup(dotted: str) -> bool:
+    """`self._orig_forward` or `saved["forward"]`, but not `original_model.config`."""
+    parts = re.split(r"[.\[]", dotted)
+    return bool(
+        _BACKUP.search(parts[-1])
+        or (len(parts) > 1 and re.search(r"(originals?|saved|backups?)$", parts[-2], re.I))
+    )

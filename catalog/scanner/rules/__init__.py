@@ -1,0 +1,84 @@
+"""One rule per idiom. The evaluator reports stores, calls and table rows, and the rules record the writes."""
+
+import ast
+from dataclasses import replace
+
+from catalog.scanner.frames import Call, Frame
+from catalog.scanner.rules import (
+    assignment,
+    attribute_calls,
+    executed_text,
+    function_internals,
+    mock_patch,
+    modules,
+    own_objects,
+    pairs,
+    patch_mapping,
+    policies,
+    registries,
+    runtime_owners,
+)
+from catalog.scanner.values import Entry, Unknown, Value, options
+from catalog.scanner.writes import Store, record
+
+# The first rule that answers with a list has dealt with the store.
+_STORE_RULES = (
+    own_objects.on_store,
+    modules.on_store,
+    function_internals.on_store,
+    registries.on_store,
+    assignment.on_store,
+    runtime_owners.on_store,
+)
+_CALL_RULES = (
+    attribute_calls.on_call,
+    mock_patch.on_call,
+    modules.on_call,
+    patch_mapping.on_call,
+    registries.on_call,
+    executed_text.on_call,
+    policies.on_call,
+    pairs.on_call,
+)
+
+
+def on_store(frame: Frame, store: Store) -> None:
+    for when, owner in options(store.owner):
+        for also, key in options(store.key)[: 1 if isinstance(owner, Unknown) and store.is_item else None]:
+            frame.machine.tick(frame)
+            simple = assignment.through_dict(replace(store, owner=owner, key=key))
+            with frame.assuming(when + also):
+                answers = (rule(frame, simple) for rule in _STORE_RULES)
+                for each in next((answer for answer in answers if answer is not None), []):
+                    record(frame, each)
+
+
+def on_call(frame: Frame, call: Call) -> None:
+    """A call of something outside the project, or unknown."""
+    for rule in _CALL_RULES:
+        if stores := rule(frame, call):
+            _dispatch(frame, stores)
+            return
+
+
+def on_own_call(frame: Frame, call: Call) -> None:
+    """A call into the project in which no write was found."""
+    _dispatch(frame, policies.on_call(frame, call) or pairs.on_call(frame, call))
+
+
+def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> None:
+    _dispatch(frame, pairs.on_row(frame, node, values))
+
+
+def on_entry(frame: Frame, node: ast.expr, entry: Entry) -> None:
+    if entry.key is not None:
+        _dispatch(
+            frame,
+            policies.on_entry(frame, node, entry.key, entry.value)
+            or pairs.on_entry(frame, node, entry.key, entry.value),
+        )
+
+
+def _dispatch(frame: Frame, stores: list[Store]) -> None:
+    for store in stores:
+        on_store(frame, store)

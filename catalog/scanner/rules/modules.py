@@ -1,0 +1,68 @@
+"""Whole modules: `sys.modules[name] = stand_in`, and import hooks."""
+
+from dataclasses import replace
+
+from catalog.scanner.frames import Call, Frame
+from catalog.scanner.spelling import is_dotted, spell
+from catalog.scanner.values import UNKNOWN, Const, Instance, Ref, Table, Unknown, is_given, pattern_of
+from catalog.scanner.writes import Store
+
+_MODULES = Ref("sys.modules")
+
+
+def on_store(frame: Frame, store: Store) -> list[Store] | None:
+    if store.owner != _MODULES or not store.is_item:
+        return None
+    name = pattern_of(store.key)
+    if is_given(store.key):
+        frame.machine.note_helper(frame)
+    # Taking a module out of the cache only makes it load again.
+    if store.value is None or not frame.machine.knowledge.covers(name):
+        return []
+    if frame.machine.project.find(name.partition(".")[0], 0, frame.path) is not None:
+        return []
+    if not is_dotted(name):
+        return [replace(store, owner=Unknown(shared=True), idiom="module")]
+    package, _, last = name.rpartition(".")
+    key = Const(last, getattr(store.key, "site", None))
+    return [replace(store, owner=Ref(package), key=key, is_item=False, idiom="module")]
+
+
+def on_call(frame: Frame, call: Call) -> list[Store]:
+    first, second = call.argument(0) or UNKNOWN, call.argument(1)
+    if call.receiver == _MODULES and call.name == "setdefault" and second:
+        return [Store(call.node, _MODULES, first, second, is_item=True, value_node=call.argument_node(1))]
+    if call.receiver == _MODULES and call.name == "update" and isinstance(first, Table):
+        return [
+            Store(call.node, _MODULES, entry.key or UNKNOWN, entry.value, is_item=True)
+            for entry in first.entries
+        ]
+    finder = second or first
+    if (
+        call.receiver == Ref("sys.meta_path")
+        and call.name in ("insert", "append")
+        and isinstance(finder, Instance)
+    ):
+        if finder.of and _names_a_library(frame, finder):
+            written = spell(call.node.func)
+            return [
+                Store(
+                    call.node,
+                    Unknown(shared=True),
+                    Const("find_spec"),
+                    finder.of,
+                    "import-hook",
+                    written=written,
+                )
+            ]
+    return []
+
+
+def _names_a_library(frame: Frame, finder: Instance) -> bool:
+    project = frame.machine.project
+    return any(
+        not frame.machine.relevance.hot_names(kind.path).isdisjoint(unit.words)
+        for kind in (finder.of.lineage() if finder.of else [])
+        for unit in project.outlines[kind.path].functions
+        if unit.owner == kind.node.name
+    )

@@ -1,0 +1,89 @@
+"""A row or call that pairs an upstream name with the project's replacement, for code out of sight to apply."""
+
+import ast
+
+from catalog.scanner.evaluation.names import dotted_object
+from catalog.scanner.frames import Call, Frame
+from catalog.scanner.spelling import is_class_name, is_dotted
+from catalog.scanner.values import Class, Const, Function, Ref, Unknown, Value, options, text_of
+from catalog.scanner.writes import Store
+
+# These take a name and a function too, and replace nothing.
+_OBSERVERS = ("hook", "register", "log", "warn", "print", "deprecat", "assert", "check", "import", "get")
+
+
+def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> list[Store]:
+    for at, first in enumerate(values[:-1]):
+        if isinstance(first, Ref | Const) and (named := _upstream(frame, first)):
+            rest = values[at + 1 :]
+            key = rest[0] if is_dotted(text_of(rest[0]) or "") and not _replacement(frame, rest[0]) else None
+            if key is None and isinstance(first, Ref):
+                continue
+            replacement = next(filter(None, (_replacement(frame, each) for each in rest[:2])), None)
+            if replacement is not None:
+                return _paired(
+                    frame, node, f"{named}.{text_of(key)}" if key else named, key or first, replacement
+                )
+    return []
+
+
+def on_call(frame: Frame, call: Call) -> list[Store]:
+    values = call.everything
+    if (
+        len(values) < 2
+        or any(word in call.name.lower() for word in _OBSERVERS)
+        and "patch" not in call.name.lower()
+    ):
+        return []
+    return on_row(frame, call.node, values[:5])
+
+
+def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Store]:
+    named = _upstream(frame, key) if isinstance(key, Ref | Const) else None
+    replacement = _replacement(frame, value) if named else None
+    if not named or replacement is None:
+        return []
+    if isinstance(key, Const):
+        return _paired(frame, node, named, key, replacement)
+    # Keyed by the class itself, a table serves to swap the modules of one model.
+    is_swap = isinstance(replacement, Class) and ".modeling_" in frame.machine.knowledge.canonical(named)
+    stores = _paired(frame, node, named, key, replacement) if is_swap else []
+    for store in stores:
+        store.on_instance = True
+    return stores
+
+
+def _paired(frame: Frame, node: ast.expr, dotted: str, named_by: Value, replacement: Value) -> list[Store]:
+    owner, _, name = dotted.rpartition(".")
+    knowledge = frame.machine.knowledge
+    symbol = knowledge.symbol(dotted)
+    if (
+        not owner
+        or symbol.kind == "module"
+        or (symbol.exists is False and not knowledge.symbol(owner).exists)
+    ):
+        return []
+    # A function beside a class's name handles that class, and does not stand in for it.
+    if isinstance(replacement, Function | Class) and is_class_name(name) != isinstance(replacement, Class):
+        return []
+    key = Const(name, getattr(named_by, "site", None))
+    return [Store(node, Ref(owner, owner), key, replacement, "table", guessed=True)]
+
+
+def _upstream(frame: Frame, value: Value) -> str | None:
+    dotted = value.dotted if isinstance(value, Ref) else (text_of(value) or "").replace(":", ".")
+    if not frame.machine.knowledge.covers(dotted) or not is_dotted(dotted):
+        return None
+    if isinstance(value, Const) and "." not in dotted:
+        return None
+    return dotted if isinstance(value, Ref) or isinstance(dotted_object(frame, dotted), Ref) else None
+
+
+def _replacement(frame: Frame, value: Value) -> Value | None:
+    text = (text_of(value) or "").replace(":", ".")
+    if "." in text and is_dotted(text):
+        value = dotted_object(frame, text)
+    for _, each in options(value):
+        if isinstance(each, Function | Class) or (isinstance(each, Unknown) and each.maker == "own"):
+            return value
+    return None

@@ -1,0 +1,32 @@
+"""transformers' own way to swap classes: `register_patch_mapping({"LlamaMLP": FastMLP})`."""
+
+from catalog.scanner.frames import Call, Frame
+from catalog.scanner.values import UNKNOWN, Const, Entry, Ref, Table, Unknown, is_given, text_of
+from catalog.scanner.writes import Store
+
+_REGISTRARS = ("register_patch_mapping", "register_monkey_patch_mapping")
+
+
+def on_call(frame: Frame, call: Call) -> list[Store]:
+    callee = call.callee
+    if not isinstance(callee, Ref) or not callee.dotted.startswith("transformers."):
+        return []
+    if callee.dotted.rpartition(".")[2] not in _REGISTRARS:
+        return []
+    mapping = call.argument(0, "mapping")
+    entries = mapping.entries if isinstance(mapping, Table) and mapping.entries else [Entry(UNKNOWN, mapping)]
+    return [_store(frame, call, entry) for entry in entries]
+
+
+def _store(frame: Frame, call: Call, entry: Entry) -> Store:
+    """A key is a class's bare name, or a pattern, which stays unresolved."""
+    if is_given(entry.key):
+        frame.machine.note_helper(frame)
+    name = text_of(entry.key) or ""
+    places = frame.machine.knowledge.index.classes_named(name) if name.isidentifier() else []
+    module = next((place.rpartition(".")[0] for place in places if place.startswith("transformers.")), None)
+    if module is None:
+        return Store(
+            call.node, Unknown(shared=True), UNKNOWN, entry.value, "patch-mapping", written=call.name
+        )
+    return Store(call.node, Ref(module), entry.key or Const(name), entry.value, "patch-mapping")

@@ -1,0 +1,140 @@
+"""A library's own tables: `REGISTRY[key] = value`, `REGISTRY.register(key, value)` and the like."""
+
+import re
+from dataclasses import replace
+
+from catalog.scanner.frames import Call, Frame
+from catalog.scanner.spelling import spell
+from catalog.scanner.values import UNKNOWN, Class, Const, Ref, Table, Unknown, Value, is_given, text_of
+from catalog.scanner.writes import Store
+
+_AUTO = "transformers.models.auto"
+# Registering through these classes changes the table that the models read.
+_INTERFACES = {
+    "AttentionInterface": "transformers.modeling_utils.ALL_ATTENTION_FUNCTIONS",
+    "AttentionMaskInterface": "transformers.masking_utils.ALL_MASK_ATTENTION_FUNCTIONS",
+    "ExpertsInterface": "transformers.integrations.moe.ALL_EXPERTS_FUNCTIONS",
+}
+_REGISTRARS = {
+    "register_checkpoint_conversion_mapping": "transformers.conversion_mapping._checkpoint_conversion_mapping_cache"
+}
+_AUTO_TABLES = {
+    "AutoConfig": f"{_AUTO}.configuration_auto.CONFIG_MAPPING",
+    "AutoTokenizer": f"{_AUTO}.tokenization_auto.TOKENIZER_MAPPING",
+    "AutoProcessor": f"{_AUTO}.processing_auto.PROCESSOR_MAPPING",
+    "AutoImageProcessor": f"{_AUTO}.image_processing_auto.IMAGE_PROCESSOR_MAPPING",
+    "AutoFeatureExtractor": f"{_AUTO}.feature_extraction_auto.FEATURE_EXTRACTOR_MAPPING",
+}
+_STORAGE = ("._global_mapping", "._local_mapping", "._extra_content")
+_LIST_CHANGES = ("append", "extend", "insert", "add", "remove", "discard", "clear")
+# Vendored models add their own norm class here, as upstream's models do.
+_OPEN_LISTS = ("ALL_LAYERNORM_LAYERS",)
+
+
+def on_store(frame: Frame, store: Store) -> list[Store] | None:
+    if not store.is_item:
+        return None
+    if isinstance(store.owner, Unknown) and store.owner.given and _is_code(store.value):
+        frame.machine.note_helper(frame)
+    if not isinstance(store.owner, Ref) or not frame.machine.knowledge.covers(store.owner.dotted):
+        return []
+    if is_given(store.key):
+        frame.machine.note_helper(frame)
+    dotted = store.owner.dotted
+    for suffix in _STORAGE:
+        dotted = dotted.removesuffix(suffix)
+    if re.match(r"torch\.(backends|.*\b_?config)\b", dotted):
+        return []
+    table = Ref(_INTERFACES.get(dotted.rpartition(".")[2], dotted), store.owner.spelled)
+    return [replace(store, owner=table, idiom="registry")]
+
+
+def on_call(frame: Frame, call: Call) -> list[Store]:
+    if not isinstance(call.callee, Ref) or not frame.machine.knowledge.covers(call.callee.dotted):
+        return []
+    holder, _, method = call.callee.dotted.rpartition(".")
+    name = holder.rpartition(".")[2]
+    first = call.argument(0, "key", "model_type", "config_class") or UNKNOWN
+    if method in _REGISTRARS:
+        return [
+            _item(
+                call,
+                Ref(_REGISTRARS[method], spell(call.node.func)),
+                first,
+                call.argument(1, "mapping") or UNKNOWN,
+            )
+        ]
+    if method == "register" and name.startswith("Auto") and holder.startswith("transformers"):
+        return _overridden(frame, call, name, first)
+    if not (
+        name.isupper()
+        or name in _INTERFACES
+        or re.fullmatch(r"_[a-z_]*(mapping|registry|content|classes|modules)", name)
+    ):
+        return []
+    table = call.receiver if isinstance(call.receiver, Ref) else Ref(holder)
+    value = call.argument(1, "value")
+    if method in ("register", "__setitem__", "setdefault") and value is not None:
+        return [_item(call, table, first, value)]
+    if method == "pop" and call.arguments:
+        return [_item(call, table, first, None)]
+    if method == "update":
+        return _updated(call, table, first)
+    if method in _LIST_CHANGES and name not in _OPEN_LISTS:
+        module = Ref(holder.rpartition(".")[0])
+        return [
+            Store(
+                call.node,
+                module,
+                Const(name),
+                UNKNOWN,
+                "registry",
+                written=spell(call.node.func),
+                reads_original=True,
+            )
+        ]
+    return []
+
+
+def _item(call: Call, table: Ref, key: Value, value: Value | None) -> Store:
+    return Store(call.node, table, key, value, is_item=True, value_node=call.argument_node(1))
+
+
+def _updated(call: Call, table: Ref, changes: Value) -> list[Store]:
+    pairs: list[tuple[Value, Value]] = [(Const(name), value) for name, value in call.keywords.items()]
+    if isinstance(changes, Table) and changes.keyed and changes.entries:
+        pairs += [(entry.key or UNKNOWN, entry.value) for entry in changes.entries]
+    elif call.arguments:
+        pairs.append((changes, changes) if isinstance(changes, Unknown) else (UNKNOWN, UNKNOWN))
+    return [_item(call, table, key, value) for key, value in pairs]
+
+
+def _overridden(frame: Frame, call: Call, auto: str, key: Value) -> list[Store]:
+    """`Auto*.register` is a patch only where it takes over a model that transformers defines."""
+    knowledge = frame.machine.knowledge
+    if isinstance(key, Class):
+        is_upstream = bool(knowledge.symbol(f"transformers.{key.node.name}").exists)
+    else:
+        is_upstream = (
+            knowledge.covers(key.dotted)
+            if isinstance(key, Ref)
+            else bool(knowledge.family(text_of(key) or ""))
+        )
+    if not is_upstream or Const(True) not in (call.keywords.get("exist_ok"), call.argument(2)):
+        return []
+    words = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[0-9])(?=[A-Z])", "_", auto.removeprefix("Auto")).upper()
+    table = (
+        _AUTO_TABLES.get(auto)
+        or f"{_AUTO}.modeling_auto.{words.replace('SEQ_2_SEQ', 'SEQ_TO_SEQ_CAUSAL')}_MAPPING"
+    )
+    if not knowledge.symbol(table).exists:
+        return []
+    return [
+        _item(
+            call, Ref(table, spell(call.node.func)), key, call.argument(1, "config", "model_class") or UNKNOWN
+        )
+    ]
+
+
+def _is_code(value: Value | None) -> bool:
+    return isinstance(value, Unknown) and value.given and not value.maker and "." not in value.name

@@ -1,0 +1,76 @@
+"""Writes to an owner that is known only at run time: one model object, or a class or module that was looked up."""
+
+import re
+from dataclasses import replace
+
+from catalog.scanner.evaluation.truth import is_marker
+from catalog.scanner.frames import Frame
+from catalog.scanner.spelling import is_class_name
+from catalog.scanner.values import Bound, Class, Function, Ref, Unknown, Value, is_given, options, text_of
+from catalog.scanner.writes import Store
+
+_CLASS_OR_MODULE = re.compile(r"(\w*_)?(cls|class|klass|clazz)|modeling\w*|\w+_modeling\w*")
+_MODEL_BASES = ("transformers.PreTrainedModel", "transformers.GenerationMixin", "transformers.Trainer")
+_MODEL_METHODS = ("forward", "generate", "__call__")
+
+
+def on_store(frame: Frame, store: Store) -> list[Store] | None:
+    owner, name = store.owner, text_of(store.key)
+    if not isinstance(owner, Unknown):
+        return None
+    if store.idiom in ("exec", "import-hook", "patch-mapping"):
+        return [store]
+    values = [each for _, each in options(store.value)] if store.value is not None else []
+    is_code = any(map(_is_code, values))
+    is_passed = any(isinstance(each, Unknown) and each.given and "." not in each.name for each in values)
+    if (owner.given or is_given(store.key)) and (is_code or (name is None and (is_passed or not values))):
+        frame.machine.note_helper(frame)
+    last = owner.name.rpartition(".")[2]
+    if (
+        owner.shared
+        or _CLASS_OR_MODULE.fullmatch(last)
+        or (owner.given and is_class_name(last) and not last.isupper())
+    ):
+        if owner.given:
+            frame.machine.note_helper(frame)
+        is_plain_data = name in ("__name__", "__qualname__", "__module__", "__doc__")
+        changes_code = is_code or _is_method(frame, name) or (name and is_marker(name))
+        return (
+            [store]
+            if not is_plain_data
+            and (changes_code or (owner.shared and values and is_passed | _is_made(values)))
+            else []
+        )
+    is_bound = any(isinstance(each, Bound) for each in values)
+    wraps = is_code and f"{owner.name}.{name}" in frame.run.reads
+    if (
+        name == "__class__"
+        or is_bound
+        or wraps
+        or name in _MODEL_METHODS
+        or (is_code and _is_method(frame, name))
+    ):
+        return [replace(store, on_instance=True, idiom="class-swap" if name == "__class__" else "instance")]
+    return []
+
+
+def _is_code(value: Value) -> bool:
+    if isinstance(value, Unknown):
+        return value.maker in ("partial", "own") or any(
+            isinstance(part, Function) for part in value.parts[:1]
+        )
+    return isinstance(value, Function | Class | Bound)
+
+
+def _is_made(values: list[Value]) -> bool:
+    return any(
+        isinstance(each, Ref) or (isinstance(each, Unknown) and (each.shared or is_marker(each.name)))
+        for each in values
+    )
+
+
+def _is_method(frame: Frame, name: str | None) -> bool:
+    if name is None or not name.isidentifier():
+        return False
+    kinds = (frame.machine.knowledge.symbol(f"{base}.{name}").kind for base in _MODEL_BASES)
+    return name in _MODEL_METHODS or "function" in kinds

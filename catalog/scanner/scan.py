@@ -1,0 +1,113 @@
+"""From a source to the patches and imports in it."""
+
+import gc
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from catalog.domain.scan import Scan, SourceInfo, SourceKind
+from catalog.scanner import cache as scan_cache
+from catalog.scanner import limits
+from catalog.scanner.callers import Callers
+from catalog.scanner.evaluation.machine import Machine
+from catalog.scanner.imports import collect_imports
+from catalog.scanner.knowledge import Knowledge
+from catalog.scanner.patches import collect_patches
+from catalog.scanner.project import Project
+from catalog.sources.layout import is_test
+from catalog.sources.source import Source, within_total
+from catalog.upstream.index import SymbolIndex
+
+MODEL_LIBRARIES = (
+    "transformers",
+    "peft",
+    "trl",
+    "accelerate",
+    "torch",
+    "vllm",
+    "sglang",
+    "megatron",
+    "diffusers",
+)
+
+Progress = Callable[[int, int], object]
+"""Told how many steps are done, and of how many."""
+
+
+def scan_source(
+    source: Source,
+    index: SymbolIndex,
+    *,
+    libraries: Collection[str] = MODEL_LIBRARIES,
+    cache: Path | None = None,
+    progress: Progress | None = None,
+    include_tests: bool = False,
+) -> Scan:
+    """Read a source. With `cache`, a folder, an unchanged source is read only once."""
+    with_tests = include_tests or source.info.kind is SourceKind.FILE
+    paths = [
+        path for path in source.tree.paths() if path.endswith(".py") and (with_tests or not is_test(path))
+    ]
+    requires = {name: wanted for name, wanted in source.info.requires.items() if name in index.libraries()}
+    info = replace(source.info, requires=requires)
+    entry = None
+    if cache is not None:
+        content = source.tree.fingerprint(paths)
+        entry = scan_cache.entry_for(
+            cache, content, paths, info.to_json(), index.fingerprint, sorted(libraries)
+        )
+        if (known := scan_cache.read(entry)) is not None:
+            return known
+    with _room_to_work():
+        scan = _scan(source, info, paths, Knowledge(index, libraries), progress or (lambda done, total: None))
+    if entry is not None:
+        scan_cache.write(entry, scan)
+    return scan
+
+
+def _scan(
+    source: Source, info: SourceInfo, paths: list[str], knowledge: Knowledge, progress: Progress
+) -> Scan:
+    project = Project(paths, knowledge.libraries)
+    for done, file in enumerate(within_total(source.tree.read(paths)), 1):
+        project.add(file)
+        progress(min(done, len(paths)), 2 * len(paths))
+    machine = Machine(project, knowledge)
+    for done, path in enumerate(paths, len(paths) + 1):
+        if path in project.outlines:
+            machine.explore(path)
+        progress(done, 2 * len(paths))
+    callers = Callers(machine)
+    patches = collect_patches(machine, callers, _own_words(info))
+    imports = collect_imports(machine, callers, patches)
+    return Scan(
+        info,
+        tuple(patches),
+        tuple(imports),
+        tuple(sorted(project.skipped)),
+        tuple(sorted(machine.facts.unread)),
+    )
+
+
+def _own_words(info: SourceInfo) -> set[str]:
+    """The words that a project signs its markers with: `_acme_ready`."""
+    names = [*info.packages, info.distribution or ""]
+    common = {"model", "models", "kernel", "train", "trainer", "auto", "utils", "eval", "fast", "flash"}
+    return {word for name in names if len(word := re.split(r"[-_]", name.lower())[0]) > 3} - common
+
+
+@contextmanager
+def _room_to_work() -> Iterator[None]:
+    """The collector would walk millions of live syntax nodes again and again, and `elif` chains nest deeply."""
+    was_collecting, depth = gc.isenabled(), sys.getrecursionlimit()
+    gc.disable()
+    sys.setrecursionlimit(max(depth, limits.PYTHON_FRAMES))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(depth)
+        if was_collecting:
+            gc.enable()

@@ -1,0 +1,65 @@
+"""Expressions as names. Nothing that a scan reports holds more of the source than this."""
+
+import ast
+
+from catalog.scanner import limits
+
+_TRANSPARENT = frozenset(
+    {"classmethod", "staticmethod", "property", "partial", "partialmethod", "MethodType"}
+)
+_LONGEST_KEY = 100
+
+
+def spell(node: ast.expr | None, depth: int = 12) -> str:
+    """A chain of names, items and calls. Anything else in it becomes `...`."""
+    if depth == 0:
+        return "..."
+    match node:
+        case ast.Name():
+            return node.id[: limits.NAME_LENGTH]
+        case ast.Attribute():
+            return f"{spell(node.value, depth - 1)}.{node.attr}"[: limits.NAME_LENGTH]
+        case ast.Subscript():
+            return f"{spell(node.value, depth - 1)}[{spell(node.slice, depth - 1)}]"[: limits.NAME_LENGTH]
+        case ast.Call():
+            arguments = ", ".join(spell(argument, depth - 1) for argument in node.args[:3])
+            return f"{spell(node.func, depth - 1)}({arguments})"[: limits.NAME_LENGTH]
+        case ast.Constant(value=str(text)) if is_name_like(text):
+            return f'"{text}"'
+        case ast.Constant(value=int(number)) if abs(number) < 10**6:
+            return str(number)
+    return "..."
+
+
+def spell_value(node: ast.expr | None) -> str | None:
+    """The name of what is assigned: `fast` for `staticmethod(fast)`, `wrap(...)` for `wrap(x)`."""
+    match node:
+        case ast.Name() | ast.Attribute() | ast.Subscript():
+            return spell(node)
+        case ast.Lambda():
+            return "lambda"
+        case ast.Constant(value=bool() | None):
+            return repr(node.value)
+        case ast.Call(func=ast.Attribute(attr="__get__", value=function)):
+            return spell_value(function)
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=[first, *_]) if (
+            name in _TRANSPARENT
+        ):
+            return spell_value(first)
+        case ast.Call(func=ast.Call(func=ast.Name(id="wraps") | ast.Attribute(attr="wraps")), args=[first]):
+            return spell_value(first)
+        case ast.Call():
+            return f"{spell(node.func)}(...)"
+    return None
+
+
+def is_name_like(text: str) -> bool:
+    return 0 < len(text) <= _LONGEST_KEY and text.isprintable() and not set(text) & set(' "[]')
+
+
+def is_dotted(text: str) -> bool:
+    return len(text) <= limits.NAME_LENGTH and all(map(str.isidentifier, text.split(".")))
+
+
+def is_class_name(name: str) -> bool:
+    return name.lstrip("_")[:1].isupper() and not (name.isupper() and "_" in name)

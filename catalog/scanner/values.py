@@ -1,0 +1,263 @@
+"""What an expression may stand for, as far as source alone tells."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from catalog.domain.conditions import Condition
+from catalog.domain.scan import Binding
+from catalog.scanner import limits
+from catalog.scanner.outline import Def, Place
+
+When = tuple[Condition, ...]
+HOLE = "\x00"
+# The width of a Release that stands for the second number alone.
+MINOR = -2
+_REMEMBERED_CONDITIONS = 6
+
+
+class Value:
+    __slots__ = ()
+
+
+@dataclass(slots=True)
+class Unknown(Value):
+    name: str = ""
+    """How the code came by it, in names: `model.config.model_type`, or `$VARIABLE`."""
+    given: bool = False
+    """It derives from a parameter, so a caller may know it."""
+    shared: bool = False
+    """A class or module that is known only at run time."""
+    about: str = ""
+    """The upstream name that it was computed from."""
+    inspected: bool = False
+    """It was computed from the parameters of `about`."""
+    maker: str = ""
+    """For the result of a call, the name called."""
+    parts: tuple[Value, ...] = field(default=(), compare=False)
+    """For the result of a call, the arguments."""
+
+
+@dataclass(slots=True)
+class Const(Value):
+    value: Any
+    site: Place | None = field(default=None, compare=False)
+    """The table entry or helper call that gave this string."""
+    loose: bool = False
+    """The `__name__` of something that may have been replaced."""
+
+
+@dataclass(slots=True)
+class Text(Value):
+    """A string with a HOLE wherever a part is unknown."""
+
+    pattern: str
+    given: bool = False
+
+
+@dataclass(slots=True)
+class Ref(Value):
+    """A name outside the project, by the path that the code takes to it."""
+
+    dotted: str
+    spelled: str = field(default="", compare=False)
+
+
+@dataclass(slots=True)
+class Release(Value):
+    """A library's installed version, or the leading `width` numbers of it."""
+
+    library: str
+    width: int = 0
+
+
+@dataclass(slots=True)
+class Test(Value):
+    """True when the condition holds."""
+
+    condition: Condition
+
+
+@dataclass(slots=True)
+class Module(Value):
+    stem: str
+
+
+@dataclass(slots=True)
+class Imported(Value):
+    """A name from one of the project's modules, which is loaded only if the name is used."""
+
+    stem: str
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    path: str
+    parent: "Scope | None" = None
+    names: dict[str, Value] = field(default_factory=dict)
+    stars: list[Value] = field(default_factory=list)
+    outer_names: set[str] = field(default_factory=set)
+    """Those declared `global` or `nonlocal`."""
+
+    @property
+    def module(self) -> "Scope":
+        scope = self
+        while scope.parent:
+            scope = scope.parent
+        return scope
+
+
+@dataclass(slots=True)
+class Function(Value):
+    node: Def | ast.Lambda
+    scope: Scope
+    name: str
+    binding: Binding = Binding.FUNCTION
+    owner: "Class | None" = None
+    receiver: Value | None = field(default=None, compare=False)
+    arguments: tuple[Value, ...] = field(default=(), compare=False)
+    keywords: dict[str, Value] | None = field(default=None, compare=False)
+    """With `arguments`, what a partial has already supplied."""
+    is_property: bool = False
+
+    @property
+    def place(self) -> Place:
+        return Place(self.scope.path, self.node.lineno)
+
+
+@dataclass(slots=True)
+class Bound(Value):
+    """A function tied to one object, by `MethodType` or `__get__`."""
+
+    function: Value
+
+
+@dataclass(slots=True, eq=False)
+class Class(Value):
+    node: ast.ClassDef
+    path: str
+    name: str
+    bases: list[Value]
+    names: dict[str, Value] = field(default_factory=dict)
+    assigned: dict[str, Value] = field(default_factory=dict)
+    """What its methods have stored on `self`."""
+
+    def lineage(self) -> list["Class"]:
+        found = [self]
+        for each in found:
+            found += [base for base in each.bases if isinstance(base, Class) and base not in found]
+        return found
+
+
+@dataclass(slots=True, eq=False)
+class Instance(Value):
+    """An object of one of the project's classes; with no class, a `SimpleNamespace`."""
+
+    of: Class | None
+    names: dict[str, Value] = field(default_factory=dict)
+    generic: bool = False
+    """It stands for any object of the class, as `self` does."""
+
+
+@dataclass(slots=True)
+class Entry:
+    value: Value
+    key: Value | None = None
+    when: When = ()
+
+
+@dataclass(slots=True, eq=False)
+class Table(Value):
+    """A tuple, list, set or dict."""
+
+    entries: list[Entry]
+    keyed: bool = False
+    complete: bool = True
+    """It holds nothing but these entries, in this order."""
+
+    @classmethod
+    def of(cls, values: Iterable[Value]) -> "Table":
+        return cls([Entry(value) for value in values])
+
+    @property
+    def values(self) -> list[Value]:
+        return [entry.value for entry in self.entries]
+
+    def add(self, entry: Entry) -> None:
+        self.complete = False
+        if len(self.entries) < limits.TABLE_ENTRIES and entry not in self.entries[-50:]:
+            self.entries.append(entry)
+
+
+@dataclass(slots=True, eq=False)
+class Choice(Value):
+    """One of several values, each with what must hold for it. None of them is a Choice."""
+
+    options: list[tuple[When, Value]]
+
+
+UNKNOWN = Unknown()
+NONE = Const(None)
+
+
+def options(value: Value) -> list[tuple[When, Value]]:
+    return value.options if isinstance(value, Choice) else [((), value)]
+
+
+def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
+    found: list[tuple[When, Value]] = []
+    for outer, candidate in candidates:
+        for inner, value in options(candidate):
+            when = (*outer, *inner)[-_REMEMBERED_CONDITIONS:] if inner else outer
+            same = next((at for at, (_, other) in enumerate(found) if other == value), None)
+            if same is not None:
+                found[same] = tuple(each for each in found[same][0] if each in when), found[same][1]
+            elif len(found) < limits.ALTERNATIVES:
+                found.append((when, value))
+    vague = [value for _, value in found if isinstance(value, Unknown)]
+    if len(vague) > 2 or len(vague) == len(found):
+        blurred = _blur(vague)
+        found = [option for option in found if not isinstance(option[1], Unknown)] + [((), blurred)]
+    return found[0][1] if len(found) == 1 else Choice(found)
+
+
+def _blur(vague: list[Unknown]) -> Unknown:
+    if len(vague) < 2:
+        return vague[0] if vague else UNKNOWN
+    return max(vague, key=lambda each: (each.shared, each.inspected, each.given, bool(each.about)))
+
+
+def text_of(value: Value | None) -> str | None:
+    return value.value if isinstance(value, Const) and isinstance(value.value, str) else None
+
+
+def pattern_of(value: Value | None) -> str:
+    """A string as far as it is known."""
+    if isinstance(value, Text):
+        return value.pattern
+    return str(value.value) if isinstance(value, Const) else HOLE
+
+
+def is_given(value: Value | None) -> bool:
+    if isinstance(value, Choice):
+        return any(is_given(option) for _, option in value.options)
+    return isinstance(value, Unknown | Text) and value.given
+
+
+def contents(value: Value, depth: int = 3) -> Iterator[Value]:
+    """The value, or the simple values inside it."""
+    inner: Iterable[Value | None]
+    if isinstance(value, Choice):
+        inner = (option for _, option in value.options[:40])
+    elif isinstance(value, Table):
+        inner = (part for entry in value.entries[:40] for part in (entry.key, entry.value))
+    elif isinstance(value, Instance) and not value.generic:
+        inner = value.names.values()
+    else:
+        yield value
+        return
+    for part in inner if depth else ():
+        if part is not None:
+            yield from contents(part, depth - 1)

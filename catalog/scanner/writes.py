@@ -1,0 +1,80 @@
+"""A write as a rule saw it, before its target, role and conditions are settled."""
+
+import ast
+from dataclasses import dataclass, replace
+
+from catalog.domain.conditions import Kind
+from catalog.scanner import limits
+from catalog.scanner.frames import Frame
+from catalog.scanner.guards import is_impossible
+from catalog.scanner.outline import Place
+from catalog.scanner.values import Const, Value, When
+
+
+@dataclass(slots=True)
+class Store:
+    """`owner.key = value`, however it was spelt. A deletion has no value."""
+
+    node: ast.expr | ast.stmt
+    owner: Value
+    key: Value
+    value: Value | None
+    idiom: str = "assignment"
+    is_item: bool = False
+    written: str = ""
+    """Empty where it is to be put together from the owner and the key."""
+    owner_node: ast.expr | None = None
+    value_node: ast.expr | None = None
+    on_instance: bool = False
+    temporary: bool = False
+    reads_original: bool = False
+    guessed: bool = False
+    """Only a pairing of names was seen, not the write itself."""
+
+
+@dataclass(slots=True)
+class Write:
+    store: Store
+    statement: Place
+    site: Place
+    """The line that names the attribute."""
+    function: str | None
+    root: Place
+    """The function or module that evaluation started from."""
+    distance: int
+    """How many calls lie between that and the site."""
+    inner: When
+    outer: When
+    cleaning_up: bool
+    is_tabled: bool
+    """The site is an entry of a table that the writing function, or one out of its reach, holds."""
+
+
+def record(frame: Frame, store: Store) -> None:
+    stack = frame.stack()
+    everything = [guard for each in stack for guard in each.guards]
+    if any(guard.kind is Kind.TYPE_CHECKING for guard in everything) or is_impossible(everything):
+        return
+    frame.run.writes += 1
+    if frame.run.writes > limits.WRITES_PER_FUNCTION:
+        raise limits.Exhausted
+    statement = frame.at(store.node)
+    named_at = store.key.site if isinstance(store.key, Const) else None
+    site = named_at or statement
+    holder = next((at for at, each in enumerate(stack) if each.encloses(site)), len(stack) - 1)
+    if site != statement and not stack[holder].encloses(site):
+        holder = 0
+    function = stack[holder].function
+    write = Write(
+        store if site == statement else replace(store, written="", value_node=None),
+        statement,
+        site,
+        function and function.name,
+        stack[-1].place,
+        len(stack) - 1 - holder,
+        tuple(guard for each in reversed(stack[: holder + 1]) for guard in each.guards),
+        tuple(guard for each in reversed(stack[holder + 1 :]) for guard in each.guards),
+        any(each.cleaning_up for each in stack),
+        site != statement and holder == 0,
+    )
+    frame.machine.facts.writes.append(write)
