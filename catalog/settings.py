@@ -79,7 +79,11 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["catalog.templatetags.atlas", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": [
+                "catalog.templatetags.links",
+                "catalog.templatetags.widgets",
+                "django.contrib.humanize.templatetags.humanize",
+            ],
         },
     }
 ]

@@ -1,1 +1,43 @@
-urlpatterns = []
+from django.contrib import admin
+from django.urls import include, path, register_converter
+from django.urls.converters import StringConverter
+
+from catalog.api.docs import docs_page
+from catalog.views import architectures, exports, overviews, patches, repositories, site, targets
+
+
+class RepositoryConverter(StringConverter):
+    regex = "[^/]+/[^/]+"
+
+
+register_converter(RepositoryConverter, "repository")
+
+urlpatterns = [
+    path("", overviews.home, name="home"),
+    path("patches/", patches.patch_list, name="patches"),
+    path("patches/<patch_id>/", patches.patch_page, name="patch"),
+    path("architectures/", architectures.architecture_list, name="architectures"),
+    path("architectures/<name>/", architectures.architecture_page, name="architecture"),
+    path("families/<name>/", architectures.family_page, name="family"),
+    path("repositories/", repositories.repository_list, name="repositories"),
+    path("repositories/<repository:name>/", repositories.repository_page, name="repository"),
+    path("repositories/<repository:name>/files/<path:path>", repositories.file_page, name="file"),
+    path(
+        "repositories/<repository:name>/releases/<path:version>/",
+        repositories.release_page,
+        name="repository-release",
+    ),
+    path("files/", repositories.file_list, name="files"),
+    path("targets/", targets.target_list, name="targets"),
+    path("targets/<path:name>/", targets.target_page, name="target"),
+    path("matrix/", overviews.matrix_page, name="matrix"),
+    path("compare/", overviews.compare_page, name="compare"),
+    path("export.json", exports.export_json, name="export-json"),
+    path("export.csv", exports.export_csv, name="export-csv"),
+    path("api/v1/", include("catalog.api.urls")),
+    path("api/docs/", docs_page, name="api-docs"),
+    path("healthz", site.health, name="health"),
+    path("admin/", admin.site.urls),
+]
+
+handler404 = site.not_found

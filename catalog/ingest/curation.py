@@ -32,7 +32,8 @@ def load_overrides(
 
     The shipped set replaces the one before it. A local decision gives way only to a later one.
     """
-    stored = {tuple(row[column] for column in _IDENTITY): row for row in Override.objects.values()}
+    rows: list[Json] = [dict(row) for row in Override.objects.values()]
+    stored = {tuple(row[column] for column in _IDENTITY): row for row in rows}
     spellings = dict(Repository.objects.values_list("key", "name"))
     wanted: dict[tuple[str, ...], Json] = {}
     for record in records:

@@ -2,7 +2,7 @@
 
 from catalog.domain import limits
 from catalog.domain.scan import Json
-from catalog.domain.search import search_text
+from catalog.domain.search import fold, search_text
 from catalog.ingest.write import Write
 from catalog.models.patches import DETAILS
 from catalog.resolve.rows import library_named
@@ -59,4 +59,4 @@ def patch_columns(write: Write, repository: str, values: Json) -> Json:
 def _owner_first(short_name: str) -> str:
     """`LlamaMLP` sorts beside `LlamaMLP.forward`, not under its module."""
     owner, _, attribute = short_name.rpartition(".")
-    return (attribute if owner.islower() else short_name).lstrip("_").lower()
+    return fold(attribute if owner.islower() else short_name)

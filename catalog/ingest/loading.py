@@ -35,11 +35,15 @@ def load_shipped(*, dry_run: bool = False) -> Report:
 
 def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> Report:
     with writing(dry_run=dry_run) as write:
-        loader = _Loader(write, rows_are_news=not shipped and Patch.objects.exists())
-        for document in documents:
-            loader.add(document)
-        loader.finish(shipped=shipped)
+        enter_documents(write, documents, shipped=shipped)
     return write.report
+
+
+def enter_documents(write: Write, documents: Iterable[Document], *, shipped: bool = False) -> None:
+    loader = _Loader(write, rows_are_news=not shipped and Patch.objects.exists())
+    for document in documents:
+        loader.add(document)
+    loader.finish(shipped=shipped)
 
 
 class _Loader:

@@ -76,7 +76,7 @@ def _store(write: Write, stored: StoredLedger) -> dict[str, DerivedFile]:
         for patch_id, derived in file.patches.items()
     }
     file_ids = _store_files(write, stored, files, effective)
-    wanted = {
+    wanted: dict[str, Json] = {
         patch_id: {"id": patch_id, "file_id": file_ids[path]}
         | patch_columns(write, name, effective[patch_id])
         for path, file in files.items()

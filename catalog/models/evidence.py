@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import models
 
-from catalog.domain.vocabulary import SnapshotKind
+from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
 from catalog.models.fields import NameField, one_of, word_field
 from catalog.models.patches import Patch
 from catalog.models.repositories import Repository
@@ -37,6 +37,10 @@ class Snapshot(models.Model):
     @property
     def label(self) -> str:
         return self.ref[:10] if self.kind == SnapshotKind.COMMIT else self.ref
+
+    @property
+    def is_release(self) -> bool:
+        return self.kind in RELEASE_KINDS
 
     @property
     def imports(self) -> list[dict[str, Any]]:

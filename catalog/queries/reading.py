@@ -1,14 +1,33 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache, wraps
+from typing import TypeVar, TypeVarTuple
 
 from django.db import connection, transaction
 
 from catalog.models import CatalogState
 
+Arguments = TypeVarTuple("Arguments")
+Answer = TypeVar("Answer")
+
 
 def revision() -> str:
     """Every write replaces it, so it keys every cache and ETag."""
     return CatalogState.objects.values_list("revision", flat=True).first() or "empty"
+
+
+def per_revision(query: Callable[[*Arguments], Answer]) -> Callable[[*Arguments], Answer]:
+    """Remember a costly answer until the catalog changes. Callers must not alter what they get."""
+
+    @lru_cache(maxsize=32)
+    def remembered(_revision: str, *arguments: *Arguments) -> Answer:
+        return query(*arguments)
+
+    @wraps(query)
+    def answer(*arguments: *Arguments) -> Answer:
+        return remembered(revision(), *arguments)  # type: ignore[arg-type]
+
+    return answer
 
 
 @contextmanager

@@ -18,7 +18,7 @@ _CORRECTABLE = {
 def stored_scan(snapshot: Snapshot) -> Scan:
     """With curators' corrections applied, and hidden patches left out."""
     sightings = Sighting.objects.filter(snapshot=snapshot, retracted=False, patch__hidden=False)
-    corrected = defaultdict(set)
+    corrected: dict[str, set[str]] = defaultdict(set)
     overrides = Override.objects.filter(
         subject=Subject.PATCH, field__in=_CORRECTABLE, key__in=sightings.values("patch")
     )

@@ -1,0 +1,95 @@
+from drf_spectacular.utils import extend_schema_view
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from catalog.api import shapes
+from catalog.api.base import ListView, list_schema, object_schema, one, refuse_parameters
+from catalog.models import Architecture, Patch, Repository
+from catalog.queries import objects
+from catalog.queries.filters.lists import ArchitectureFilter, FileFilter, RepositoryFilter, TargetFilter
+from catalog.queries.filters.patches import PatchFilter
+from catalog.queries.targets import look_up
+
+
+@extend_schema_view(get=list_schema("patches", shapes.Patch, PatchFilter))
+class PatchList(ListView):
+    """Every role and state, unless you filter: add `role=patch&state=current` for what the pages count."""
+
+    filter_class = PatchFilter
+    objects = objects.patch_objects
+
+
+@extend_schema_view(get=list_schema("architectures", shapes.Architecture, ArchitectureFilter))
+class ArchitectureList(ListView):
+    """Every model class of transformers, and every name that a registry lists."""
+
+    filter_class = ArchitectureFilter
+    objects = objects.architecture_objects
+
+
+@extend_schema_view(get=list_schema("repositories", shapes.Repository, RepositoryFilter))
+class RepositoryList(ListView):
+    """The projects that patch."""
+
+    filter_class = RepositoryFilter
+    objects = objects.repository_objects
+
+
+@extend_schema_view(get=list_schema("files", shapes.File, FileFilter))
+class FileList(ListView):
+    """The source files that hold patches."""
+
+    filter_class = FileFilter
+    objects = objects.file_objects
+
+
+@extend_schema_view(get=list_schema("targets", shapes.Target, TargetFilter))
+class TargetList(ListView):
+    """The upstream names that something writes to."""
+
+    filter_class = TargetFilter
+    objects = objects.target_objects
+
+
+class PatchView(APIView):
+    """A removed patch keeps its address."""
+
+    @object_schema("patch", shapes.Patch)
+    def get(self, request: Request, id: str) -> Response:
+        return Response(one(request, objects.patch_objects(Patch.objects.visible().filter(id=id)[:1])))
+
+
+class ArchitectureView(APIView):
+    """The name's letter case matters."""
+
+    @object_schema("architecture", shapes.Architecture)
+    def get(self, request: Request, name: str) -> Response:
+        return Response(
+            one(request, objects.architecture_objects(Architecture.objects.filter(name=name)[:1]))
+        )
+
+
+class RepositoryView(APIView):
+    """The name's letter case does not matter."""
+
+    @object_schema("repository", shapes.Repository)
+    def get(self, request: Request, owner: str, name: str) -> Response:
+        repositories = Repository.objects.filter(key=f"{owner}/{name}".lower())
+        return Response(one(request, objects.repository_objects(repositories[:1])))
+
+
+class TargetView(APIView):
+    """Any upstream name, patched or not, under any of its import paths."""
+
+    @object_schema("target", shapes.Target)
+    def get(self, request: Request, name: str) -> Response:
+        refuse_parameters(request)
+        if (found := look_up(name)) is None:
+            raise NotFound
+        record = {field: found.target.serializable_value(field) or None for field in objects.TARGET_FIELDS}
+        writers = list(found.patches.in_force().values_list("repository", flat=True))
+        return Response(
+            record | {"repositories": sorted(set(writers), key=str.lower), "patch_count": len(writers)}
+        )

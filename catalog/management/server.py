@@ -1,0 +1,60 @@
+"""gunicorn, with a job worker beside it."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+import catalog
+
+_THREADS = 4  # with threads, a long export is not cut off at gunicorn's timeout
+_WORKER = [sys.executable, "-P", "-c", "from catalog.management.cli import main; main()", "worker"]
+_STOP_SECONDS = 10
+
+
+class Server(BaseApplication):
+    def __init__(self, address: str, processes: int, *, with_worker: bool) -> None:
+        self.worker: subprocess.Popen[bytes] | None = None
+        self.options = {
+            "bind": address,
+            "workers": processes,
+            "threads": _THREADS,
+            "preload_app": True,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+            "limit_request_line": 8190,
+            "graceful_timeout": _STOP_SECONDS,
+        }
+        if with_worker:
+            self.options |= {"when_ready": self._start_worker, "on_exit": self._stop_worker}
+        super().__init__()  # type: ignore[no-untyped-call]
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)  # type: ignore[union-attr]
+
+    def load(self) -> Any:
+        from django.urls import get_resolver
+
+        from catalog.wsgi import application
+
+        get_resolver().url_patterns  # noqa: B018  (imports every view once, before the fork)
+        return application
+
+    def _start_worker(self, arbiter: object) -> None:
+        root = str(Path(catalog.__file__).parents[1])
+        path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
+        self.worker = subprocess.Popen(
+            _WORKER, stdin=subprocess.DEVNULL, env=os.environ | {"PYTHONPATH": path}
+        )
+
+    def _stop_worker(self, arbiter: object) -> None:
+        if self.worker:
+            self.worker.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self.worker.wait(_STOP_SECONDS)
+            self.worker.kill()

@@ -1,0 +1,117 @@
+"""The filters of architectures, repositories, files and targets."""
+
+from django.db.models import Q, QuerySet
+
+from catalog.domain.vocabulary import Component, Upstream
+from catalog.models import Architecture, Patch, Repository, SourceFile, Target
+from catalog.queries.filters import names
+from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
+from catalog.queries.filters.patches import aimed_at
+
+_YES_NO = {"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
+
+
+class ArchitectureFilter(CatalogFilter):
+    orders = {
+        "prominence": ("-prominence", "key", "name"),
+        "name": ("key", "name"),
+        "family": ("family_id",),
+        "patches": ("-patch_count",),
+    }
+    name_column = "key"
+
+    listed_by = AnyOf(names.registry, "A registry: vllm, tensorrt-llm, or `none`.", method="_listed_by")
+    patched = AnyOf(
+        lambda value: filter(None, [_YES_NO.get(value.lower())]),
+        "`true` or `false`: whether any project patches it.",
+        " Choose from true, false.",
+        method="_patched",
+    )
+    repository = AnyOf(names.repository, "A repository that patches it.", method="_repository")
+    family = AnyOf(names.family, "A transformers model package, or `none`.")
+
+    @staticmethod
+    def everything() -> QuerySet[Architecture]:
+        return Architecture.objects.all()
+
+    def _listed_by(
+        self, rows: QuerySet[Architecture], name: str, chosen: list[str]
+    ) -> QuerySet[Architecture]:
+        listings = Architecture.listed_by.through.objects.values("architecture")
+        listed = Q(name__in=listings.filter(registry__in=chosen))
+        return rows.filter(listed | ~Q(name__in=listings) if NONE in chosen else listed)
+
+    def _patched(self, rows: QuerySet[Architecture], name: str, chosen: list[str]) -> QuerySet[Architecture]:
+        if len(chosen) > 1:
+            return rows
+        return rows.filter(project_count__gt=0) if chosen == ["true"] else rows.filter(project_count=0)
+
+    def _repository(
+        self, rows: QuerySet[Architecture], name: str, chosen: list[str]
+    ) -> QuerySet[Architecture]:
+        patches = Patch.objects.in_force().filter(repository__in=chosen)
+        linked = patches.filter(architectures__isnull=False).values("architectures")
+        return rows.filter(Q(family__in=patches.values("family")) | Q(name__in=linked))
+
+
+class RepositoryFilter(CatalogFilter):
+    orders = {
+        "patches": ("-patch_count", "key"),
+        "name": ("key",),
+        "targets": ("-target_count",),
+        "families": ("-family_count",),
+        "files": ("-file_count",),
+    }
+
+    architecture = AnyOf(names.architecture, "An architecture that it patches.", method="_patching")
+    family = AnyOf(names.family, "A family that it patches.", method="_patching")
+    library = AnyOf(names.library, "A library that it patches.", method="_patching")
+    component = AnyWord(Component, "A component that it patches.", method="_patching")
+
+    @staticmethod
+    def everything() -> QuerySet[Repository]:
+        return Repository.objects.all()
+
+    def _patching(self, rows: QuerySet[Repository], name: str, chosen: list[str]) -> QuerySet[Repository]:
+        patches: QuerySet[Patch] = Patch.objects.in_force()
+        if name == "architecture":
+            patches = patches.filter(aimed_at(chosen))
+        else:
+            patches = AnyOf(list, "", field_name=name).filter(patches, chosen)
+        return rows.filter(name__in=patches.values("repository"))
+
+
+class FileFilter(CatalogFilter):
+    orders = {
+        "patches": ("-patch_count", "repository_id", "path", "package_path"),
+        "path": ("repository_id", "path"),
+    }
+
+    repository = AnyOf(names.repository, "A repository, as owner/name.")
+
+    @staticmethod
+    def everything() -> QuerySet[SourceFile]:
+        return SourceFile.objects.filter(row_count__gt=0)
+
+
+class TargetFilter(CatalogFilter):
+    orders = {
+        "projects": ("-project_count", "-patch_count", "name"),
+        "name": ("name",),
+        "patches": ("-patch_count",),
+        "family": ("family_id",),
+        "component": ("component",),
+    }
+
+    repository = AnyOf(names.repository, "A repository that patches it.", method="_repository")
+    family = AnyOf(names.family, "A transformers model package, or `none` for shared code.")
+    library = AnyOf(names.library, "The target's top-level package.")
+    component = AnyWord(Component, "The part of a model that it belongs to.")
+    upstream = AnyWord(Upstream, "Its standing in the newest indexed release.")
+
+    @staticmethod
+    def everything() -> QuerySet[Target]:
+        return Target.objects.filter(row_count__gt=0)
+
+    def _repository(self, rows: QuerySet[Target], name: str, chosen: list[str]) -> QuerySet[Target]:
+        return rows.filter(name__in=Patch.objects.in_force().filter(repository__in=chosen).values("target"))

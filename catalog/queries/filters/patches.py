@@ -1,0 +1,49 @@
+from django.db.models import Q, QuerySet
+
+from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Upstream
+from catalog.models import Architecture, Patch, SourceFile
+from catalog.queries.filters import names
+from catalog.queries.filters.base import AnyOf, AnyWord, CatalogFilter
+
+
+def aimed_at(architectures: list[str]) -> Q:
+    """Patches in these architectures' families, and those that a curator linked to them."""
+    families = Architecture.objects.filter(name__in=architectures, family__isnull=False).values("family")
+    linked = Patch.architectures.through.objects.filter(architecture__in=architectures).values("patch")
+    return Q(family__in=families) | Q(id__in=linked)
+
+
+class PatchFilter(CatalogFilter):
+    orders = {
+        "repository": ("place_key", "id"),
+        "target": ("name_key", "id"),
+        "family": ("family_id",),
+        "component": ("component",),
+    }
+    name_column = "name_key"
+
+    repository = AnyOf(names.repository, "A repository, as owner/name.")
+    architecture = AnyOf(
+        names.architecture, "Patches in its family, or linked to it.", method="_architecture"
+    )
+    family = AnyOf(names.family, "A transformers model package, or `none` for shared code.")
+    library = AnyOf(names.library, "The target's top-level package, or `none`.")
+    component = AnyWord(Component, "The part of a model that the target belongs to.")
+    role = AnyWord(Role, "Only `patch` changes another project's behaviour.")
+    scope = AnyWord(Scope, "The whole process, or one model object.")
+    evidence = AnyWord(Evidence, "Read from source, or only imported from a list.")
+    state = AnyWord(State, "Whether the newest scan still found it.")
+    upstream = AnyWord(Upstream, "The target's standing in the newest indexed release.")
+    target = AnyOf(names.target, "A dotted name under any import path, or `none` for unresolved ones.")
+    path = AnyOf(names.path, "A source file's path.", method="_path")
+
+    @staticmethod
+    def everything() -> QuerySet[Patch]:
+        return Patch.objects.visible()
+
+    def _architecture(self, rows: QuerySet[Patch], name: str, architectures: list[str]) -> QuerySet[Patch]:
+        return rows.filter(aimed_at(architectures))
+
+    def _path(self, rows: QuerySet[Patch], name: str, paths: list[str]) -> QuerySet[Patch]:
+        files = SourceFile.objects.filter(Q(path__in=paths) | Q(package_path__in=paths))
+        return rows.filter(Q(path__in=paths) | Q(file__in=files))

@@ -1,0 +1,119 @@
+"""Names, and links to their pages."""
+
+import re
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+from django.urls import reverse
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+register = template.Library()
+
+# A list of 50 rows holds some 300 links, and most recur on the next page.
+remembered = lru_cache(maxsize=8192)
+
+_BREAK = re.compile(r"(?<=[./_])(?=[^\W_])|(?<=[a-z]{3})(?=[A-Z][a-z]{2})")
+_CLASS_OR_LAST = re.compile(r"(?:(?!_*[A-Z])\w+\.)*")
+
+
+@register.filter
+def breakable(text: object) -> SafeString:
+    """Lets a long name wrap at its dots, slashes and words."""
+    return mark_safe("<wbr>".join(map(escape, _BREAK.split(str(text)))))
+
+
+@register.filter
+@remembered
+def code_name(name: str) -> SafeString:
+    """A dotted name with its module path dimmed, so that the class and attribute stand out."""
+    module, rest = _split_module(name)
+    return format_html(
+        '<code class="name"><span class="module">{}</span>{}</code>', breakable(module), breakable(rest)
+    )
+
+
+@register.filter
+def short_name(name: str) -> str:
+    """The class and attribute; for a name in a module, that module too."""
+    module, rest = _split_module(name)
+    return rest if "." in rest or not module else f"{module.rstrip('.').rpartition('.')[2]}.{rest}"
+
+
+def _split_module(name: str) -> tuple[str, str]:
+    match = _CLASS_OR_LAST.match(name)
+    return name[: match.end() if match else 0], name[match.end() if match else 0 :]
+
+
+@register.filter
+@remembered
+def target_link(name: str) -> SafeString:
+    return format_html('<a href="{}">{}</a>', reverse("target", args=[name]), code_name(name))
+
+
+@register.filter
+@remembered
+def short_target_link(name: str) -> SafeString:
+    return format_html(
+        '<a href="{}" title="{}">{}</a>', reverse("target", args=[name]), name, code_name(short_name(name))
+    )
+
+
+@register.filter
+@remembered
+def repository_link(name: str) -> SafeString:
+    return format_html(
+        '<a href="{}" title="{}">{}</a>', reverse("repository", args=[name]), name, project(name)
+    )
+
+
+@register.filter
+def project(repository: str) -> str:
+    return repository.partition("/")[2] or repository
+
+
+@register.filter
+@remembered
+def architecture_link(name: str) -> SafeString:
+    return format_html(
+        '<a href="{}"><code>{}</code></a>', reverse("architecture", args=[name]), breakable(name)
+    )
+
+
+@register.filter
+@remembered
+def family_link(name: str) -> SafeString:
+    return format_html('<a href="{}">{}</a>', reverse("family", args=[name]), breakable(name))
+
+
+@register.simple_tag
+@remembered
+def file_link(repository: str, path: str) -> SafeString:
+    folder, slash, name = path.rpartition("/")
+    shown = format_html('<span class="module">{}</span>{}', breakable(folder + slash), breakable(name))
+    return format_html(
+        '<a href="{}"><code class="name">{}</code></a>', reverse("file", args=[repository, path]), shown
+    )
+
+
+@register.simple_tag
+@remembered
+def short_file_link(repository: str, path: str) -> SafeString:
+    url = reverse("file", args=[repository, path])
+    return format_html('<a href="{}" title="{}">{}</a>', url, path, breakable(path.rpartition("/")[2]))
+
+
+@register.filter
+def as_query(parameters: dict[str, Any]) -> str:
+    return urlencode(parameters, doseq=True, safe="/")
+
+
+@register.simple_tag
+def patches_url(narrowed: dict[str, Any] | None = None, **filters: Any) -> str:
+    """The patch list with these filters. None stands for "has none"."""
+    chosen = {
+        name: "none" if value is None else value for name, value in ((narrowed or {}) | filters).items()
+    }
+    return f"{reverse('patches')}?{as_query(chosen)}"

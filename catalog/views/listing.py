@@ -1,0 +1,129 @@
+"""What every filtered list page shares: its address, chips, sort links and pages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+
+from catalog.domain import limits
+from catalog.queries.filters.base import CatalogFilter
+
+Parameters = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Chip:
+    name: str
+    value: str
+    without_url: str
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Select:
+    name: str
+    label: str
+    options: list[tuple[str, str]]
+
+
+class Listing:
+    """A default applies while its parameter is absent. An empty value (`role=`) takes it away."""
+
+    def __init__(
+        self,
+        request: HttpRequest,
+        filter_class: type[CatalogFilter],
+        defaults: Mapping[str, list[str]] | None = None,
+    ) -> None:
+        self.request = request
+        self.defaults = dict(defaults or {})
+        data = QueryDict(mutable=True)
+        for name in filter_class.base_filters:
+            given = request.GET.getlist(name) if name in request.GET else self.defaults.get(name, [])
+            data.setlist(name, list(dict.fromkeys(value.strip() for value in given if value.strip())))
+        self.filters = filter_class(data)
+        self.problems = self.filters.problems()
+        self.parameters: Parameters = {name: values for name, values in data.lists() if values}
+        for name, value in self.filters.values.items():
+            if isinstance(value, list) and name != "target":
+                self.parameters[name] = value  # as the catalog spells them
+        self.selects: list[Select] = []
+        self.total: int | None = None  # where the view has counted already
+
+    def url(self, **changes: list[str]) -> str:
+        parameters = self.parameters | changes
+        for name, default in self.defaults.items():
+            parameters[name] = [] if parameters.get(name) == default else parameters.get(name) or [""]
+        query = urlencode(parameters, doseq=True, safe="/")
+        return f"{self.request.path}?{query}" if query else self.request.path
+
+    @property
+    def query(self) -> str:
+        return self.request.GET.get("q", "").replace("\0", "")
+
+    @property
+    def query_string(self) -> str:
+        """Exactly this view, for the API and the exports, which have no defaults."""
+        return urlencode(self.parameters, doseq=True, safe="/")
+
+    @cached_property
+    def chips(self) -> list[Chip]:
+        return [
+            Chip(name, value, self.url(**{name: [other for other in values if other != value]}))
+            for name, values in self.parameters.items()
+            for value in values[: limits.FILTER_VALUES]
+            if name not in ("q", "sort")
+        ]
+
+    @property
+    def unfiltered_url(self) -> str:
+        return self.url(**{name: [] for name in self.parameters if name != "q"})
+
+    @property
+    def mended_url(self) -> str:
+        return self.url(**{name: [] for name in self.problems})
+
+    def carried(self, shown: tuple[str, ...] = ()) -> list[tuple[str, str]]:
+        """The parameters that the form has no control for, and so carries in hidden inputs."""
+        selected = {select.name for select in self.selects if len(self.parameters.get(select.name, ())) < 2}
+        kept = {
+            name: values for name, values in self.parameters.items() if name not in {"q", *shown, *selected}
+        }
+        return [(name, "") for name in self.defaults] + [
+            (name, value) for name, values in kept.items() for value in values
+        ]
+
+    @cached_property
+    def page(self) -> Page[Any]:
+        paginator: Paginator[Any] = Paginator(self.filters.rows, limits.PAGE_SIZE)
+        if self.total is not None:
+            paginator.count = self.total
+        return paginator.get_page(self.request.GET.get("page", "1")[:9])
+
+    @property
+    def page_links(self) -> list[tuple[int | str, str | None]]:
+        numbers = self.page.paginator.get_elided_page_range(self.page.number, on_each_side=2, on_ends=1)
+        return [(each, self.page_url(each) if isinstance(each, int) else None) for each in numbers]
+
+    def page_url(self, number: int) -> str:
+        return self.url(page=[str(number)] if number > 1 else [])
+
+    @property
+    def previous_url(self) -> str | None:
+        return self.page_url(self.page.number - 1) if self.page.has_previous() else None
+
+    @property
+    def next_url(self) -> str | None:
+        return self.page_url(self.page.number + 1) if self.page.has_next() else None
+
+    def render(self, template: str, **context: Any) -> HttpResponse:
+        context = {"listing": self, "carried": self.carried()} | context
+        return render(self.request, template, context, status=400 if self.problems else 200)

@@ -1,0 +1,52 @@
+"""The pages that look across projects: home, the matrix and the comparison."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from catalog.domain import limits
+from catalog.models import Repository
+from catalog.queries.compare import shared_targets
+from catalog.queries.filters.patches import PatchFilter
+from catalog.queries.home import overview
+from catalog.queries.matrix import matrix
+from catalog.views import selects
+from catalog.views.listing import Listing
+from catalog.views.patches import IN_FORCE
+
+_COMPARED_ROWS = 200
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    return render(request, "home.html", {"overview": overview()})
+
+
+@require_safe
+def matrix_page(request: HttpRequest) -> HttpResponse:
+    listing = Listing(request, PatchFilter, IN_FORCE)
+    listing.selects = [selects.COMPONENT, selects.UPSTREAM]
+    found = None if listing.problems else matrix(listing.filters.filtered())
+    kept = listing.url(repository=[], family=[]).partition("?")[2]
+    return listing.render("matrix.html", matrix=found, kept=kept)
+
+
+@require_safe
+def compare_page(request: HttpRequest) -> HttpResponse:
+    repositories = {each.key: each for each in Repository.objects.all()}
+    asked = list(
+        dict.fromkeys(name.strip().lower() for name in request.GET.getlist("repository") if name.strip())
+    )
+    problems = [f"No repository is named {name[:100]!r}." for name in asked if name not in repositories]
+    if len(asked) > limits.COMPARED_REPOSITORIES:
+        problems = [f"Choose at most {limits.COMPARED_REPOSITORIES} repositories."]
+    chosen = [repositories[name] for name in asked if name in repositories]
+    shared = shared_targets([each.name for each in chosen]) if len(chosen) > 1 and not problems else []
+    context = {
+        "repositories": repositories.values(),
+        "chosen": chosen,
+        "problems": problems,
+        "page": Paginator(shared, _COMPARED_ROWS).get_page(request.GET.get("page", "")[:9]),
+    }
+    return render(request, "compare.html", context, status=400 if problems else 200)

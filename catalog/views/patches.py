@@ -1,0 +1,91 @@
+from collections import Counter
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from catalog.domain import limits
+from catalog.domain.vocabulary import Role, State, Subject
+from catalog.models import Architecture, Override, Patch
+from catalog.queries import search
+from catalog.queries.facets import FACETS, count_facets
+from catalog.queries.filters.patches import PatchFilter
+from catalog.queries.targets import upstream_name
+from catalog.views.listing import Listing
+
+IN_FORCE = {"role": [Role.PATCH.value], "state": [State.CURRENT.value]}
+_EXPLAINED = ("role", "scope", "target", "library", "family", "component", "state")
+_OPEN_OPTIONS = 7
+_ALL_OPTIONS = 250
+
+
+@dataclass(frozen=True)
+class Facet:
+    name: str
+    options: list[tuple[str, int, bool]]  # value, count, chosen
+    more: list[tuple[str, int, bool]]
+    left_out: int
+
+
+@require_safe
+def patch_list(request: HttpRequest) -> HttpResponse:
+    listing = Listing(request, PatchFilter, IN_FORCE)
+    if listing.problems:
+        return listing.render("patches/list.html")
+    assert isinstance(listing.filters, PatchFilter)
+    facets, query = count_facets(listing.filters), listing.filters.query
+    listing.total = facets.total
+    spelling = search.suggest_spelling(query) if query and not facets.total else None
+    offers = bool(query) and listing.page.number == 1
+    return listing.render(
+        "patches/list.html",
+        carried=listing.carried(FACETS),
+        facets=[
+            _facet(name, counts, listing.parameters.get(name, [])) for name, counts in facets.counts.items()
+        ],
+        architectures=search.offered_architectures(query) if offers else [],
+        repositories=search.offered_repositories(query) if offers else [],
+        upstream_name=upstream_name(query) if offers and not facets.total else None,
+        spelling=spelling,
+        spelling_url=listing.url(q=[spelling or ""]),
+    )
+
+
+def _facet(name: str, counts: Counter[str], chosen: list[str]) -> Facet:
+    ranked = sorted({*counts, *chosen}, key=lambda value: (-counts[value], value.lower()))
+    open_count = _OPEN_OPTIONS if len(ranked) > _OPEN_OPTIONS + 4 else len(ranked)
+    first = [value for at, value in enumerate(ranked) if at < open_count or value in chosen]
+    rest = [value for value in ranked[open_count:] if value not in chosen]
+    more = sorted(rest[:_ALL_OPTIONS], key=str.lower)
+    return Facet(
+        name,
+        [(value, counts[value], value in chosen) for value in first],
+        [(value, counts[value], False) for value in more],
+        len(rest) - len(more),
+    )
+
+
+@require_safe
+def patch_page(request: HttpRequest, patch_id: str) -> HttpResponse:
+    patch = get_object_or_404(Patch.objects.visible().select_related("repository", "file"), id=patch_id)
+    others = Patch.objects.in_force().filter(target=patch.target_id).exclude(id=patch.id)
+    sightings = (
+        patch.sightings.filter(retracted=False).select_related("snapshot").order_by("snapshot__position")
+    )
+    overrides = Override.objects.filter(subject=Subject.PATCH, key=patch.id).order_by("field", "-origin")
+    decided = {each.field: each.reason for each in overrides if each.field in _EXPLAINED}
+    context = {
+        "patch": patch,
+        "architectures": patch.architectures.all(),
+        "sightings": sightings.defer("facts", "snapshot__packed_imports", "snapshot__summary"),
+        "leader": Architecture.objects.filter(family=patch.family_id or "")
+        .order_by("-prominence", "name")
+        .values_list("name", flat=True)
+        .first(),
+        "corrections": list(decided),
+        "reasons": list(dict.fromkeys(filter(None, decided.values()))),
+        "others": others[: limits.PAGE_SIZE] if patch.target_id else [],
+        "other_count": others.count() if patch.target_id else 0,
+    }
+    return render(request, "patches/patch.html", context)

@@ -1,0 +1,96 @@
+from collections import Counter
+
+from django.core.paginator import Paginator
+from django.db.models import F, Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_safe
+
+from catalog.domain.vocabulary import Evidence
+from catalog.models import Patch, Repository, SourceFile
+from catalog.queries.breakdown import count_by
+from catalog.queries.filters.lists import FileFilter, RepositoryFilter
+from catalog.queries.repositories import declared_range, release_history, scans_of
+from catalog.views import selects
+from catalog.views.listing import Listing
+
+_SHOWN_FILES = 12
+_ROWS_OF_A_FILE = 200
+
+
+@require_safe
+def repository_list(request: HttpRequest) -> HttpResponse:
+    listing = Listing(request, RepositoryFilter)
+    listing.selects = [selects.library(), selects.COMPONENT]
+    return listing.render("repositories/list.html")
+
+
+@require_safe
+def file_list(request: HttpRequest) -> HttpResponse:
+    listing = Listing(request, FileFilter)
+    listing.selects = [selects.repository()]
+    return listing.render("repositories/files.html")
+
+
+@require_safe
+def repository_page(request: HttpRequest, name: str) -> HttpResponse:
+    repository = get_object_or_404(Repository, key=name.lower())
+    if repository.name != name:
+        return redirect(repository)
+    patches, scans = Patch.objects.in_force().filter(repository=repository), scans_of(name)
+    files = repository.files.filter(row_count__gt=0)
+    newest = scans[0] if scans else None
+    context = {
+        "repository": repository,
+        "narrowed": {"repository": name},
+        "newest": newest,
+        "latest": {scan.is_release: scan for scan in reversed(scans)}.values(),
+        "declared": next(
+            ((scan, found) for scan in scans[:2] if (found := declared_range(scan)) is not None), None
+        ),
+        "unread": Counter(site["kind"] for site in newest.summary["unread"]) if newest else None,
+        "listed_only": patches.filter(evidence=Evidence.LISTED).count(),
+        "components": count_by(patches, "component"),
+        "libraries": count_by(patches, "library"),
+        "families": count_by(patches.exclude(family=None), "family"),
+        "files": files.order_by("-patch_count", "path")[:_SHOWN_FILES],
+        "file_count": files.count(),
+        "patches": patches.order_by(F("target__project_count").desc(nulls_last=True), "name_key", "id")[
+            :_SHOWN_FILES
+        ],
+        "releases": release_history(name),
+    }
+    return render(request, "repositories/repository.html", context)
+
+
+@require_safe
+def release_page(request: HttpRequest, name: str, version: str) -> HttpResponse:
+    repository = get_object_or_404(Repository, key=name.lower())
+    release = next((each for each in release_history(repository.name) if each.snapshot.ref == version), None)
+    if release is None:
+        raise Http404
+    changed = Patch.objects.filter(id__in=sorted(release.added | release.dropped)[:30_000])
+    page = Paginator(changed, _ROWS_OF_A_FILE).get_page(request.GET.get("page", "")[:9])
+    context = {
+        "repository": repository,
+        "release": release,
+        "page": page,
+        "added": [patch for patch in page if patch.id in release.added],
+        "dropped": [patch for patch in page if patch.id in release.dropped],
+    }
+    return render(request, "repositories/release.html", context)
+
+
+@require_safe
+def file_page(request: HttpRequest, name: str, path: str) -> HttpResponse:
+    files = SourceFile.objects.filter(repository__key=name.lower(), row_count__gt=0)
+    file = files.filter(path=path).first()
+    if file is None:
+        elsewhere = Patch.objects.visible().filter(repository__key=name.lower(), path=path).values("file")
+        file = files.filter(Q(package_path=path) | Q(id__in=elsewhere)).first()
+        if file is None:
+            raise Http404
+        return redirect(file)
+    patches = file.patches.filter(hidden=False).order_by("state", "place_key", "id")
+    page = Paginator(patches, _ROWS_OF_A_FILE).get_page(request.GET.get("page", "")[:9])
+    return render(request, "repositories/file.html", {"file": file, "page": page})

@@ -1,0 +1,44 @@
+// Small comforts. Every page is whole without them.
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.closest("textarea, select, input:not([type=checkbox])");
+  const search = document.querySelector("input[type=search]");
+  if (event.key === "/" && search && !typing && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    event.preventDefault();
+    search.focus();
+    search.select();
+  }
+});
+
+// On a narrow screen the results come first.
+if (matchMedia("(max-width: 860px)").matches) document.getElementById("facets")?.removeAttribute("open");
+
+// Keep addresses short. An empty value matters only where it takes a default filter away.
+document.addEventListener("htmx:configRequest", ({ detail: { formData, verb } }) => {
+  if (verb !== "get") return;
+  for (const name of new Set(formData.keys())) {
+    const values = formData.getAll(name).filter(Boolean);
+    const clearsDefault = document.querySelector(`#listing > input[name="${name}"][value=""]`);
+    if (values.length || !clearsDefault) formData.delete(name);
+    values.forEach((value) => formData.append(name, value));
+  }
+});
+
+// New results leave folded panels as they were, and are announced.
+let panels = [];
+document.addEventListener("htmx:beforeSwap", () => {
+  panels = [...document.querySelectorAll("#listing details[id]")].map(({ id, open }) => [id, open]);
+});
+document.addEventListener("htmx:afterSwap", () => {
+  for (const [id, open] of panels) document.getElementById(id)?.toggleAttribute("open", open);
+  const announcement = document.getElementById("announcement");
+  if (announcement) announcement.textContent = document.getElementById("count")?.textContent ?? "";
+});
+
+// Stale results must not pass for an answer.
+for (const failure of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(failure, ({ detail: { target } }) => {
+    const count = target.querySelector("#count");
+    if (count) count.textContent = "The site did not answer, so these results are out of date. Try again.";
+  });
+}
