@@ -28,7 +28,5 @@ class Facts:
     """The function that each nested function stands in."""
     blind_calls: set[str] = field(default_factory=set)
     """The methods that were called on objects of unknown class."""
-    helpers: set[Place] = field(default_factory=set)
-    """The functions whose callers decide what they write to."""
     settled: set[Place] = field(default_factory=set)
     """The statements whose owner was known on at least one path."""

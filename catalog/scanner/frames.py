@@ -1,8 +1,6 @@
 """The state of one running function or module, and the facts that running it leaves."""
 
 import ast
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -67,14 +65,24 @@ class Frame:
         node = self.function and self.function.node
         return place.path == self.path and (not node or node.lineno <= place.line <= (node.end_lineno or 0))
 
-    @contextmanager
-    def assuming(self, when: When) -> Iterator[None]:
-        size = len(self.guards)
-        self.guards += when
-        try:
-            yield
-        finally:
-            del self.guards[size:]
+    def assuming(self, when: When) -> "_Assumption":
+        """A context in which these conditions hold too."""
+        return _Assumption(self.guards, when)
+
+
+class _Assumption:
+    # A class, since this is entered too often for `contextmanager`.
+    __slots__ = ("_guards", "_size")
+
+    def __init__(self, guards: list[Condition], when: When) -> None:
+        self._guards, self._size = guards, len(guards)
+        guards += when
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
+        del self._guards[self._size :]
 
 
 @dataclass(slots=True)

@@ -59,6 +59,9 @@ class Unit:
     name: str = ""
     owner: str = ""
     words: tuple[str, ...] = ()
+    length: int = 0
+    is_factory: bool = False
+    """It defines a function or class, and ends by returning a name."""
     imports: list[Import] = field(default_factory=list)
     stores_on: set[str] = field(default_factory=set)
     """The names whose attributes it assigns."""
@@ -107,6 +110,8 @@ def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
         if isinstance(node, Def):
             span = slice(node.lineno - 1, node.end_lineno)
             unit = Unit(Place(path, node.lineno), node.name, owner, words_in(lines[span]))
+            unit.length = len(rest[span])
+            unit.is_factory = _is_factory(node)
             rest[span] = [""] * len(rest[span])
             outline.functions.append(unit)
             for statement in statements_in(node.body):
@@ -159,6 +164,14 @@ def _top_level(body: list[ast.stmt]) -> Iterator[tuple[ast.stmt, str, bool]]:
             for block in reversed(_BLOCKS):
                 runs = on_load and not (for_checkers and block == "body")
                 pending += [(inner, owner, runs) for inner in reversed(getattr(node, block, ()))]
+
+
+def _is_factory(node: Def) -> bool:
+    last = node.body[-1]
+    defined = {each.name for each in node.body if isinstance(each, Def | ast.ClassDef)}
+    if not (defined and isinstance(last, ast.Return) and last.value):
+        return False
+    return any(isinstance(each, ast.Name) and each.id in defined for each in ast.walk(last.value))
 
 
 def _note(outline: Outline, unit: Unit, node: ast.stmt, on_load: bool) -> None:

@@ -121,7 +121,9 @@ class Project:
             if unit.owner and unit.name.startswith("__") and unit.name.endswith("__")
             else unit.name
         )
-        tables = [key for key, words in self.outlines[path].variables.items() if name in words]
+        tables = [
+            key for key, words in self.outlines[path].variables.items() if name in words and key != "__all__"
+        ]
         found = [
             each for word in [name, *tables] for each in self._mentions.get(word, ()) if each is not unit
         ]

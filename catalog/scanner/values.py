@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 from catalog.domain.conditions import Condition
@@ -11,10 +12,20 @@ from catalog.scanner import limits
 from catalog.scanner.outline import Def, Place
 
 When = tuple[Condition, ...]
+# A function, and the name of one of its parameters.
+Origin = tuple[Place, str]
 HOLE = "\x00"
 # The width of a Release that stands for the second number alone.
 MINOR = -2
 _REMEMBERED_CONDITIONS = 6
+
+
+class Use(Enum):
+    """What a helper does with one of its parameters."""
+
+    NAME = auto()  # it names an attribute, key or module
+    OWNER = auto()  # code is put on it
+    HOLDER = auto()  # something else is put on it, as happens to any settings object
 
 
 class Value:
@@ -25,8 +36,8 @@ class Value:
 class Unknown(Value):
     name: str = ""
     """How the code came by it, in names: `model.config.model_type`, or `$VARIABLE`."""
-    given: bool = False
-    """It derives from a parameter, so a caller may know it."""
+    given: Origin | None = None
+    """The parameter that it is, or is taken from. A caller may know it."""
     shared: bool = False
     """A class or module that is known only at run time."""
     about: str = ""
@@ -53,7 +64,7 @@ class Text(Value):
     """A string with a HOLE wherever a part is unknown."""
 
     pattern: str
-    given: bool = False
+    given: Origin | None = None
 
 
 @dataclass(slots=True)
@@ -226,7 +237,7 @@ def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
 def _blur(vague: list[Unknown]) -> Unknown:
     if len(vague) < 2:
         return vague[0] if vague else UNKNOWN
-    return max(vague, key=lambda each: (each.shared, each.inspected, each.given, bool(each.about)))
+    return max(vague, key=lambda each: (each.shared, each.inspected, bool(each.given), bool(each.about)))
 
 
 def text_of(value: Value | None) -> str | None:
@@ -240,10 +251,17 @@ def pattern_of(value: Value | None) -> str:
     return str(value.value) if isinstance(value, Const) else HOLE
 
 
+def origins(value: Value | None) -> list[Origin]:
+    candidates = options(value) if value else []
+    return [each.given for _, each in candidates if isinstance(each, Unknown | Text) and each.given]
+
+
+def origin(*values: Value | None) -> Origin | None:
+    return next((found for value in values for found in origins(value)), None)
+
+
 def is_given(value: Value | None) -> bool:
-    if isinstance(value, Choice):
-        return any(is_given(option) for _, option in value.options)
-    return isinstance(value, Unknown | Text) and value.given
+    return bool(origins(value))
 
 
 def contents(value: Value, depth: int = 3) -> Iterator[Value]:

@@ -36,7 +36,7 @@ class Command(CatalogCommand):
     def run(self, **options: Any) -> None:
         scan = self._scan(options)
         if options["save"] is not None:
-            self.console.print(str(save_scan(options["save"], scan)))
+            self.console.print("\n".join(save_scan(options["save"], scan).lines()))
         self.stdout.write(json.dumps(scan.to_json(), indent=1) if options["json"] else _report(scan))
 
     def _scan(self, options: dict[str, Any]) -> Scan:

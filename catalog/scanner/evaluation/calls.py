@@ -26,10 +26,10 @@ from catalog.scanner.values import (
     Test,
     Text,
     Unknown,
+    Use,
     Value,
     choice,
     contents,
-    is_given,
     options,
     pattern_of,
     text_of,
@@ -37,6 +37,7 @@ from catalog.scanner.values import (
 
 _REMOTE_CODE = ("get_class_from_dynamic_module", "get_class_in_module")
 _SAME_SETTING = ("lower", "upper", "strip", "keys", "items", "values", "copy")
+_SAME_ORIGIN = ("split", "rsplit", "partition", "rpartition", "replace")
 _MOST_CALLEES_FOLLOWED = 24
 
 
@@ -65,8 +66,10 @@ def call_method(frame: Frame, call: Call) -> Value:
             )
         case Unknown():
             frame.machine.facts.blind_calls.add(call.name)
-            if receiver.given and call.name in ("register", "update"):
-                frame.machine.note_loop(frame)
+            if call.name in ("register", "update"):
+                frame.machine.helpers.note(receiver, Use.HOLDER)
+            if call.name in _SAME_ORIGIN and receiver.given:
+                return Unknown(given=receiver.given)
             if call.name == "get" and (key := text_of(call.argument(0))):
                 return attribute(frame, receiver, key)
             if call.name in _SAME_SETTING:
@@ -91,7 +94,14 @@ def call_value(frame: Frame, call: Call) -> Value:
                 elif each != NONE:
                     found.append((when, call_value(frame, replace(call, callee=each))))
         return choice(found)
-    for argument in call.everything:
+    given = call.everything
+    if (
+        isinstance(callee, Unknown)
+        and callee.maker != "wraps"
+        and all(type(each) is Unknown for each in given)
+    ):
+        return _result(frame, call)
+    for argument in given:
         if isinstance(argument, Function):
             frame.machine.note_call(frame, argument)
     if (version := versions.from_call(frame, call)) is not None:
@@ -132,10 +142,11 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
     machine.note_call(frame, function)
     before = len(machine.facts.writes)
     result = None
-    if machine.should_follow(frame, function, call):
-        result = machine.invoke(frame, function, _bind(frame, call, function))
-    elif not call.everything and not call.open_ended:
-        result = machine.plain_result(frame, function)
+    arguments = _bind(frame, call, function)
+    if machine.should_follow(frame, function, arguments):
+        result = machine.invoke(frame, function, arguments)
+    else:
+        result = machine.plain_result(function)
     if len(machine.facts.writes) == before:
         rules.on_own_call(frame, call)
     if not isinstance(result, Test | Choice) or not _is_about_release(result):
@@ -170,8 +181,9 @@ def _construct(frame: Frame, call: Call, kind: Class) -> Value:
     before = len(frame.machine.facts.writes)
     if isinstance(initialiser, Function):
         frame.machine.note_call(frame, initialiser)
-        if frame.machine.should_follow(frame, initialiser, call):
-            frame.machine.invoke(frame, initialiser, _bind(frame, call, initialiser))
+        arguments = _bind(frame, call, initialiser)
+        if frame.machine.should_follow(frame, initialiser, arguments):
+            frame.machine.invoke(frame, initialiser, arguments)
         else:
             instance.generic = True
     else:
@@ -202,7 +214,7 @@ def _bind(frame: Frame, call: Call, function: Function) -> Names:
         if name in named:
             found[name] = named.pop(name)
         elif name not in found and call.open_ended:
-            found[name] = Unknown(name, given=True)
+            found[name] = UNKNOWN
     if signature.vararg and not call.open_ended:
         found[signature.vararg.arg] = Table.of(given[len(positional) : limits.TABLE_ENTRIES])
     if signature.kwarg and not call.open_ended:
@@ -224,7 +236,6 @@ def _result(frame: Frame, call: Call) -> Unknown:
     about = next(filter(None, (_subject(frame, each) for each in inputs)), "")
     first = pattern_of(given[0]) if given else ""
     return Unknown(
-        given=any(map(is_given, given)),
         shared=call.name in _REMOTE_CODE or ("import" in call.name and frame.machine.knowledge.covers(first)),
         about=about,
         inspected=any(isinstance(each, Unknown) and each.inspected for each in inputs),

@@ -32,8 +32,8 @@ from catalog.scanner.values import (
     Value,
     choice,
     contents,
-    is_given,
     options,
+    origin,
     pattern_of,
     text_of,
 )
@@ -69,9 +69,7 @@ def member(frame: Frame, owner: Value, key: Value, default: Value | None) -> Val
     if name is None or not name.isidentifier():
         is_upstream = isinstance(owner, Ref) and frame.machine.knowledge.covers(owner.dotted)
         shared = is_upstream or (isinstance(owner, Unknown) and owner.shared)
-        return Unknown(
-            given=is_given(owner) or is_given(key), shared=shared, maker="getattr", parts=(owner, key)
-        )
+        return Unknown(given=origin(owner, key), shared=shared, maker="getattr", parts=(owner, key))
     found = attribute(frame, owner, name)
     if default is None:
         note_read(frame, found)

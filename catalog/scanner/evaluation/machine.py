@@ -1,16 +1,16 @@
 """Runs a project's modules and functions on what source alone tells. None of its code is executed."""
 
 import ast
-from collections import deque
 from collections.abc import Callable
 
 from catalog.domain.conditions import Kind
 from catalog.domain.scan import Binding, Skipped
 from catalog.scanner import limits
 from catalog.scanner.evaluation import bindings, expressions, names, statements
+from catalog.scanner.evaluation.helpers import Helpers
 from catalog.scanner.evaluation.relevance import Relevance
 from catalog.scanner.facts import Facts, SeenImport
-from catalog.scanner.frames import Call, Frame, Names, Run
+from catalog.scanner.frames import Frame, Names, Run
 from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.outline import Def, Place, Unit, Unparsable, root_name, statements_in
 from catalog.scanner.project import Project
@@ -31,12 +31,16 @@ from catalog.scanner.values import (
     Value,
     choice,
     contents,
+    is_given,
     pattern_of,
+    text_of,
 )
 
-_LONGEST_FINDER = 120
+# In lines: a function that is followed for any known argument, and one that is followed for an upstream name.
+_SHORT = 8
+_LONG = 150
 # Past this many steps, a function's calls are followed only into helpers that write.
-_CURIOUS_STEPS = 4000
+_CURIOUS_STEPS = 2000
 
 
 class Machine:
@@ -50,12 +54,11 @@ class Machine:
         self.knowledge = knowledge
         self.relevance = Relevance(project, knowledge)
         self.facts = Facts()
+        self.helpers = Helpers(project, knowledge, self.facts)
         self.resolving: set[tuple[str, str]] = set()
         self._scopes: dict[str, Scope] = {}
         self._functions: dict[Place, Function] = {}
         self._results: dict[Place, Value | None] = {}
-        self._pending: deque[Unit] = deque()
-        self._loopers: set[Place] = set()
         self._nesting = 0
         self._steps = 0
 
@@ -64,8 +67,8 @@ class Machine:
         for unit in self.project.outlines[path].units:
             if self.relevance.may_write(unit):
                 self.run_unit(unit)
-        while self._pending:
-            self.run_unit(self._pending.popleft(), again=True)
+        while caller := self.helpers.next_caller():
+            self.run_unit(caller, again=True)
 
     def run_unit(self, unit: Unit, *, again: bool = False) -> None:
         self.load(unit.place.path)
@@ -82,34 +85,42 @@ class Machine:
         self._guarded(frame, lambda: self._run_module(frame))
         return scope
 
-    def plain_result(self, frame: Frame, function: Function) -> Value | None:
+    def plain_result(self, function: Function) -> Value | None:
         """What a function returns whoever calls it, if that may be of use."""
         unit = self.project.unit_at(function.place)
-        if unit and self._is_finder(function, unit) and self._nesting <= limits.IMPORT_DEPTH:
-            self.run_unit(unit)
-            return self._results.get(unit.place)
-        return None
+        if not (unit and self.relevance.may_find(unit) and self._nesting <= limits.IMPORT_DEPTH):
+            return None
+        self.run_unit(unit)
+        result = self._results.get(unit.place)
+        if isinstance(result, Table):
+            return Table(list(result.entries), result.keyed, result.complete)
+        return None if is_given(result) else result
 
-    def should_follow(self, frame: Frame, function: Function, call: Call) -> bool:
-        if frame.depth >= limits.CALL_DEPTH or any(
-            each.function and each.function.node is function.node for each in frame.stack()
-        ):
+    def should_follow(self, frame: Frame, function: Function, arguments: Names) -> bool:
+        """Whether running the function with these arguments could show more than running it alone."""
+        running = (each.function.node for each in frame.stack() if each.function)
+        if frame.depth >= limits.CALL_DEPTH or function.node in running:
             return False
         unit = self.project.unit_at(function.place)
         if unit and self.relevance.may_write(unit) and self._nesting <= limits.IMPORT_DEPTH:
             self.run_unit(unit)
-        given = [*call.everything, *function.arguments, *filter(None, [function.receiver])]
-        values = [value for each in given for value in contents(each)]
-        if function.place in self.facts.helpers:
-            return bool(values) or unit is None
-        if frame.run.steps > _CURIOUS_STEPS:
+        if self.helpers.is_informed(function, arguments):
+            return True
+        values = [value for each in arguments.values() for value in contents(each)]
+        length = (function.node.end_lineno or 0) - function.node.lineno
+        is_known = any(isinstance(value, Text | Function | Class) or text_of(value) for value in values)
+        is_upstream = any(map(self._is_upstream, values))
+        if unit is None:
+            return (
+                is_upstream
+                or (length <= _SHORT and (is_known or not arguments))
+                or (is_known and _may_write(function.node, self.project.lines(function.scope.path)))
+            )
+        if frame.run.steps > _CURIOUS_STEPS and frame.depth > 1:
             return False
-        if any(map(self._is_upstream, values)) or unit is None:
-            return True
-        is_known = any(isinstance(value, Const | Text | Function | Ref) for value in values)
-        if is_known and function.place in self._loopers:
-            return True
-        return bool(call.everything) and self._is_finder(function, unit, is_known)
+        if is_upstream:
+            return length <= _LONG
+        return is_known and (length <= _SHORT or self.relevance.may_find(unit))
 
     def invoke(self, caller: Frame, function: Function, arguments: Names) -> Value:
         frame = self._enter(caller.run, function, caller)
@@ -157,7 +168,7 @@ class Machine:
             self._functions[function.place] = function
             return
         self.facts.definers[function.place] = frame.place
-        if isinstance(function.node, Def) and _may_write(function.node, self.project.lines(frame.path)):
+        if _may_write(function.node, self.project.lines(frame.path)):
             frame.nested.append((tuple(frame.guards), function))
 
     def note_call(self, frame: Frame, function: Function) -> None:
@@ -175,18 +186,6 @@ class Machine:
             for path in self.project.files_loading(imported.stem):
                 self.facts.callers[Place(path)].append((frame.place, tuple(frame.guards)))
 
-    def note_helper(self, frame: Frame) -> None:
-        """What the running function writes to depends on its arguments, so its callers must be read."""
-        place: Place | None = frame.stack()[-1].place
-        while place and place.line and place not in self.facts.helpers:
-            self.facts.helpers.add(place)
-            if unit := self.project.unit_at(place):
-                self._pending += self.project.mentioning(unit)
-            place = self.facts.definers.get(place)
-
-    def note_loop(self, frame: Frame) -> None:
-        self._loopers.add(frame.stack()[-1].place)
-
     def note_cut(self, place: Place, why: str) -> None:
         what = f"the code at line {place.line}" if place.line else "its top level"
         self.project.skipped.add(Skipped(place.path, f"read only in part: {what} {why}"))
@@ -198,16 +197,7 @@ class Machine:
             return self.knowledge.covers(pattern_of(value)) and (
                 isinstance(value, Text) or "." in pattern_of(value)
             )
-        return isinstance(value, Release) or (
-            isinstance(value, Unknown) and (value.shared or value.inspected)
-        )
-
-    def _is_finder(self, function: Function, unit: Unit, is_known: bool = False) -> bool:
-        node = function.node
-        length = (node.end_lineno or 0) - node.lineno
-        if isinstance(node, Def) and _returns_definition(node):
-            return True
-        return (length <= _LONGEST_FINDER and self.relevance.may_find(unit)) or (is_known and length <= 6)
+        return isinstance(value, Release) or (isinstance(value, Unknown) and value.inspected)
 
     def _run_module(self, frame: Frame) -> None:
         # One failing statement, such as a `raise` that ends an unsupported import, hides nothing after it.
@@ -241,7 +231,7 @@ class Machine:
         positional = [*signature.posonlyargs, *signature.args]
         parameters = [*positional, *signature.kwonlyargs, *filter(None, [signature.vararg, signature.kwarg])]
         scope = Scope(function.scope.path, function.scope)
-        scope.names = {each.arg: Unknown(each.arg, given=True) for each in parameters}
+        scope.names = {each.arg: Unknown(each.arg, (function.place, each.arg)) for each in parameters}
         if function.owner and positional and function.binding is not Binding.STATIC:
             scope.names[positional[0].arg] = _receiver(function.owner, function)
         frame = Frame(
@@ -271,13 +261,9 @@ def _receiver(owner: Class, function: Function) -> Value:
     return owner if is_class else Instance(owner, generic=True)
 
 
-def _returns_definition(node: Def) -> bool:
-    return isinstance(node.body[-1], ast.Return) and any(
-        isinstance(each, Def | ast.ClassDef) for each in node.body
-    )
-
-
-def _may_write(node: Def, lines: list[str]) -> bool:
+def _may_write(node: Def | ast.Lambda, lines: list[str]) -> bool:
+    if isinstance(node, ast.Lambda):
+        return False
     for statement in statements_in(node.body):
         if isinstance(statement, ast.Import | ast.ImportFrom | ast.Delete):
             return True

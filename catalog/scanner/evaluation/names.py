@@ -25,10 +25,11 @@ from catalog.scanner.values import (
     Table,
     Test,
     Unknown,
+    Use,
     Value,
     When,
     choice,
-    is_given,
+    origin,
     pattern_of,
     text_of,
 )
@@ -133,8 +134,7 @@ def module_named(frame: Frame, name: Value, package: Value | None = None) -> Val
     """What `import_module` or `sys.modules` gives."""
     if isinstance(name, Choice):
         return choice((when, module_named(frame, each, package)) for when, each in name.options)
-    if is_given(name):
-        frame.machine.note_helper(frame)
+    frame.machine.helpers.note(name, Use.NAME)
     text, project = pattern_of(name), frame.machine.project
     dotted = text.lstrip(".")
     if dotted != text and frame.machine.knowledge.covers(pattern_of(package)):
@@ -145,7 +145,7 @@ def module_named(frame: Frame, name: Value, package: Value | None = None) -> Val
         is_other = (
             top.isidentifier() and not frame.machine.knowledge.covers(top) and top != "transformers_modules"
         )
-        return Unknown(given=is_given(name), shared=not is_own and not is_other)
+        return Unknown(given=origin(name), shared=not is_own and not is_other)
     stem = project.find(dotted, len(text) - len(dotted), frame.path)
     if stem is not None:
         return Module(stem)
@@ -245,9 +245,9 @@ def _of_unknown(base: Unknown, name: str) -> Value:
         return base
     shared = name == "__class__" or (base.shared and (is_class_name(name) or not name.startswith("_")))
     inspected = base.inspected or (bool(base.about) and name == "__code__")
-    return Unknown(
-        f"{base.name}.{name}"[:200] if base.name else name, base.given, shared, base.about, inspected
-    )
+    # A field of a table's row still comes from the caller; a model's part does not.
+    given = base.given if name == "__dict__" or base.maker == "element" else None
+    return Unknown(f"{base.name}.{name}"[:200] if base.name else name, given, shared, base.about, inspected)
 
 
 def _of_outside(frame: Frame, base: Ref, name: str) -> Value:

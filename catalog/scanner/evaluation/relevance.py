@@ -11,19 +11,12 @@ _WRITING = frozenset(
     | {"mock", "wrapt", "__dict__", "__import__"}
 )
 _FINDING = frozenset(
-    {
-        "import",
-        "import_module",
-        "__import__",
-        "getattr",
-        "hasattr",
-        "find_spec",
-        "environ",
-        "getenv",
-        "lambda",
-    }
-    | {"version", "Version", "__version__", "signature", "wraps", "split", "rsplit", "rpartition", "sys"}
+    {"import_module", "__import__", "find_spec", "Version", "__version__", "version", "signature"}
 )
+_LOOKING = frozenset({"getattr", "hasattr", "environ", "getenv", "modules", "rsplit", "rpartition", "lambda"})
+# In lines: the longest function that is taken for a look-up, and for a finder.
+_LOOK_UP = 25
+_FINDER = 100
 
 
 class Relevance:
@@ -51,9 +44,10 @@ class Relevance:
         """It may return a module, a class, a version test or a replacement."""
         if "return" not in unit.words and "yield" not in unit.words:
             return False
-        return not _FINDING.isdisjoint(unit.words) or not self.hot_names(unit.place.path).isdisjoint(
-            unit.words
-        )
+        if unit.is_factory or (unit.length <= _LOOK_UP and not _LOOKING.isdisjoint(unit.words)):
+            return True
+        hot = self.hot_names(unit.place.path)
+        return unit.length <= _FINDER and not (_FINDING.isdisjoint(unit.words) and hot.isdisjoint(unit.words))
 
     def _hot_names(self, path: str) -> frozenset[str]:
         """The file's top-level names that stand for, or were computed from, something in a model library."""

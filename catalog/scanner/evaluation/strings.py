@@ -17,8 +17,8 @@ from catalog.scanner.values import (
     Text,
     Value,
     choice,
-    is_given,
     options,
+    origin,
     pattern_of,
 )
 
@@ -91,12 +91,12 @@ def _plain(value: Value) -> object:
     return value.value if isinstance(value, Const) else UNKNOWN
 
 
-def _like(origin: Const | Text, text: str) -> Value:
+def _like(model: Const | Text, text: str) -> Value:
     if len(text) > limits.TEXT_LENGTH:
         return UNKNOWN
     if HOLE in text:
-        return Text(text, is_given(origin))
-    return Const(text, origin.site, origin.loose) if isinstance(origin, Const) else Const(text)
+        return Text(text, origin(model))
+    return Const(text, model.site, model.loose) if isinstance(model, Const) else Const(text)
 
 
 def _join(parts: list[Value]) -> Value:
@@ -104,6 +104,6 @@ def _join(parts: list[Value]) -> Value:
     if len(text) > limits.TEXT_LENGTH:
         text = text[: limits.TEXT_LENGTH] + HOLE
     if HOLE in text:
-        return Text(text, any(map(is_given, parts)))
+        return Text(text, origin(*parts))
     sites = [part.site for part in parts if isinstance(part, Const) and part.site]
     return Const(text, sites[-1] if sites else None)

@@ -35,8 +35,6 @@ def elements(frame: Frame, iterable: Value) -> list[Entry]:
             ]
             return found[: limits.TABLE_ENTRIES]
         case Unknown():
-            if iterable.given:
-                frame.machine.note_loop(frame)
             return [Entry(Unknown("", iterable.given, iterable.shared, iterable.about, iterable.inspected))]
         case Release():
             return [Entry(iterable)]

@@ -80,6 +80,8 @@ def from_call(frame: Frame, call: Call) -> Value | None:
 def from_name(frame: Frame, call: Call) -> Value | None:
     """A helper whose body cannot be followed, such as `is_transformers_version(">=", "4.50")`."""
     texts = [text for text in map(text_of, call.everything) if text]
+    if not any(text[0].isdigit() for text in texts):
+        return None
     words = [*call.name.split("_"), *texts]
     words += [value.library for value in call.arguments if isinstance(value, Release)]
     library = next(filter(frame.machine.knowledge.libraries.__contains__, words), None)

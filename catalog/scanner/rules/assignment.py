@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from catalog.scanner.frames import Frame
-from catalog.scanner.values import Class, Function, Ref, Unknown, contents, is_given, text_of
+from catalog.scanner.values import Class, Function, Ref, Unknown, Use, contents, text_of
 from catalog.scanner.writes import Store
 
 _TORCH_FLAGS = re.compile(r"torch\.(backends|.*\b_?config)(\.|$)")
@@ -22,8 +22,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if _TORCH_FLAGS.match(owner.dotted) and not is_code:
         return []
     name = text_of(store.key)
-    if is_given(store.key):
-        frame.machine.note_helper(frame)
+    frame.machine.helpers.note(store.key, Use.NAME)
     return [
         replace(store, reads_original=store.reads_original or f"{owner.dotted}.{name}" in frame.run.reads)
     ]

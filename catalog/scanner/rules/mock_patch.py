@@ -5,7 +5,7 @@ import re
 from catalog.scanner.evaluation.names import dotted_object
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.spelling import is_dotted
-from catalog.scanner.values import UNKNOWN, Const, Ref, Table, Value, is_given, options, pattern_of
+from catalog.scanner.values import UNKNOWN, Const, Ref, Table, Use, Value, options, pattern_of
 from catalog.scanner.writes import Store
 
 _PATCH = re.compile(r"(?:unittest\.)?mock\.patch(?:\.(object|dict|multiple))?")
@@ -18,8 +18,7 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
     if not form and name not in _WRAPPERS:
         return []
     target = call.argument(0, "target", "in_dict", "module") or UNKNOWN
-    if is_given(target):
-        frame.machine.note_helper(frame)
+    frame.machine.helpers.note(target, Use.NAME)
     stores = [
         store
         for _, each in options(target)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.spelling import is_dotted, spell
-from catalog.scanner.values import UNKNOWN, Const, Instance, Ref, Table, Unknown, is_given, pattern_of
+from catalog.scanner.values import UNKNOWN, Const, Instance, Ref, Table, Unknown, Use, pattern_of
 from catalog.scanner.writes import Store
 
 _MODULES = Ref("sys.modules")
@@ -14,8 +14,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if store.owner != _MODULES or not store.is_item:
         return None
     name = pattern_of(store.key)
-    if is_given(store.key):
-        frame.machine.note_helper(frame)
+    frame.machine.helpers.note(store.key, Use.NAME)
     # Taking a module out of the cache only makes it load again.
     if store.value is None or not frame.machine.knowledge.covers(name):
         return []

@@ -1,7 +1,7 @@
 """transformers' own way to swap classes: `register_patch_mapping({"LlamaMLP": FastMLP})`."""
 
 from catalog.scanner.frames import Call, Frame
-from catalog.scanner.values import UNKNOWN, Const, Entry, Ref, Table, Unknown, is_given, text_of
+from catalog.scanner.values import UNKNOWN, Const, Entry, Ref, Table, Unknown, Use, text_of
 from catalog.scanner.writes import Store
 
 _REGISTRARS = ("register_patch_mapping", "register_monkey_patch_mapping")
@@ -20,8 +20,7 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 def _store(frame: Frame, call: Call, entry: Entry) -> Store:
     """A key is a class's bare name, or a pattern, which stays unresolved."""
-    if is_given(entry.key):
-        frame.machine.note_helper(frame)
+    frame.machine.helpers.note(entry.key, Use.NAME)
     name = text_of(entry.key) or ""
     places = frame.machine.knowledge.index.classes_named(name) if name.isidentifier() else []
     module = next((place.rpartition(".")[0] for place in places if place.startswith("transformers.")), None)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.spelling import spell
-from catalog.scanner.values import UNKNOWN, Class, Const, Ref, Table, Unknown, Value, is_given, text_of
+from catalog.scanner.values import UNKNOWN, Class, Const, Ref, Table, Unknown, Use, Value, text_of
 from catalog.scanner.writes import Store
 
 _AUTO = "transformers.models.auto"
@@ -34,12 +34,10 @@ _OPEN_LISTS = ("ALL_LAYERNORM_LAYERS",)
 def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if not store.is_item:
         return None
-    if isinstance(store.owner, Unknown) and store.owner.given and _is_code(store.value):
-        frame.machine.note_helper(frame)
+    frame.machine.helpers.note(store.owner, Use.HOLDER)
     if not isinstance(store.owner, Ref) or not frame.machine.knowledge.covers(store.owner.dotted):
         return []
-    if is_given(store.key):
-        frame.machine.note_helper(frame)
+    frame.machine.helpers.note(store.key, Use.NAME)
     dotted = store.owner.dotted
     for suffix in _STORAGE:
         dotted = dotted.removesuffix(suffix)
@@ -134,7 +132,3 @@ def _overridden(frame: Frame, call: Call, auto: str, key: Value) -> list[Store]:
             call, Ref(table, spell(call.node.func)), key, call.argument(1, "config", "model_class") or UNKNOWN
         )
     ]
-
-
-def _is_code(value: Value | None) -> bool:
-    return isinstance(value, Unknown) and value.given and not value.maker and "." not in value.name

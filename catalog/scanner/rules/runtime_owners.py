@@ -6,7 +6,17 @@ from dataclasses import replace
 from catalog.scanner.evaluation.truth import is_marker
 from catalog.scanner.frames import Frame
 from catalog.scanner.spelling import is_class_name
-from catalog.scanner.values import Bound, Class, Function, Ref, Unknown, Value, is_given, options, text_of
+from catalog.scanner.values import (
+    Bound,
+    Class,
+    Function,
+    Ref,
+    Unknown,
+    Use,
+    Value,
+    options,
+    text_of,
+)
 from catalog.scanner.writes import Store
 
 _CLASS_OR_MODULE = re.compile(r"(\w*_)?(cls|class|klass|clazz)|modeling\w*|\w+_modeling\w*")
@@ -23,16 +33,14 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     values = [each for _, each in options(store.value)] if store.value is not None else []
     is_code = any(map(_is_code, values))
     is_passed = any(isinstance(each, Unknown) and each.given and "." not in each.name for each in values)
-    if (owner.given or is_given(store.key)) and (is_code or (name is None and (is_passed or not values))):
-        frame.machine.note_helper(frame)
+    frame.machine.helpers.note(store.key, Use.NAME)
+    frame.machine.helpers.note(owner, Use.OWNER if is_code or name is None else Use.HOLDER)
     last = owner.name.rpartition(".")[2]
     if (
         owner.shared
         or _CLASS_OR_MODULE.fullmatch(last)
         or (owner.given and is_class_name(last) and not last.isupper())
     ):
-        if owner.given:
-            frame.machine.note_helper(frame)
         is_plain_data = name in ("__name__", "__qualname__", "__module__", "__doc__")
         changes_code = is_code or _is_method(frame, name) or (name and is_marker(name))
         return (
