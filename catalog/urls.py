@@ -3,7 +3,7 @@ from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
 from catalog.api.docs import docs_page
-from catalog.views import architectures, exports, overviews, patches, repositories, site, targets
+from catalog.views import architectures, exports, overviews, patches, releases, repositories, site, targets
 
 
 class RepositoryConverter(StringConverter):
@@ -30,6 +30,10 @@ urlpatterns = [
     path("files/", repositories.file_list, name="files"),
     path("targets/", targets.target_list, name="targets"),
     path("targets/<path:name>/", targets.target_page, name="target"),
+    path("releases/", releases.library_list, name="libraries"),
+    path("releases/<library>/", releases.release_list, name="releases"),
+    path("releases/<library>/changes/", releases.changes_page, name="release-changes"),
+    path("releases/<library>/changes.csv", releases.changes_csv, name="release-changes-csv"),
     path("matrix/", overviews.matrix_page, name="matrix"),
     path("compare/", overviews.compare_page, name="compare"),
     path("export.json", exports.export_json, name="export-json"),

@@ -2,7 +2,7 @@ from django.urls import path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView
 
-from catalog.api import resources
+from catalog.api import releases, resources, symbols
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer])
 
@@ -16,5 +16,8 @@ urlpatterns = [
     path("files/", resources.FileList.as_view(), name="api-files"),
     path("targets/", resources.TargetList.as_view(), name="api-targets"),
     path("targets/<path:name>/", resources.TargetView.as_view(), name="api-target"),
+    path("symbols/<path:name>/", symbols.SymbolView.as_view(), name="api-symbol"),
+    path("releases/<str:library>/", releases.ReleaseList.as_view(), name="api-releases"),
+    path("releases/<str:library>/changes/", releases.ChangeList.as_view(), name="api-release-changes"),
     path("schema/", schema, name="api-schema"),
 ]

@@ -11,14 +11,33 @@ from typing import NamedTuple
 
 from django.db.models import Count
 from django.db.models.fields.json import KT
+from packaging.version import Version
 
 from catalog.domain.errors import InputError
+from catalog.domain.scan import Json
 from catalog.models import Patch
 from catalog.queries.reading import revision
 from catalog.upstream.database import library_of
 from catalog.upstream.differences import Difference, differences
 from catalog.upstream.index import Span, SymbolIndex
 from catalog.upstream.standing import indexed_name
+
+CHANGE_COLUMNS = (
+    "target",
+    "change",
+    "release",
+    "differences",
+    "import_paths",
+    "project_count",
+    "patch_count",
+    "repositories",
+)
+
+
+class UnknownRelease(InputError):
+    def __init__(self, parameter: str, message: str) -> None:
+        super().__init__(message)
+        self.problems = {parameter: [message]}
 
 
 class Change(StrEnum):
@@ -44,6 +63,12 @@ class ReleaseSummary:
     changed: set[str] = field(default_factory=set)
     projects: set[str] = field(default_factory=set)
 
+    def to_json(self) -> Json:
+        counts = {"removed": self.removed, "changed": self.changed, "project_count": self.projects}
+        return {"version": self.version, "previous": self.previous} | {
+            key: len(names) for key, names in counts.items()
+        }
+
 
 @dataclass(slots=True)
 class AffectedTarget:
@@ -58,6 +83,18 @@ class AffectedTarget:
     @property
     def repositories(self) -> list[str]:
         return sorted(self.patches, key=str.casefold)
+
+    def to_json(self) -> Json:
+        return {
+            "target": self.target,
+            "change": self.change.value,
+            "release": self.release,
+            "differences": list(map(str, self.differences)),
+            "import_paths": self.import_paths,
+            "project_count": len(self.patches),
+            "patch_count": self.patches.total(),
+            "repositories": self.repositories,
+        }
 
     @property
     def other_paths(self) -> list[str]:
@@ -81,6 +118,18 @@ class Changes:
     checked: int
     unknown: list[str]
 
+    @property
+    def removed(self) -> int:
+        return sum(target.change is Change.REMOVED for target in self.targets)
+
+    @property
+    def changed(self) -> int:
+        return len(self.targets) - self.removed
+
+    @property
+    def is_downgrade(self) -> bool:
+        return Version(self.new) < Version(self.old)
+
 
 def release_summaries(index: SymbolIndex, library: str) -> list[ReleaseSummary]:
     """Newest first, each against the indexed release before it."""
@@ -94,10 +143,14 @@ def release_changes(index: SymbolIndex, library: str, old: str | None, new: str 
     return _changes(index, library, start, end, revision())
 
 
+def unknown_parameters(given: Iterable[str], *known: str) -> dict[str, list[str]]:
+    return {name[:70]: ["Unknown parameter."] for name in given if name not in known}
+
+
 def _position(index: SymbolIndex, library: str, parameter: str, release: str | None) -> int:
     position = index.position(library, release and release.strip())
     if position is None:
-        raise InputError(f"{parameter}: {release!r} is not an indexed release of {library}.")
+        raise UnknownRelease(parameter, f"“{str(release)[:70]}” is not an indexed release of {library}.")
     return position
 
 

@@ -14,7 +14,9 @@ from catalog.upstream.standing import indexed_name, standing
 
 # A page says how many more there are, and the API gives them all.
 SHOWN_PLACES = 12
-SHOWN_INHERITORS = 36
+SHOWN_INHERITORS = 24
+OPEN_STAGES = 6
+TICKS = 5
 
 
 class Phase(StrEnum):
@@ -22,6 +24,11 @@ class Phase(StrEnum):
     CHANGED = "changed"
     ABSENT = "absent"
     UNKNOWN = "unknown"
+
+    @property
+    def mark(self) -> str:
+        """A shape, so that colour is not the only sign."""
+        return {"present": "✓", "changed": "Δ", "absent": "✕"}.get(self, "?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +39,13 @@ class Stage:
     phase: Phase
     event: str
     differences: list[Difference]
-    # Its place and length, in releases.
-    offset: int
-    length: int
+    # Its place and length among the library's releases, in per cent.
+    offset: float
+    length: float
+
+    @property
+    def declaration(self) -> str:
+        return f"({self.span.signature})".replace("=", "=…")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,10 +67,6 @@ class NameHistory:
         """Whether any release has the name, or may have it."""
         return any(stage.phase is not Phase.ABSENT for stage in self.stages)
 
-    @property
-    def defined_at(self) -> str | None:
-        return self.symbol.canonical if self.symbol.canonical != self.name else None
-
 
 def name_history(index: SymbolIndex, target: str) -> NameHistory:
     name = indexed_name(target)
@@ -67,7 +74,7 @@ def name_history(index: SymbolIndex, target: str) -> NameHistory:
     releases = index.releases(library)
     upstream, since = standing(index, name)
     symbol = next((found for _, found in index.symbols(name) if found.exists is not False), Symbol(False))
-    elsewhere = _elsewhere(index, name) if upstream is Upstream.REMOVED else []
+    elsewhere = _elsewhere(index, name, symbol) if upstream is Upstream.REMOVED else []
     # Replacing a class or a registry's item leaves the subclasses as they are.
     is_member = name == target and index.owner(name.rpartition(".")[0]).kind == Kind.CLASS
     inheritors = index.inheritors(name) if is_member else []
@@ -78,12 +85,24 @@ def name_history(index: SymbolIndex, target: str) -> NameHistory:
 
 def upstream_context(index: SymbolIndex, name: str) -> dict[str, Any]:
     """The context of `targets/_upstream.html`."""
-    history = name_history(index, name)
+    history, member = name_history(index, name), name.rpartition(".")[2]
     return {
         "history": history,
+        "history_ticks": _ticks(history.releases),
+        "history_recent": history.stages[::-1][:OPEN_STAGES],
+        "history_earlier": history.stages[::-1][OPEN_STAGES:],
         "history_places": history.elsewhere[:SHOWN_PLACES],
-        "history_inheritors": history.inheritors[:SHOWN_INHERITORS],
+        "history_inheritors": [
+            (f"{heir}.{member}", heir.rpartition(".")[2]) for heir in history.inheritors[:SHOWN_INHERITORS]
+        ],
     }
+
+
+def _ticks(releases: list[str]) -> list[tuple[float, str]]:
+    """Evenly spaced releases between the two ends, each at the middle of its place."""
+    count = len(releases)
+    places = [count * tick // (TICKS - 1) for tick in range(1, TICKS - 1)] if count >= 2 * TICKS else []
+    return [(100 * (place + 0.5) / count, releases[place]) for place in places]
 
 
 def _stages(spans: list[Span], releases: list[str]) -> list[Stage]:
@@ -92,8 +111,10 @@ def _stages(spans: list[Span], releases: list[str]) -> list[Stage]:
     for span in spans:
         changes = differences(last_seen.signature if last_seen else None, span.signature)
         phase, event = _describe(span, stages[-1].span if stages else None, last_seen, bool(changes))
-        offset = releases.index(span.first)
-        stages.append(Stage(span, phase, event, changes, offset, releases.index(span.last) - offset + 1))
+        start, end = (
+            100 * at / len(releases) for at in (releases.index(span.first), releases.index(span.last) + 1)
+        )
+        stages.append(Stage(span, phase, event, changes, start, end - start))
         last_seen = span if span.exists else last_seen
     return stages
 
@@ -110,7 +131,7 @@ def _describe(span: Span, previous: Span | None, last_seen: Span | None, changed
     return (Phase.CHANGED, "Signature changed") if changed else (Phase.PRESENT, "Redefined")
 
 
-def _elsewhere(index: SymbolIndex, name: str) -> list[str]:
+def _elsewhere(index: SymbolIndex, name: str, last_seen: Symbol) -> list[str]:
     """Where the newest release has a name that is gone from its old place, the nearest first."""
     holder, _, last = name.rpartition(".")
     rest = ""
@@ -119,7 +140,7 @@ def _elsewhere(index: SymbolIndex, name: str) -> list[str]:
         # The class went as a whole. Every other `forward` in the library says nothing about that.
         last, rest = holder.rpartition(".")[2], f".{last}"
     places = [place + rest for place in index.places_named(last, library_of(name))]
-    places.append(name.replace(".models.", ".models.deprecated.", 1))
+    places += [name.replace(".models.", ".models.deprecated.", 1), last_seen.canonical or name]
     found = {place for place in places if index.lookup(place).exists}
     family, parts = family_of(name), set(name.split("."))
     return sorted(

@@ -15,9 +15,14 @@ from packaging.version import InvalidVersion, Version
 from catalog.domain.errors import InputError
 
 PIP_SECONDS = 900
+_NO_WHEEL = "the package index has no such wheel"
 _WHEELS_ONLY = ("--only-binary=:all:", "--ignore-requires-python")
 # pip takes an argument with such an ending for a local file, and would build an archive.
 _ARCHIVE = re.compile(r"\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.(gz|bz2|xz|lz|lzma))$", re.IGNORECASE)
+
+
+class NoWheelError(InputError):
+    """The index answered, and has no such wheel."""
 
 
 def parse_pin(text: str) -> tuple[str, str | None]:
@@ -54,7 +59,7 @@ def available_versions(name: str) -> list[str]:
     listing = _pip(f"list the releases of {name}", "index", "versions", *_WHEELS_ONLY, name)
     found = re.search(r"^Available versions: (.+)$", listing, re.MULTILINE)
     if not found:
-        raise InputError(f"The package index lists no wheel of {name}.")
+        raise NoWheelError(f"The package index lists no wheel of {name}.")
     return [str(version) for version in sorted(map(Version, found[1].split(",")))]
 
 
@@ -91,7 +96,8 @@ def _pip(purpose: str, *arguments: str) -> str:
     except subprocess.TimeoutExpired:
         raise InputError(f"Could not {purpose}: pip took more than {PIP_SECONDS} seconds.") from None
     if done.returncode:
-        raise InputError(f"Could not {purpose}: {_cause(done.stderr)}.")
+        cause = _cause(done.stderr)
+        raise (NoWheelError if cause == _NO_WHEEL else InputError)(f"Could not {purpose}: {cause}.")
     return done.stdout
 
 
@@ -100,6 +106,6 @@ def _cause(complaints: str) -> str:
     if "Retrying (" in complaints:
         return "the package index cannot be reached"
     if "No matching distribution" in complaints:
-        return "the package index has no such wheel"
+        return _NO_WHEEL
     lines = complaints.strip().splitlines() or ["pip failed"]
     return lines[-1].removeprefix("ERROR: ").rstrip(".")

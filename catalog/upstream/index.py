@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from catalog.upstream.bindings import CONVERTERS, EXPORTS, SELF, Kind
 from catalog.upstream.database import Database, Place, Timeline, extent, library_of
@@ -54,7 +54,7 @@ class SymbolIndex:
             return positions[release]
         try:
             wanted = Version(release)
-        except InvalidVersion:
+        except ValueError:
             return None
         return next((at for version, at in positions.items() if Version(version) == wanted), None)
 

@@ -1,0 +1,121 @@
+from collections.abc import Sequence
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import CharField, ChoiceField, IntegerField, ListField, URLField
+from rest_framework.views import APIView
+
+from catalog.api.base import BAD_REQUEST, NOT_FOUND, Paging
+from catalog.api.shapes import Shape
+from catalog.domain.scan import Json
+from catalog.queries import releases
+from catalog.queries.symbols import current_index
+from catalog.upstream.index import SymbolIndex
+
+
+class Listed(Shape):
+    count = IntegerField()
+    next = URLField(allow_null=True)
+    previous = URLField(allow_null=True)
+
+
+class Release(Shape):
+    version = CharField()
+    previous = CharField(allow_null=True, help_text="The indexed release before it.")
+    removed = IntegerField(help_text="The patched targets that it removed.")
+    changed = IntegerField(help_text="The patched targets whose signature it changed.")
+    project_count = IntegerField(help_text="The projects that patch one of those.")
+
+
+class Releases(Listed):
+    results = Release(many=True)
+
+
+class AffectedTarget(Shape):
+    target = CharField()
+    change = ChoiceField([word.value for word in releases.Change])
+    release = CharField(help_text="The release on the way that last changed it.")
+    differences = ListField(child=CharField(), help_text="What happened to its parameters.")
+    import_paths = ListField(child=CharField(), help_text="The affected paths by which patches reach it.")
+    project_count = IntegerField()
+    patch_count = IntegerField()
+    repositories = ListField(child=CharField())
+
+
+class AffectedProject(Shape):
+    repository = CharField()
+    removed = IntegerField(help_text="Its targets that are gone.")
+    changed = IntegerField(help_text="Its targets with another signature.")
+
+
+class ReleaseChanges(Listed):
+    results = AffectedTarget(many=True)
+    library = CharField()
+    old = CharField(help_text="The release given as `from`.")
+    new = CharField(help_text="The release given as `to`.")
+    projects = AffectedProject(many=True, help_text="All of them, whatever the page.")
+    checked = IntegerField(help_text="The library's targets that have a current, visible patch.")
+    unknown = ListField(child=CharField(), help_text="The targets that the index cannot judge.")
+
+
+class ReleaseList(APIView):
+    """A library's indexed releases, newest first, with what each did to patched targets."""
+
+    @extend_schema(
+        operation_id="releases_list",
+        summary="List releases",
+        parameters=[Paging],
+        responses={200: Releases, 400: BAD_REQUEST, 404: NOT_FOUND},
+    )
+    def get(self, request: Request, library: str) -> Response:
+        summaries = releases.release_summaries(_index_of(library), library)
+        return Response(_page(request, summaries))
+
+
+class ChangeList(APIView):
+    """The patched targets that a step between two releases removes or changes, by number of projects."""
+
+    @extend_schema(
+        operation_id="release_changes_list",
+        summary="List what a change of release affects",
+        parameters=[
+            OpenApiParameter("from", str, description="An indexed release. By default, the one before `to`."),
+            OpenApiParameter("to", str, description="An indexed release. By default, the newest."),
+            Paging,
+        ],
+        responses={200: ReleaseChanges, 400: BAD_REQUEST, 404: NOT_FOUND},
+    )
+    def get(self, request: Request, library: str) -> Response:
+        index, asked = _index_of(library), request.query_params
+        try:
+            changes = releases.release_changes(index, library, asked.get("from"), asked.get("to"))
+        except releases.UnknownRelease as error:
+            raise ValidationError(error.problems) from error
+        page = _page(request, changes.targets, "from", "to")
+        about = {name: getattr(changes, name) for name in ("library", "old", "new", "checked", "unknown")}
+        return Response(about | {"projects": [project._asdict() for project in changes.projects]} | page)
+
+
+def _index_of(library: str) -> SymbolIndex:
+    index = current_index()
+    if library not in index.libraries():
+        raise NotFound("This library is not indexed.")
+    return index
+
+
+def _page(
+    request: Request, rows: Sequence[releases.ReleaseSummary | releases.AffectedTarget], *also_known: str
+) -> Json:
+    paging = Paging(data=request.query_params)
+    paging.is_valid()
+    if problems := releases.unknown_parameters(request.query_params, *paging.fields, *also_known) | dict(
+        paging.errors
+    ):
+        raise ValidationError(problems)
+    pages = PageNumberPagination()
+    pages.page_size = paging.validated_data["page_size"]
+    shown = pages.paginate_queryset(rows, request) or ()
+    return dict(pages.get_paginated_response([row.to_json() for row in shown]).data)

@@ -1,0 +1,84 @@
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from catalog.domain import limits
+from catalog.formats.cells import csv_line
+from catalog.queries import releases
+from catalog.queries.symbols import current_index
+from catalog.upstream.families import TRANSFORMERS
+from catalog.upstream.index import SymbolIndex
+
+
+@require_safe
+def library_list(request: HttpRequest) -> HttpResponse:
+    index = current_index()
+    libraries = [(library, index.releases(library)) for library in _libraries(index)]
+    return render(request, "releases/libraries.html", {"libraries": libraries})
+
+
+@require_safe
+def release_list(request: HttpRequest, library: str) -> HttpResponse:
+    index = _index_of(library)
+    summaries = releases.release_summaries(index, library)
+    context = _picker(index, library) | {
+        "summaries": summaries,
+        "widest": max(1, *(len(each.removed) + len(each.changed) for each in summaries)),
+        "old": summaries[0].previous,
+        "new": summaries[0].version,
+    }
+    return render(request, "releases/releases.html", context)
+
+
+@require_safe
+def changes_page(request: HttpRequest, library: str) -> HttpResponse:
+    index = _index_of(library)
+    context = _picker(index, library) | {"old": request.GET.get("from"), "new": request.GET.get("to")}
+    try:
+        changes = releases.release_changes(index, library, request.GET.get("from"), request.GET.get("to"))
+    except releases.UnknownRelease as error:
+        return render(request, "releases/changes.html", context | {"problem": error}, status=400)
+    context |= {
+        "changes": changes,
+        "old": changes.old,
+        "new": changes.new,
+        "step": {"from": changes.old, "to": changes.new},
+        "page": Paginator(changes.targets, limits.PAGE_SIZE).get_page(request.GET.get("page", "1")[:9]),
+    }
+    return render(request, "releases/changes.html", context)
+
+
+@require_safe
+def changes_csv(request: HttpRequest, library: str) -> HttpResponse:
+    index = _index_of(library)
+    if problems := releases.unknown_parameters(request.GET, "from", "to"):
+        return JsonResponse(problems, status=400)
+    try:
+        changes = releases.release_changes(index, library, request.GET.get("from"), request.GET.get("to"))
+    except releases.UnknownRelease as error:
+        return JsonResponse(error.problems, status=400)
+    records = (target.to_json() for target in changes.targets)
+    rows = [
+        releases.CHANGE_COLUMNS,
+        *([record[name] for name in releases.CHANGE_COLUMNS] for record in records),
+    ]
+    disposition = content_disposition_header(True, f"{library}-{changes.old}-to-{changes.new}.csv")
+    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}
+    return HttpResponse("".join(map(csv_line, rows)), headers=headers)
+
+
+def _index_of(library: str) -> SymbolIndex:
+    index = current_index()
+    if library not in index.libraries():
+        raise Http404
+    return index
+
+
+def _libraries(index: SymbolIndex) -> list[str]:
+    return sorted(index.libraries(), key=lambda library: library != TRANSFORMERS)
+
+
+def _picker(index: SymbolIndex, library: str) -> dict[str, object]:
+    return {"library": library, "versions": index.releases(library)[::-1]}
