@@ -1,9 +1,18 @@
-from django.contrib import admin
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
 from catalog.api.docs import docs_page
-from catalog.views import architectures, exports, overviews, patches, releases, repositories, site, targets
+from catalog.views import (
+    architectures,
+    changes,
+    exports,
+    overviews,
+    patches,
+    releases,
+    repositories,
+    site,
+    targets,
+)
 
 
 class RepositoryConverter(StringConverter):
@@ -36,12 +45,14 @@ urlpatterns = [
     path("releases/<library>/changes.csv", releases.changes_csv, name="release-changes-csv"),
     path("matrix/", overviews.matrix_page, name="matrix"),
     path("compare/", overviews.compare_page, name="compare"),
+    path("changes/", changes.page, name="changes"),
+    path("changes/feed.atom", changes.feed, name="changes-feed"),
     path("export.json", exports.export_json, name="export-json"),
     path("export.csv", exports.export_csv, name="export-csv"),
     path("api/v1/", include("catalog.api.urls")),
     path("api/docs/", docs_page, name="api-docs"),
     path("healthz", site.health, name="health"),
-    path("admin/", admin.site.urls),
+    path("admin/", include("catalog.admin.urls")),
 ]
 
 handler404 = site.not_found

@@ -13,6 +13,7 @@ from catalog.ingest.changes import load_changes, record_history, record_listed
 from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
 from catalog.ingest.ledger.book import Arrival, Ledger
 from catalog.ingest.ledger.records import Reading, Seen
+from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.ingest.patches import open_ledger
 from catalog.ingest.report import Report
 from catalog.ingest.repositories import declare_repository
@@ -90,30 +91,8 @@ class _Loader:
     def _enter(self, ledger: Ledger, part: Document) -> None:
         self.named.update(row.id for row in part.rows if row.id)
         self.named.update(sighting.patch for sighting in part.sightings)
-        _restore_snapshots(ledger, part, self.named & ledger.entries.keys())
+        restore_snapshots(ledger, part, self.named & ledger.entries.keys())
         ledger.add_rows(part.origin, part.rows, partial(self.write.resolver.facts, ledger.repository))
-
-
-def _restore_snapshots(ledger: Ledger, part: Document, reserved: set[str]) -> None:
-    arrivals: dict[tuple[str, str], dict[str, Arrival]] = defaultdict(dict)
-    for each in part.sightings:
-        arrivals[each.kind, each.ref][each.patch] = Arrival(
-            Seen(each.path, each.line, each.facts, each.retracted), each.patch
-        )
-    reserved = reserved | {each.patch for each in part.sightings}
-    readings = []
-    for record in part.snapshots:
-        known = ledger.readings.get((record.kind, record.ref))
-        if known and known.scanned_at and record.scanned_at and known.scanned_at > record.scanned_at:
-            continue  # this catalog has read the same source since
-        imports = None if record.kind == "list" else record.imports
-        readings.append(
-            ledger.add_reading(Reading(record.kind, record.ref, record.scanned_at, record.summary, imports))
-        )
-    for reading in readings:
-        ledger.enter(
-            reading, list(arrivals[reading.key].values()), whole=not reading.is_list, reserved=reserved
-        )
 
 
 def _by_repository(document: Document) -> dict[str, Document]:

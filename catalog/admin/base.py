@@ -1,0 +1,120 @@
+"""What the admins of all models share."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from django.contrib import admin, messages
+from django.contrib.admin.utils import quote
+from django.contrib.auth.models import User
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from catalog.domain import limits
+from catalog.models import Edit
+from catalog.queries.search import search
+
+Row = TypeVar("Row", bound=Model)
+
+
+class CatalogAdmin(admin.ModelAdmin[Row]):
+    """Read-only unless a subclass says otherwise. Actions ask for the permission `curate`."""
+
+    list_per_page = 50
+    show_full_result_count = False
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Row | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Row | None = None) -> bool:
+        return False
+
+    def has_curate_permission(self, request: HttpRequest) -> bool:
+        return may(request, f"change_{self.opts.model_name}")
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Row], search_term: str
+    ) -> tuple[QuerySet[Row], bool]:
+        """Where the model has a search column, the same search as on the public pages."""
+        term = " ".join(search_term.replace("\0", "")[: limits.QUERY_LENGTH].split()[: limits.QUERY_WORDS])
+        if term and "search_text" in self.search_fields:
+            return search(queryset, term), False
+        return super().get_search_results(request, queryset, term)
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Row | None:
+        return None if "\0" in object_id else super().get_object(request, object_id, from_field)
+
+    def changelist_view(
+        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        if "%00" in request.get_full_path():  # PostgreSQL refuses to compare with a NUL
+            return redirect(request.path)
+        title = {"title": str(self.opts.verbose_name_plural).capitalize()}
+        return super().changelist_view(request, title | (extra_context or {}))
+
+
+class NamesFilter(admin.SimpleListFilter):
+    """A filter whose choices come from a small table, where Django's own would read a large one."""
+
+    parameter_name: str
+
+    def names(self) -> Iterable[str]:
+        raise NotImplementedError
+
+    def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin[Any]) -> list[tuple[str, str]]:
+        return [(name, name) for name in self.names()]
+
+    def has_output(self) -> bool:
+        return True
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(**{self.parameter_name: self.value()}) if self.value() else queryset
+
+
+def may(request: HttpRequest, *permissions: str) -> bool:
+    user = request.user
+    return isinstance(user, User) and user.has_perms([f"catalog.{each}" for each in permissions])
+
+
+def author(request: HttpRequest) -> str:
+    return request.user.get_username()
+
+
+def list_url(model: str, **filters: object) -> str:
+    return reverse(f"admin:catalog_{model}_changelist") + (
+        f"?{urlencode(filters, safe='/')}" if filters else ""
+    )
+
+
+def object_url(model: str, key: object) -> str:
+    return reverse(f"admin:catalog_{model}_change", args=[quote(str(key))])
+
+
+def link(url: str, text: object) -> SafeString:
+    return format_html('<a href="{}">{}</a>', url, text)
+
+
+def shown(value: object) -> str:
+    """A field's value in words."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
+    if isinstance(value, dict):
+        value = "; ".join(f"{name}: {shown(each)}" for name, each in value.items())
+    return str(value or "none")
+
+
+def announce(request: HttpRequest, edit: Edit | None) -> None:
+    if edit is None:
+        messages.info(request, "Nothing was changed.")
+    else:
+        review = link(object_url("edit", edit.id), "Review or undo")
+        messages.success(request, format_html("{}. {}", edit.summary, review))

@@ -1,0 +1,122 @@
+"""Bulk actions. Each is one edit, so one undo takes it back."""
+
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+
+from catalog.admin.base import announce, author, shown
+from catalog.admin.forms import CuratedForm, stored_form, why_field
+from catalog.domain.errors import InputError
+from catalog.domain.scan import Json
+from catalog.domain.vocabulary import Subject
+from catalog.formats.statements import shorten
+from catalog.ingest.edits import editing
+
+Action = Callable[[Any, HttpRequest, QuerySet[Any]], HttpResponse | None]
+_PLURALS = {
+    Subject.PATCH: "patches",
+    Subject.ARCHITECTURE: "architectures",
+    Subject.REPOSITORY: "repositories",
+}
+
+
+def decide_all(
+    request: HttpRequest, subject: Subject, decisions: dict[str, Json], summary: str, why: str = ""
+) -> None:
+    """`summary` has `{}` where the number of changed objects goes."""
+    try:
+        with editing(author(request), "", why) as draft:
+            count = draft.decide(subject, decisions)
+            draft.summary = summary.replace(
+                "{}", f"{count:,} {subject if count == 1 else _PLURALS[subject]}", 1
+            )
+    except InputError as error:
+        messages.error(request, f"Nothing was changed: {error}")
+    else:
+        announce(request, draft.edit)
+
+
+def keys(rows: QuerySet[Any]) -> Iterable[str]:
+    return rows.order_by().values_list("pk", flat=True)
+
+
+def action(name: str, description: str, permission: str = "curate") -> Callable[[Action], Action]:
+    """Declares an action that a function makes, and so has no name of its own."""
+
+    def declare(function: Action) -> Action:
+        function.__name__ = name
+        return admin.action(description=description, permissions=[permission])(function)
+
+    return declare
+
+
+def mark(
+    name: str, description: str, summary: str, decision: Json, subject: Subject = Subject.PATCH
+) -> Action:
+    """An action that gives every selected object the same values, with nothing to ask."""
+
+    @action(name, description)
+    def run(_: Any, request: HttpRequest, rows: QuerySet[Any]) -> None:
+        decide_all(request, subject, dict.fromkeys(keys(rows), decision), summary)
+
+    return run
+
+
+def set_field(source: type[CuratedForm], field: str, description: str) -> Action:
+    """An action that asks for one value, with the control and the checks of the object's own form."""
+
+    @action(f"set_{field}", f"{description}…")
+    def run(model_admin: Any, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
+        form = ValueForm(request, source, field)
+        if not form.is_valid():
+            return ask(model_admin, request, description, rows, form=form)
+        value = form.cleaned_data[field]
+        summary = f"Set the {field.replace('_', ' ')} of {{}} to “{shorten(shown(value))}”"
+        decisions = {key: {field: value} for key in keys(rows)}
+        decide_all(request, source.subject, decisions, summary, form.cleaned_data["why"])
+        return None
+
+    return run
+
+
+class ValueForm(forms.Form):
+    def __init__(self, request: HttpRequest, source: type[CuratedForm], field: str) -> None:
+        super().__init__(request.POST if is_confirmed(request) else None, label_suffix="")
+        self.source, self.name = source, field
+        self.fields = {field: deepcopy(source.base_fields[field]), "why": why_field()}
+
+    def clean(self) -> Json:
+        if self.name in self.cleaned_data:
+            try:
+                value = stored_form(self.source.subject, self.name, self.cleaned_data[self.name])
+                self.cleaned_data[self.name] = self.source.settled(self.name, value)
+            except forms.ValidationError as error:
+                self.add_error(self.name, error)
+        return self.cleaned_data
+
+
+def is_confirmed(request: HttpRequest) -> bool:
+    return "confirmed" in request.POST
+
+
+def ask(
+    model_admin: Any, request: HttpRequest, title: str, rows: QuerySet[Any], **context: Any
+) -> HttpResponse:
+    """The page between choosing an action and running it. It posts the same selection back."""
+    carried = ("action", "select_across", ACTION_CHECKBOX_NAME)
+    context |= {
+        "title": title,
+        "opts": model_admin.opts,
+        "count": rows.count(),
+        "sample": rows[:10],
+        "carried": [(name, value) for name in carried for value in request.POST.getlist(name)],
+        "media": model_admin.media + context["form"].media if "form" in context else model_admin.media,
+    }
+    return TemplateResponse(request, "admin/desk/ask.html", admin.site.each_context(request) | context)

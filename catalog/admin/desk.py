@@ -1,0 +1,42 @@
+"""The admin's front page."""
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+
+from catalog.admin.base import list_url, may
+from catalog.admin.jobs import warn_of_missing_worker
+from catalog.models import Edit, Job, Patch
+from catalog.models.jobs import ACTIVE
+from catalog.queries.curation import curation_json
+from catalog.queries.desk import QUEUES, needs_attention
+
+_RECENT_EDITS = 8
+
+
+def front_page(request: HttpRequest) -> HttpResponse:
+    def may_see(model: str) -> bool:
+        return may(request, f"view_{model}") or may(request, f"change_{model}")
+
+    queues = []
+    if may_see("job"):
+        warn_of_missing_worker(request)
+        meaning = "A source could not be read, or a scan would remove many patches."
+        count = Job.objects.filter(needs_attention()).count()
+        queues.append(("Failed or held scans", meaning, count, list_url("job", queue="attention")))
+    for name, queue in QUEUES.items() if may_see("patch") else ():
+        count = Patch.objects.filter(queue.condition()).count()
+        queues.append((queue.title, queue.meaning, count, list_url("patch", queue=name)))
+    context = {
+        "queues": queues,
+        "active_jobs": Job.objects.filter(state__in=ACTIVE).count() if may_see("job") else 0,
+        "recent_edits": Edit.objects.all()[:_RECENT_EDITS] if may_see("edit") else None,
+    }
+    return admin.site.index(request, context)
+
+
+def curation_file(request: HttpRequest) -> HttpResponse:
+    if not may(request, "view_override"):
+        raise PermissionDenied
+    headers = {"Content-Disposition": 'attachment; filename="curation.json"'}
+    return HttpResponse(curation_json(), content_type="application/json", headers=headers)

@@ -1,0 +1,114 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.safestring import SafeString
+
+from catalog.admin import bulk
+from catalog.admin.base import CatalogAdmin, announce, author, link, object_url, shown
+from catalog.domain.errors import InputError
+from catalog.domain.vocabulary import Subject
+from catalog.ingest.edits import DECLARED
+from catalog.ingest.undoing import projects_removed_by_undoing, undo
+from catalog.models import Edit, EditStep, Patch
+
+_SHOWN_STEPS = 100
+
+
+class ObjectFilter(admin.SimpleListFilter):
+    """Set by an object's History button, as `subject:key`."""
+
+    title = "object"
+    parameter_name = "of"
+
+    def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin[Any]) -> list[tuple[str, str]]:
+        chosen = request.GET.get(self.parameter_name)
+        return [(chosen, chosen.replace(":", " ", 1))] if chosen else []
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        subject, _, key = (self.value() or "").partition(":")
+        return queryset.filter(id__in=EditStep.objects.filter(subject=subject, key=key).values("edit"))
+
+
+@admin.register(EditStep)
+class EditStepAdmin(CatalogAdmin[EditStep]):
+    list_display = ["field", "of", "was", "became", "edit"]
+    list_filter = ["subject", "field"]
+    search_fields = ["key", "edit__author"]
+    fields = ["edit", "of", "field", "was", "became"]
+
+    @admin.display(description="Of")
+    def of(self, step: EditStep) -> SafeString:
+        return _object_link(step, {})
+
+    @admin.display(description="Before")
+    def was(self, step: EditStep) -> str:
+        return _side(step, step.before)
+
+    @admin.display(description="After")
+    def became(self, step: EditStep) -> str:
+        return _side(step, step.after)
+
+
+@admin.register(Edit)
+class EditAdmin(CatalogAdmin[Edit]):
+    change_form_template = "admin/catalog/edit/change_form.html"
+    list_display = ["summary", "author", "made_at", "undone"]
+    list_filter = [ObjectFilter, "author", "made_at"]
+    list_select_related = ["undone_by"]
+    search_fields = ["summary", "author"]
+    fields = ["author", "made_at", "undone_by"]
+    actions = ["undo"]
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        edit = context["original"]
+        steps = list(edit.steps.order_by("id")[:_SHOWN_STEPS])
+        names = {patch.id: str(patch) for patch in Patch.objects.filter(id__in=[step.key for step in steps])}
+        rows = [
+            (_object_link(step, names), step.field, _side(step, step.before), _side(step, step.after))
+            for step in steps
+        ]
+        context |= {"title": edit.summary, "subtitle": None, "steps": rows, "step_count": edit.steps.count()}
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    @admin.display(description="Undone")
+    def undone(self, edit: Edit) -> SafeString | None:
+        return edit.undone_by and link(object_url("edit", edit.undone_by.id), f"by {edit.undone_by.author}")
+
+    @admin.action(description="Undo", permissions=["curate"])
+    def undo(self, request: HttpRequest, rows: QuerySet[Edit]) -> HttpResponse | None:
+        lost = projects_removed_by_undoing(rows).filter(snapshots__isnull=False).distinct()
+        if lost and not bulk.is_confirmed(request):
+            warning = (
+                f"This takes {', '.join(map(str, lost))} out of the catalog, with every scan and patch. "
+                "To get those back, scan or load them again."
+            )
+            return bulk.ask(self, request, "Undo", rows, warning=warning)
+        try:
+            with transaction.atomic():
+                newest_first = list(rows.order_by("-id").values_list("id", flat=True))
+                undoings = [undo(edit_id, author(request)) for edit_id in newest_first]
+        except InputError as error:
+            messages.error(request, f"{error} Nothing was changed.")
+        else:
+            for undoing in undoings:
+                announce(request, undoing)
+        return None
+
+
+def _object_link(step: EditStep, names: dict[str, str]) -> SafeString:
+    subject = step.subject if step.subject in list(Subject) else Subject.PATCH
+    return link(object_url(subject, step.key), names.get(step.key, step.key))
+
+
+def _side(step: EditStep, override: Any) -> str:
+    if not isinstance(override, dict):
+        return "(not in the catalog)" if step.field == DECLARED else "(not curated)"
+    if step.field == DECLARED and not override.get("value"):
+        return "in the catalog"
+    why = f" ({override['reason']})" if override.get("reason") else ""
+    return shown(override.get("value")) + (", disputed" if override.get("disputed") else "") + why

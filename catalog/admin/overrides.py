@@ -1,0 +1,51 @@
+from collections import defaultdict
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.safestring import SafeString
+
+from catalog.admin.base import CatalogAdmin, announce, author, link, object_url, shown
+from catalog.domain.scan import Json
+from catalog.domain.vocabulary import Subject
+from catalog.formats.fields import ADDED
+from catalog.formats.statements import shorten
+from catalog.ingest.edits import Verdict, editing
+from catalog.models import Override
+
+
+@admin.register(Override)
+class OverrideAdmin(CatalogAdmin[Override]):
+    list_display = ["field", "of", "short_value", "reason", "origin", "author", "decided_at", "disputed"]
+    list_filter = ["origin", "disputed", "subject", "field", "author"]
+    search_fields = ["key", "reason", "value"]
+    fields = ["of", "field", "value", "reason", "origin", "author", "decided_at", "disputed"]
+    actions = ["reset", "keep"]
+
+    @admin.display(description="Of", ordering="key")
+    def of(self, override: Override) -> SafeString:
+        return link(object_url(override.subject, override.key), f"{override.subject} {override.key}")
+
+    @admin.display(description="Value")
+    def short_value(self, override: Override) -> str:
+        return shorten(shown(override.value))
+
+    @admin.action(description="Reset to derived", permissions=["curate"])
+    def reset(self, request: HttpRequest, rows: QuerySet[Override]) -> None:
+        _pass_verdict(request, rows, Verdict.RESET, "Reset curated values to derived")
+
+    @admin.action(description="Keep, though disputed", permissions=["curate"])
+    def keep(self, request: HttpRequest, rows: QuerySet[Override]) -> None:
+        _pass_verdict(request, rows, Verdict.KEEP, "Kept disputed values")
+
+
+def _pass_verdict(request: HttpRequest, rows: QuerySet[Any], verdict: Verdict, summary: str) -> None:
+    decisions: dict[str, dict[str, Json]] = defaultdict(lambda: defaultdict(dict))
+    for subject, key, field in rows.exclude(field=ADDED).values_list("subject", "key", "field"):
+        decisions[subject][key][field] = verdict
+    with editing(author(request), summary) as draft:
+        for subject, objects in decisions.items():
+            draft.decide(Subject(subject), objects)
+        draft.summary = f"{summary}: {len(draft.steps):,}"
+    announce(request, draft.edit)

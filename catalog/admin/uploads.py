@@ -1,0 +1,147 @@
+"""Loading a file from the browser: choose it, see what it would change, apply it."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils import timezone
+
+from catalog.admin.base import announce, author, may, shown
+from catalog.domain import limits
+from catalog.domain.errors import InputError
+from catalog.formats.document import Document
+from catalog.formats.lists import read_document
+from catalog.ingest.additions import add_document
+from catalog.ingest.edits import editing
+from catalog.ingest.loading import load
+from catalog.ingest.report import ADDED, CHANGED, Report
+from catalog.models import Patch, Upload
+from catalog.queries.objects import patch_objects
+from catalog.sources.source import printable
+
+_KEPT_FOR = timedelta(days=1)
+_SHOWN = 100
+# A file can do all of this.
+_PERMISSIONS = [
+    f"{verb}_{model}" for verb in ("add", "change") for model in ("patch", "repository", "architecture")
+]
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        help_text="Rows or patch objects as JSON, JSON Lines, CSV or plain lines; architecture names; "
+        "an export; or a curation file. Its content tells its format."
+    )
+
+    def clean_file(self) -> Upload:
+        file = self.cleaned_data["file"]
+        if file.size > limits.UPLOAD_BYTES:
+            megabytes = limits.UPLOAD_BYTES // 1024**2
+            raise forms.ValidationError(f"The file is larger than {megabytes} MB. Use the `load` command.")
+        upload = Upload(name=printable(file.name), content=file.read())
+        try:
+            _document(upload)
+        except InputError as error:
+            raise forms.ValidationError(printable(str(error))) from None
+        return upload
+
+
+def choose(request: HttpRequest) -> HttpResponse:
+    _require_permissions(request)
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if not form.is_valid():
+        return _page(request, "load", title="Load a file", form=form)
+    Upload.objects.filter(uploaded_at__lt=timezone.now() - _KEPT_FOR).delete()
+    upload = form.cleaned_data["file"]
+    upload.author = author(request)
+    upload.save()
+    return redirect("desk-preview", upload.id)
+
+
+def preview(request: HttpRequest, upload_id: int) -> HttpResponse:
+    _require_permissions(request)
+    uploads = Upload.objects.filter(id=upload_id, author=author(request))
+    try:
+        if not (upload := uploads.first()):
+            raise InputError("That upload is applied, discarded or too old. Choose the file again.")
+        if request.method != "POST":
+            return _page(
+                request, "preview", title=f"What {upload.name} would change", **_consequences(upload)
+            )
+        if "apply" in request.POST:
+            _apply(request, upload)
+    except InputError as error:
+        messages.error(request, printable(str(error)))
+        return redirect("desk-load")
+    uploads.delete()
+    return redirect("admin:index")
+
+
+def _apply(request: HttpRequest, upload: Upload) -> None:
+    document = _document(upload)
+    with editing(author(request), f"Loaded {upload.name}") as draft:
+        add_document(draft, document)
+        if draft.write.changed:
+            draft.store()
+    announce(request, draft.edit)
+    messages.info(request, ". ".join(draft.write.report.lines()))
+
+
+def _consequences(upload: Upload) -> dict[str, Any]:
+    """Load the file, look at the outcome, and roll back."""
+    document = _document(upload)
+    with transaction.atomic():
+        report = load([document])
+        added, changed = (_first(report, "patches", outcome) for outcome in (ADDED, CHANGED))
+        new_patches = list(Patch.objects.filter(id__in=added))
+        after = _patch_values(changed)
+        transaction.set_rollback(True)
+    before = _patch_values(changed)
+    differences = [
+        (values, field, shown(before[key][field]), shown(value))
+        for key, values in after.items()
+        for field, value in values.items()
+        if value != before[key][field]
+    ]
+    names = [
+        (f"{outcome.capitalize()} {noun}", _first(report, noun, outcome), len(report.keys(noun, outcome)))
+        for noun in ("repositories", "architectures")
+        for outcome in (ADDED, CHANGED)
+    ]
+    counts = {f"{outcome}_count": len(report.keys("patches", outcome)) for outcome in (ADDED, CHANGED)}
+    return counts | {
+        "report": report,
+        "added": new_patches,
+        "differences": differences,
+        "names": names,
+        "shown": _SHOWN,
+    }
+
+
+def _first(report: Report, noun: str, outcome: str) -> list[str]:
+    return list(map(str, report.keys(noun, outcome)[:_SHOWN]))
+
+
+def _patch_values(ids: list[str]) -> dict[str, dict[str, Any]]:
+    return {patch["id"]: patch for patch in patch_objects(Patch.objects.filter(id__in=ids), "hidden")}
+
+
+def _document(upload: Upload) -> Document:
+    return read_document(bytes(upload.content), upload.name)
+
+
+def _require_permissions(request: HttpRequest) -> None:
+    if not may(request, *_PERMISSIONS):
+        raise PermissionDenied
+
+
+def _page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+    return TemplateResponse(
+        request, f"admin/desk/{template}.html", admin.site.each_context(request) | context
+    )

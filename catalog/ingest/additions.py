@@ -1,0 +1,96 @@
+"""Edits that bring something new into the catalog, each noted so that it can be undone."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from catalog.domain.errors import InputError
+from catalog.domain.scan import Json, Scan
+from catalog.domain.vocabulary import State, Subject
+from catalog.formats import entries, fields
+from catalog.formats.document import CURATOR, Document
+from catalog.ingest import bulk
+from catalog.ingest.architectures import declare_architectures
+from catalog.ingest.edits import DECLARED, Draft, local_overrides
+from catalog.ingest.loading import enter_documents
+from catalog.ingest.patches import open_ledger
+from catalog.ingest.report import ADDED
+from catalog.ingest.repositories import declare_repository
+from catalog.ingest.scans import enter_scan
+from catalog.models import Architecture, Patch, Repository
+
+
+def add_patch(draft: Draft, record: Json, decisions: Json) -> str:
+    """Enter a row as a list would, with the curator's own values on top. Gives the patch's id."""
+    row = entries.row(record)
+    repository = declare_repository(draft.write, {"name": row.repository})
+    with open_ledger(draft.write, repository) as ledger:
+        known = set(ledger.entries)
+        [entry] = ledger.add_rows(CURATOR, [row], partial(draft.write.resolver.facts, repository.name))
+        if entry.id in known:
+            raise InputError(f"That file already has this patch, with the id {entry.id}. Correct that one.")
+    _note_new_patches(draft, [entry.id])
+    draft.decide(Subject.PATCH, {entry.id: decisions})
+    return entry.id
+
+
+def add_repository(draft: Draft, name: str, decisions: Json) -> None:
+    if known := Repository.objects.filter(key=name.lower()).first():
+        raise InputError(f"{known.name} is in the catalog already.")
+    declare_repository(draft.write, {"name": name})
+    _note_new(draft, Subject.REPOSITORY, name, decisions)
+
+
+def add_architecture(draft: Draft, name: str, decisions: Json) -> None:
+    if Architecture.objects.filter(name=name).exists():
+        raise InputError(f"{name} is in the catalog already.")
+    declare_architectures(draft.write, [{"name": name}])
+    _note_new(draft, Subject.ARCHITECTURE, name, decisions)
+
+
+def add_document(draft: Draft, document: Document) -> None:
+    """Load a file. Undoing that takes back what it added and decided."""
+    declared, overrides = _declared(), local_overrides()
+    enter_documents(draft.write, [document])
+    report = draft.write.report
+    new_repositories = set()
+    for (subject, name), said in _declared().items():
+        before = declared.get((subject, name))
+        if said != before:
+            draft.note(
+                (subject, name, DECLARED), None if before is None else {"value": before}, {"value": said}
+            )
+        if before is None and subject == Subject.REPOSITORY:
+            new_repositories.add(name)
+    for batch in bulk.batches(report.keys("patches", ADDED)):
+        rows = Patch.objects.filter(id__in=batch).values_list("id", "repository")
+        _note_new_patches(draft, [patch_id for patch_id, name in rows if name not in new_repositories])
+    for place, override in local_overrides().items():
+        if override != overrides.get(place):
+            draft.note(place, overrides.get(place), override)
+
+
+def accept_scan(draft: Draft, repository: str, scan: Scan) -> None:
+    """Enter a scan that was held. Undoing that keeps the patches that it removed current."""
+    enter_scan(draft.write, repository, scan)
+    for patch_id in sorted(draft.write.report.went):
+        draft.note((Subject.PATCH.value, patch_id, "state"), {"value": State.CURRENT.value}, None)
+
+
+def _note_new_patches(draft: Draft, patch_ids: Iterable[str]) -> None:
+    """A patch is never deleted, so what comes before its addition is that it is hidden."""
+    for patch_id in patch_ids:
+        draft.note((Subject.PATCH.value, patch_id, "hidden"), {"value": True}, None)
+
+
+def _note_new(draft: Draft, subject: Subject, name: str, decisions: Json) -> None:
+    draft.note((subject.value, name, DECLARED), None, {"value": {}})
+    draft.decide(subject, {name: decisions | {fields.ADDED: True}})
+
+
+def _declared() -> dict[tuple[str, str], Json]:
+    models = {Subject.REPOSITORY: Repository.objects, Subject.ARCHITECTURE: Architecture.objects}
+    return {
+        (subject.value, name): said
+        for subject, rows in models.items()
+        for name, said in rows.values_list("name", "declared")  # type: ignore[attr-defined]
+    }

@@ -1,0 +1,134 @@
+"""A curator's edit: local overrides, each written together with what it replaced."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import Enum
+from typing import Any
+
+from django.utils import timezone
+
+from catalog.domain import limits
+from catalog.domain.scan import Json
+from catalog.domain.vocabulary import Origin, Subject
+from catalog.formats import fields, values
+from catalog.ingest import bulk
+from catalog.ingest.baselines import Baseline, baselines, same
+from catalog.ingest.curation import apply_overrides
+from catalog.ingest.transaction import writing
+from catalog.ingest.write import Write
+from catalog.models import Edit, EditStep, Override
+
+Place = tuple[str, str, str]  # subject, key and field
+DECLARED = "declared"  # the step for what lists said of an object; null stands for the object's absence
+
+
+class Verdict(Enum):
+    """What a curator can decide besides a value."""
+
+    RESET = "go back to the derived value"
+    KEEP = "keep the curated value, though a scan disputes it"
+
+
+class Draft:
+    """An edit in the making. `edit` is set once it is stored, unless it changed nothing."""
+
+    def __init__(self, write: Write, author: str, summary: str, reason: str) -> None:
+        self.write, self.author, self.summary, self.reason = write, author, summary, reason
+        self.made_at = timezone.now()
+        self.steps: list[Json] = []
+        self.edit: Edit | None = None
+
+    def decide(self, subject: Subject, decisions: Mapping[str, Json]) -> int:
+        """Give objects these values or verdicts. Gives the number of objects that it made a difference to."""
+        wanted: dict[Place, Json | None] = {}
+        for key, baseline in baselines(self.write, subject, decisions).items():
+            # The target comes first, since other fields are derived from it.
+            for field in sorted(decisions[key], key=lambda field: field != "target"):
+                wanted |= self._decided((subject.value, key, field), decisions[key][field], baseline)
+        return len({key for _, key, _ in self.put(wanted)})
+
+    def put(self, wanted: Mapping[Place, Json | None]) -> list[Place]:
+        """Replace local overrides; None takes one away. Gives the places that changed."""
+        stored = local_overrides(wanted)
+        changed = [place for place, after in wanted.items() if after != stored.get(place)]
+        for overrides in _overrides_at(changed):
+            Override.objects.filter(id__in=[override.id for override in overrides]).delete()
+        bulk.insert(Override, [_row(place, after) for place in changed if (after := wanted[place])])
+        for place in changed:
+            self.note(place, stored.get(place), wanted[place])
+        apply_overrides(self.write, {place[:2] for place in changed})
+        return changed
+
+    def note(self, place: Place, before: Json | None, after: Json | None) -> None:
+        subject, key, field = place
+        self.steps.append({"subject": subject, "key": key, "field": field, "before": before, "after": after})
+
+    def store(self) -> Edit:
+        summary = self.summary[: limits.TEXT_LENGTH]
+        self.edit = Edit.objects.create(author=self.author, made_at=self.made_at, summary=summary)
+        bulk.insert(EditStep, [step | {"edit_id": self.edit.id} for step in self.steps])
+        self.write.changed = True
+        return self.edit
+
+    def signed(self, value: Any, reason: str = "") -> Json:
+        """An override that this edit decides, in the form that steps hold."""
+        return {
+            "value": value,
+            "reason": self.reason or reason,
+            "author": self.author,
+            "decided_at": self.made_at.isoformat(),
+            "disputed": False,
+        }
+
+    def _decided(self, place: Place, value: Any, baseline: Baseline) -> dict[Place, Json | None]:
+        subject, _, field = place
+        override = baseline.override(field)
+        if isinstance(value, Verdict):
+            if override is None or (value is Verdict.KEEP and not override.disputed):
+                return {}
+            if value is Verdict.KEEP:
+                return {place: self.signed(override.value, override.reason)}
+            value = baseline.derived(field)
+        value = baseline.curated[field] = fields.checked({field: value}, fields.CURATED[subject])[field]
+        if override and same(value, override.value) and not same(value, baseline.derived(field)):
+            return {place: self.signed(value, override.reason)} if override.disputed else {}
+        # An override that says nothing new would only stop later scans from being heard.
+        return {place: None if same(value, baseline.unedited(field)) else self.signed(value)}
+
+
+@contextmanager
+def editing(author: str, summary: str, reason: str = "") -> Iterator[Draft]:
+    with writing() as write:
+        draft = Draft(write, author, summary, values.text(reason))
+        yield draft
+        if draft.steps and draft.edit is None:
+            draft.store()
+
+
+def local_overrides(places: Collection[Place] | None = None) -> dict[Place, Json]:
+    """Those at the given places, or all of them, in the form that steps hold."""
+    groups = [Override.objects.filter(origin=Origin.LOCAL)] if places is None else _overrides_at(places)
+    return {
+        (each.subject, each.key, each.field): {
+            "value": each.value,
+            "reason": each.reason,
+            "author": each.author,
+            "decided_at": each.decided_at and each.decided_at.isoformat(),
+            "disputed": each.disputed,
+        }
+        for overrides in groups
+        for each in overrides
+    }
+
+
+def _overrides_at(places: Iterable[Place]) -> Iterator[list[Override]]:
+    for batch in map(set, bulk.batches(places)):
+        subjects, keys, _ = map(set, zip(*batch, strict=True))
+        near = Override.objects.filter(subject__in=subjects, key__in=keys, origin=Origin.LOCAL)
+        yield [each for each in near if (each.subject, each.key, each.field) in batch]
+
+
+def _row(place: Place, override: Json) -> Json:
+    decided_at = override["decided_at"] and values.moment(override["decided_at"])
+    identity = dict(zip(("subject", "key", "field"), place, strict=True)) | {"origin": Origin.LOCAL.value}
+    return identity | override | {"decided_at": decided_at}

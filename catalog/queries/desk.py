@@ -1,0 +1,69 @@
+"""What needs a curator's attention."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from catalog.domain.vocabulary import Evidence, Happening, Origin, Role, State, Subject
+from catalog.models import Change, Job, JobState, Override
+from catalog.models.jobs import ACTIVE
+
+_WORKER_PATIENCE = timedelta(seconds=20)
+# Verifying or hiding a patch is how a curator takes it off the desk.
+_UNCHECKED = Q(verified=False, hidden=False, role=Role.PATCH, state=State.CURRENT)
+
+
+@dataclass(frozen=True)
+class Queue:
+    title: str
+    meaning: str
+    condition: Callable[[], Q]
+
+
+def disputed_overrides() -> QuerySet[Override]:
+    """Less the shipped ones that a local decision has replaced."""
+    same_place = {column: OuterRef(column) for column in ("subject", "key", "field")}
+    replaced = Exists(Override.objects.filter(origin=Origin.LOCAL, **same_place))
+    return Override.objects.filter(Q(origin=Origin.LOCAL) | ~replaced, disputed=True)
+
+
+def _new() -> Q:
+    arrivals = Change.objects.filter(witnessed=True).exclude(what=Happening.WENT)
+    return _UNCHECKED & Q(id__in=arrivals.values("patch"))
+
+
+QUEUES = {
+    "new": Queue("New patches", "A scan or a list brought them since the first load.", _new),
+    "disputed": Queue(
+        "Disputed values",
+        "A newer scan disagrees with what a curator decided.",
+        lambda: Q(id__in=disputed_overrides().filter(subject=Subject.PATCH).values("key")),
+    ),
+    "unresolved": Queue(
+        "Unresolved targets", "The code does not say what it writes to.", lambda: _UNCHECKED & Q(target=None)
+    ),
+    "unconfirmed": Queue(
+        "Unconfirmed rows",
+        "A list gave them, and no scan has found them.",
+        lambda: _UNCHECKED & Q(evidence=Evidence.LISTED),
+    ),
+}
+
+
+def needs_attention() -> Q:
+    """Held scans, and the failed jobs that no later run has overtaken."""
+    later = Job.objects.filter(kind=OuterRef("kind"), subject=OuterRef("subject"), id__gt=OuterRef("id"))
+    return Q(state=JobState.HELD) | Q(~Exists(later), state=JobState.FAILED)
+
+
+def is_worker_missing() -> bool:
+    """Jobs wait, and no worker has shown a sign of life for a while."""
+    lately = timezone.now() - _WORKER_PATIENCE
+    waiting = Job.objects.filter(state__in=ACTIVE, queued_at__lt=lately)
+    alive = Job.objects.filter(
+        Q(state=JobState.RUNNING, heartbeat_at__gte=lately) | Q(finished_at__gte=lately)
+    )
+    return waiting.exists() and not alive.exists()

@@ -1,0 +1,24 @@
+// Suggests the catalog's targets under a text input, which still takes any name.
+document.addEventListener("DOMContentLoaded", () => {
+  for (const input of document.querySelectorAll("input[data-suggest]")) {
+    const list = document.createElement("datalist");
+    list.id = `${input.id}-suggestions`;
+    input.after(list);
+    input.setAttribute("list", list.id);
+
+    const suggest = async () => {
+      const term = input.value;
+      const query = new URLSearchParams({ app_label: "catalog", model_name: "patch", field_name: "target", term });
+      const response = await fetch(`${input.dataset.suggest}?${query}`);
+      if (response.ok && input.value === term) {
+        const { results } = await response.json();
+        list.replaceChildren(...results.map((target) => new Option("", target.id)));
+      }
+    };
+    let timer;
+    input.addEventListener("input", () => {
+      clearTimeout(timer);
+      timer = setTimeout(suggest, 150);
+    });
+  }
+});
