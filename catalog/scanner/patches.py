@@ -58,7 +58,7 @@ def _sightings(machine: Machine, own_words: Collection[str]) -> list[Sighting]:
     for write in machine.facts.writes:
         target = _target(knowledge, write.store)
         if target is None or target.library in knowledge.libraries:
-            found.append(Sighting(write, target, role_of(write.store, knowledge, own_words)))
+            found.append(Sighting(write, target, role_of(write, knowledge, own_words)))
     # A helper's own line is no patch once its callers have shown what it writes to.
     precise = {each.write.statement for each in found if _precision(each) > 1} | machine.facts.settled
     named = {each.write.statement for each in found if _precision(each) > 0}

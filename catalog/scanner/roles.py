@@ -7,8 +7,19 @@ from catalog.domain.vocabulary import Role
 from catalog.scanner.evaluation.names import key_name
 from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.spelling import spell_value
-from catalog.scanner.values import Bound, Class, Const, Function, Ref, Unknown, Value, options, pattern_of
-from catalog.scanner.writes import Store
+from catalog.scanner.values import (
+    Bound,
+    Class,
+    Const,
+    Function,
+    Ref,
+    Unknown,
+    Value,
+    options,
+    pattern_of,
+    text_of,
+)
+from catalog.scanner.writes import Store, Write
 
 _BACKUP = re.compile(
     r"(^|_)(orig|origin|original|originals|old|prev|previous|saved|backup|unpatched|stock)(_|$)", re.I
@@ -16,6 +27,7 @@ _BACKUP = re.compile(
 _MARK = re.compile(
     r"(^|_)(patched|patch|applied|installed|wrapped|hooked|fixed|done|marker|sentinel)(_|$)", re.I
 )
+_UNDOING = re.compile(r"(^|[._])(unpatch|restore|revert|undo|uninstall|unapply|__exit__)\w*$")
 _LABELS = (
     "__doc__",
     "__name__",
@@ -28,8 +40,9 @@ _LABELS = (
 _STORAGE = re.compile(r"\._(global|local)_mapping")
 
 
-def role_of(store: Store, knowledge: Knowledge, own_words: Collection[str]) -> Role:
+def role_of(write: Write, knowledge: Knowledge, own_words: Collection[str]) -> Role:
     """A deletion counts as a patch here. Whether it undoes one depends on the other writes."""
+    store = write.store
     name = key_name(store.key) if store.is_item else pattern_of(store.key)
     values = [each for _, each in options(store.value)] if store.value is not None else []
     values = [each.function if isinstance(each, Bound) else each for each in values]
@@ -39,7 +52,10 @@ def role_of(store: Store, knowledge: Knowledge, own_words: Collection[str]) -> R
         return Role.PATCH
     if any(_is_original(store, name, each, knowledge) for each in values):
         return Role.RESTORE
-    is_vague = not any(isinstance(each, Ref) for each in values)
+    is_own_line = write.site == write.statement and store.value is not None
+    if is_own_line and _UNDOING.search(write.function or "") and not isinstance(store.value, Const):
+        return Role.RESTORE
+    is_vague = isinstance(store.owner, Unknown) or not any(isinstance(each, Ref) for each in values)
     spelled = spell_value(store.value_node) or ""
     return Role.RESTORE if is_vague and not spelled.endswith(")") and _names_backup(spelled) else Role.PATCH
 
@@ -57,9 +73,16 @@ def _is_bookkeeping(
     is_code = any(isinstance(each, Function | Class) for each in values)
     is_flag = bool(values) and all(isinstance(each, Const) for each in values)
     words = name.replace("\0", "_")
-    if _BACKUP.search(words) or (_MARK.search(words) and not is_code and (is_flag or name.startswith("_"))):
+    if not is_code and (_BACKUP.search(words) or (_MARK.search(words) and (is_flag or name.startswith("_")))):
         return True
-    if store.is_item or not name.startswith("_"):
+    if isinstance(store.owner, Ref) and text_of(store.key) is None and not store.is_item:
+        # One of the owner's own attributes, kept under a computed name.
+        return any(
+            isinstance(each, Ref) and each.dotted.rpartition(".")[0] == store.owner.dotted for each in values
+        )
+    if store.is_item and isinstance(store.owner, Ref):
+        words = store.owner.dotted.rpartition(".")[2]
+    if not words.startswith("_"):
         return False
     is_signed = any(word in own_words for word in words.lower().split("_"))
     return is_signed or (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from catalog.domain.conditions import Condition
+from catalog.domain.conditions import Condition, Kind
 from catalog.domain.scan import Binding
 from catalog.scanner import limits
 from catalog.scanner.outline import Def, Place
@@ -17,7 +17,8 @@ Origin = tuple[Place, str]
 HOLE = "\x00"
 # The width of a Release that stands for the second number alone.
 MINOR = -2
-_REMEMBERED_CONDITIONS = 6
+_REMEMBERED_CONDITIONS = 10
+_FEW = 24
 
 
 class Use(Enum):
@@ -223,7 +224,7 @@ def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
         for inner, value in options(candidate):
             when = (*outer, *inner)[-_REMEMBERED_CONDITIONS:] if inner else outer
             same = next((at for at, (_, other) in enumerate(found) if other == value), None)
-            if same is not None:
+            if same is not None and not _must_stay_apart(found, same, when):
                 found[same] = tuple(each for each in found[same][0] if each in when), found[same][1]
             elif len(found) < limits.ALTERNATIVES:
                 found.append((when, value))
@@ -232,6 +233,18 @@ def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
         blurred = _blur(vague)
         found = [option for option in found if not isinstance(option[1], Unknown)] + [((), blurred)]
     return found[0][1] if len(found) == 1 else Choice(found)
+
+
+def _must_stay_apart(found: list[tuple[When, Value]], same: int, when: When) -> bool:
+    """Two rows of a table may share one name, and still go with different values of another variable."""
+    other, value = found[same]
+    is_name = isinstance(value, Ref) or text_of(value) is not None
+    return (
+        is_name
+        and len(found) < _FEW
+        and when != other
+        and any(each.kind is Kind.UNKNOWN and each.value for each in when[-1:])
+    )
 
 
 def _blur(vague: list[Unknown]) -> Unknown:

@@ -1,19 +1,17 @@
 import json
 from argparse import ArgumentParser
 from collections import Counter
+from contextlib import ExitStack
 from itertools import groupby
 from typing import Any
-
-from django.conf import settings
-from rich.progress import Progress
 
 from catalog import locations
 from catalog.domain.scan import Scan, ScannedPatch
 from catalog.domain.vocabulary import Role, Scope
 from catalog.ingest.scans import save_scan
 from catalog.management.base import CatalogCommand
+from catalog.management.scanning import scan_with_progress
 from catalog.queries.symbols import current_index
-from catalog.scanner.scan import scan_source
 from catalog.sources.opening import open_source
 
 _UNREAD = {"exec": "exec of built source", "policy": "policy for sub-modules"}
@@ -34,25 +32,17 @@ class Command(CatalogCommand):
         parser.add_argument("--include-tests", action="store_true", help="read test files too")
 
     def run(self, **options: Any) -> None:
-        scan = self._scan(options)
+        with ExitStack() as stack:
+            with self.console.status("Opening the source"):
+                opening = open_source(options["source"], locations.wheel_cache(), commit=options["commit"])
+                source = stack.enter_context(opening)
+            scan = scan_with_progress(
+                source, current_index(), self.console, include_tests=options["include_tests"]
+            )
         if options["save"] is not None:
-            self.console.print("\n".join(save_scan(options["save"], scan).lines()))
+            report = save_scan(options["save"], scan)
+            self.console.print("\n".join([*report.remarks, *report.lines()]))
         self.stdout.write(json.dumps(scan.to_json(), indent=1) if options["json"] else _report(scan))
-
-    def _scan(self, options: dict[str, Any]) -> Scan:
-        with Progress(console=self.console, transient=True, disable=not self.console.is_terminal) as bar:
-            task = bar.add_task("Opening", total=None)
-            with open_source(options["source"], locations.wheel_cache(), commit=options["commit"]) as source:
-                return scan_source(
-                    source,
-                    current_index(),
-                    libraries=settings.PATCHED_LIBRARIES,
-                    cache=settings.HOME / "scans",
-                    progress=lambda done, total: bar.update(
-                        task, description="Scanning", completed=done, total=total
-                    ),
-                    include_tests=options["include_tests"],
-                )
 
 
 def _report(scan: Scan) -> str:

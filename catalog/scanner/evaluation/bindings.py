@@ -13,11 +13,13 @@ from catalog.scanner.outline import Def
 from catalog.scanner.spelling import spell
 from catalog.scanner.values import (
     UNKNOWN,
+    Choice,
     Class,
     Const,
     Entry,
     Function,
     Imported,
+    Instance,
     Module,
     Ref,
     Table,
@@ -57,6 +59,9 @@ def bind(frame: Frame, name: str, value: Value) -> None:
             value.maker or "element",
             value.parts,
         )
+    elif isinstance(value, Choice) and isinstance(value.options[0][1], Table | Instance):
+        ways = frame.machine.fork(len(value.options))
+        value = Choice([((*when, way), each) for way, (when, each) in zip(ways, value.options, strict=True)])
     scope = frame.scope
     scope.names[name] = value
     if name in scope.outer_names and not (isinstance(value, Const) and not isinstance(value.value, str)):

@@ -44,6 +44,9 @@ _MOST_CALLEES_FOLLOWED = 24
 def call_method(frame: Frame, call: Call) -> Value:
     receiver = call.receiver or UNKNOWN
     if isinstance(receiver, Choice):
+        if sum(isinstance(each, Class | Instance) for _, each in receiver.options) > _MOST_CALLEES_FOLLOWED:
+            frame.machine.facts.blind_calls.add(call.name)
+            return UNKNOWN
         found = []
         for when, each in receiver.options:
             if each != NONE:
@@ -89,10 +92,10 @@ def call_value(frame: Frame, call: Call) -> Value:
         found = []
         for when, each in callee.options:
             with frame.assuming(when):
-                if len(callee.options) > _MOST_CALLEES_FOLLOWED and isinstance(each, Function):
-                    frame.machine.note_call(frame, each)
-                elif each != NONE:
+                if len(callee.options) <= _MOST_CALLEES_FOLLOWED and each != NONE:
                     found.append((when, call_value(frame, replace(call, callee=each))))
+                elif isinstance(each, Function):
+                    frame.machine.note_call(frame, each)
         return choice(found)
     given = call.everything
     if (

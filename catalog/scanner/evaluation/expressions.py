@@ -159,7 +159,8 @@ def _entry(frame: Frame, node: ast.expr) -> Value:
 
 
 def _sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
-    table = Table([], complete=len(node.elts) <= limits.TABLE_ENTRIES)
+    # An empty list is there to be filled, perhaps by code out of sight.
+    table = Table([], complete=0 < len(node.elts) <= limits.TABLE_ENTRIES)
     frame.machine.tick(frame, len(node.elts[: limits.TABLE_ENTRIES]))
     for element in node.elts[: limits.TABLE_ENTRIES]:
         if isinstance(element, ast.Starred):
@@ -175,7 +176,7 @@ def _sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
 
 
 def _dict(frame: Frame, node: ast.Dict) -> Value:
-    table = Table([], keyed=True, complete=len(node.keys) <= limits.TABLE_ENTRIES)
+    table = Table([], keyed=True, complete=0 < len(node.keys) <= limits.TABLE_ENTRIES)
     frame.machine.tick(frame, len(node.keys[: limits.TABLE_ENTRIES]))
     for key, value in zip(node.keys[: limits.TABLE_ENTRIES], node.values, strict=False):
         if key is None:

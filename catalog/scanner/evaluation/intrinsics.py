@@ -210,7 +210,7 @@ def _second(frame: Frame, call: Call, first: Value) -> Value:
 @_handles("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter")
 def _sequence(frame: Frame, call: Call, items: Value) -> Value:
     if not call.arguments:
-        return Table([])
+        return Table([], complete=False)
     if isinstance(items, Unknown | Release):
         return items
     entries = tables.elements(frame, items)
@@ -235,7 +235,10 @@ def _dict(frame: Frame, call: Call, first: Value) -> Value:
     if isinstance(first, Table) and not first.keyed:
         rows = [(tables.unpack(frame, entry.value, 2, None), entry.when) for entry in first.entries]
         first = Table([Entry(value, key, when) for (key, value), when in rows], keyed=True)
-    return tables.joined(frame, [*([first] if call.arguments else []), Table(named, keyed=True)])
+    return tables.joined(
+        frame,
+        [*([first] if call.arguments else []), Table(named, keyed=True, complete=bool(call.everything))],
+    )
 
 
 @_handles("zip", "enumerate")

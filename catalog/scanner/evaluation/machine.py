@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from catalog.domain.conditions import Kind
+from catalog.domain.conditions import Condition, Kind
 from catalog.domain.scan import Binding, Skipped
 from catalog.scanner import limits
 from catalog.scanner.evaluation import bindings, expressions, names, statements
@@ -11,6 +11,7 @@ from catalog.scanner.evaluation.helpers import Helpers
 from catalog.scanner.evaluation.relevance import Relevance
 from catalog.scanner.facts import Facts, SeenImport
 from catalog.scanner.frames import Frame, Names, Run
+from catalog.scanner.guards import way
 from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.outline import Def, Place, Unit, Unparsable, root_name, statements_in
 from catalog.scanner.project import Project
@@ -61,6 +62,7 @@ class Machine:
         self._results: dict[Place, Value | None] = {}
         self._nesting = 0
         self._steps = 0
+        self._forks = 0
 
     def explore(self, path: str) -> None:
         """Run what may matter in one file, and then the callers of any helper that this finds."""
@@ -162,6 +164,10 @@ class Machine:
         frame.run.steps += steps
         if frame.run.steps > limits.STEPS_PER_FUNCTION or self._steps > limits.STEPS_PER_SCAN:
             raise limits.Exhausted
+
+    def fork(self, count: int) -> list[Condition]:
+        self._forks += 1
+        return [way(self._forks, number) for number in range(count)]
 
     def note_definition(self, frame: Frame, function: Function) -> None:
         if frame.function is None:

@@ -62,7 +62,7 @@ def outside(dotted: str, spelled: str) -> Value:
     if dotted in _TYPE_CHECKING:
         return Test(Condition(Kind.TYPE_CHECKING))
     library, _, rest = dotted.partition(".")
-    if rest in ("__version__", "version.__version__"):
+    if rest.endswith("__version__") and rest.count(".") < 2:
         return Release(library)
     return Ref(dotted, spelled) if len(dotted) < limits.NAME_LENGTH else UNKNOWN
 

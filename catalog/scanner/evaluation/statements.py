@@ -17,6 +17,7 @@ from catalog.scanner.values import NONE, UNKNOWN, Instance, Table, Value, When, 
 
 Ending = tuple[When, Names]
 _MOST_NEEDS = 6
+_TELLING = (Kind.VERSION, Kind.FAMILY, Kind.CHECKED, Kind.EXISTS, Kind.PARAMETER)
 _BINDERS = (ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
 
@@ -65,26 +66,8 @@ def _meet(frame: Frame, endings: list[Ending | None]) -> bool:
 
 
 def _is_telling(guard: Condition) -> bool:
-    """A choice between outcomes tells nothing if it covers all of them, and little if part is vague."""
-    if guard.kind is not Kind.ANY:
-        return True
-    leaves = set(guard.leaves())
-    if leaves & {SILENT} or any(leaf.kind is Kind.EXCEPT for leaf in leaves):
-        return False
-    return any(
-        leaf.kind in (Kind.VERSION, Kind.FAMILY, Kind.CHECKED, Kind.EXISTS) for leaf in leaves
-    ) and not _covers_all(guard)
-
-
-def _covers_all(guard: Condition) -> bool:
-    """`a or (not a and b) or (not a and not b)`, as the branches of an `elif` chain give."""
-    known: set[Condition] = set()
-    for term in guard.terms:
-        rest = all_of(each for each in conjuncts(term) if each not in known)
-        if not rest.terms and rest.kind is Kind.ALL:
-            return True
-        known.update(conjuncts(negate(rest)))
-    return False
+    """A choice between outcomes tells nothing if it covers all of them, and little if a part is vague."""
+    return guard.kind is not Kind.ANY or all(leaf.kind in _TELLING for leaf in guard.leaves())
 
 
 def _merge(frame: Frame, endings: list[Ending]) -> None:
@@ -94,6 +77,9 @@ def _merge(frame: Frame, endings: list[Ending]) -> None:
         for name, value in names.items():
             if merged.setdefault(name, value) is not value:
                 differing[name] = None
+    if len(differing) > 1:
+        ways = frame.machine.fork(len(endings))
+        endings = [((*when, way), names) for way, (when, names) in zip(ways, endings, strict=True)]
     for name in differing:
         frame.machine.tick(frame)
         merged[name] = choice((when, forced(frame, names[name])) for when, names in endings if name in names)
@@ -184,7 +170,8 @@ def _try(frame: Frame, node: ast.Try) -> bool:
     needs = _needs(frame.run.needs[start:], node)
     if node.handlers:
         del frame.run.needs[start:]
-    worked = tuple(Condition(Kind.EXISTS, name) for name in needs)
+    indexed = list(filter(frame.machine.knowledge.is_indexed, needs))
+    worked = tuple(Condition(Kind.EXISTS, name) for name in needs if name in indexed or name == needs[0])
     failed = (Condition(Kind.EXCEPT, names=needs) if needs else SILENT,)
     if ending:
         ending = _branch(

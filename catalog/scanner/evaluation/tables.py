@@ -10,7 +10,6 @@ from catalog.scanner.values import (
     Choice,
     Const,
     Entry,
-    Ref,
     Release,
     Table,
     Unknown,
@@ -23,7 +22,7 @@ from catalog.scanner.values import (
 def elements(frame: Frame, iterable: Value) -> list[Entry]:
     """What a loop visits. One unknown element stands for all that are not known."""
     match iterable:
-        case Table() if iterable.entries:
+        case Table() if iterable.entries or iterable.complete:
             frame.machine.tick(frame, len(iterable.entries))
             return [Entry(entry.key or entry.value, None, entry.when) for entry in iterable.entries]
         case Choice():
@@ -38,8 +37,6 @@ def elements(frame: Frame, iterable: Value) -> list[Entry]:
             return [Entry(Unknown("", iterable.given, iterable.shared, iterable.about, iterable.inspected))]
         case Release():
             return [Entry(iterable)]
-        case Ref(dotted="sys.modules"):
-            return [Entry(UNKNOWN)]
     return [Entry(UNKNOWN)]
 
 
@@ -50,7 +47,12 @@ def is_whole(iterable: Value) -> bool:
 def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Value]:
     """The values of `count` targets, of which the one at `star` takes the rest."""
     if isinstance(value, Choice):
-        rows = [(when, unpack(frame, each, count, star)) for when, each in value.options if each != NONE]
+        ways = frame.machine.fork(len(value.options))
+        rows = [
+            ((*when, way), unpack(frame, each, count, star))
+            for way, (when, each) in zip(ways, value.options, strict=True)
+            if each != NONE
+        ]
         return [choice((when, row[at]) for when, row in rows) for at in range(count)]
     if isinstance(value, Release):
         return [item(frame, value, Const(at)) for at in range(count)]
@@ -92,7 +94,7 @@ def method(frame: Frame, table: Table, call: Call) -> Value:
             ]
             return Table(pairs, complete=table.complete)
         case "keys":
-            return Table(elements(frame, table), complete=table.complete and bool(table.entries))
+            return Table(elements(frame, table), complete=table.complete)
         case "values":
             return Table(
                 [Entry(each.value, None, each.when) for each in table.entries], complete=table.complete

@@ -7,7 +7,7 @@ from catalog.domain.conditions import ALWAYS, COMPARISONS, NEVER, Condition, Kin
 from catalog.scanner.evaluation import versions
 from catalog.scanner.evaluation.names import is_switch, selects
 from catalog.scanner.frames import Frame
-from catalog.scanner.guards import SILENT, bounded
+from catalog.scanner.guards import SILENT, bounded, is_way, one_of
 from catalog.scanner.spelling import is_dotted
 from catalog.scanner.values import (
     NONE,
@@ -98,6 +98,14 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:
         return _between_constants(left, "==" if op == "is" else op, right)
     if op == "==" and (chosen := selects(frame, left, [right]) or selects(frame, right, [left])):
         return chosen
+    if (
+        op != "is"
+        and isinstance(left, Unknown)
+        and is_switch(left)
+        and isinstance(right, Const)
+        and isinstance(right.value, int)
+    ):
+        return Condition(Kind.OPTION, left.name.removeprefix("self."), op, str(right.value))
     return SILENT if op == "is" else _checked(left, right)
 
 
@@ -111,12 +119,12 @@ def _across(branches: list[tuple[tuple[Condition, ...], Condition]]) -> Conditio
         return SILENT
     # An option whose conditions were forgotten must not decide the test.
     terms = [all_of([*(_plain(when) or [SILENT]), outcome]) for when, outcome in possible]
-    found = bounded(any_of(terms))
+    found = bounded(one_of(terms))
     return SILENT if found in (ALWAYS, NEVER) else found
 
 
 def _plain(when: tuple[Condition, ...]) -> list[Condition]:
-    return [each for each in when if each.kind is not Kind.TRY]
+    return [each for each in when if each.kind is not Kind.TRY and not is_way(each)]
 
 
 def _found(value: Ref, when: tuple[Condition, ...]) -> Condition:

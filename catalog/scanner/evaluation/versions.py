@@ -131,7 +131,7 @@ def _within(library: str, specifiers: str) -> Condition:
         return UNKNOWN
     return all_of(
         Condition(Kind.VERSION, library, clause.operator, clause.version)
-        if clause.operator in COMPARISONS and "*" not in clause.version
+        if clause.operator in COMPARISONS and _version(Const(clause.version))
         else UNKNOWN
         for clause in clauses
     )

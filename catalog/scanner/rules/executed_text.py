@@ -9,24 +9,16 @@ from catalog.scanner.writes import Store
 
 _ASSIGNMENT = re.compile(rf"\s*([\w{HOLE}.]+)\.([\w{HOLE}]+) *=(?!=)")
 _IMPORT = re.compile(r"\s*(from|import) ")
-# Setting these from text loads a model's state, and changes no code.
-_STATE = re.compile(r"(new_)?model\b|.*\.(weight|bias|data)$")
+# Setting these from text changes flags or weights, not code.
+_STATE = re.compile(r"\bconfig\.|\.(weight|bias|data)$")
 
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
     if call.callee != Ref("builtins.exec") or not call.arguments:
         return []
     text = pattern_of(options(call.arguments[0])[0][1])
-    outline = frame.machine.project.outlines[frame.path]
-    unit = frame.machine.project.unit_at(frame.run.place) or outline.top
-    hot = frame.machine.relevance.hot_names(frame.path)
-    # Sandboxes and plug-in loaders also call exec, but name no library and read no one's source.
-    if _IMPORT.match(text) or (
-        hot.isdisjoint(unit.words) and "getsource" not in unit.words and not _ASSIGNMENT.match(text)
-    ):
-        return []
     assigned = _ASSIGNMENT.match(text)
-    if assigned and _STATE.match(f"{assigned[1]}.{assigned[2]}"):
+    if _IMPORT.match(text) or not (_is_code(frame, assigned) if assigned else _names_a_library(frame)):
         return []
     frame.machine.facts.unread.add(Unread(frame.path, call.node.lineno, "exec"))
     if not assigned:
@@ -34,3 +26,16 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
     key = UNKNOWN if HOLE in assigned[2] else Const(assigned[2])
     written = re.sub(f"{HOLE}+", "*", f"exec({assigned[1]}.{assigned[2]})")[:200]
     return [Store(call.node, Unknown(shared=True), key, UNKNOWN, "exec", written=written)]
+
+
+def _is_code(frame: Frame, assigned: re.Match[str]) -> bool:
+    owner = assigned[1]
+    is_library = owner.startswith(HOLE) or frame.machine.knowledge.covers(owner) or ".nn." in owner
+    return is_library and not _STATE.search(f"{owner}.{assigned[2]}")
+
+
+def _names_a_library(frame: Frame) -> bool:
+    """Sandboxes and plug-in loaders also call exec, but name no library and read no one's source."""
+    unit = frame.machine.project.unit_at(frame.run.place)
+    hot = frame.machine.relevance.hot_names(frame.path)
+    return unit is not None and ("getsource" in unit.words or not hot.isdisjoint(unit.words))

@@ -10,10 +10,10 @@ from catalog.scanner.values import (
     Bound,
     Class,
     Function,
-    Ref,
     Unknown,
     Use,
     Value,
+    is_given,
     options,
     text_of,
 )
@@ -21,6 +21,7 @@ from catalog.scanner.writes import Store
 
 _CLASS_OR_MODULE = re.compile(r"(\w*_)?(cls|class|klass|clazz)|modeling\w*|\w+_modeling\w*")
 _MODEL_BASES = ("transformers.PreTrainedModel", "transformers.GenerationMixin", "transformers.Trainer")
+_LABELS = ("__name__", "__qualname__", "__module__", "__doc__")
 _MODEL_METHODS = ("forward", "generate", "__call__")
 
 
@@ -32,23 +33,16 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
         return [store]
     values = [each for _, each in options(store.value)] if store.value is not None else []
     is_code = any(map(_is_code, values))
-    is_passed = any(isinstance(each, Unknown) and each.given and "." not in each.name for each in values)
     frame.machine.helpers.note(store.key, Use.NAME)
     frame.machine.helpers.note(owner, Use.OWNER if is_code or name is None else Use.HOLDER)
-    last = owner.name.rpartition(".")[2]
-    if (
-        owner.shared
-        or _CLASS_OR_MODULE.fullmatch(last)
-        or (owner.given and is_class_name(last) and not last.isupper())
+    if name in _LABELS:
+        return []
+    if name != "__class__" and (
+        owner.shared or _is_named_like_a_class(owner) or (name == "__init__" and is_code)
     ):
-        is_plain_data = name in ("__name__", "__qualname__", "__module__", "__doc__")
+        is_passed = store.value is not None and is_given(store.value)
         changes_code = is_code or _is_method(frame, name) or (name and is_marker(name))
-        return (
-            [store]
-            if not is_plain_data
-            and (changes_code or (owner.shared and values and is_passed | _is_made(values)))
-            else []
-        )
+        return [store] if changes_code or (owner.shared and name) or (is_passed and name is None) else []
     is_bound = any(isinstance(each, Bound) for each in values)
     wraps = is_code and f"{owner.name}.{name}" in frame.run.reads
     if (
@@ -62,19 +56,18 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     return []
 
 
+def _is_named_like_a_class(owner: Unknown) -> bool:
+    last = owner.name.rpartition(".")[2]
+    return bool(_CLASS_OR_MODULE.fullmatch(last)) or (is_class_name(last) and not last.isupper())
+
+
 def _is_code(value: Value) -> bool:
     if isinstance(value, Unknown):
-        return value.maker in ("partial", "own") or any(
+        wraps = value.maker not in ("map", "filter") and any(
             isinstance(part, Function) for part in value.parts[:1]
         )
+        return wraps or value.maker in ("partial", "own")
     return isinstance(value, Function | Class | Bound)
-
-
-def _is_made(values: list[Value]) -> bool:
-    return any(
-        isinstance(each, Ref) or (isinstance(each, Unknown) and (each.shared or is_marker(each.name)))
-        for each in values
-    )
 
 
 def _is_method(frame: Frame, name: str | None) -> bool:
