@@ -4,6 +4,7 @@ from django.urls.converters import StringConverter
 from catalog.api.docs import docs_page
 from catalog.views import (
     architectures,
+    audit,
     changes,
     exports,
     overviews,
@@ -36,6 +37,7 @@ urlpatterns = [
         repositories.release_page,
         name="repository-release",
     ),
+    path("repositories/<repository:name>/grid/", audit.repository_grid, name="repository-grid"),
     path("files/", repositories.file_list, name="files"),
     path("targets/", targets.target_list, name="targets"),
     path("targets/<path:name>/", targets.target_page, name="target"),
@@ -45,6 +47,7 @@ urlpatterns = [
     path("releases/<library>/changes.csv", releases.changes_csv, name="release-changes-csv"),
     path("matrix/", overviews.matrix_page, name="matrix"),
     path("compare/", overviews.compare_page, name="compare"),
+    path("audit/", audit.audit, name="audit"),
     path("changes/", changes.page, name="changes"),
     path("changes/feed.atom", changes.feed, name="changes-feed"),
     path("export.json", exports.export_json, name="export-json"),

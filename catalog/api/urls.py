@@ -2,7 +2,7 @@ from django.urls import path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView
 
-from catalog.api import releases, resources, symbols
+from catalog.api import audit, releases, resources, symbols
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer])
 
@@ -19,5 +19,6 @@ urlpatterns = [
     path("symbols/<path:name>/", symbols.SymbolView.as_view(), name="api-symbol"),
     path("releases/<str:library>/", releases.ReleaseList.as_view(), name="api-releases"),
     path("releases/<str:library>/changes/", releases.ChangeList.as_view(), name="api-release-changes"),
+    path("audit/", audit.AuditView.as_view(), name="api-audit"),
     path("schema/", schema, name="api-schema"),
 ]

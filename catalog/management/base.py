@@ -9,6 +9,8 @@ from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console
 
 from catalog.domain.errors import InputError
+from catalog.ingest.loading import load_shipped
+from catalog.models import Repository
 
 BAD_INPUT = 2
 
@@ -30,6 +32,11 @@ class CatalogCommand(BaseCommand):
         except OperationalError as error:
             cause = " ".join(str(error).split())
             raise CommandError(f"The database is unavailable: {cause}", returncode=BAD_INPUT) from error
+
+    def load_shipped_if_empty(self) -> None:
+        if not Repository.objects.exists():
+            self.console.print("Loading the shipped catalog. This happens once.")
+            load_shipped()
 
     @cached_property
     def console(self) -> Console:

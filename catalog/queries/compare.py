@@ -1,10 +1,11 @@
 """Which targets some repositories share."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count, Min
+from django.db.models import Count, Min, Q
 
+from catalog.audit.overlaps import Overlap, Write, find_overlaps
+from catalog.domain.vocabulary import Scope
 from catalog.models import Patch
 from catalog.queries.breakdown import Writer
 
@@ -12,18 +13,25 @@ from catalog.queries.breakdown import Writer
 @dataclass(frozen=True)
 class SharedTarget:
     name: str
-    writers: list[Writer | None]  # one for each compared repository
+    is_swap: bool  # one swaps this class, and another patches its members
+    writers: list[list[Write[Writer]]]  # for each compared repository
 
 
 def shared_targets(repositories: list[str]) -> list[SharedTarget]:
-    """The targets that two or more of them patch, those that most do first."""
-    patches = Patch.objects.in_force().filter(repository__in=repositories).exclude(target=None).order_by()
-    writers: dict[str, dict[str, Writer]] = defaultdict(dict)
-    for target, *writer in patches.values_list("target", "repository").annotate(
-        first=Min("id"), count=Count("*")
-    ):
-        writers[target][writer[0]] = Writer(*writer)
-    shared = sorted(
-        (name for name in writers if len(writers[name]) > 1), key=lambda name: (-len(writers[name]), name)
+    """Where two or more of them overlap, as the audit judges it. What most of them share comes first."""
+    patches = Patch.objects.in_force().filter(repository__in=repositories).exclude(target=None)
+    rows = patches.order_by("target").values_list("target", "repository")
+    counted = rows.annotate(
+        first=Min("id"), count=Count("*"), wide=Count("id", filter=Q(scope=Scope.PROCESS))
     )
-    return [SharedTarget(name, [writers[name].get(each) for each in repositories]) for name in shared]
+    writes = [
+        Write(repository, target, Writer(repository, first, count), wide > 0)
+        for target, repository, first, count, wide in counted
+    ]
+    overlaps = sorted(find_overlaps(writes), key=lambda each: -len({write.project for write in each.writes}))
+    return [_shared(overlap, repositories) for overlap in overlaps]
+
+
+def _shared(overlap: Overlap[Writer], repositories: list[str]) -> SharedTarget:
+    writers = [[write for write in overlap.writes if write.project == each] for each in repositories]
+    return SharedTarget(overlap.target, overlap.is_swap, writers)

@@ -7,11 +7,9 @@ from typing import Any
 from django.db import connections
 
 from catalog.domain.errors import InputError
-from catalog.ingest.loading import load_shipped
 from catalog.ingest.transaction import writing
 from catalog.management.base import CatalogCommand
 from catalog.management.server import Server
-from catalog.models import Repository
 
 
 class Command(CatalogCommand):
@@ -33,9 +31,7 @@ class Command(CatalogCommand):
         processes = min(os.cpu_count() or 1, 4) if options["workers"] is None else options["workers"]
         if processes < 1:
             raise InputError("--workers must be at least 1.")
-        if not Repository.objects.exists():
-            self.console.print("Loading the shipped catalog. This happens once.")
-            load_shipped()
+        self.load_shipped_if_empty()
         with writing():
             pass  # an upgrade may have brought a newer symbol index, which a write applies
         connections.close_all()  # no connection may cross the fork

@@ -1,0 +1,130 @@
+from django.utils.decorators import method_decorator
+from django.views.decorators.debug import sensitive_variables
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+from rest_framework.exceptions import ParseError, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import BooleanField, CharField, ChoiceField, IntegerField, ListField
+from rest_framework.views import APIView
+
+from catalog.api.base import BAD_REQUEST, refuse_parameters
+from catalog.api.shapes import Shape
+from catalog.audit.findings import FindingKind, Severity
+from catalog.domain.errors import InputError
+from catalog.formats.pastes.size import PasteTooLarge, check_request
+from catalog.queries.audit import answer, read_limited, to_json
+from catalog.queries.audit_question import from_paste, narrowed
+from catalog.queries.audit_shelf import current_shelf
+from catalog.queries.symbols import current_index
+
+_TOO_LARGE = OpenApiResponse(OpenApiTypes.OBJECT, "The text is beyond the size limit.")
+
+
+class AuditRequest(Shape):
+    text = CharField(help_text="A listing, lock file, config.json, traceback or error. It is never stored.")
+    architecture = CharField(required=False, allow_blank=True, help_text="Narrow to this model or family.")
+
+
+class AuditedPackage(Shape):
+    name = CharField(help_text="Normalised, as pip compares names.")
+    version = CharField(allow_null=True, help_text="As given. Null for a range, a URL or a bare name.")
+    checked = BooleanField(help_text="False where there is no scan of it.")
+    checked_as = CharField(allow_null=True, help_text="The indexed release that was used.")
+
+
+class ReleaseRun(Shape):
+    first = CharField(help_text="The first of some consecutive indexed releases.")
+    last = CharField(help_text="The last of them.")
+
+
+class Finding(Shape):
+    kind = ChoiceField([each.value for each in FindingKind], help_text="What is wrong.")
+    severity = ChoiceField(
+        [each.value for each in Severity], help_text="An error raises when that code runs."
+    )
+    package = CharField(help_text="The package whose code it is.")
+    version = CharField(allow_null=True, help_text="Its release, as checked.")
+    path = CharField(allow_null=True, help_text="Inside the package. Null for `outside-range`.")
+    line = IntegerField(allow_null=True, help_text="Null for `outside-range`.")
+    target = CharField(allow_null=True, help_text="The patch's target, or the imported name.")
+    message = CharField(help_text="What will happen, when, and how to avoid it.")
+    transformers = CharField(help_text="The release that it was checked against.")
+    cause = CharField(help_text="The name that went or changed. Findings with one cause share it.")
+    families = ListField(child=CharField(), help_text="The families that it is limited to. Empty: any model.")
+    not_found_with = ReleaseRun(many=True, help_text="The upstream releases that do not have it.")
+    fixed_in = CharField(allow_null=True, help_text="The package's first later indexed release without it.")
+
+
+class NameSpan(ReleaseRun):
+    exists = BooleanField(allow_null=True, help_text="Null where it cannot be known.")
+
+
+class SuspectPatch(Shape):
+    id = CharField(help_text="The patch's id.")
+    repository = CharField(help_text="As `owner/name`.")
+    target = CharField(allow_null=True, help_text="Null if it is unresolved.")
+    releases = ListField(child=CharField(), help_text="For a TypeError, the releases that can raise it.")
+
+
+class ErrorName(Shape):
+    name = CharField(help_text="An upstream name, or a replacement's.")
+    summary = CharField(help_text="Its history and who patches it, in words.")
+    spans = NameSpan(many=True, help_text="Empty for a replacement.")
+    patches = SuspectPatch(many=True, help_text="The patches on it, or with a replacement of that name.")
+
+
+class Audit(Shape):
+    verdict = CharField(help_text="The answer in one sentence for each combination of versions.")
+    packages = AuditedPackage(many=True, help_text="Every package that the text names.")
+    findings = Finding(many=True, help_text="Gravest first, and grouped by cause.")
+    nearest_clean = ListField(
+        child=CharField(allow_null=True),
+        help_text="For each combination, the nearest declared release of transformers with no known error.",
+    )
+    names = ErrorName(many=True, help_text="The known names in an error or a traceback.")
+    architecture = CharField(allow_null=True, help_text="What the audit was narrowed to.")
+    family = CharField(allow_null=True, help_text="That model's family.")
+    patched_by = ListField(child=CharField(), help_text="The repositories that patch that family.")
+    remarks = ListField(child=CharField(), help_text="What was assumed, and what more is needed.")
+    unchecked = ListField(child=CharField(), help_text="What was not checked.")
+    command = CharField(help_text="What gives the answer for the exact versions.")
+    link = CharField(help_text="The same answer as a page. It holds only recognised names and versions.")
+
+
+class AuditView(APIView):
+    """Audit the stack that `text` describes, from the catalog alone. Nothing is downloaded or stored."""
+
+    @extend_schema(
+        operation_id="audit",
+        summary="Audit a stack",
+        request=AuditRequest,
+        responses={200: Audit, 400: BAD_REQUEST, 413: _TOO_LARGE},
+    )
+    @method_decorator(sensitive_variables())
+    def post(self, request: Request) -> Response:
+        refuse_parameters(request)
+        shelf, index = current_shelf(), current_index()
+        try:
+            check_request(request.META.get("CONTENT_LENGTH"))
+            asked = _validated(request)
+            paste = read_limited(asked["text"], shelf, index)
+            question = narrowed(from_paste(paste, shelf, index), asked.get("architecture", ""), index)
+        except PasteTooLarge as error:
+            return Response({"text": [str(error)]}, status=413)
+        except InputError as error:
+            raise ValidationError({"architecture": [str(error)]}) from None
+        found = answer(question, shelf, index)
+        links = {"command": found.command, "link": request.build_absolute_uri(question.link)}
+        return Response(to_json(found, paste) | links)
+
+
+def _validated(request: Request) -> dict[str, str]:
+    try:
+        asked = AuditRequest(data=request.data)
+    except RecursionError:
+        raise ParseError("The JSON is nested too deeply.") from None
+    asked.is_valid(raise_exception=True)
+    if unknown := set(request.data) - set(asked.fields):
+        raise ValidationError({ascii(name[:70])[1:-1]: ["Unknown field."] for name in unknown})
+    return dict(asked.validated_data)

@@ -1,0 +1,74 @@
+"""An audit as text for a terminal."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from catalog.audit.findings import Finding, Severity
+from catalog.audit.report import Cause, Report
+from catalog.audit.wording import ways_out
+from catalog.queries.audit import Answer
+from catalog.queries.audit_names import Explanation
+
+_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold blue"}
+
+
+def paragraphs(found: Answer) -> Iterator[RenderableType]:
+    for report in found.reports:
+        yield Text(report.verdict, "bold")
+        if report.advice:
+            yield Text(report.advice)
+    if not found.reports:
+        yield Text(found.verdict, "bold")
+    checked = [f"{each.name} {each.checked_as or ''}".strip() for each in found.entries if each.checked]
+    yield from _section("Checked", [", ".join(checked)] if found.reports else [])
+    yield from _section("Remarks", found.remarks)
+    yield from _section("Patched by", [f"{name}: {count}" for name, count in found.patchers])
+    for explanation in found.explanations:
+        yield from _section(explanation.summary, list(_suspects(explanation)) or ["No patch is known."])
+    for report in found.reports:
+        yield from _report(report, several=len(found.reports) > 1)
+    yield from _section("Not checked", found.unchecked)
+
+
+def _report(report: Report, *, several: bool) -> Iterator[RenderableType]:
+    if several and report.causes:
+        yield Text(f"\nWith transformers {report.release}", "bold underline")
+    for cause in report.causes:
+        yield from _cause(cause, 0)
+
+
+def _cause(cause: Cause, indent: int) -> Iterator[RenderableType]:
+    yield Text()
+    label = (f"{cause.severity}: ", _STYLES[cause.severity])
+    yield _indented(Text.assemble(label, (cause.subject, "bold"), f" {cause.headline}"), indent)
+    for finding in cause.findings:
+        yield _indented(_place(finding), indent + 2)
+        yield _indented(Text(f"{finding.message} {ways_out(finding)}".strip()), indent + 4)
+    for inner in cause.beneath:
+        yield from _cause(inner, indent + 4)
+
+
+def _place(finding: Finding) -> Text:
+    package = f"{finding.package} {finding.version or ''}".strip()
+    where = f"{finding.path}:{finding.line}  " if finding.site else ""
+    return Text.assemble((where, "cyan"), (f"{package}, {finding.kind} {finding.severity}", "dim"))
+
+
+def _suspects(explanation: Explanation) -> Iterator[str]:
+    for suspect in explanation.suspects:
+        patch = suspect.patch
+        releases = f" ({suspect.release_range})" if suspect.releases else ""
+        yield f"{patch.repository_id}{releases}: {patch.target_id or patch.written} in {patch.path}"
+
+
+def _section(title: str, lines: list[str]) -> Iterator[RenderableType]:
+    if lines:
+        yield Text(f"\n{title}", "bold")
+        yield from (_indented(Text(line), 2) for line in lines)
+
+
+def _indented(text: Text, indent: int) -> RenderableType:
+    return Padding(text, (0, 0, 0, indent), expand=False)

@@ -1,0 +1,104 @@
+"""Get what the catalog lacks: scans of packages, and upstream releases for the index."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from django.conf import settings
+from packaging.version import Version
+from rich.console import Console
+
+from catalog import locations
+from catalog.audit.package import Package
+from catalog.domain.errors import InputError
+from catalog.formats.pastes.facts import Mention, exact
+from catalog.ingest.symbols import publish_index
+from catalog.management.indexing import add_with_progress
+from catalog.management.scanning import scan_with_progress
+from catalog.queries.audit_shelf import CatalogShelf
+from catalog.queries.symbols import SHIPPED_INDEX, current_index
+from catalog.sources.environments import Installed
+from catalog.sources.opening import installed_source, open_source
+from catalog.sources.source import Source
+from catalog.upstream.store import index_path, open_index
+
+
+class Supply:
+    def __init__(self, shelf: CatalogShelf, console: Console) -> None:
+        self.shelf, self.console = shelf, console
+        self.index = current_index()
+        self.scanned: dict[Mention, Package] = {}
+
+    def index_releases(self, mentions: Iterable[Mention], *, insist: bool) -> None:
+        for each in mentions:
+            if each.name in self.index.libraries() and self.index.position(each.name, each.version) is None:
+                if insist or _is_published(each):
+                    self._index_release(each, insist)
+
+    def add_local(self, path: str) -> Mention:
+        with open_source(str(Path(path).absolute()), locations.wheel_cache()) as source:
+            name = source.info.distribution or Path(path).resolve().name
+            return self._scan(Mention(name, source.info.version, direct=True), source)
+
+    def add_pin(self, mention: Mention) -> None:
+        """A package that was asked for by name is checked at that version, or not at all."""
+        is_plain_library = mention.name in (*self.index.libraries(), *settings.PATCHED_LIBRARIES)
+        if self._lacks(mention) and (mention.name in self.shelf.repositories or not is_plain_library):
+            self._download(mention)
+
+    def add_listed(self, mention: Mention) -> None:
+        if self._may_patch(mention) and _is_published(mention) and self._lacks(mention):
+            try:
+                self._download(mention)
+            except InputError as error:
+                self.console.print(f"{error} Going on without it.")
+
+    def add_installed(self, mention: Mention, installed: Installed) -> None:
+        """Read the installed files, unless the catalog has that very release."""
+        if not self._may_patch(mention) or not (mention.direct or self._lacks(mention)):
+            return
+        if installed.editable and installed.editable.is_dir():
+            with open_source(str(installed.editable), locations.wheel_cache()) as source:
+                self._scan(mention, source)
+        elif any(path.endswith(".py") for path in installed.files):
+            self._scan(
+                mention, installed_source(installed.root, installed.files, mention.name, mention.version)
+            )
+
+    def _may_patch(self, mention: Mention) -> bool:
+        libraries = self.index.libraries()
+        depends = mention.name not in libraries and not mention.needs.isdisjoint(libraries)
+        return depends or mention.name in self.shelf.repositories
+
+    def _lacks(self, mention: Mention) -> bool:
+        return mention.version is not None and not self.shelf.has(mention.name, mention.version)
+
+    def _download(self, mention: Mention) -> None:
+        with open_source(str(mention), locations.wheel_cache()) as source:
+            self._scan(mention, source)
+
+    def _scan(self, mention: Mention, source: Source) -> Mention:
+        scan = scan_with_progress(source, self.index, self.console)
+        self.scanned[mention] = Package(mention.name, mention.version, scan)
+        return mention
+
+    def _index_release(self, mention: Mention, insist: bool) -> None:
+        pins = [(mention.name, mention.version)]
+        try:
+            add_with_progress(index_path(settings.HOME), pins, self.console, self.console.print)
+        except InputError as error:
+            if insist:
+                raise
+            self.console.print(f"{error} Going on with the nearest indexed release.")
+        else:
+            self.index = open_index(settings.HOME, SHIPPED_INDEX)
+            publish_index(self.index)
+
+
+def mention_of(installed: Installed) -> Mention:
+    mention = exact(installed.name, installed.version) or Mention(installed.name)
+    return replace(mention, direct=installed.direct, needs=installed.needs)
+
+
+def _is_published(mention: Mention) -> bool:
+    return mention.version is not None and not mention.direct and not Version(mention.version).is_devrelease

@@ -1,0 +1,227 @@
+"""Answer a question about a stack from the catalog."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db.models import Count
+
+from catalog.audit.clues import explains
+from catalog.audit.findings import Finding, Severity
+from catalog.audit.package import Package
+from catalog.audit.report import Report, audit
+from catalog.audit.stack import Entry, assemble
+from catalog.audit.wording import LIMITS, counted, listed, ways_out
+from catalog.formats.pastes.facts import Mention, Paste
+from catalog.formats.pastes.reader import read_paste
+from catalog.formats.pastes.size import check_text
+from catalog.models import Patch
+from catalog.queries.audit_names import Explanation, explain
+from catalog.queries.audit_question import Question
+from catalog.queries.audit_shelf import CatalogShelf
+from catalog.upstream.index import SymbolIndex
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: Question
+    entries: list[Entry]
+    reports: list[Report]
+    explanations: list[Explanation]
+    patchers: list[tuple[str, int]]
+    """For a model: the repositories that patch its family, with their number of patches."""
+    repositories: dict[str, str]
+    """The repository of each distribution."""
+    index: SymbolIndex
+
+    @property
+    def patching(self) -> list[Entry]:
+        names = {package.name for report in self.reports for package in report.combination.packages}
+        return [entry for entry in self.entries if entry.name in names]
+
+    @property
+    def pins(self) -> str:
+        return "\n".join(map(str, self.question.mentions))
+
+    @property
+    def families(self) -> list[str]:
+        """Those that an error or a warning is limited to."""
+        alarms = [each for each in self.findings if each.severity is not Severity.NOTE]
+        names = {name for each in alarms for name in each.families}
+        return [] if self.question.focus else sorted(names & self.index.families())
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for report in self.reports for finding in report.findings]
+
+    @property
+    def verdict(self) -> str:
+        question = self.question
+        if self.reports:
+            return " ".join(report.verdict for report in self.reports)
+        if self.explanations:
+            return self.explanations[0].summary
+        if question.other_errors:
+            return "No known patch has to do with this error."
+        if question.focus.family:
+            return f"{question.focus.family} is patched by {counted(len(self.patchers), 'project')}."
+        if question.focus:
+            return question.focus.remark
+        if self.entries or question.other_packages:
+            return "No patching package that the catalog knows is named here."
+        return "No package, version, model or error was recognised."
+
+    @property
+    def culprits(self) -> list[Finding]:
+        """The findings that would raise the error that was pasted."""
+        return [each for each in self.findings if any(explains(each, clue) for clue in self.question.clues)]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What was assumed, and what more is needed."""
+        found = [entry.remark for entry in self.entries]
+        if self.question.guessed:
+            found.append(
+                f"The error gives no versions. It fits {listed(list(map(str, self.question.guessed)))}, "
+                "so that was assumed."
+            )
+        if self.question.seen:
+            found.append(f"The traceback passes through {listed(self.question.seen)}.")
+        if self.reports or self.explanations or self.question.focus.family:
+            found.append(self.question.focus.remark)
+        if self.question.guessed or not self.reports:
+            found.append("To check your own versions, give the output of pip freeze.")
+        return list(filter(None, found))
+
+    @property
+    def unchecked(self) -> list[str]:
+        found = [text for report in self.reports for text in report.unchecked]
+        if names := [entry.name for entry in self.entries if not entry.checked]:
+            found.append(f"Not scanned for patches: {listed(names)}.")
+        if count := self.question.other_packages:
+            found.append(f"{counted(count, 'other package')} that the catalog does not know.")
+        return [*dict.fromkeys(found), LIMITS] if self.reports else found
+
+    @property
+    def command(self) -> str:
+        """What gives the exact answer."""
+        checked = [entry for entry in self.entries if entry.checked]
+        inexact = any(each.direct for each in self.question.packages) or self.question.guessed
+        names = {entry.name for entry in checked}
+        if inexact or not self.reports or len(names) < len(checked) or not all(map(_is_release, checked)):
+            words = ["--python", ".venv/bin/python"]
+        else:
+            words = [f"{entry.name}=={entry.version}" for entry in checked]
+        narrowing = ["--architecture", self.question.focus.name] if self.question.focus.name else []
+        return shlex.join(["patchatlas", "audit", *words, *narrowing])
+
+
+def read(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
+    return read_paste(text, shelf.known_names(index), index.libraries())
+
+
+def read_limited(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
+    check_text(text)
+    return read(text, shelf, index)
+
+
+def answer(
+    question: Question,
+    shelf: CatalogShelf,
+    index: SymbolIndex,
+    scanned: Mapping[Mention, Package] | None = None,
+) -> Answer:
+    guessed = {each.name for each in question.guessed}
+    stack = assemble(question.mentions, shelf, index, scanned or {})
+    entries = [replace(entry, version=None) if entry.name in guessed else entry for entry in stack.entries]
+    seen = [shelf.repositories[name].name for name in question.seen if name in shelf.repositories]
+    return Answer(
+        question,
+        entries,
+        [audit(combination, index, shelf, question.focus) for combination in stack.combinations()],
+        [explain(clue, index, seen) for clue in question.clues],
+        _patchers(question.focus.family),
+        {name: repository.name for name, repository in shelf.repositories.items()},
+        index,
+    )
+
+
+def to_json(found: Answer, paste: Paste) -> dict[str, Any]:
+    named = {entry.name for entry in found.entries}
+    others = [Entry(each.name, each.version) for each in paste.packages if each.name not in named]
+    return {
+        "verdict": found.verdict,
+        "packages": [
+            {
+                "name": each.name,
+                "version": each.version,
+                "checked": each.checked,
+                "checked_as": each.checked_as,
+            }
+            for each in [*found.entries, *others]
+        ],
+        "findings": [each for report in found.reports for each in _findings_json(report)],
+        "nearest_clean": [
+            report.best.release if report.best and not report.best.errors else None
+            for report in found.reports
+        ],
+        "names": list(map(_explanation_json, found.explanations)),
+        "architecture": found.question.focus.name or None,
+        "family": found.question.focus.family,
+        "patched_by": [repository for repository, _ in found.patchers],
+        "remarks": found.remarks,
+        "unchecked": found.unchecked,
+    }
+
+
+def _findings_json(report: Report) -> Iterator[dict[str, Any]]:
+    for finding in report.findings:
+        yield {
+            "kind": finding.kind.value,
+            "severity": finding.severity.value,
+            "package": finding.package,
+            "version": finding.version,
+            "path": finding.path,
+            "line": finding.line,
+            "target": finding.target,
+            "message": f"{finding.message} {ways_out(finding)}".strip(),
+            "transformers": report.release,
+            "cause": finding.cause,
+            "families": sorted(finding.families),
+            "not_found_with": [{"first": first, "last": last} for first, last in finding.absent_in],
+            "fixed_in": finding.fixed_in,
+        }
+
+
+def _explanation_json(explanation: Explanation) -> dict[str, Any]:
+    return {
+        "name": explanation.upstream_name or explanation.clue.name,
+        "summary": explanation.summary,
+        "spans": [
+            {"first": each.first, "last": each.last, "exists": each.exists}
+            for each in (stage.span for stage in explanation.stages)
+        ],
+        "patches": [
+            {
+                "id": each.patch.id,
+                "repository": each.patch.repository_id,
+                "target": each.patch.target_id,
+                "releases": list(each.releases),
+            }
+            for each in explanation.suspects
+        ],
+    }
+
+
+def _patchers(family: str | None) -> list[tuple[str, int]]:
+    if not family:
+        return []
+    counts = (
+        Patch.objects.all().in_force().filter(family=family).values_list("repository").annotate(n=Count("id"))
+    )
+    return list(counts.order_by("-n", "repository_id"))
+
+
+def _is_release(entry: Entry) -> bool:
+    return entry.version is not None and "dev" not in entry.version

@@ -1,0 +1,143 @@
+"""What the catalog and the index know about the names in an error."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from django.db.models import Q
+from packaging.version import Version
+
+from catalog.audit.clues import CALL_SYMPTOMS, could_raise
+from catalog.audit.package import grouped
+from catalog.audit.report import describe_presence
+from catalog.audit.wording import counted, describe_runs
+from catalog.domain.scan import ScannedPatch
+from catalog.domain.vocabulary import RELEASE_KINDS, Role
+from catalog.formats.pastes.facts import Clue, Symptom
+from catalog.models import Patch, Sighting
+from catalog.queries.timeline import Stage, name_history
+from catalog.resolve.targets import canonical_names
+from catalog.upstream.database import library_of
+from catalog.upstream.index import SymbolIndex
+
+SHOWN_PATCHES = 12
+_PROBLEMS = {
+    Symptom.KEYWORD: "lack {parameter}",
+    Symptom.POSITIONS: "take a fixed number of arguments",
+    Symptom.REQUIRED: "require {parameter}",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    patch: Patch
+    releases: tuple[str, ...] = ()
+    """For a replacement: the indexed releases in which it can raise the error, oldest first."""
+
+    @property
+    def release_range(self) -> str:
+        return describe_runs([(self.releases[0], self.releases[-1])]) if self.releases else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    clue: Clue
+    upstream_name: str
+    """The name's full path, if it is upstream's and no replacement's."""
+    summary: str
+    stages: tuple[Stage, ...]
+    suspects: tuple[Suspect, ...]
+
+    @property
+    def search(self) -> str:
+        return self.upstream_name or self.clue.name.rpartition(".")[2]
+
+    @property
+    def by_repository(self) -> list[tuple[str, list[Suspect], int]]:
+        """Each repository, its first suspects, and how many more it has."""
+        groups = grouped(self.suspects, lambda each: each.patch.repository_id).values()
+        return [
+            (same[0].patch.repository_id, same[:SHOWN_PATCHES], len(same[SHOWN_PATCHES:])) for same in groups
+        ]
+
+
+def recognise(clue: Clue, index: SymbolIndex) -> Clue | None:
+    """The clue with nothing in it that is unknown here, or None if its name is."""
+    replacements = _replacements(clue) if clue.symptom in CALL_SYMPTOMS else []
+    name = _upstream_name(clue, index)
+    if not replacements and not name:
+        return None
+    targets = {name, *(each.patch.target_id for each in replacements)}
+    spans = (span for target in targets if target for span in index.history(target))
+    known = any(span.signature and clue.parameter in span.signature.labels for span in spans)
+    return clue if known or not clue.parameter else replace(clue, parameter="")
+
+
+def explain(clue: Clue, index: SymbolIndex, seen: list[str]) -> Explanation:
+    """`seen` holds the repositories that the traceback passes through."""
+    if clue.symptom in CALL_SYMPTOMS and (suspects := _replacements(clue)):
+        return Explanation(clue, "", _about_replacements(clue, suspects), (), tuple(suspects))
+    name = _upstream_name(clue, index)
+    if not name:
+        return Explanation(clue, "", f"No known patch has to do with {clue.name}.", (), ())
+    patches = _patches_on(name, index, seen)
+    projects = len({patch.repository_id for patch in patches})
+    who = f"{counted(projects, 'project')} patched it." if projects else "No known project patches it."
+    summary = f"{name} {describe_presence(index, name)}.{_about_parameter(clue, name, index)} {who}"
+    return Explanation(
+        clue, name, summary, tuple(name_history(index, name).stages), tuple(map(Suspect, patches))
+    )
+
+
+def _upstream_name(clue: Clue, index: SymbolIndex) -> str:
+    """The full path of a name that some release has, or that some project patches."""
+    first, dot, rest = clue.name.partition(".")
+    if first in index.libraries():
+        paths = [clue.name]
+    else:
+        paths = [path + dot + rest for path in index.classes_named(first)]
+    for path in paths:
+        if any(span.exists for span in index.history(path)):
+            return path
+    patched = Patch.objects.visible().filter(target__in=[*paths, clue.name])
+    return patched.values_list("target", flat=True).first() or ""
+
+
+def _patches_on(name: str, index: SymbolIndex, seen: list[str]) -> list[Patch]:
+    """Those on the name and its members, and unresolved ones on the attribute in the traceback's projects."""
+    names = canonical_names(index, name)
+    fitting = Q(target__in=names)
+    if index.owner(name).kind != "module":
+        for each in names:
+            fitting |= Q(target__name__startswith=f"{each}.")
+    fitting |= Q(target=None, repository__in=seen, written__endswith=f".{name.rpartition('.')[2]}")
+    patches = Patch.objects.visible().filter(fitting, role=Role.PATCH)
+    return sorted(patches, key=lambda patch: patch.repository_id not in seen)
+
+
+def _replacements(clue: Clue) -> list[Suspect]:
+    """Patches whose replacement could raise this TypeError, in any release that was scanned."""
+    last = clue.name.removesuffix(".__init__").rpartition(".")[2]
+    named = Patch.objects.visible().filter(role=Role.PATCH, replacement=last)
+    sightings = Sighting.objects.filter(patch__in=named, retracted=False).exclude(line=None)
+    releases: dict[str, list[str]] = defaultdict(list)
+    for patch, facts, kind, ref in sightings.values_list("patch", "facts", "snapshot__kind", "snapshot__ref"):
+        if could_raise(ScannedPatch.from_json({"path": "", "line": 0, **facts}), clue):
+            releases[patch] += [ref] if kind in RELEASE_KINDS else []
+    return [
+        Suspect(each, tuple(sorted(releases[each.id], key=Version))) for each in named if each.id in releases
+    ]
+
+
+def _about_replacements(clue: Clue, suspects: list[Suspect]) -> str:
+    problem = _PROBLEMS[clue.symptom].format(parameter=clue.parameter or "that parameter")
+    projects = len({each.patch.repository_id for each in suspects})
+    return f"{counted(projects, 'project')} had replacements named {clue.name} that {problem}."
+
+
+def _about_parameter(clue: Clue, name: str, index: SymbolIndex) -> str:
+    having = [
+        span for span in index.history(name) if span.signature and clue.parameter in span.signature.labels
+    ]
+    if not having:
+        return ""
+    return f" It has {clue.parameter} from {library_of(name)} {having[0].first}, last in {having[-1].last}."

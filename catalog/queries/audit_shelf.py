@@ -1,0 +1,80 @@
+"""The catalog's scans, as the audit asks for them."""
+
+from collections import defaultdict
+from functools import lru_cache
+
+from django.conf import settings
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from catalog.audit.package import Package
+from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
+from catalog.models import CatalogState, Repository, Snapshot
+from catalog.queries.scans import stored_scan
+from catalog.upstream.index import SymbolIndex
+
+REMEMBERED_SCANS = 160
+
+
+class CatalogShelf:
+    """One state of the catalog. It remembers what it has read, so get it from `current_shelf`."""
+
+    def __init__(self) -> None:
+        self.repositories: dict[str, Repository] = {
+            canonicalize_name(each.distribution): each for each in Repository.objects.exclude(distribution="")
+        }
+        self.by_import = {
+            package: name for name, each in self.repositories.items() for package in each.import_packages
+        }
+        self._names = {each.name: name for name, each in self.repositories.items()}
+        self._releases: dict[str, dict[str, int]] = defaultdict(dict)
+        self._commits: dict[str, int] = {}
+        snapshots = Snapshot.objects.filter(repository__in=self._names).order_by("-position")
+        for key, repository, kind, ref in snapshots.values_list("pk", "repository", "kind", "ref"):
+            if kind == SnapshotKind.COMMIT:
+                self._commits[self._names[repository]] = key
+            elif kind in RELEASE_KINDS and _is_version(ref):
+                self._releases[self._names[repository]][ref] = key
+        self._load = lru_cache(maxsize=REMEMBERED_SCANS)(_package)
+
+    def releases(self, name: str) -> list[str]:
+        return sorted(self._releases.get(name, ()), key=Version)
+
+    def package(self, name: str, release: str) -> Package:
+        return self._load(self._releases[name][release], name, release)
+
+    def unreleased(self, name: str) -> Package | None:
+        return self._load(self._commits[name], name, None) if name in self._commits else None
+
+    def has(self, name: str, version: str) -> bool:
+        return Version(version) in map(Version, self.releases(name))
+
+    def distribution_of(self, repository: str) -> str | None:
+        return self._names.get(repository)
+
+    def known_names(self, index: SymbolIndex) -> dict[str, str]:
+        """Each name that people use for a package, with its distribution."""
+        names = [*self.repositories, *index.libraries(), *settings.PATCHED_LIBRARIES]
+        pairs = [*self.by_import.items(), *((name, name) for name in names)]
+        return {canonicalize_name(alias): canonicalize_name(name) for alias, name in pairs}
+
+
+def current_shelf() -> CatalogShelf:
+    return _shelf(CatalogState.objects.values_list("revision", flat=True).first())
+
+
+@lru_cache(maxsize=1)
+def _shelf(revision: str | None) -> CatalogShelf:
+    return CatalogShelf()
+
+
+def _package(snapshot: int, name: str, release: str | None) -> Package:
+    return Package(name, release, stored_scan(Snapshot.objects.get(pk=snapshot)))
+
+
+def _is_version(text: str) -> bool:
+    try:
+        Version(text)
+    except InvalidVersion:
+        return False
+    return True

@@ -1,0 +1,65 @@
+"""The pieces of the audit's pages."""
+
+import re
+from dataclasses import replace
+
+from django import template
+from django.utils.html import escape, format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+
+from catalog.audit import wording
+from catalog.audit.focus import Focus
+from catalog.audit.grid import Cell
+from catalog.formats.pastes.facts import Mention
+from catalog.queries.audit_grid import Grid
+from catalog.queries.audit_question import Question
+from catalog.templatetags.links import short_target_link
+from catalog.upstream.families import TRANSFORMERS
+
+register = template.Library()
+register.filter("ways_out", wording.ways_out)
+
+# An upstream name follows one of a few words in the audit's sentences, or opens one.
+_NAME = re.compile(r"((?:^|(?<=has no )|(?<=replaces )|(?<=of ))[a-z]\w*(?:\.[A-Za-z_]\w*)+(?:\[[\w*-]+\])?)")
+
+
+@register.filter
+def with_names(sentence: str) -> SafeString:
+    """A sentence whose upstream names link to their pages."""
+    parts = enumerate(_NAME.split(sentence))
+    return mark_safe("".join(short_target_link(part) if at % 2 else escape(part) for at, part in parts))
+
+
+@register.simple_tag
+def audit_with(question: Question, release: str) -> str:
+    others = [each for each in question.mentions if each.name != TRANSFORMERS]
+    return Question((*others, Mention(TRANSFORMERS, release)), focus=question.focus).link
+
+
+@register.simple_tag
+def audit_narrowed(question: Question, family: str) -> str:
+    return replace(question, focus=Focus(family, family or None)).link
+
+
+@register.simple_tag
+def grid_rows(grid: Grid) -> SafeString:
+    """Built here, since the template engine is slow over thousands of cells."""
+    rows = []
+    for release, cells in grid.rows:
+        start = escape(f"{Question((Mention(grid.package, release),)).link}&pin={TRANSFORMERS}==")
+        rows.append((release, mark_safe("".join(_cell(start, cell) for cell in cells))))
+    return format_html_join("\n", '<tr><th scope="row">{}</th>{}</tr>', rows)
+
+
+def _cell(start: SafeString, cell: Cell) -> SafeString:
+    counts = f"{wording.counted(cell.errors, 'error')}, {wording.counted(cell.warnings, 'warning')}"
+    if not cell.declared:
+        style, mark, meaning = "outside", "·", "outside the declared range"
+    elif cell.errors or cell.warnings:
+        style, mark, meaning = (
+            ("error", str(cell.errors), counts) if cell.errors else ("warning", "!", counts)
+        )
+    else:
+        style, mark, meaning = "clean", "✓", "no known problem"
+    link = '<td class="{0}"><a href="{1}{2}" title="{2}: {3}" rel="nofollow">{4}</a></td>'
+    return format_html(link, style, start, cell.release, meaning, mark)

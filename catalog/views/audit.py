@@ -1,0 +1,53 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
+from django.views.decorators.http import require_http_methods, require_safe
+
+from catalog.domain import limits
+from catalog.domain.errors import InputError
+from catalog.formats.pastes.size import PasteTooLarge, check_request
+from catalog.models import Repository
+from catalog.queries.audit import answer, read_limited
+from catalog.queries.audit_grid import release_grid
+from catalog.queries.audit_question import Question, from_link, from_paste, narrowed
+from catalog.queries.audit_shelf import current_shelf
+from catalog.queries.symbols import current_index
+
+
+@csrf_exempt  # Nothing is changed, and a visitor needs no cookie.
+@sensitive_post_parameters()
+@sensitive_variables()
+@require_http_methods(["GET", "HEAD", "POST"])
+def audit(request: HttpRequest) -> HttpResponse:
+    """A paste is read and forgotten: its answer is at a link that holds only what was recognised."""
+    shelf, index = current_shelf(), current_index()
+    context: dict[str, Any] = {"limit": limits.PASTE_BYTES // 10**6}
+    try:
+        if request.method == "POST":
+            question = from_paste(read_limited(_pasted(request), shelf, index), shelf, index)
+            question = narrowed(question, request.POST.get("architecture", ""), index)
+            if question == Question():
+                raise InputError("No package, version, model or error was recognised in that text.")
+            return HttpResponseRedirect(question.link, status=303)
+        question = from_link(request.GET, shelf, index)
+    except InputError as error:
+        status = 413 if isinstance(error, PasteTooLarge) else 400
+        return render(request, "audit/page.html", context | {"problem": str(error)}, status=status)
+    if question != Question():
+        context["answer"] = answer(question, shelf, index)
+    return render(request, "audit/page.html", context)
+
+
+@require_safe
+def repository_grid(request: HttpRequest, name: str) -> HttpResponse:
+    repository = get_object_or_404(Repository, key=name.lower())
+    context = {"repository": repository, "grid": release_grid(repository, current_shelf(), current_index())}
+    return render(request, "audit/grid.html", context)
+
+
+def _pasted(request: HttpRequest) -> str:
+    check_request(request.META.get("CONTENT_LENGTH"))
+    return request.POST.get("text", "")
