@@ -117,5 +117,5 @@ def _page(
         raise ValidationError(problems)
     pages = PageNumberPagination()
     pages.page_size = paging.validated_data["page_size"]
-    shown = pages.paginate_queryset(rows, request) or ()
-    return dict(pages.get_paginated_response([row.to_json() for row in shown]).data)
+    rows = pages.paginate_queryset(rows, request) or ()  # type: ignore[arg-type]
+    return dict(pages.get_paginated_response([row.to_json() for row in rows]).data)

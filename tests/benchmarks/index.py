@@ -36,14 +36,22 @@ add_releases(pathlib.Path(sys.argv[1]), [(sys.argv[2], sys.argv[3])], pathlib.Pa
 GRIFFE = "import griffe, sys; griffe.load(sys.argv[1], search_paths=[sys.argv[2]], allow_inspection=False)"
 
 
-def run(command):
+def run(command, environment=None):
     """Wall seconds, CPU seconds, and the megabytes of the largest process."""
     started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        list(map(str, command)), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")
     return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def manage(home, cache, *arguments):
+    places = {"PATCHATLAS_HOME": str(home), "PATCHATLAS_WHEEL_CACHE": str(cache)}
+    environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"} | places
+    return run([sys.executable, locations.SHIPPED / "manage.py", *arguments], environment)
 
 
 def report(label, measures):
@@ -56,6 +64,7 @@ def without_the_release(folder):
     """The full index as it stood before RELEASE. Later rows are cut off, which is quicker than a rebuild."""
     later = open_index(folder, SHIPPED).releases(LIBRARY)
     with sqlite3.connect(index_path(folder)) as connection:
+        connection.execute("UPDATE meta SET value = 'earlier' WHERE key = 'fingerprint'")
         chosen = "SELECT id FROM releases WHERE library = ? AND version IN (SELECT value FROM json_each(?))"
         for table, column in (("bindings", "release"), ("sources", "release"), ("releases", "id")):
             versions = json.dumps(later[later.index(BEFORE) + 1 :])
@@ -73,7 +82,14 @@ def time_indexing(folder, griffe, runs):
             shutil.copy(start, work)
         return run([sys.executable, "-c", ADD, work, LIBRARY, RELEASE, wheel.parent])
 
-    warm = report(f"{RELEASE} after {BEFORE}", [add(earlier) for _ in range(runs)])
+    def whole_command():
+        shutil.rmtree(folder / "copy", ignore_errors=True)
+        shutil.copytree(earlier.parent, folder / "copy")
+        return manage(folder / "copy", wheel.parent, "index", f"{LIBRARY}=={RELEASE}")
+
+    manage(earlier.parent, wheel.parent, "load")
+    report(f"{RELEASE} after {BEFORE}", [add(earlier) for _ in range(runs)])
+    warm = report("the same, as the whole command", [whole_command() for _ in range(runs)])
     cold = report(f"{RELEASE} into an empty index", [add(None) for _ in range(runs)])
     if griffe:
         zipfile.ZipFile(wheel).extractall(folder / "unpacked")
