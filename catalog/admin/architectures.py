@@ -102,7 +102,7 @@ class ArchitectureAdmin(CuratedAdmin[Architecture]):
 
 @admin.register(Family)
 class FamilyAdmin(CatalogAdmin[Family]):
-    list_display = fields = ["name", "its_architectures", "its_patches"]
+    list_display = fields = ("name", "its_architectures", "its_patches")
     search_fields = ["name"]
 
     @admin.display(description="Architectures")
@@ -116,7 +116,7 @@ class FamilyAdmin(CatalogAdmin[Family]):
 
 @admin.register(Registry)
 class RegistryAdmin(CatalogAdmin[Registry]):
-    list_display = fields = ["name", "title", "origin", "url", "its_architectures"]
+    list_display = fields = ("name", "title", "origin", "url", "its_architectures")
     search_fields = ["name", "title"]
 
     @admin.display(description="Architectures")

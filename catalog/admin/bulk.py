@@ -88,7 +88,7 @@ def set_field(source: type[CuratedForm], field: str, description: str) -> Action
 
 class ValueForm(forms.Form):
     def __init__(self, request: HttpRequest, source: type[CuratedForm], field: str) -> None:
-        super().__init__(request.POST if is_confirmed(request) else None, label_suffix="")
+        super().__init__(request.POST if is_confirmed(request) else None)
         self.source, self.name = source, field
         self.fields = {field: deepcopy(source.base_fields[field]), "why": why_field()}
 

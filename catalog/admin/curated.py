@@ -119,15 +119,17 @@ class CuratedAdmin(CatalogAdmin[Row]):
         return redirect(list_url("edit", of=f"{self.curation_form.subject}:{unquote(object_id)}"))
 
     def _change_object(self, draft: Draft, form: CuratedForm) -> str:
-        # The form showed each dispute, so saving it is the curator's answer.
-        decisions = dict.fromkeys(form.disputes(), Verdict.KEEP) | form.decisions
+        decisions = dict.fromkeys(form.answered_disputes(), Verdict.KEEP) | form.decisions
         draft.decide(form.subject, {form.instance.pk: decisions})
         verb = "Changed" if form.decisions else "Kept"
         draft.summary = f"{verb} the {_listed([step['field'] for step in draft.steps])} of {form.instance}"
         return str(form.instance.pk)
 
     def _page(self, request: HttpRequest, key: object) -> str:
-        context = {"preserved_filters": self.get_preserved_filters(request), "opts": self.opts}
+        context: dict[str, Any] = {
+            "preserved_filters": self.get_preserved_filters(request),
+            "opts": self.opts,
+        }
         return add_preserved_filters(context, object_url(str(self.opts.model_name), key))
 
     def _following(self, request: HttpRequest, object_id: str | None) -> str | None:

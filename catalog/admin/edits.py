@@ -77,7 +77,8 @@ class EditAdmin(CatalogAdmin[Edit]):
 
     @admin.display(description="Undone")
     def undone(self, edit: Edit) -> SafeString | None:
-        return edit.undone_by and link(object_url("edit", edit.undone_by.id), f"by {edit.undone_by.author}")
+        undoing = edit.undone_by
+        return link(object_url("edit", undoing.id), f"by {undoing.author}") if undoing else None
 
     @admin.action(description="Undo", permissions=["curate"])
     def undo(self, request: HttpRequest, rows: QuerySet[Edit]) -> HttpResponse | None:

@@ -133,4 +133,4 @@ class IndexedReleaseAdmin(CatalogAdmin[IndexedRelease]):
 
 @admin.register(CatalogState)
 class CatalogStateAdmin(CatalogAdmin[CatalogState]):
-    list_display = fields = ["revision", "applied_index", "shared_index"]
+    list_display = fields = ("revision", "applied_index", "shared_index")

@@ -23,16 +23,17 @@ from catalog.ingest.write import Write
 from catalog.models import Family, Override, Patch
 from catalog.queries.symbols import current_index
 
+_DISPUTES = "disputes"
 
-def line(help_text: str = "", **options: Any) -> forms.CharField:
+
+def line(help_text: str = "", required: bool = False, **options: Any) -> forms.CharField:
+    return forms.CharField(max_length=limits.NAME_LENGTH, help_text=help_text, required=required, **options)
+
+
+def paragraph(help_text: str = "", rows: int = 2, required: bool = False) -> forms.CharField:
     return forms.CharField(
-        max_length=limits.NAME_LENGTH, help_text=help_text, **{"required": False} | options
+        widget=forms.Textarea(attrs={"rows": rows}), help_text=help_text, required=required
     )
-
-
-def paragraph(help_text: str = "", rows: int = 2, **options: Any) -> forms.CharField:
-    widget = forms.Textarea(attrs={"rows": rows})
-    return forms.CharField(widget=widget, help_text=help_text, **{"required": False} | options)
 
 
 def family_field(help_text: str) -> forms.ModelChoiceField[Family]:
@@ -79,7 +80,7 @@ class CuratedForm(forms.Form):
     def __init__(
         self, *data: Any, instance: Any = None, refusal: str = "", editable: bool = True, **options: Any
     ) -> None:
-        super().__init__(*data, label_suffix="", **options)
+        super().__init__(*data, **options)
         self.instance, self.refusal = instance, refusal
         self.curated_fields = [name for name in self.fields if name in CURATED[self.subject]]
         self.current = {name: _value_of(instance, name) for name in self.curated_fields} if instance else {}
@@ -89,7 +90,9 @@ class CuratedForm(forms.Form):
             lists = {
                 name: ", ".join(value) for name, value in self.current.items() if self._is_typed_list(name)
             }
-            self.initial = self.current | lists | {"seen": json.dumps(self.current)}
+            self.initial = (
+                self.current | lists | {"seen": json.dumps(self.current | {_DISPUTES: self._disputes()})}
+            )
             for name in filter(self.baseline.override, self.curated_fields):
                 self.fields[f"reset_{name}"] = forms.BooleanField(required=False, label="Reset to derived")
         for field in self.fields.values():
@@ -141,7 +144,12 @@ class CuratedForm(forms.Form):
             if not same(value, seen.strip() if isinstance(seen, str) else seen):
                 self.decisions[name] = self.settled(name, value)
 
-    def disputes(self) -> list[str]:
+    def answered_disputes(self) -> list[str]:
+        """The form showed them, so saving it is the curator's answer."""
+        shown_then = self._seen().get(_DISPUTES)
+        return [name for name in self._disputes() if isinstance(shown_then, list) and name in shown_then]
+
+    def _disputes(self) -> list[str]:
         found = map(self.baseline.override, self.curated_fields) if self.instance else ()
         return [override.field for override in found if override and override.disputed]
 

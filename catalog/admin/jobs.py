@@ -107,7 +107,7 @@ class JobAdmin(CatalogAdmin[Job]):
 
 @admin.register(Upload)
 class UploadAdmin(CatalogAdmin[Upload]):
-    list_display = fields = ["name", "author", "uploaded_at"]
+    list_display = fields = ("name", "author", "uploaded_at")
     search_fields = ["name", "author"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Upload]:

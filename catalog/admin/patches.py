@@ -140,7 +140,7 @@ class PatchAdmin(CuratedAdmin[Patch]):
         newest = sightings.select_related("snapshot").defer("snapshot__packed_imports")[:_SHOWN_SIGHTINGS]
         return {"sightings": newest, "sighting_count": sightings.count()}
 
-    def view_on_site(self, obj: Patch) -> str | None:  # type: ignore[override]
+    def view_on_site(self, obj: Patch) -> str | None:
         return None if obj.hidden else obj.get_absolute_url()
 
     def get_search_results(

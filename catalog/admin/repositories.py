@@ -129,7 +129,7 @@ class RepositoryAdmin(CuratedAdmin[Repository]):
     ) -> HttpResponse:
         if not self.has_add_permission(request):
             raise PermissionDenied
-        form = NewProjectForm(request.POST if request.method == "POST" else None, label_suffix="")
+        form = NewProjectForm(request.POST if request.method == "POST" else None)
         if form.is_valid():
             try:
                 return self._add(request, form.cleaned_data["project"], form.cleaned_data["distribution"])

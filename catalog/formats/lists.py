@@ -51,7 +51,7 @@ def _read(document: Document, text: str) -> None:
     opening = list(islice(lines, _TITLE_LINES + 1))
     for line in opening:
         number = _line_number(text, line.start())
-        if delimiter := header_delimiter(line[1]):
+        if not line[1].startswith(("[", "{")) and (delimiter := header_delimiter(line[1])):
             return add_entries(
                 document, list(table_entries(document, text[line.start() :], number, delimiter))
             )

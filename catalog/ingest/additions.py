@@ -92,5 +92,5 @@ def _declared() -> dict[tuple[str, str], Json]:
     return {
         (subject.value, name): said
         for subject, rows in models.items()
-        for name, said in rows.values_list("name", "declared")  # type: ignore[attr-defined]
+        for name, said in rows.values_list("name", "declared")
     }

@@ -139,7 +139,7 @@ def scan_entries(scans: Iterable[dict[str, Any]], patches: QuerySet[Patch]) -> l
     rows = (
         _changes(patches)
         .filter(snapshot__in={snapshot for snapshot, _ in entries})
-        .annotate(rank=Window(RowNumber(), partition_by=["snapshot", "at"], order_by=order))
+        .annotate(rank=Window(RowNumber(), partition_by=[F("snapshot"), F("at")], order_by=order))
         .filter(rank__lte=ROWS_PER_ENTRY)
         .select_related("patch")
         .only("snapshot", "at", "what", "patch__written", "patch__target", "patch__path", "patch__name_key")

@@ -31,7 +31,9 @@ def page(request: HttpRequest) -> HttpResponse:
     if len(pages) == 1:
         [listing.page] = pages.values()
     shown = ("architecture", "target")
-    typed = {name: values[0] for name in shown if len(values := listing.parameters.get(name, ())) == 1}
+    typed = {
+        name: values[0] for name, values in listing.parameters.items() if name in shown and len(values) == 1
+    }
     return listing.render(
         "changes/list.html",
         pages=pages,
