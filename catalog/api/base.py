@@ -1,7 +1,7 @@
 """What every list and object of the API shares. The objects themselves come from `queries.objects`."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from django.core.paginator import EmptyPage, Paginator
 from django.db.models import QuerySet
@@ -17,6 +17,8 @@ from rest_framework.views import APIView
 from catalog.domain import limits
 from catalog.domain.scan import Json
 from catalog.queries.filters.base import AnyOf, CatalogFilter
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 BAD_REQUEST = OpenApiResponse(
     OpenApiTypes.OBJECT, "Each unknown parameter or value, with what is wrong with it."
@@ -96,7 +98,7 @@ def list_schema(name: str, item: type[serializers.Serializer[Any]], filter_class
     )
 
 
-def object_schema(name: str, item: type[serializers.Serializer[Any]]) -> Any:
+def object_schema(name: str, item: type[serializers.Serializer[Any]]) -> Callable[[Method], Method]:
     return extend_schema(
         operation_id=f"{name}_read",
         summary=f"Read one {name}",

@@ -8,11 +8,11 @@ schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, Open
 
 urlpatterns = [
     path("patches/", resources.PatchList.as_view(), name="api-patches"),
-    path("patches/<id>/", resources.PatchView.as_view(), name="api-patch"),
+    path("patches/<str:id>/", resources.PatchView.as_view(), name="api-patch"),
     path("architectures/", resources.ArchitectureList.as_view(), name="api-architectures"),
-    path("architectures/<name>/", resources.ArchitectureView.as_view(), name="api-architecture"),
+    path("architectures/<str:name>/", resources.ArchitectureView.as_view(), name="api-architecture"),
     path("repositories/", resources.RepositoryList.as_view(), name="api-repositories"),
-    path("repositories/<owner>/<name>/", resources.RepositoryView.as_view(), name="api-repository"),
+    path("repositories/<str:owner>/<str:name>/", resources.RepositoryView.as_view(), name="api-repository"),
     path("files/", resources.FileList.as_view(), name="api-files"),
     path("targets/", resources.TargetList.as_view(), name="api-targets"),
     path("targets/<path:name>/", resources.TargetView.as_view(), name="api-target"),

@@ -32,17 +32,25 @@ def declare_registries(write: Write, records: Iterable[Json], *, only_adds: bool
 
 def declare_architectures(write: Write, records: list[Json], *, only_adds: bool = False) -> None:
     """Keep what a list says of each name. `settle_architectures` works out what follows."""
-    stored = by("name", Architecture.objects.values("name", "key", "declared")) if records else {}
+    if not records:
+        return
+    stored = by("name", Architecture.objects.values("name", "key", "declared", "family"))
+    curated = curated_values(Subject.ARCHITECTURE)
     wanted: dict[str, Json] = {}
     for record in records:
         name = record["name"]
         old = wanted.get(name, stored.get(name, {})).get("declared", {})
         said = {field: value for field, value in record.items() if field != "name"}
-        declared = said | old if only_adds else old | said
+        if only_adds and name in stored:
+            settled = {
+                *old.keys() - {"listed_by"},
+                *curated.get(name, ()),
+                stored[name]["family"] and "family",
+            }
+            said = {field: value for field, value in said.items() if field not in settled}
+        declared = old | said
         if listed_by := {*old.get("listed_by", ()), *said.get("listed_by", ())}:
             declared["listed_by"] = sorted(listed_by)
-        if only_adds and name in stored and not said.get("listed_by"):
-            declared = old
         wanted[name] = {"name": name, "key": spelling_key(name), "declared": declared}
     for name, outcome in write.sync(Architecture, wanted, stored).items():
         write.report.note("architectures", name, outcome)

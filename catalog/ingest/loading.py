@@ -1,6 +1,5 @@
 """Loads documents into the catalog, all of them or none."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -11,8 +10,7 @@ from catalog.formats.lists import read_file
 from catalog.ingest.architectures import declare_architectures, declare_registries
 from catalog.ingest.changes import load_changes, record_history, record_listed
 from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
-from catalog.ingest.ledger.book import Arrival, Ledger
-from catalog.ingest.ledger.records import Reading, Seen
+from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.ingest.patches import open_ledger
 from catalog.ingest.report import Report

@@ -22,9 +22,11 @@ def declare_repository(write: Write, record: Json, *, only_adds: bool = False) -
     said = {field: value for field, value in record.items() if field != "name"}
     if said.get("url") == derived_repository(name, {})["url"]:
         del said["url"]
-    declared = said | old if only_adds else old | said
-    values = derived_repository(name, declared)
-    values |= curated_values(Subject.REPOSITORY, [name]).get(name, {})
+    curated = curated_values(Subject.REPOSITORY, [name]).get(name, {})
+    if only_adds:
+        said = {field: value for field, value in said.items() if field not in old | curated}
+    declared = old | said
+    values = derived_repository(name, declared) | curated
     values["url"] = values["url"] or derived_repository(name, {})["url"]
     wanted = {field: "" if value is None else value for field, value in values.items() if field in REPOSITORY}
     wanted |= {"name": name, "key": key, "declared": declared}

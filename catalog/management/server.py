@@ -7,9 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.db import connections
+from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 import catalog
+from catalog.queries.symbols import current_index
 
 _THREADS = 4  # with threads, a long export is not cut off at gunicorn's timeout
 _WORKER = [sys.executable, "-P", "-c", "from catalog.management.cli import main; main()", "worker"]
@@ -38,11 +41,12 @@ class Server(BaseApplication):
             self.cfg.set(name, value)  # type: ignore[union-attr]
 
     def load(self) -> Any:
-        from django.urls import get_resolver
-
+        """Runs once, before the fork, so that no worker's first request is slow."""
         from catalog.wsgi import application
 
-        get_resolver().url_patterns  # noqa: B018  (imports every view once, before the fork)
+        get_resolver().url_patterns  # noqa: B018
+        current_index().inheritors("transformers.PreTrainedModel")
+        connections.close_all()
         return application
 
     def _start_worker(self, arbiter: object) -> None:

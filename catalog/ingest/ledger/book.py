@@ -44,8 +44,11 @@ class Ledger:
         """Enter a snapshot, or bring the known one up to date."""
         known = self.readings.setdefault(reading.key, reading)
         if known is not reading and not reading.is_list:
-            vars(known).clear()  # cached properties too
-            vars(known).update(vars(reading))
+            known.scanned_at, known.summary, known.imports = (
+                reading.scanned_at,
+                reading.summary,
+                reading.imports,
+            )
         self.packages |= known.packages
         for position, each in enumerate(newest_first(self.readings.values())):
             each.position = position
@@ -61,13 +64,21 @@ class Ledger:
         kind = scan.source.kind.value
         ref = (scan.source.version if kind in RELEASE_KINDS else None) or scan.source.ref or "local"
         summary = {part: data[part] for part in ("source", "skipped", "unread")}
+        known = self.readings.get((kind, ref))
+        before = known and (known.scanned_at, known.summary, self._seen_in(known))
         reading = self.add_reading(Reading(kind, ref, scanned_at, summary, data["imports"]))
         arrivals = [
             Arrival(Seen(each["path"], each["line"], {k: v for k, v in each.items() if k not in _NOT_FACTS}))
             for each in data["patches"]
         ]
         self.enter(reading, arrivals, whole=kind != SnapshotKind.FILE)
+        if before and before[1:] == (summary, self._seen_in(reading)):
+            # The same reading again is no news, so it keeps its time.
+            self.add_reading(Reading(kind, ref, before[0], summary, data["imports"]))
         return reading
+
+    def _seen_in(self, reading: Reading) -> list[Seen]:
+        return [entry.sightings[reading] for entry in self.entries.values() if reading in entry.sightings]
 
     def enter(
         self, reading: Reading, arrivals: Sequence[Arrival], *, whole: bool, reserved: Iterable[str] = ()

@@ -1,6 +1,5 @@
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
@@ -33,13 +32,13 @@ class Reading:
 
     @property
     def source(self) -> Json:
-        return dict(self.summary.get("source") or {})
+        return dict(self.summary.get("source", ()))
 
-    @cached_property
+    @property
     def packages(self) -> frozenset[str]:
         return frozenset(self.source.get("packages") or ())
 
-    @cached_property
+    @property
     def skipped(self) -> frozenset[str]:
         return frozenset(file["path"] for file in self.summary.get("skipped") or ())
 

@@ -4,8 +4,6 @@ import socket
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db import connections
-
 from catalog.domain.errors import InputError
 from catalog.ingest.transaction import writing
 from catalog.management.base import CatalogCommand
@@ -34,7 +32,6 @@ class Command(CatalogCommand):
         self.load_shipped_if_empty()
         with writing():
             pass  # an upgrade may have brought a newer symbol index, which a write applies
-        connections.close_all()  # no connection may cross the fork
         self.console.print(f"Patch Atlas is at http://{address}/ (Ctrl-C stops it).")
         Server(address, processes, with_worker=not options["no_worker"]).run()
 

@@ -1,0 +1,28 @@
+from collections import defaultdict
+
+from catalog.formats.document import Document
+from catalog.ingest.ledger.book import Arrival, Ledger
+from catalog.ingest.ledger.records import Reading, Seen
+
+
+def restore_snapshots(ledger: Ledger, part: Document, reserved: set[str]) -> None:
+    """Enter the scans that a backup or fixture holds. `reserved` ids are known to name other patches."""
+    arrivals: dict[tuple[str, str], dict[str, Arrival]] = defaultdict(dict)
+    for each in part.sightings:
+        arrivals[each.kind, each.ref][each.patch] = Arrival(
+            Seen(each.path, each.line, each.facts, each.retracted), each.patch
+        )
+    reserved = reserved | {each.patch for each in part.sightings}
+    readings = []
+    for record in part.snapshots:
+        known = ledger.readings.get((record.kind, record.ref))
+        if known and known.scanned_at and record.scanned_at and known.scanned_at > record.scanned_at:
+            continue  # this catalog has read the same source since
+        imports = None if record.kind == "list" else record.imports
+        readings.append(
+            ledger.add_reading(Reading(record.kind, record.ref, record.scanned_at, record.summary, imports))
+        )
+    for reading in readings:
+        ledger.enter(
+            reading, list(arrivals[reading.key].values()), whole=not reading.is_list, reserved=reserved
+        )

@@ -1,0 +1,105 @@
+"""Builds the generated fixtures. The same inputs give the same bytes, and no database takes part."""
+
+import lzma
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from catalog.domain.scan import Json, Scan
+from catalog.formats.document import Document, Row
+from catalog.formats.lists import read_file
+from catalog.formats.writing import document_text
+from catalog.ingest.ledger.book import Ledger
+from catalog.ingest.ledger.restoring import restore_snapshots
+from catalog.resolve.rows import RowResolver
+from catalog.upstream.index import SymbolIndex
+
+
+class FixtureBuilder:
+    def __init__(self, folder: Path, index: SymbolIndex) -> None:
+        self.folder = folder
+        self.resolver = RowResolver(index)
+        self.repositories = {
+            each["name"].lower(): each for each in self._read("repositories.json").repositories
+        }
+
+    def add_lists(self, documents: list[Document]) -> None:
+        """Add rows and architecture names to the shipped lists. Known rows keep their ids."""
+        listed, named = self._read("patches.json"), self._read("architectures.json")
+        rows: dict[tuple[str, str, str], Row] = {}
+        for row in (row for document in (listed, *documents) for row in document.rows):
+            rows.setdefault((row.repository.lower(), row.path, row.given["statement"]), row)
+        by_repository = defaultdict(list)
+        for row in rows.values():
+            by_repository[row.repository.lower()].append(row)
+        for some in by_repository.values():
+            ledger = self._ledger(some[0].repository)
+            for row, entry in zip(
+                some, ledger.add_rows(listed.origin, some, self._derive(ledger)), strict=True
+            ):
+                row.id = entry.id
+        patches = [
+            {"id": row.id, "repository": row.repository, "path": row.path} | row.given
+            for row in rows.values()
+        ]
+        self._write("patches.json", {"origin": listed.origin, "patches": patches})
+
+        listed_by: dict[str, set[str]] = defaultdict(set)
+        for record in (record for document in (named, *documents) for record in document.architectures):
+            listed_by[record["name"]].update(record.get("listed_by", ()))
+        architectures = [{"name": name, "listed_by": sorted(listed_by[name])} for name in sorted(listed_by)]
+        self._write("architectures.json", {"registries": named.registries, "architectures": architectures})
+
+    def write_scans(self, repository: str, scans: Iterable[Scan], scanned_at: datetime) -> Ledger:
+        """Merge scans into the repository's file. What it held stays, so that no id is ever lost."""
+        name = f"scans/{repository.replace('/', '+')}.json.xz"
+        ledger, listed = self._ledger(repository), self._read("patches.json")
+        rows = [row for row in listed.rows if row.repository.lower() == repository.lower()]
+        ledger.add_rows(listed.origin, rows, self._derive(ledger))
+        restore_snapshots(ledger, self._read(name), set(ledger.entries))
+        for scan in scans:
+            ledger.add_scan(scan, scanned_at)
+        self._write(name, {"snapshots": _snapshots(ledger), "sightings": _sightings(ledger)})
+        return ledger
+
+    def _ledger(self, repository: str) -> Ledger:
+        return Ledger(repository, self.repositories.get(repository.lower(), {}).get("import_packages", ()))
+
+    def _derive(self, ledger: Ledger) -> "partial[Json]":
+        return partial(self.resolver.facts, ledger.repository)
+
+    def _read(self, name: str) -> Document:
+        return read_file(self.folder / name) if (self.folder / name).exists() else Document(name)
+
+    def _write(self, name: str, sections: dict[str, Iterable[object] | str]) -> None:
+        data = "".join(document_text(sections)).encode()
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(lzma.compress(data) if path.suffix == ".xz" else data)
+
+
+def _snapshots(ledger: Ledger) -> Iterator[Json]:
+    for reading in sorted(ledger.readings.values(), key=lambda reading: reading.position):
+        if not reading.is_list:
+            identity = {"repository": ledger.repository, "kind": reading.kind, "ref": reading.ref}
+            yield identity | {
+                "scanned_at": reading.scanned_at,
+                "summary": reading.summary,
+                "imports": reading.imports,
+            }
+
+
+def _sightings(ledger: Ledger) -> Iterator[Json]:
+    """A patch's sightings stand together: they are much alike, so they compress well."""
+    for entry in sorted(ledger.entries.values(), key=lambda entry: (entry.package_path, entry.id)):
+        for reading, seen in entry.scans:
+            place = {
+                "patch": entry.id,
+                "repository": ledger.repository,
+                "kind": reading.kind,
+                "ref": reading.ref,
+            }
+            record = place | {"path": seen.path, "line": seen.line, "facts": seen.facts}
+            yield record | ({"retracted": True} if seen.retracted else {})

@@ -1,0 +1,150 @@
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.factories import (
+    IN_FORCE,
+    KERNELS,
+    LLAMA,
+    PATH,
+    TUNER,
+    commit,
+    curate,
+    load_json,
+    load_sample,
+    patch,
+    save,
+    scanned,
+    wheel,
+)
+
+
+@pytest.fixture(autouse=True)
+def catalog(site):
+    load_sample()
+
+
+def test_a_newcomer_goes_from_search_to_architecture_project_and_patch(page):
+    page.goto("/")
+    page.keyboard.press("/")
+    page.keyboard.type("LlamaForCausalLM")
+    page.keyboard.press("Enter")
+    offer = page.locator(".offers li").first
+    expect(offer).to_contain_text("Kernels")
+    expect(offer).to_contain_text("tuner")
+
+    offer.get_by_role("link", name="LlamaForCausalLM").click()
+    expect(page.locator(".lead")).to_contain_text("2 projects patch it, in 5 places")
+
+    page.locator("table.heat").get_by_role("link", name="Kernels", exact=True).click()
+    expect(page.locator("h1")).to_have_text(KERNELS)
+
+    page.get_by_role("link", name="= fused_forward").click()
+    expect(page.locator(".statement")).to_have_text("modeling_llama.LlamaForCausalLM.forward = fused_forward")
+    expect(page.get_by_role("link", name="The file")).to_have_attribute(
+        "href", f"https://github.com/{KERNELS}/blob/HEAD/{PATH}"
+    )
+
+
+def test_results_follow_typing_and_facets_and_live_in_the_address(page):
+    page.goto("/patches/")
+    page.locator("#q").press_sequentially("rmsnorm")
+    expect(page.locator("#count")).to_have_text("2 patches")
+    expect(page.locator("#q")).to_be_focused()
+
+    page.locator('[id="family:llama"]').check()
+    expect(page.locator("#count")).to_have_text("1 patch")
+    expect(page.locator('[id="family:llama"]')).to_be_focused()
+    expect(page).to_have_url(re.compile("family=llama"))
+
+    page.reload()
+    expect(page.locator("#count")).to_have_text("1 patch")
+    page.get_by_role("link", name="Remove the filter family: llama").click()
+    expect(page.locator("#count")).to_have_text("2 patches")
+
+
+def test_a_default_filter_stays_off_once_it_is_unticked(page):
+    page.goto("/patches/")
+    page.locator('[id="role:patch"]').uncheck()
+    expect(page.locator("#count")).to_have_text("12 patches")
+    page.reload()
+    expect(page.locator("#count")).to_have_text("12 patches")
+    page.go_back()
+    expect(page.locator("#count")).to_have_text(f"{IN_FORCE} patches")
+
+
+def test_filters_work_without_scripts(browser, site):
+    with browser.new_context(base_url=site, java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto("/patches/")
+        page.locator(f'[id="repository:{TUNER}"]').check()
+        page.get_by_role("button", name="Search").click()
+        expect(page.locator("#count")).to_have_text("4 patches")
+
+
+def test_a_drop_down_narrows_the_architectures(page):
+    page.goto("/architectures/")
+    page.get_by_label("Listed by").select_option("vllm")
+    expect(page.locator("#count")).to_have_text("3 architectures")
+
+
+def test_markup_stays_text(page):
+    markup = "<img src=x onerror=alert(1)>"
+    load_json([f"{KERNELS}:src/{markup}.py: LlamaModel.forward = '{markup}'"])
+    planted = patch("onerror")
+    curate(planted.id, note=markup, reason=markup)
+    for path in (planted.get_absolute_url(), planted.file.get_absolute_url(), f"/patches/?q={markup}"):
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text(markup)
+        expect(page.locator("main img")).to_have_count(0)
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (390, "dark")])
+def test_every_page_fits_its_screen_and_passes_axe(page, width, scheme):
+    save(wheel("1.0", scanned(path="kernels/patch.py"), day=1))
+    save(commit(2, scanned()))
+    page.set_viewport_size({"width": width, "height": 900})
+    page.emulate_media(color_scheme=scheme)
+    paths = [
+        *(
+            "/",
+            "/patches/?q=llama",
+            "/patches/?q=lama+atention",
+            "/patches/?role=wrong",
+            "/architectures/?patched=true",
+        ),
+        *(
+            "/architectures/LlamaForCausalLM/",
+            "/architectures/OrionForCausalLM/",
+            "/families/llama/",
+            "/files/",
+        ),
+        *(
+            "/repositories/",
+            f"/repositories/{KERNELS}/",
+            f"/repositories/{KERNELS}/files/{PATH}",
+            "/targets/",
+        ),
+        *(f"/targets/{LLAMA}.LlamaForCausalLM.forward/", patch("LlamaMLP").get_absolute_url(), "/matrix/"),
+        *(
+            f"/compare/?repository={KERNELS}&repository={TUNER}",
+            "/api/docs/",
+            "/no-such-page/",
+            "/changes/",
+            "/audit/",
+        ),
+    ]
+    faults = []
+    for path in paths:
+        page.goto(path)
+        violations = Axe().run(page).response["violations"]
+        faults += [
+            (path, each["id"], each["nodes"][0]["html"])
+            for each in violations
+            if each["impact"] in ("serious", "critical")
+        ]
+        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            faults.append((path, "scrolls sideways"))
+    assert faults == []

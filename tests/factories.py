@@ -1,0 +1,109 @@
+"""Small catalogs, built the way users build them: through `load` and `scan --save`."""
+
+import json
+
+from django.core.management import call_command
+
+from catalog.domain.scan import Scan, ScannedPatch, SourceInfo, SourceKind
+from catalog.formats.lists import read_document
+from catalog.ingest.loading import load
+from catalog.ingest.scans import enter_scan
+from catalog.ingest.transaction import writing
+from catalog.models import Patch
+from catalog.queries.backup import backup_json
+from catalog.resolve.components import component_of
+from catalog.resolve.targets import family_of
+
+LLAMA = "transformers.models.llama.modeling_llama"
+KERNELS = "acme/Kernels"
+TUNER = "orbit/tuner"
+PATH = "src/kernels/patch.py"
+
+ROWS = [
+    f"{KERNELS}:{PATH}: modeling_llama.LlamaMLP = FastMLP",
+    f"{KERNELS}:{PATH}: modeling_llama.LlamaRMSNorm = FastRMSNorm",
+    f"{KERNELS}:{PATH}: modeling_llama.LlamaForCausalLM.forward = fused_forward",
+    f"{KERNELS}:{PATH}: modeling_qwen2_5_vl.Qwen2MLP = FastMLP",
+    f"{KERNELS}:{PATH}: modeling_qwen3_moe.Qwen3MoeRMSNorm = FastRMSNorm",
+    f"{KERNELS}:src/kernels/t5.py: modeling_t5.T5LayerNorm = partial(",
+    f"{TUNER}:tuner/hooks.py: LlamaForCausalLM.forward = tuned_forward",
+    f"{TUNER}:tuner/hooks.py: LlamaForCausalLM.forward = original_forward",
+    f"{TUNER}:tuner/hooks.py: LlamaFlashAttention2.forward = flash_forward",
+    f"{TUNER}:tuner/hooks.py: PreTrainedModel.from_pretrained = classmethod(lazy_load)",
+    f"{TUNER}:tuner/hooks.py: PreTrainedModel._tuner_patched = True",
+    f"{TUNER}:tuner/remote.py: setattr(module, name, value)",
+]
+IN_FORCE = 10
+
+
+def load_text(*texts, **options):
+    files = [text if isinstance(text, bytes) else text.encode() for text in texts]
+    return load([read_document(data, "list") for data in files], **options)
+
+
+def load_json(*values, **options):
+    return load_text(*map(json.dumps, values), **options)
+
+
+def load_sample():
+    registry = ["llama", "LlamaForCausalLM", "mpt", "MPTForCausalLM", "orion", "OrionForCausalLM"]
+    allowlist = '# TensorRT-LLM\nNAMES = frozenset({"LlamaForCausalLM", "BertForSequenceClassification"})'
+    return load_text(json.dumps(ROWS), json.dumps(registry), allowlist)
+
+
+def patch(text):
+    """The one patch whose statement, or else whose target, holds this text."""
+    found = Patch.objects.filter(statement__contains=text) or Patch.objects.filter(
+        target__name__endswith=text
+    )
+    assert len(found) == 1, found
+    return found[0]
+
+
+def curate(key, subject="patch", **values):
+    records = [
+        {"subject": subject, "key": key, "field": field, "value": value} for field, value in values.items()
+    ]
+    return load_json({"format": 1, "curation": records})
+
+
+def scanned(attribute="LlamaMLP", replacement="FastMLP", line=10, path=PATH, **facts):
+    target = facts.pop("target", f"{LLAMA}.{attribute}")
+    derived = {"library": target and target.partition(".")[0], "family": target and family_of(target)}
+    written = facts.pop("written", f"modeling_llama.{attribute}")
+    return ScannedPatch(
+        path,
+        line,
+        written,
+        target,
+        replacement=replacement,
+        component=component_of(target or written),
+        **derived | facts,
+    )
+
+
+def commit(day, *patches, **parts):
+    source = SourceInfo(
+        SourceKind.COMMIT, f"{day:040x}", date=f"2026-03-{day:02}T12:00:00+00:00", packages=("kernels",)
+    )
+    return Scan(source, patches, **parts)
+
+
+def wheel(version, *patches, day=None, **source):
+    date = day and f"2026-03-{day:02}T12:00:00+00:00"
+    return Scan(SourceInfo(SourceKind.WHEEL, None, "kernels", version, date, ("kernels",), **source), patches)
+
+
+def save(scan, repository=KERNELS):
+    with writing() as write:
+        enter_scan(write, repository, scan)
+    return write.report
+
+
+def backup():
+    return "".join(backup_json())
+
+
+def empty_the_catalog():
+    """For a test with `transactional_db`."""
+    call_command("flush", interactive=False, verbosity=0)

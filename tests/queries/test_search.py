@@ -1,0 +1,87 @@
+from urllib.parse import urlencode
+
+import pytest
+from django.http import QueryDict
+
+from catalog.queries import search
+from catalog.queries.facets import FACETS, count_facets
+from catalog.queries.filters.patches import PatchFilter
+from tests.factories import KERNELS, ROWS, TUNER, load_json
+
+pytestmark = pytest.mark.usefixtures("sample")
+
+
+def filters(**parameters):
+    return PatchFilter(QueryDict(urlencode(parameters, doseq=True)))
+
+
+def found(query):
+    return [each.written.removeprefix("modeling_") for each in filters(q=query, role="patch").rows]
+
+
+@pytest.mark.parametrize(
+    ("query", "written"),
+    [
+        ("rmsnorm", ["llama.LlamaRMSNorm", "qwen3_moe.Qwen3MoeRMSNorm"]),
+        ("rms_norm LLAMA", ["llama.LlamaRMSNorm"]),
+        ("T5", ["t5.T5LayerNorm"]),
+        ("qwen2.5-vl", ["qwen2_5_vl.Qwen2MLP"]),
+        ("Attention2.forward", ["LlamaFlashAttention2.forward"]),
+        ("`PreTrainedModel.from_pretrained()`", ["PreTrainedModel.from_pretrained"]),
+        ("transformers.PreTrainedModel.from_pretrained", ["PreTrainedModel.from_pretrained"]),
+        ("tuner CausalLM", ["LlamaForCausalLM.forward"]),
+        ("%", []),
+        ("_", []),
+        ('llama" OR "t5', []),
+    ],
+)
+def test_search_finds_parts_of_names(query, written):
+    assert found(query) == written
+
+
+def test_letters_beyond_ascii_match_in_any_case():
+    load_json([f"{KERNELS}:a.py: Émile.forward = f"])
+    assert found("éMILE") == ["Émile.forward"]
+
+
+def test_the_exact_name_comes_first():
+    load_json(["a/a:a.py: modeling_llama.LlamaMLPBlock = A", "a/a:a.py: LlamaMLP.forward = f"])
+    assert found("llamamlp") == ["llama.LlamaMLP", "LlamaMLP.forward", "llama.LlamaMLPBlock"]
+
+
+def test_architectures_and_repositories_are_offered():
+    assert [each.name for each in search.offered_architectures("llamaforcausallm")] == ["LlamaForCausalLM"]
+    assert search.offered_architectures("qwen2.5-vl")[0].name == "Qwen2_5_VLForConditionalGeneration"
+    assert [each.name for each in search.offered_repositories("kernels llama")] == [KERNELS]
+
+
+@pytest.mark.parametrize(
+    ("query", "spelling"),
+    [
+        ("LlamaRMSNrom", "LlamaRMSNorm"),
+        ("kernles rmsnrom", "Kernels RMSNorm"),
+        ("zzzqqq", None),
+        ("llama", None),
+    ],
+)
+def test_a_spelling_is_suggested_only_when_one_is_near(query, spelling):
+    assert search.suggest_spelling(query) == spelling
+
+
+@pytest.mark.parametrize(
+    "chosen", [{}, {"family": ["llama", "none"], "repository": [TUNER]}, {"q": "forward", "role": ["patch"]}]
+)
+def test_each_facet_count_is_what_choosing_that_value_would_give(chosen):
+    facets = count_facets(filters(**chosen))
+    assert facets.total == filters(**chosen).rows.count()
+    for name in FACETS:
+        assert facets.counts[name].total() == filters(**chosen | {name: []}).rows.count()
+        for value, count in facets.counts[name].items():
+            assert filters(**chosen | {name: [value]}).rows.count() == count
+
+
+@pytest.mark.parametrize("order", ["family", "-family"])
+def test_rows_without_a_family_sort_last_either_way(order):
+    families = [each.family_id for each in filters(sort=order).rows]
+    named = sorted(filter(None, families), reverse=order.startswith("-"))
+    assert families == named + [None] * (len(ROWS) - len(named))

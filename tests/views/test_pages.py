@@ -1,0 +1,211 @@
+import html
+import re
+
+import pytest
+from django.db import connection
+from django.template.loader import render_to_string
+from django.test.utils import CaptureQueriesContext
+from django.utils.html import strip_tags
+
+from catalog.domain.scan import Unread
+from tests.factories import (
+    KERNELS,
+    LLAMA,
+    PATH,
+    TUNER,
+    commit,
+    curate,
+    load_json,
+    patch,
+    save,
+    scanned,
+    wheel,
+)
+
+pytestmark = pytest.mark.usefixtures("sample")
+
+
+def text(client, path, status=200):
+    response = client.get(path, follow=True)
+    assert response.status_code == status
+    return " ".join(html.unescape(strip_tags(re.sub("<(dd|td)", r" <\1", response.content.decode()))).split())
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("/", "10 patches 2 repositories"),
+        ("/architectures/LlamaForCausalLM/", "2 projects patch it, in 5 places"),
+        ("/architectures/LlamaForCausalLM/", "Patches on shared code 1 patch"),
+        ("/architectures/llamaforcausallm/", "2 projects patch it"),
+        ("/architectures/Qwen3ForCausalLM/", "No known project patches this architecture"),
+        ("/architectures/OrionForCausalLM/", "not defined by transformers"),
+        ("/architectures/MPTForCausalLM/", "Also spelt MptForCausalLM"),
+        ("/families/t5/", "1 project patches it"),
+        (f"/repositories/{KERNELS.lower()}/", "Last scanned Never"),
+        (f"/repositories/{KERNELS}/files/kernels/patch.py", "5 current patches"),
+        (f"/targets/{LLAMA}.LlamaForCausalLM.forward/", "2 projects patch it, in 2 places"),
+        ("/targets/transformers.LlamaForCausalLM.forward/", "2 projects patch it"),
+        ("/targets/transformers.LlamaForCausalLM/", "1 name inside it is patched"),
+        ("/targets/BertModel/", "No known project patches this."),
+        ("/patches/?q=T5", "= partial( … (cut)"),
+        ("/patches/?q=FlashAttention2", "removed in 4.48.0"),
+        ("/patches/?q=LlamaRMSNrom", "Did you mean LlamaRMSNorm?"),
+        ("/patches/?q=transformers.BertModel.forward", "Upstream name transformers.BertModel.forward"),
+        ("/matrix/", "4 families, 2 repositories"),
+        (f"/compare/?repository={KERNELS}&repository={TUNER}", "1 shared target"),
+        ("/api/docs/", "/api/v1/patches/"),
+    ],
+)
+def test_a_page_answers_its_question(client, path, words):
+    assert words in text(client, path)
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("/patches/?family=lama", 400, "Unknown value 'lama'"),
+        ("/compare/?repository=no/such", 400, "No repository is named 'no/such'"),
+        ("/architectures/NoSuchModel/", 404, "There is no such page"),
+        ("/targets/%00/", 404, "There is no such page"),
+    ],
+)
+def test_a_wrong_address_is_explained(client, path, status, words):
+    assert words in text(client, path, status)
+
+
+def test_the_error_page_needs_no_request_and_no_database(django_assert_num_queries):
+    with django_assert_num_queries(0):
+        assert "Nothing was lost" in render_to_string("500.html")
+
+
+def test_the_page_passes_its_defaults_to_its_json_link_until_they_are_removed(client):
+    page = client.get("/patches/?q=llama&utm_source=x").content.decode()
+    assert 'href="/export.json?q=llama&amp;role=patch&amp;state=current"' in page
+    without_role = re.search(r'href="([^"]+)"[^>]*Remove the filter role', page)[1]
+    assert (
+        'href="/export.json?q=llama&amp;state=current"'
+        in client.get(html.unescape(without_role)).content.decode()
+    )
+
+
+def test_a_repository_shows_its_range_history_and_blind_spots(client):
+    save(wheel("1.0", scanned("LlamaModel", path="kernels/old.py"), day=1))
+    save(wheel("1.1", scanned(path="kernels/patch.py"), day=2, requires={"transformers": ">=4.50"}))
+    save(commit(3, scanned(), unread=(Unread(PATH, 3, "exec"),)))
+    page = text(client, f"/repositories/{KERNELS}/")
+    for words in (
+        "Declares transformers>=4.50",
+        "1.1 >=4.50 1 +1 −1",
+        "It runs text with exec",
+        "at commit 0000000000",
+    ):
+        assert words in page
+    assert re.search(
+        "Added.*LlamaMLP.*Dropped.*LlamaModel", text(client, f"/repositories/{KERNELS}/releases/1.1/")
+    )
+
+
+def test_every_link_leads_somewhere(client):
+    save(wheel("1.0", scanned(path="kernels/patch.py")))
+    starts = [
+        "/",
+        "/patches/?role=",
+        "/matrix/",
+        "/files/",
+        "/targets/",
+        "/repositories/",
+        "/architectures/LlamaForCausalLM/",
+    ]
+    starts += [
+        f"/repositories/{KERNELS}/",
+        patch("LlamaMLP").get_absolute_url(),
+        f"/targets/{LLAMA}.LlamaMLP/",
+    ]
+    links = {
+        html.unescape(link)
+        for path in starts
+        for link in re.findall(r'<a [^>]*href="(/[^"#]*)', client.get(path).content.decode())
+    }
+    assert len(links) > 100
+    assert [link for link in sorted(links) if client.get(link).status_code not in (200, 302)] == []
+
+
+def test_a_hidden_patch_is_nowhere(client):
+    load_json([f"{TUNER}:tuner/secret.py: BloomModel.secret = secret_forward"])
+    hidden = patch("secret")
+    curate(hidden.id, hidden=True)
+    lists = [
+        "/",
+        "/patches/?role=&state=",
+        "/files/",
+        "/targets/",
+        "/matrix/",
+        f"/repositories/{TUNER}/",
+        "/changes/",
+    ]
+    lists += [
+        "/architectures/BloomModel/",
+        "/api/v1/patches/",
+        "/api/v1/files/",
+        "/api/v1/targets/",
+        "/export.json",
+        "/export.csv",
+    ]
+    assert [path for path in lists if b"secret" in client.get(path).getvalue()] == []
+    own = [
+        hidden.get_absolute_url(),
+        hidden.file.get_absolute_url(),
+        hidden.target.get_absolute_url(),
+        f"/api/v1/patches/{hidden.id}/",
+    ]
+    assert {client.get(path).status_code for path in own} == {404}
+    assert client.get(f"/api/v1/repositories/{TUNER}/").json()["patch_count"] == 4
+
+
+def test_pages_allow_no_inline_script_or_style(client):
+    policy = client.get("/")["Content-Security-Policy"]
+    assert "default-src 'none'" in policy
+    assert "unsafe" not in policy
+
+
+QUERIES = {
+    "/": 9,
+    "/patches/": 3,
+    "/patches/?q=llama&family=llama": 6,
+    "/architectures/": 6,
+    "/architectures/LlamaForCausalLM/": 8,
+    "/repositories/": 4,
+    f"/repositories/{KERNELS}/": 12,
+    f"/repositories/{KERNELS}/files/{PATH}": 3,
+    "/files/": 3,
+    "/targets/": 4,
+    f"/targets/{LLAMA}.LlamaMLP/": 9,
+    "/matrix/": 1,
+    f"/compare/?repository={KERNELS}&repository={TUNER}": 2,
+    "/api/v1/patches/": 3,
+    "/api/v1/architectures/": 3,
+    "/export.json": 10,
+    "/export.csv": 3,
+}
+
+
+def test_query_counts_are_pinned_and_do_not_grow_with_the_rows(client):
+    def counts():
+        found = {}
+        for path in QUERIES:
+            with CaptureQueriesContext(connection) as queries:
+                client.get(path).getvalue()
+            found[path] = sum("SELECT" in query["sql"] for query in queries)
+        return found
+
+    few = counts()
+    places = [
+        f"{KERNELS}:{PATH}",
+        f"{TUNER}:tuner/more.py",
+        *(f"many/repo{number}:a.py" for number in range(9)),
+    ]
+    load_json(
+        [f"{place}: modeling_llama.LlamaMLP = Other{number}" for place in places for number in range(9)]
+    )
+    assert few == counts() == QUERIES
