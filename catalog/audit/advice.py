@@ -9,8 +9,8 @@ from packaging.version import Version
 from catalog.audit.checking import check_package, check_site, stretches
 from catalog.audit.findings import Finding, FindingKind, Site
 from catalog.audit.focus import Focus
-from catalog.audit.package import Package
-from catalog.audit.releases import Releases
+from catalog.audit.package import Package, name_of
+from catalog.audit.releases import Releases, family_behind
 from catalog.audit.stack import Shelf
 from catalog.upstream.families import TRANSFORMERS
 
@@ -87,23 +87,21 @@ def _errors(packages: Sequence[Package], at: Releases, focus: Focus) -> Iterator
 
 
 def _absent_in(finding: Finding, package: Package, at: Releases) -> tuple[tuple[str, str], ...]:
-    """A release that lacks the whole family is no way out, though it has no finding either."""
+    """A release that lacks the whole family, or that the package does not declare, is no way out."""
     library, releases = finding.library, at.index.releases(finding.library)
     if finding.site is None:
         return runs([at for at, each in enumerate(releases) if package.supports(library, each)], releases)
     if finding.kind is FindingKind.GLOBAL:
         return ()
+    family = family_behind(at.index, name_of(finding.site))
     clear = [
         position
         for positions, found in stretches(finding.site, package, at, library)
-        if found is None and _has_a_family(finding, at.moved(library, releases[positions.start]))
-        for position in positions
+        for position in (() if found else positions)
+        if package.supports(library, releases[position])
+        and not at.moved(library, releases[position]).lacks_family(family)
     ]
     return runs(clear, releases)
-
-
-def _has_a_family(finding: Finding, at: Releases) -> bool:
-    return not finding.families or not all(map(at.lacks_family, finding.families))
 
 
 def _has(package: Package, finding: Finding, at: Releases) -> bool:

@@ -7,6 +7,7 @@ from catalog.domain.signature import Parameter, ParameterKind, Signature
 
 _POSITIONAL = (ParameterKind.POSITIONAL_ONLY, ParameterKind.POSITIONAL)
 _VARIADIC = (ParameterKind.VAR_POSITIONAL, ParameterKind.VAR_KEYWORD)
+_SHORT_LIST = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,8 +21,12 @@ class Mismatch:
     certain: bool = False
     """No call at all fits both."""
 
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset((*self.no_room_for, *self.lacks, *self.requires))
+
     def __bool__(self) -> bool:
-        return bool(self.no_room_for or self.lacks or self.requires)
+        return bool(self.names)
 
 
 class _Shape:
@@ -94,7 +99,7 @@ def _is_never_given(parameter: Parameter, old: _Shape, new: _Shape, ever: frozen
     if old.any_position and place is not None and place >= len(old.positions):
         return False
     if parameter.name in ever:
-        # Upstream dropped or renamed it. Calls that give every argument, or only the first, go by position.
-        by_position = place == 0 or not (old.any_keyword or any(each.has_default for each in old.named))
+        # Upstream dropped or renamed it. A first argument, and those of a short list, go by position.
+        by_position = place == 0 or (not old.any_keyword and len(old.named) <= _SHORT_LIST)
         return not (by_position and old.other_name(place, new))
     return not old.has_room(place) and not old.any_keyword

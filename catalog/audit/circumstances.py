@@ -32,13 +32,16 @@ def is_process_wide(patch: ScannedPatch) -> bool:
     return patch.scope is Scope.PROCESS
 
 
-def fate(site: Site, error: type[Exception]) -> Fate | None:
+def fate(site: Site, error: type[Exception], missing: str, at: Releases) -> Fate | None:
     """What an error at this line comes to. None: the code has a fallback for it."""
     handlers = {condition.value for condition in site.conditions if condition.catches(error)}
     if Handler.FALLBACK in handlers:
         return None
     if Handler.SWALLOW in handlers:
-        return Fate(Severity.WARNING, " A try swallows the error, and the rest of its block is skipped.")
+        # Looking for a name that no release has is a probe for a fork or a preview.
+        is_probe = not any(span.exists for span in at.index.history(missing))
+        remark = " A try swallows the error, and the rest of its block is skipped."
+        return Fate(Severity.NOTE if is_probe else Severity.WARNING, remark)
     if any(condition.kind is Kind.EXCEPT and not condition.names for condition in site.conditions):
         return Fate(Severity.WARNING, " The line is reached only after another error.")
     return Fate(Severity.ERROR)
@@ -63,11 +66,7 @@ def when(site: Site, at: Releases | None = None) -> str:
 
 def tested_families(site: Site) -> frozenset[str]:
     """The families that the code tests for before it reaches this line."""
-    for condition in reversed(site.conditions):
-        terms = condition.terms if condition.kind is Kind.ANY else (condition,)
-        if terms and all(term.kind is Kind.FAMILY for term in terms):
-            return frozenset(name for term in terms for name in term.names)
-    return frozenset()
+    return next(filter(None, map(_implied_families, reversed(site.conditions))), frozenset())
 
 
 def families_changed(patch: ScannedPatch) -> frozenset[str]:
@@ -86,8 +85,15 @@ def families_stopped(site: Site, package: Package, own: str | None) -> frozenset
     return frozenset(filter(None, {own, *beside}))
 
 
+def _implied_families(condition: Condition) -> frozenset[str]:
+    if condition.kind is Kind.FAMILY:
+        return frozenset(condition.names)
+    inner = list(map(_implied_families, condition.terms))
+    if condition.kind is Kind.ALL:
+        return next(filter(None, reversed(inner)), frozenset())
+    return frozenset().union(*inner) if condition.kind is Kind.ANY and all(inner) else frozenset()
+
+
 def _is_choice(condition: Condition) -> bool:
-    if condition.kind is Kind.NOT and condition.terms[0].kind is Kind.FAMILY:
-        return False  # the branches above this one
-    kinds = {leaf.kind for leaf in condition.leaves()}
-    return bool(kinds) and kinds.issubset(_CHOICES)
+    kinds = [leaf.kind for leaf in condition.leaves()]
+    return 0 < len(kinds) <= _SHOWN_SWITCHES and set(kinds).issubset(_CHOICES)

@@ -52,7 +52,7 @@ def guess_versions(
 def _failures(
     package: Package, clues: Sequence[Clue], upstream: set[str], index: SymbolIndex
 ) -> Iterator[tuple[Site, str]]:
-    """Each site that can raise one of the errors, with the first release of its latest stretch of failures."""
+    """Each site that can raise one of the errors, and the release that last began to fail."""
     releases = index.releases(TRANSFORMERS)
     for site in package.sites:
         if own := [clue for clue in clues if is_about(clue, site)]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -51,8 +51,8 @@ class Package:
         return [*imports, *(patch for patch in self.patches if patch.target)]
 
     def supports(self, library: str, release: str) -> bool:
-        declared = self._ranges.get(library)
-        return declared is None or declared.contains(release, prereleases=True)
+        declared = self.scan.source.requires.get(library)
+        return not declared or _contains(declared, release)
 
     def sites_at(self, target: str) -> list[Site]:
         """The patches on a target, and the imports of that name."""
@@ -78,16 +78,6 @@ class Package:
         return self._writes.get(name, [])
 
     @cached_property
-    def _ranges(self) -> dict[str, SpecifierSet]:
-        ranges = {}
-        for library, declared in self.scan.source.requires.items():
-            try:
-                ranges[library] = SpecifierSet(declared)
-            except InvalidSpecifier:
-                continue  # A range that cannot be read excludes nothing.
-        return ranges
-
-    @cached_property
     def _by_target(self) -> dict[Hashable, list[Site]]:
         return grouped(self.sites, lambda site: site.name if isinstance(site, ScannedImport) else site.target)
 
@@ -110,3 +100,11 @@ class Package:
     @cached_property
     def _writes(self) -> dict[Hashable, list[ScannedPatch]]:
         return grouped((patch for patch in self.scan.patches if patch.role is not Role.INERT), name_of)
+
+
+@lru_cache(maxsize=50_000)
+def _contains(declared: str, release: str) -> bool:
+    try:
+        return SpecifierSet(declared).contains(release, prereleases=True)
+    except InvalidSpecifier:
+        return True  # A range that cannot be read excludes nothing.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlencode
 
 from django.http import QueryDict
@@ -31,7 +31,7 @@ class Question:
     seen: tuple[str, ...] = ()
     """The packages that a traceback passes through."""
     clues: tuple[Clue, ...] = ()
-    focus: Focus = Focus()
+    focus: Focus = field(default_factory=Focus)
     other_packages: int = 0
     other_errors: int = 0
 

@@ -163,6 +163,7 @@ def test_a_removed_constant_in_the_replacements_module_stops_every_model(index):
 def test_a_name_that_goes_and_returns_is_missing_only_in_between(index):
     zorb = package(
         index,
-        f"from transformers.utils import is_flash_attn_greater_or_equal_2_10\nimport {LLAMA} as m\nm.LlamaMLP = G",
+        f"from transformers.utils import is_flash_attn_greater_or_equal_2_10\n"
+        f"import {LLAMA} as m\nm.LlamaMLP = G",
     )
     assert [len(found(index, release, zorb)) for release in ("5.3.0", "5.4.0", "5.5.0")] == [0, 1, 0]

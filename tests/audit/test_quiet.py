@@ -15,14 +15,16 @@ QUIET = {
     "hasattr on the owner": f'if hasattr(m, "LlamaFlashAttention2"):\n    {PATCH}',
     "hasattr on the name": 'if hasattr(m, "LlamaFlashAttention2"):\n    m.LlamaFlashAttention2 = Ring',
     "type checking": f"from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    {IMPORT}",
-    "a handler whose try succeeds": f"try:\n    from {LLAMA} import LlamaAttention\nexcept ImportError:\n    {IMPORT}",
+    "a handler whose try succeeds": f"try:\n    from {LLAMA} import LlamaAttention\n"
+    f"except ImportError:\n    {IMPORT}",
     "a fallback": f"try:\n    {IMPORT}\nexcept ImportError:\n    LlamaFlashAttention2 = None",
     "a shim": 'if not hasattr(m, "LlamaFlashAttention2"):\n    m.LlamaFlashAttention2 = m.LlamaAttention',
     "a name of the package's own": "m.zorb_settings = Settings",
     "remote code": "import transformers_modules.heron.modeling_heron as h\nh.HeronAttention.forward = ring",
-    "a family that comes later": "def qwen():\n    from transformers.models.qwen3 import modeling_qwen3 as q\n"
+    "a family that comes later": "def q3():\n    from transformers.models.qwen3 import modeling_qwen3 as q\n"
     "    q.Qwen3MLP.forward = gate",
-    "a later family by its export": "def qwen():\n    from transformers import Qwen3Model\n    Qwen3Model.forward = f",
+    "a later family by its export": "def qwen():\n    from transformers import Qwen3Model\n"
+    "    Qwen3Model.forward = f",
     "another name for a position": "def fused(module, h): ...\nm.LlamaRMSNorm.forward = fused",
     "a wrapper": "def timed(*args, **kwargs): ...\nm.LlamaModel.forward = timed",
     "a function of a module": "def spread(states, times): ...\nm.repeat_kv = spread",
@@ -48,7 +50,7 @@ ALARMS = {
     "a class that takes less": (
         "class Slim:\n    def __init__(self, size): ...\nm.LlamaRMSNorm = Slim",
         "signature",
-        "warning",
+        "note",
     ),
 }
 

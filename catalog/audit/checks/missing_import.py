@@ -17,7 +17,7 @@ def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None
     family = family_behind(at.index, site.name)
     if at.lacks_family(family) and not _stops_other_patches(site, package, at):
         return None
-    outcome = fate(site, ImportError)
+    outcome = fate(site, ImportError, missing, at)
     if not outcome or _only_serves_absent_families(site, package, at):
         return None
     return Finding(
@@ -25,7 +25,7 @@ def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None
         outcome.severity,
         package.name,
         package.version,
-        f"{at.label(missing)} has no {missing}, so this import raises ImportError {when(site, at)}."
+        f"{at.label(missing)} has no {missing}, so this line raises ImportError {when(site, at)}."
         + outcome.remark,
         cause=missing,
         library=library_of(missing),

@@ -20,7 +20,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
     ):
         return None
     failing, error = _first_failure(patch, missing, package, at)
-    outcome = fate(failing, error)
+    outcome = fate(failing, error, missing, at)
     if not outcome or at.holds(failing.conditions) is False:
         return None
     result = "this patch" if failing is patch else f"this patch is never reached: line {failing.line}"

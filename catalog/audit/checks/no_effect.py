@@ -1,12 +1,17 @@
 """The assignment creates a name that this release does not have, and another release did."""
 
+from functools import lru_cache
+
 from catalog.audit.circumstances import applies, families_changed, is_process_wide, when
 from catalog.audit.findings import Finding, FindingKind, Severity
 from catalog.audit.package import Package, name_of
 from catalog.audit.releases import Releases
 from catalog.audit.shims import is_shim
+from catalog.domain.conditions import Condition, Kind
 from catalog.domain.scan import ScannedPatch
 from catalog.upstream.database import library_of
+from catalog.upstream.families import family_of
+from catalog.upstream.index import SymbolIndex
 
 _NEARBY_LINES = 6
 
@@ -16,6 +21,8 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
     if "[" in name or patch.reads_original or at.first_missing(name) != name:
         return None
     if not is_process_wide(patch) or not applies(patch, at) or is_shim(patch, package, at):
+        return None
+    if _expects_absence(patch) or _is_optional_hook(at.index, name):
         return None
     if any(_is_other_spelling(patch, other, at) for other in package.patches_beside(patch)):
         return None
@@ -32,6 +39,35 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
         site=patch,
         families=families_changed(patch),
     )
+
+
+def _expects_absence(patch: ScannedPatch) -> bool:
+    """The code looks for that very name, mends a failed import with it, or only switches it off."""
+    own = (name_of(patch), patch.target)
+    leaves = [leaf for condition in patch.conditions if not condition.outer for leaf in condition.leaves()]
+    return patch.replacement == "None" or any(
+        (leaf.kind in (Kind.EXISTS, Kind.CHECKED) and leaf.name in own)
+        or (leaf.kind is Kind.TRY and leaf.names == ("AttributeError",))
+        or (leaf.kind is Kind.EXCEPT and leaf in patch.conditions and _is_foreign(leaf, patch))
+        for leaf in leaves
+    )
+
+
+def _is_foreign(handler: Condition, patch: ScannedPatch) -> bool:
+    return bool(handler.names) and all(library_of(name) != patch.library for name in handler.names)
+
+
+@lru_cache(maxsize=2000)
+def _is_optional_hook(index: SymbolIndex, name: str) -> bool:
+    """A shared base class gave up its default, but models still define the method: it is still called."""
+    inherited = any(
+        found.kind == "function" and not family_of(found.canonical or name)
+        for _, found in index.symbols(name)
+    )
+    owner, _, method = name.rpartition(".")
+    if not (inherited and family_of(name) and index.owner(owner).kind == "class"):
+        return False
+    return bool(index.places_named(method, library_of(name)))
 
 
 def _is_other_spelling(patch: ScannedPatch, other: ScannedPatch, at: Releases) -> bool:

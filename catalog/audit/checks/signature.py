@@ -15,20 +15,26 @@ from catalog.upstream.database import library_of
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import Form
 
+_OUTCOMES = {
+    Severity.ERROR: "raises TypeError",
+    Severity.WARNING: "may raise TypeError",
+    Severity.NOTE: "could raise TypeError. No release differs in this, so it is probably deliberate",
+}
+
 
 def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
     mismatch = _mismatch(patch, at)
     if not mismatch or not applies(patch, at) or _has_fitting_variant(patch, package, at):
         return None
     name = name_of(patch)
-    raises = mismatch.certain or (not _is_examined(patch) and _fits_another_release(patch, at))
+    severity = _severity(mismatch, patch, package, at)
     return Finding(
         FindingKind.SIGNATURE,
-        Severity.ERROR if raises else Severity.WARNING,
+        severity,
         package.name,
         package.version,
         f"The replacement {_complaints(mismatch, at.label(name))}, so a call of {name} "
-        f"{'raises' if raises else 'may raise'} TypeError. The patch is applied {when(patch, at)}.",
+        f"{_OUTCOMES[severity]}. The patch is applied {when(patch, at)}.",
         cause=patch.target or name,
         library=library_of(name),
         target=patch.target,
@@ -78,11 +84,21 @@ def _is_examined(patch: ScannedPatch) -> bool:
     return any(leaf.kind is Kind.CHECKED for condition in patch.conditions for leaf in condition.leaves())
 
 
-def _fits_another_release(patch: ScannedPatch, at: Releases) -> bool:
-    """Then upstream changed under it, and upstream's callers changed too."""
+def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Releases) -> Severity:
+    """The index has no calls. But where upstream changed a method's parameters, its calls changed too."""
     name = name_of(patch)
     spans = [*at.index.history(name), *at.index.history(f"{name}.__init__")]
-    return any(_mismatch(patch, at.moved(library_of(name), span.first)) == Mismatch() for span in spans)
+    moments = (at.moved(library_of(name), span.first) for span in spans)
+    elsewhere = [found for each in moments if (found := _mismatch(patch, each)) is not None]
+    if all(mismatch.names <= each.names for each in elsewhere):
+        # A package that gives a function parameters of its own also replaces what calls it.
+        calls_it_itself = not mismatch.no_room_for and len(package.patches_beside(patch)) > 1
+        return Severity.ERROR if mismatch.certain and not calls_it_itself else Severity.NOTE
+    if mismatch.certain:
+        return Severity.ERROR
+    is_method = at.symbol(name).kind == "function" and at.symbol(name.rpartition(".")[0]).kind == "class"
+    surely_called = (mismatch.requires or is_method) and not _is_examined(patch)
+    return Severity.ERROR if surely_called and not all(elsewhere) else Severity.WARNING
 
 
 def _complaints(mismatch: Mismatch, release: str) -> str:

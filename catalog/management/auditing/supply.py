@@ -31,9 +31,10 @@ class Supply:
 
     def index_releases(self, mentions: Iterable[Mention], *, insist: bool) -> None:
         for each in mentions:
-            if each.name in self.index.libraries() and self.index.position(each.name, each.version) is None:
-                if insist or _is_published(each):
-                    self._index_release(each, insist)
+            indexed = each.name in self.index.libraries()
+            lacking = indexed and self.index.position(each.name, each.version) is None
+            if lacking and (insist or _is_published(each)):
+                self._index_release(each, insist)
 
     def add_local(self, path: str) -> Mention:
         with open_source(str(Path(path).absolute()), locations.wheel_cache()) as source:
