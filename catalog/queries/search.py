@@ -61,6 +61,9 @@ def offered_architectures(query: str) -> list[Architecture]:
     for word in words(query):
         if len(word) > 4 and (exact := list(Architecture.objects.filter(key=fold(word)))):
             return exact
+    # In `liger llama`, the first word is the project's.
+    families = [word for word in words(query) if Family.objects.filter(name=word.lower()).exists()]
+    query = " ".join(families) or query
     prominent = search(Architecture.objects.filter(prominence__gt=0), query)
     rank = relevance(query)
     return list(prominent.order_by(*filter(None, [rank]), "-prominence", "name")[:_OFFERED])

@@ -15,13 +15,14 @@ register = template.Library()
 # A list of 50 rows holds some 300 links, and most recur on the next page.
 remembered = lru_cache(maxsize=8192)
 
-_BREAK = re.compile(r"(?<=[./_])(?=[^\W_])|(?<=[a-z]{3})(?=[A-Z][a-z]{2})")
+_BREAK = re.compile(r"(?<=[./])(?=\w)|(?<=\w)(?=\[)")
+_SHORT_ENOUGH = 34
 _CLASS_OR_LAST = re.compile(r"(?:(?!_*[A-Z])\w+\.)*")
 
 
 @register.filter
 def breakable(text: object) -> SafeString:
-    """Lets a long name wrap at its dots, slashes and words."""
+    """Lets a long name wrap at its dots and slashes."""
     return mark_safe("<wbr>".join(map(escape, _BREAK.split(str(text)))))
 
 
@@ -39,6 +40,8 @@ def code_name(name: str) -> SafeString:
 def short_name(name: str) -> str:
     """The class and attribute; for a name in a module, that module too."""
     module, rest = _split_module(name)
+    if len(name) <= _SHORT_ENOUGH:
+        return name
     return rest if "." in rest or not module else f"{module.rstrip('.').rpartition('.')[2]}.{rest}"
 
 

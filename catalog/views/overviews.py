@@ -44,7 +44,7 @@ def compare_page(request: HttpRequest) -> HttpResponse:
     chosen = [repositories[name] for name in asked if name in repositories]
     shared = shared_targets([each.name for each in chosen]) if len(chosen) > 1 and not problems else []
     context = {
-        "repositories": repositories.values(),
+        "repositories": sorted(repositories.values(), key=lambda each: each.key.partition("/")[2]),
         "chosen": chosen,
         "problems": problems,
         "page": Paginator(shared, _COMPARED_ROWS).get_page(request.GET.get("page", "")[:9]),
