@@ -115,6 +115,8 @@ class ScannedImport:
     function: str | None = None
     conditions: tuple[Condition, ...] = ()
     part: Part | None = None
+    loaded_by: tuple[str, ...] = ()
+    """For an import at the top level: other patching files whose mere import runs it, the busiest three."""
 
     def to_json(self) -> Json:
         return _compact(self)
@@ -122,7 +124,11 @@ class ScannedImport:
     @classmethod
     def from_json(cls, data: Json) -> Self:
         part = Part(data["part"]) if data.get("part") else None
-        return cls(**_known(cls, data) | {"part": part} | _conditions(data))
+        return cls(
+            **_known(cls, data)
+            | {"part": part, "loaded_by": tuple(data.get("loaded_by", ()))}
+            | _conditions(data)
+        )
 
 
 @dataclass(frozen=True, slots=True, order=True)

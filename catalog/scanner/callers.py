@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from catalog.domain.conditions import Kind
+from catalog.domain.conditions import Condition, Kind
 from catalog.scanner import limits
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.guards import either, tidy
@@ -60,8 +60,14 @@ class Callers:
 
 def as_outer(conditions: When, inner: When) -> When:
     """Mark the conditions that come from further out. Vague ones tell a reader nothing at that distance."""
-    kept = [each for each in conditions if each not in inner and each.kind is not Kind.UNKNOWN]
+    kept = [each for each in conditions if each not in inner and _is_clear(each)]
     return tuple(replace(each, outer=True) for each in kept)
+
+
+def _is_clear(condition: Condition) -> bool:
+    kinds = [leaf.kind for leaf in condition.leaves()]
+    is_nested = any(term.kind in (Kind.ALL, Kind.ANY) for term in condition.terms)
+    return Kind.UNKNOWN not in kinds and not (Kind.OPTION in kinds and (is_nested or len(kinds) > 4))
 
 
 def _is_inside(path: str, package: str) -> bool:

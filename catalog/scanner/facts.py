@@ -17,7 +17,7 @@ class SeenImport:
     root: Place
 
 
-@dataclass(slots=True)
+@dataclass
 class Facts:
     writes: list[Write] = field(default_factory=list)
     imports: dict[SeenImport, list[When]] = field(default_factory=lambda: defaultdict(list))
@@ -28,5 +28,7 @@ class Facts:
     """The function that each nested function stands in."""
     blind_calls: set[str] = field(default_factory=set)
     """The methods that were called on objects of unknown class."""
+    progress: int = 0
+    """Counts the writes, and the names and code that were put into tables."""
     settled: set[Place] = field(default_factory=set)
     """The statements whose owner was known on at least one path."""

@@ -43,6 +43,8 @@ class Frame:
     nested: list[tuple[When, Function]] = field(default_factory=list)
     exits: list[list[tuple[When, Names]]] = field(default_factory=list)
     """For each open loop, the variables at every `break` and `continue`."""
+    is_promising: bool = False
+    """It was given an upstream name."""
     cleaning_up: bool = False
     """In a `finally`, an `__exit__`, or after a `yield`."""
 

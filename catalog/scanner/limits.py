@@ -4,6 +4,8 @@ CALL_DEPTH = 8
 IMPORT_DEPTH = 30
 CALLER_DEPTH = 4
 PYTHON_FRAMES = 4000
+# Past this many steps, a function is followed only where it handles code or upstream names.
+CURIOUS_STEPS = 2000
 STEPS_PER_FUNCTION = 100_000
 STEPS_PER_SCAN = 5_000_000
 TABLE_ENTRIES = 1000

@@ -26,6 +26,7 @@ _COMPOUND = (
 )
 _NESTING = frozenset({*_COMPOUND, ast.ExceptHandler, ast.match_case})
 _DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
+_NOTED = _DEFINITIONS | {ast.Delete, ast.AugAssign, ast.AnnAssign, ast.Import, ast.ImportFrom, ast.Global}
 
 
 class Place(NamedTuple):
@@ -51,6 +52,14 @@ class Import:
     """Loading the file runs it: it stands in no function, and not under TYPE_CHECKING."""
 
 
+class Assignment(NamedTuple):
+    """`root.….attribute = value`, where `value` is a bare name, a name called, "lambda" or empty."""
+
+    root: str
+    attribute: str
+    value: str
+
+
 @dataclass(slots=True, eq=False)
 class Unit:
     """A module's top level, or a function or method with all that is nested in it."""
@@ -63,8 +72,12 @@ class Unit:
     is_factory: bool = False
     """It defines a function or class, and ends by returning a name."""
     imports: list[Import] = field(default_factory=list)
-    stores_on: set[str] = field(default_factory=set)
-    """The names whose attributes it assigns."""
+    stores: list[Assignment] = field(default_factory=list)
+    """Its assignments to attributes, but for those of `self`."""
+    defines: set[str] = field(default_factory=set)
+    parameters: tuple[str, ...] = ()
+    body: slice = field(default_factory=lambda: slice(None))
+    """Its lines, less the signature and docstring."""
     stores_in: set[str] = field(default_factory=set)
     """The names whose items it assigns."""
 
@@ -107,29 +120,40 @@ def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
     outline = Outline(Unit(Place(path)))
     rest = list(lines)
     for node, owner, on_load in _top_level(tree.body):
-        if isinstance(node, Def):
-            span = slice(node.lineno - 1, node.end_lineno)
-            unit = Unit(Place(path, node.lineno), node.name, owner, words_in(lines[span]))
-            unit.length = len(rest[span])
-            unit.is_factory = _is_factory(node)
-            rest[span] = [""] * len(rest[span])
-            outline.functions.append(unit)
-            for statement in statements_in(node.body):
-                _note(outline, unit, statement, on_load=False)
-            continue
         _note(outline, outline.top, node, on_load)
-        if isinstance(node, ast.Assign | ast.AnnAssign) and not isinstance(node.value, ast.Attribute):
+        if isinstance(node, Def):
+            unit = _function(outline, node, owner, lines)
+            rest[node.lineno - 1 : node.end_lineno] = [""] * len(rest[node.lineno - 1 : node.end_lineno])
+            outline.functions.append(unit)
+        elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            # A generated file may hold everything on one line.
+            words = words_in([line[:2000] for line in lines[node.value.lineno - 1 : node.end_lineno]])
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                 if isinstance(target, ast.Name):
-                    # A generated file may hold everything on one line.
-                    spanned = [line[:2000] for line in lines[node.lineno - 1 : node.end_lineno]]
-                    outline.variables[target.id] = outline.variables.get(target.id, ())[:999] + words_in(
-                        spanned
-                    )
-        elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
-            outline.variables[node.targets[0].id] = (root_name(node.value),)
+                    outline.variables[target.id] = outline.variables.get(target.id, ())[:999] + words
     outline.top.words = words_in(rest)
     return outline
+
+
+def _function(outline: Outline, node: Def, owner: str, lines: list[str]) -> Unit:
+    first = node.body[0]
+    has_docstring = isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant)
+    body = slice(first.end_lineno if has_docstring else first.lineno - 1, node.end_lineno)
+    defaults = [
+        lines[each.lineno - 1][:2000]
+        for each in (*node.args.defaults, *node.args.kw_defaults)
+        if isinstance(each, ast.Name | ast.Attribute)
+    ]
+    unit = Unit(
+        Place(outline.top.place.path, node.lineno), node.name, owner, words_in(lines[body] + defaults)
+    )
+    unit.body, unit.length, unit.is_factory = body, len(lines[body]), _is_factory(node)
+    unit.parameters = tuple(
+        each.arg for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
+    )
+    for statement in statements_in(node.body):
+        _note(outline, unit, statement, on_load=False)
+    return unit
 
 
 def statements_in(body: list[ast.stmt], *, into_definitions: bool = True) -> Iterator[ast.stmt]:
@@ -175,10 +199,17 @@ def _is_factory(node: Def) -> bool:
 
 
 def _note(outline: Outline, unit: Unit, node: ast.stmt, on_load: bool) -> None:
-    if isinstance(node, ast.Assign | ast.Delete):
-        _note_stores(unit, node.targets)
+    if isinstance(node, ast.Assign):
+        if len(node.targets) > 1 or not isinstance(node.targets[0], ast.Name):
+            _note_stores(unit, node.targets, node.value)
+    elif type(node) not in _NOTED:
+        return
+    elif isinstance(node, ast.Delete):
+        _note_stores(unit, node.targets, None)
     elif isinstance(node, ast.AugAssign | ast.AnnAssign):
-        _note_stores(unit, [node.target])
+        _note_stores(unit, [node.target], node.value)
+    elif isinstance(node, Def | ast.ClassDef):
+        unit.defines.add(node.name)
     elif isinstance(node, ast.Import):
         for alias in node.names:
             unit.imports.append(Import(alias.name, "", 0, alias.asname or alias.name.split(".")[0], on_load))
@@ -191,13 +222,20 @@ def _note(outline: Outline, unit: Unit, node: ast.stmt, on_load: bool) -> None:
         outline.rebound.update(node.names)
 
 
-def _note_stores(unit: Unit, targets: list[ast.expr]) -> None:
+def _note_stores(unit: Unit, targets: list[ast.expr], value: ast.expr | None) -> None:
     for target in targets:
         if isinstance(target, ast.Attribute):
-            on_self = isinstance(target.value, ast.Name) and target.value.id == "self"
-            if not on_self:
-                unit.stores_on.add(root_name(target))
+            if not (isinstance(target.value, ast.Name) and target.value.id == "self"):
+                unit.stores.append(Assignment(root_name(target), target.attr, _value_name(value)))
         elif isinstance(target, ast.Subscript):
             unit.stores_in.add(root_name(target))
         elif isinstance(target, ast.Tuple | ast.List):
-            _note_stores(unit, target.elts)
+            _note_stores(unit, target.elts, None)
+
+
+def _value_name(value: ast.expr | None) -> str:
+    if isinstance(value, ast.Call):
+        return (
+            _value_name(value.func) if isinstance(value.func, ast.Name) else getattr(value.func, "attr", "")
+        )
+    return "lambda" if isinstance(value, ast.Lambda) else getattr(value, "id", "")

@@ -48,9 +48,12 @@ class Project:
             return
         self.texts[file.path] = text
         self.outlines[file.path] = outline_of(file.path, tree, text)
-        self._kept += len(text)
         if self._kept < limits.KEPT_SOURCE_BYTES:
+            self._kept += len(text)
             self._trees[file.path] = tree
+
+    def close(self) -> None:
+        vars(self).clear()
 
     def take_tree(self, path: str) -> ast.Module:
         return self._trees.pop(path, None) or parse(self.texts[path])

@@ -83,13 +83,9 @@ def _scan(
     callers = Callers(machine)
     patches = collect_patches(machine, callers, _own_words(info))
     imports = collect_imports(machine, callers, patches)
-    return Scan(
-        info,
-        tuple(patches),
-        tuple(imports),
-        tuple(sorted(project.skipped)),
-        tuple(sorted(machine.facts.unread)),
-    )
+    skipped, unread = sorted(project.skipped), sorted(machine.facts.unread)
+    machine.close()
+    return Scan(info, tuple(patches), tuple(imports), tuple(skipped), tuple(unread))
 
 
 def _own_words(info: SourceInfo) -> set[str]:

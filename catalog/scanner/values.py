@@ -1,9 +1,11 @@
 """What an expression may stand for, as far as source alone tells."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import islice
 from typing import Any
 
 from catalog.domain.conditions import Condition, Kind
@@ -19,6 +21,7 @@ HOLE = "\x00"
 MINOR = -2
 _REMEMBERED_CONDITIONS = 10
 _FEW = 24
+_DOTTED = re.compile(r"[a-z]\w*(\.[A-Za-z_]\w*)+")
 
 
 class Use(Enum):
@@ -198,7 +201,6 @@ class Table(Value):
         return [entry.value for entry in self.entries]
 
     def add(self, entry: Entry) -> None:
-        self.complete = False
         if len(self.entries) < limits.TABLE_ENTRIES and entry not in self.entries[-50:]:
             self.entries.append(entry)
 
@@ -219,38 +221,65 @@ def options(value: Value) -> list[tuple[When, Value]]:
 
 
 def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
-    found: list[tuple[When, Value]] = []
-    for outer, candidate in candidates:
-        for inner, value in options(candidate):
-            when = (*outer, *inner)[-_REMEMBERED_CONDITIONS:] if inner else outer
-            same = next((at for at, (_, other) in enumerate(found) if other == value), None)
-            if same is not None and not _must_stay_apart(found, same, when):
-                found[same] = tuple(each for each in found[same][0] if each in when), found[same][1]
-            elif len(found) < limits.ALTERNATIVES:
-                found.append((when, value))
-    vague = [value for _, value in found if isinstance(value, Unknown)]
-    if len(vague) > 2 or len(vague) == len(found):
-        blurred = _blur(vague)
-        found = [option for option in found if not isinstance(option[1], Unknown)] + [((), blurred)]
-    return found[0][1] if len(found) == 1 else Choice(found)
+    found: dict[object, tuple[When, Value]] = {}
+    vague: list[tuple[When, Unknown]] = []
+    flat = ((outer, *option) for outer, candidate in candidates for option in options(candidate))
+    for outer, inner, value in islice(flat, 4 * limits.ALTERNATIVES):
+        when = (*outer, *inner)[-_REMEMBERED_CONDITIONS:] if inner else outer
+        if isinstance(value, Unknown):
+            vague.append((when, value))
+            continue
+        identity = _identity(value)
+        if identity in found and not _must_stay_apart(len(found), value, when):
+            found[identity] = (
+                tuple(each for each in found[identity][0] if each in when),
+                found[identity][1],
+            )
+        elif len(found) < limits.ALTERNATIVES:
+            found[(identity, when) if identity in found else identity] = when, value
+    kept: list[tuple[When, Value]] = [*found.values()]
+    if len(kept) > _FEW and is_data(value for _, value in kept):
+        return UNKNOWN
+    if vague:
+        kept.append(vague[0] if len(vague) == 1 else ((), max((value for _, value in vague), key=_promise)))
+    return Choice(kept) if len(kept) > 1 else kept[0][1] if kept else UNKNOWN
 
 
-def _must_stay_apart(found: list[tuple[When, Value]], same: int, when: When) -> bool:
-    """Two rows of a table may share one name, and still go with different values of another variable."""
-    other, value = found[same]
-    is_name = isinstance(value, Ref) or text_of(value) is not None
-    return (
-        is_name
-        and len(found) < _FEW
-        and when != other
-        and any(each.kind is Kind.UNKNOWN and each.value for each in when[-1:])
+def is_data(values: Iterable[Value | None]) -> bool:
+    """Whether the first few values hold neither code nor the dotted name of any."""
+    parts = (part for value in islice(values, _FEW) if value for part in islice(contents(value, 2), _FEW))
+    return not any(
+        isinstance(part, Ref | Function | Class | Module) or _DOTTED.fullmatch(text_of(part) or "")
+        for part in parts
     )
 
 
-def _blur(vague: list[Unknown]) -> Unknown:
-    if len(vague) < 2:
-        return vague[0] if vague else UNKNOWN
-    return max(vague, key=lambda each: (each.shared, each.inspected, bool(each.given), bool(each.about)))
+def _identity(value: Value) -> object:
+    match value:
+        case Const():
+            return Const, value.value
+        case Ref():
+            return value.dotted
+        case Text():
+            return Text, value.pattern
+        case Function():
+            return value.node, value.binding
+        case Test():
+            return value.condition
+        case Module() | Release():
+            return repr(value)
+    return id(value)
+
+
+def _must_stay_apart(count: int, value: Value, when: When) -> bool:
+    """Two rows of a table may share one name, and still go with different values of another variable."""
+    is_forked = bool(when) and when[-1].kind is Kind.UNKNOWN and bool(when[-1].value)
+    return is_forked and count < _FEW and (isinstance(value, Ref) or " " not in (text_of(value) or " "))
+
+
+def _promise(value: Unknown) -> tuple[bool, ...]:
+    """Of several unknown values, one is kept: that which is likeliest to matter."""
+    return value.shared, value.inspected, bool(value.given), bool(value.about)
 
 
 def text_of(value: Value | None) -> str | None:

@@ -78,3 +78,4 @@ def record(frame: Frame, store: Store) -> None:
         site != statement and holder == 0,
     )
     frame.machine.facts.writes.append(write)
+    frame.machine.facts.progress += 1

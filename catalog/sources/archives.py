@@ -32,6 +32,8 @@ _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 _UNREADABLE = (*_DAMAGE, EOFError, OSError, RuntimeError, ValueError)
 _WANTED = (".py", ".toml", ".cfg", ".txt", "PKG-INFO")
 _ESCAPE = re.compile(r"^/|^\w:|(^|/)\.\.(/|$)")
+# An installer moves these to the top.
+_LIBRARY_DATA = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 _LEAVES = "its path leads out of the archive"
 # Reproducible builds stamp every member with a fixed day: 1980, or the default of flit or hatch.
 _PLACEHOLDER_DAYS = ("2016-01-01", "2020-02-02")
@@ -43,7 +45,8 @@ class ZipTree:
         members = [member for member in archive.infolist() if not member.is_dir()]
         check_entries(len(members))
         prefix = "" if wheel else _top_folder(member.filename for member in members)
-        self._members = {printable(member.filename.removeprefix(prefix)): member for member in members}
+        names = (_LIBRARY_DATA.sub("", member.filename).removeprefix(prefix) for member in members)
+        self._members = dict(zip(map(printable, names), members, strict=True))
         self.date = _newest("{:04}-{:02}-{:02}".format(*member.date_time) for member in members)
 
     def paths(self) -> list[str]:

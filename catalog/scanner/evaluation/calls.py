@@ -142,14 +142,13 @@ def _same_release(release: Release, call: Call) -> Value:
 
 def _call_function(frame: Frame, call: Call, function: Function) -> Value:
     machine = frame.machine
-    machine.note_call(frame, function)
     before = len(machine.facts.writes)
-    result = None
     arguments = _bind(frame, call, function)
-    if machine.should_follow(frame, function, arguments):
-        result = machine.invoke(frame, function, arguments)
-    else:
-        result = machine.plain_result(function)
+    is_followed = machine.following.is_worthwhile(frame, function, arguments)
+    machine.note_call(frame, function)
+    if function.node in machine.following.judges:
+        return replace(_result(frame, call), inspected=True)
+    result = machine.invoke(frame, function, arguments) if is_followed else machine.plain_result(function)
     if len(machine.facts.writes) == before:
         rules.on_own_call(frame, call)
     if not isinstance(result, Test | Choice) or not _is_about_release(result):
@@ -158,7 +157,10 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
     if result is None or (isinstance(result, Unknown) and not result.name and not result.shared):
         made = _result(frame, call)
         return replace(made, inspected=True) if isinstance(result, Unknown) and result.inspected else made
-    return _verdict(result) or result
+    verdict = _verdict(result)
+    if verdict and len(machine.facts.writes) == before and not machine.helpers.is_helper(function):
+        machine.following.judges.add(function.node)
+    return verdict or result
 
 
 def _is_about_release(value: Value) -> bool:
@@ -185,7 +187,7 @@ def _construct(frame: Frame, call: Call, kind: Class) -> Value:
     if isinstance(initialiser, Function):
         frame.machine.note_call(frame, initialiser)
         arguments = _bind(frame, call, initialiser)
-        if frame.machine.should_follow(frame, initialiser, arguments):
+        if frame.machine.following.is_worthwhile(frame, initialiser, arguments):
             frame.machine.invoke(frame, initialiser, arguments)
         else:
             instance.generic = True

@@ -28,6 +28,7 @@ from catalog.scanner.values import (
     Value,
     choice,
     contents,
+    is_data,
     is_given,
     options,
     text_of,
@@ -50,7 +51,12 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
     handler = _HANDLERS.get(type(node))
-    return handler(frame, node) if handler else UNKNOWN
+    value = handler(frame, node) if handler else UNKNOWN
+    if type(value) is Choice:
+        frame.machine.tick(frame, len(value.options) // 4)
+        if frame.run.steps > limits.CURIOUS_STEPS and is_data(each for _, each in value.options):
+            return UNKNOWN
+    return value
 
 
 def test(frame: Frame, node: ast.expr) -> Condition:

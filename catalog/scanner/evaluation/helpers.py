@@ -1,6 +1,6 @@
 """The project's helpers: functions whose callers decide what they write to."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 
 from catalog.scanner.facts import Facts
 from catalog.scanner.frames import Names
@@ -16,7 +16,7 @@ class Helpers:
         self._knowledge = knowledge
         self._facts = facts
         self._uses: dict[Place, set[tuple[str, Use]]] = defaultdict(set)
-        self._pending: deque[Unit] = deque()
+        self._pending: dict[Unit, bool] = {}
 
     def note(self, value: Value | None, use: Use) -> None:
         """If the value came from a parameter, the function's callers must be read."""
@@ -25,8 +25,12 @@ class Helpers:
                 self._uses[place].add((parameter, use))
                 self._queue_callers(place, use)
 
-    def next_caller(self) -> Unit | None:
-        return self._pending.popleft() if self._pending else None
+    def next_caller(self) -> tuple[Unit, bool] | None:
+        """A unit to read, and whether it called the helper before that was known as one."""
+        return self._pending.popitem() if self._pending else None
+
+    def is_helper(self, function: Function) -> bool:
+        return bool(self._uses.get(function.place))
 
     def is_informed(self, function: Function, arguments: Names) -> bool:
         """Whether a call tells a helper something. A caller that only passes its parameter on is a helper too."""
@@ -45,8 +49,9 @@ class Helpers:
         return use is Use.OWNER and (isinstance(value, Class) or getattr(value, "shared", False))
 
     def _queue_callers(self, place: Place, use: Use) -> None:
-        callers = [caller for caller, _ in self._facts.callers.get(place, ())]
-        units = [unit for unit in map(self._project.unit_at, callers) if unit]
         if use is not Use.HOLDER and (helper := self._project.unit_at(place)):
-            units += self._project.mentioning(helper)
-        self._pending += [unit for unit in dict.fromkeys(units) if unit not in self._pending]
+            for unit in self._project.mentioning(helper):
+                self._pending.setdefault(unit, False)
+        for caller, _ in self._facts.callers.get(place, ()):
+            if caller != place and (earlier := self._project.unit_at(caller)):
+                self._pending[earlier] = True

@@ -7,41 +7,31 @@ from catalog.domain.conditions import Condition, Kind
 from catalog.domain.scan import Binding, Skipped
 from catalog.scanner import limits
 from catalog.scanner.evaluation import bindings, expressions, names, statements
+from catalog.scanner.evaluation.following import Following
 from catalog.scanner.evaluation.helpers import Helpers
 from catalog.scanner.evaluation.relevance import Relevance
 from catalog.scanner.facts import Facts, SeenImport
 from catalog.scanner.frames import Frame, Names, Run
 from catalog.scanner.guards import way
 from catalog.scanner.knowledge import Knowledge
-from catalog.scanner.outline import Def, Place, Unit, Unparsable, root_name, statements_in
+from catalog.scanner.outline import Place, Unit, Unparsable, root_name
 from catalog.scanner.project import Project
 from catalog.scanner.values import (
     NONE,
     Class,
-    Const,
     Entry,
     Function,
     Instance,
     Module,
     Ref,
-    Release,
     Scope,
     Table,
-    Text,
     Unknown,
     Value,
     choice,
     contents,
     is_given,
-    pattern_of,
-    text_of,
 )
-
-# In lines: a function that is followed for any known argument, and one that is followed for an upstream name.
-_SHORT = 8
-_LONG = 150
-# Past this many steps, a function's calls are followed only into helpers that write.
-_CURIOUS_STEPS = 2000
 
 
 class Machine:
@@ -56,6 +46,7 @@ class Machine:
         self.relevance = Relevance(project, knowledge)
         self.facts = Facts()
         self.helpers = Helpers(project, knowledge, self.facts)
+        self.following = Following(self)
         self.resolving: set[tuple[str, str]] = set()
         self._scopes: dict[str, Scope] = {}
         self._functions: dict[Place, Function] = {}
@@ -67,16 +58,27 @@ class Machine:
     def explore(self, path: str) -> None:
         """Run what may matter in one file, and then the callers of any helper that this finds."""
         for unit in self.project.outlines[path].units:
-            if self.relevance.may_write(unit):
+            if self.relevance.is_seed(unit):
                 self.run_unit(unit)
-        while caller := self.helpers.next_caller():
-            self.run_unit(caller, again=True)
+        while waiting := self.helpers.next_caller():
+            self.run_unit(waiting[0], again=waiting[1])
 
     def run_unit(self, unit: Unit, *, again: bool = False) -> None:
         self.load(unit.place.path)
         function = self._functions.get(unit.place)
-        if function and (again or unit.place not in self._results):
+        if function and (again or unit.place not in self._results) and self._nesting <= limits.IMPORT_DEPTH:
             self._run_alone(function)
+
+    def close(self) -> None:
+        """Cut the cycles between scopes and their functions, so that the syntax trees go without a collection."""
+        for scope in self._scopes.values():
+            for value in scope.names.values():
+                if isinstance(value, Class):
+                    value.names.clear()
+            scope.names.clear()
+        self.project.close()
+        vars(self.facts).clear()
+        vars(self).clear()
 
     def load(self, path: str | None) -> Scope | None:
         """A module's names, running its top level once."""
@@ -90,39 +92,13 @@ class Machine:
     def plain_result(self, function: Function) -> Value | None:
         """What a function returns whoever calls it, if that may be of use."""
         unit = self.project.unit_at(function.place)
-        if not (unit and self.relevance.may_find(unit) and self._nesting <= limits.IMPORT_DEPTH):
+        if not (unit and self.relevance.may_find(unit)):
             return None
         self.run_unit(unit)
         result = self._results.get(unit.place)
         if isinstance(result, Table):
             return Table(list(result.entries), result.keyed, result.complete)
         return None if is_given(result) else result
-
-    def should_follow(self, frame: Frame, function: Function, arguments: Names) -> bool:
-        """Whether running the function with these arguments could show more than running it alone."""
-        running = (each.function.node for each in frame.stack() if each.function)
-        if frame.depth >= limits.CALL_DEPTH or function.node in running:
-            return False
-        unit = self.project.unit_at(function.place)
-        if unit and self.relevance.may_write(unit) and self._nesting <= limits.IMPORT_DEPTH:
-            self.run_unit(unit)
-        if self.helpers.is_informed(function, arguments):
-            return True
-        values = [value for each in arguments.values() for value in contents(each)]
-        length = (function.node.end_lineno or 0) - function.node.lineno
-        is_known = any(isinstance(value, Text | Function | Class) or text_of(value) for value in values)
-        is_upstream = any(map(self._is_upstream, values))
-        if unit is None:
-            return (
-                is_upstream
-                or (length <= _SHORT and (is_known or not arguments))
-                or (is_known and _may_write(function.node, self.project.lines(function.scope.path)))
-            )
-        if frame.run.steps > _CURIOUS_STEPS and frame.depth > 1:
-            return False
-        if is_upstream:
-            return length <= _LONG
-        return is_known and (length <= _SHORT or self.relevance.may_find(unit))
 
     def invoke(self, caller: Frame, function: Function, arguments: Names) -> Value:
         frame = self._enter(caller.run, function, caller)
@@ -135,16 +111,22 @@ class Machine:
             if default is not None and parameter.arg not in arguments:
                 arguments[parameter.arg] = expressions.evaluate(frame, default)
         frame.scope.names.update(arguments)
-        return self._run_body(frame, function)
+        frame.is_promising = any(
+            self.following.is_upstream(value) for each in arguments.values() for value in contents(each, 1)
+        )
+        return self._run_counted(frame, function)
 
     def run_nested(self, frame: Frame, start: int = 0) -> None:
         """Run the functions that a frame defined, with the variables that they closed over."""
         while len(frame.nested) > start:
             when, function = frame.nested.pop(start)
+            if frame.caller and not frame.is_promising and self.following.is_exhausted(function):
+                continue
             inner = self._enter(frame.run, function, frame.caller)
+            inner.is_promising = frame.is_promising
             inner.depth = frame.depth
             inner.guards += [guard for guard in when if guard.kind is not Kind.TRY]
-            self._run_body(inner, function)
+            self._run_counted(inner, function)
 
     def may_patch(self, frame: Frame, decorator: ast.Call) -> bool:
         """Whether a decorator's call is worth evaluating. Most describe tests, docs or kernels."""
@@ -174,7 +156,7 @@ class Machine:
             self._functions[function.place] = function
             return
         self.facts.definers[function.place] = frame.place
-        if _may_write(function.node, self.project.lines(frame.path)):
+        if self.following.may_write(function):
             frame.nested.append((tuple(frame.guards), function))
 
     def note_call(self, frame: Frame, function: Function) -> None:
@@ -195,15 +177,6 @@ class Machine:
     def note_cut(self, place: Place, why: str) -> None:
         what = f"the code at line {place.line}" if place.line else "its top level"
         self.project.skipped.add(Skipped(place.path, f"read only in part: {what} {why}"))
-
-    def _is_upstream(self, value: Value) -> bool:
-        if isinstance(value, Ref):
-            return self.knowledge.is_model_code(value.dotted)
-        if isinstance(value, Const | Text):
-            return self.knowledge.covers(pattern_of(value)) and (
-                isinstance(value, Text) or "." in pattern_of(value)
-            )
-        return isinstance(value, Release) or (isinstance(value, Unknown) and value.inspected)
 
     def _run_module(self, frame: Frame) -> None:
         # One failing statement, such as a `raise` that ends an unsupported import, hides nothing after it.
@@ -246,6 +219,12 @@ class Machine:
         frame.cleaning_up = function.name.endswith(("__exit__", "__aexit__"))
         return frame
 
+    def _run_counted(self, frame: Frame, function: Function) -> Value:
+        before = self.facts.progress
+        result = self._run_body(frame, function)
+        self.following.note_outcome(function, self.facts.progress > before, result)
+        return result
+
     def _run_body(self, frame: Frame, function: Function) -> Value:
         if isinstance(function.node, ast.Lambda):
             return expressions.evaluate(frame, function.node.body)
@@ -265,20 +244,3 @@ def _receiver(owner: Class, function: Function) -> Value:
         ("__new__", "__init_subclass__")
     )
     return owner if is_class else Instance(owner, generic=True)
-
-
-def _may_write(node: Def | ast.Lambda, lines: list[str]) -> bool:
-    if isinstance(node, ast.Lambda):
-        return False
-    for statement in statements_in(node.body):
-        if isinstance(statement, ast.Import | ast.ImportFrom | ast.Delete):
-            return True
-        if isinstance(statement, ast.Assign) and any(
-            isinstance(each, ast.Attribute | ast.Subscript) for each in statement.targets
-        ):
-            return True
-    text = "".join(lines[node.lineno : node.end_lineno])
-    return any(
-        word in text
-        for word in ("setattr", "delattr", "patch", "register", "exec(", ".update(", "_apply", "install")
-    )

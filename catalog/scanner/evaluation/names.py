@@ -55,7 +55,7 @@ def look_up(frame: Frame, name: str) -> Value:
 def forced(frame: Frame, value: Value) -> Value:
     if not isinstance(value, Imported):
         return value
-    return _in_module(frame, value.stem, value.name) or Unknown(value.name)
+    return _in_module(frame, value.stem, value.name) or Unknown(value.name, maker="own")
 
 
 def outside(dotted: str, spelled: str) -> Value:
@@ -301,6 +301,7 @@ def _of_instance(frame: Frame, base: Instance, name: str) -> Value:
 
 
 def _in_table(frame: Frame, table: Table, key: Value) -> Value:
+    frame.machine.tick(frame, len(table.entries) // 20)
     if not table.keyed:
         if isinstance(key, Const) and isinstance(key.value, int) and table.complete:
             return (
@@ -313,7 +314,6 @@ def _in_table(frame: Frame, table: Table, key: Value) -> Value:
         exact = [entry for entry in table.entries if entry.key == key]
         vague = [entry for entry in table.entries if not isinstance(entry.key, Const | Ref | Class)]
         return choice((entry.when, entry.value) for entry in exact or vague)
-    frame.machine.tick(frame, len(table.entries))
     return choice((_chosen(frame, key, entry.key) + entry.when, entry.value) for entry in table.entries)
 
 

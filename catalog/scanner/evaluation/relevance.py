@@ -1,19 +1,27 @@
 """Which functions could take part in a patch, judged by their words alone."""
 
+import re
 from functools import cache
 
 from catalog.scanner.knowledge import Knowledge
-from catalog.scanner.outline import Outline, Unit
+from catalog.scanner.outline import Assignment, Outline, Unit
 from catalog.scanner.project import Project
 
 _WRITING = frozenset(
     {"setattr", "delattr", "__setattr__", "MethodType", "__get__", "exec", "meta_path", "import_module"}
-    | {"mock", "wrapt", "__dict__", "__import__"}
+    | {"mock", "wrapt", "__import__"}
 )
 _FINDING = frozenset(
     {"import_module", "__import__", "find_spec", "Version", "__version__", "version", "signature"}
 )
-_LOOKING = frozenset({"getattr", "hasattr", "environ", "getenv", "modules", "rsplit", "rpartition", "lambda"})
+_LOOKING = frozenset(
+    {"getattr", "hasattr", "environ", "getenv", "modules", "rsplit", "rpartition", "lambda", "import"}
+)
+_CHANGING = re.compile(
+    r"register|patch|\.(update|setdefault|pop|append|extend|insert|add|remove|discard|clear|__\w+__)$"
+)
+_METHOD = re.compile(r"forward|generate|_.*|.*[A-Z].*")
+_CLASS_OR_MODULE = re.compile(r"mod|cls|class|type|^_*[A-Z]")
 # In lines: the longest function that is taken for a look-up, and for a finder.
 _LOOK_UP = 25
 _FINDER = 100
@@ -25,20 +33,40 @@ class Relevance:
         self._knowledge = knowledge
         self._model_libraries = frozenset(filter(knowledge.is_model_code, knowledge.libraries))
         self.hot_names = cache(self._hot_names)
-        self.may_write = cache(self._may_write)
+        self.is_seed = cache(self._is_seed)
         self.may_find = cache(self._may_find)
 
-    def _may_write(self, unit: Unit) -> bool:
-        """It writes to some object other than `self`, or uses a name from a model library."""
-        if unit.stores_on or not _WRITING.isdisjoint(unit.words):
+    def _is_seed(self, unit: Unit) -> bool:
+        """It may hold a patch or an import by itself, whoever calls it."""
+        if not _WRITING.isdisjoint(unit.words) or ("sys" in unit.words and "modules" in unit.words):
             return True
-        if "sys" in unit.words and "modules" in unit.words:
+        if any(self._is_outside(each.module, each.level, unit) for each in unit.imports):
             return True
-        if "torch" in unit.stores_in or any(
-            self._is_outside(each.module, each.level, unit) for each in unit.imports
-        ):
+        if unit.stores_in and ("__dict__" in unit.words or "vars" in unit.words):
             return True
-        return not self.hot_names(unit.place.path).isdisjoint(unit.words)
+        if unit.stores or unit.stores_in:
+            top = self._project.outlines[unit.place.path].top
+            imported = {each.binds for each in (*top.imports, *unit.imports)}
+            if not imported.isdisjoint(unit.stores_in) or any(
+                _may_patch(each, unit, top, imported) for each in unit.stores
+            ):
+                return True
+        return any(
+            self._is_handled(name, unit) for name in self.hot_names(unit.place.path).intersection(unit.words)
+        )
+
+    def may_write(self, unit: Unit) -> bool:
+        """It may also write to what a caller gives it."""
+        roots = unit.stores_in.union(each.root for each in unit.stores) if unit.stores else unit.stores_in
+        return self.is_seed(unit) or not roots.isdisjoint(unit.parameters[bool(unit.owner) :])
+
+    def _is_handled(self, name: str, unit: Unit) -> bool:
+        """Whether the unit does more with an upstream name than call it."""
+        if not unit.name:
+            return True
+        text = "\n".join(self._project.lines(unit.place.path)[unit.body])
+        uses = re.findall(rf"{name}\b([\w.]*)(\(?)", text)
+        return not uses or any(not bracket or _CHANGING.search(name + path) for path, bracket in uses)
 
     def _may_find(self, unit: Unit) -> bool:
         """It may return a module, a class, a version test or a replacement."""
@@ -82,6 +110,16 @@ class Relevance:
     def _is_outside(self, module: str, level: int, unit: Unit) -> bool:
         wanted = self._knowledge.is_model_code(module) or self._knowledge.is_indexed(module)
         return wanted and not level and self._project.find(module, 0, unit.place.path) is None
+
+
+def _may_patch(store: Assignment, unit: Unit, top: Unit, imported: set[str]) -> bool:
+    """Most assignments to attributes set a number on some local object."""
+    if store.root in imported or _CLASS_OR_MODULE.search(store.root) or _METHOD.fullmatch(store.attribute):
+        return True
+    is_code = store.value in ("lambda", "partial") or any(
+        store.value in names for names in (unit.defines, top.defines, imported)
+    )
+    return is_code or (store.root in unit.parameters and store.value in unit.parameters)
 
 
 def _with_variables(outline: Outline, hot: set[str]) -> set[str]:

@@ -13,10 +13,13 @@ from catalog.scanner.evaluation.truth import compare
 from catalog.scanner.frames import Frame, Names
 from catalog.scanner.guards import SILENT, concerns_release, either
 from catalog.scanner.outline import statements_in
-from catalog.scanner.values import NONE, UNKNOWN, Instance, Table, Value, When, choice
+from catalog.scanner.values import NONE, UNKNOWN, Instance, Table, Value, When, choice, contents
 
 Ending = tuple[When, Names]
 _MOST_NEEDS = 6
+# After this many rounds that showed nothing, a loop visits only the entries with an upstream name.
+_IDLE_ROUNDS = 16
+_MESSAGES = frozenset({"print", "debug", "info", "info_once", "warn", "warning", "warning_once", "error"})
 _TELLING = (Kind.VERSION, Kind.FAMILY, Kind.CHECKED, Kind.EXISTS, Kind.PARAMETER)
 _BINDERS = (ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
@@ -131,7 +134,11 @@ def _loop(frame: Frame, node: ast.For | ast.While) -> bool:
     iterable = evaluate(frame, node.test if isinstance(node, ast.While) else node.iter)
     state = dict(frame.scope.names)
     left: list[Ending] = [] if tables.is_whole(iterable) else [((), state)]
+    facts, idle = frame.machine.facts, 0
     for entry in tables.elements(frame, UNKNOWN if isinstance(node, ast.While) else iterable):
+        if idle >= _IDLE_ROUNDS and not any(map(frame.machine.following.is_upstream, contents(entry.value))):
+            continue
+        before = facts.progress
         _reset(frame, state)
         if not isinstance(node, ast.While):
             bindings.assign(frame, node.target, entry.value)
@@ -141,6 +148,7 @@ def _loop(frame: Frame, node: ast.For | ast.While) -> bool:
         exits = [(when[base:], names) for when, names in frame.exits.pop()]
         left = (left + exits)[-50:]
         state = ending[1] if ending else state
+        idle = idle + 1 if facts.progress == before else -_IDLE_ROUNDS
     _merge(frame, [((), state), *left])
     return _branches(frame, [((SILENT,), node.orelse), ((SILENT,), [])]) if node.orelse else True
 
@@ -155,6 +163,12 @@ def _return(frame: Frame, node: ast.Return) -> bool:
     value = evaluate(frame, node.value) if node.value else NONE
     frame.results.append((tuple(guard for guard in frame.guards if guard.kind is not Kind.TRY), value))
     return False
+
+
+def _expression(frame: Frame, node: ast.Expr) -> None:
+    callee = node.value.func if isinstance(node.value, ast.Call) else None
+    if (getattr(callee, "attr", None) or getattr(callee, "id", None)) not in _MESSAGES:
+        evaluate(frame, node.value)
 
 
 def _assert(frame: Frame, node: ast.Assert) -> bool:
@@ -252,7 +266,7 @@ def _with(frame: Frame, node: ast.With) -> bool:
 
 
 _SIMPLE: dict[type, Callable[[Frame, Any], object]] = {
-    ast.Expr: lambda frame, node: isinstance(node.value, ast.Constant) or evaluate(frame, node.value),
+    ast.Expr: _expression,
     ast.Assign: bindings.assignment,
     ast.AnnAssign: bindings.assignment,
     ast.AugAssign: bindings.augmented,

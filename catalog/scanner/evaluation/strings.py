@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice, product
+from itertools import product
+from math import prod
 
 from catalog.domain.conditions import ALWAYS, NEVER
 from catalog.scanner import limits
@@ -10,6 +11,7 @@ from catalog.scanner.frames import Call
 from catalog.scanner.values import (
     HOLE,
     UNKNOWN,
+    Choice,
     Const,
     Release,
     Table,
@@ -30,10 +32,16 @@ _FIELD = re.compile(r"\{(\w*)\}")
 
 
 def concatenate(parts: Sequence[Value]) -> Value:
-    combinations = islice(product(*map(options, parts)), limits.ALTERNATIVES)
+    if not any(isinstance(part, Choice) for part in parts):
+        return _join(parts)
+    ways = [options(part) for part in parts]
+    # Messages and generated code are not worth spelling out in every variant.
+    is_prose = any(" " in pattern_of(value) for each in ways for _, value in each[:3])
+    if is_prose or prod(map(len, ways)) > 4 * limits.ALTERNATIVES:
+        return _join(parts)
     return choice(
         (tuple(guard for when, _ in each for guard in when), _join([value for _, value in each]))
-        for each in combinations
+        for each in product(*ways)
     )
 
 
@@ -99,7 +107,7 @@ def _like(model: Const | Text, text: str) -> Value:
     return Const(text, model.site, model.loose) if isinstance(model, Const) else Const(text)
 
 
-def _join(parts: list[Value]) -> Value:
+def _join(parts: Sequence[Value]) -> Value:
     text = "".join(map(pattern_of, parts))
     if len(text) > limits.TEXT_LENGTH:
         text = text[: limits.TEXT_LENGTH] + HOLE

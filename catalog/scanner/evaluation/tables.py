@@ -23,7 +23,7 @@ def elements(frame: Frame, iterable: Value) -> list[Entry]:
     """What a loop visits. One unknown element stands for all that are not known."""
     match iterable:
         case Table() if iterable.entries or iterable.complete:
-            frame.machine.tick(frame, len(iterable.entries))
+            frame.machine.tick(frame, len(iterable.entries) // 20)
             return [Entry(entry.key or entry.value, None, entry.when) for entry in iterable.entries]
         case Choice():
             found = [
@@ -74,7 +74,7 @@ def joined(frame: Frame, parts: list[Value]) -> Table:
     for part in parts:
         for when, each in options(part):
             if isinstance(each, Table):
-                frame.machine.tick(frame, len(each.entries))
+                frame.machine.tick(frame, len(each.entries) // 20)
                 found.keyed |= each.keyed
                 found.entries += [Entry(entry.value, entry.key, when + entry.when) for entry in each.entries]
                 del found.entries[limits.TABLE_ENTRIES :]
@@ -82,7 +82,15 @@ def joined(frame: Frame, parts: list[Value]) -> Table:
 
 
 def store(frame: Frame, table: Table, key: Value | None, value: Value) -> None:
-    table.add(Entry(value, key if table.keyed else None, tuple(frame.guards)))
+    is_plain = is_data([value, key])
+    frame.machine.facts.progress += not is_plain
+    table.complete = False
+    if (
+        not is_plain
+        or (len(table.entries) < _PLAIN_ENTRIES and not isinstance(value, Table))
+        or not table.entries
+    ):
+        table.add(Entry(value, key if table.keyed else None, tuple(frame.guards)))
 
 
 def method(frame: Frame, table: Table, call: Call) -> Value:

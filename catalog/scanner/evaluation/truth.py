@@ -136,6 +136,8 @@ def _of_unknown(value: Unknown, as_option: Condition) -> Condition:
         return SILENT
     if value.about:
         return _checked(value)
+    if value.name.endswith("model_type"):
+        return SILENT
     return as_option if is_switch(value) else conditions.UNKNOWN
 
 

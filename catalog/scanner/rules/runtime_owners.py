@@ -58,7 +58,9 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
 
 def _is_named_like_a_class(owner: Unknown) -> bool:
     last = owner.name.rpartition(".")[2]
-    return bool(_CLASS_OR_MODULE.fullmatch(last)) or (is_class_name(last) and not last.isupper())
+    return bool(_CLASS_OR_MODULE.fullmatch(last)) or (
+        is_class_name(last) and not last.isupper() and not owner.maker
+    )
 
 
 def _is_code(value: Value) -> bool:
