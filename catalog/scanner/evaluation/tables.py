@@ -15,8 +15,12 @@ from catalog.scanner.values import (
     Unknown,
     Value,
     choice,
+    is_data,
     options,
 )
+
+# How many plain values a table keeps of those that are added to it.
+_PLAIN_ENTRIES = 24
 
 
 def elements(frame: Frame, iterable: Value) -> list[Entry]:
