@@ -22,3 +22,10 @@ document.addEventListener("DOMContentLoaded", () => {
     });
   }
 });
+
+// Django's search box and select2's, which is made once jQuery is ready, have no name for screen readers.
+window.django?.jQuery?.(() => {
+  for (const input of document.querySelectorAll("#searchbar, .select2-search__field")) {
+    input.setAttribute("aria-label", input.closest(".desk-row")?.querySelector("label").textContent ?? "Search");
+  }
+});

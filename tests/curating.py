@@ -1,26 +1,21 @@
 """A small project, and a curator who fills in the admin's forms as a browser would."""
 
-import json
 from html.parser import HTMLParser
 
+from django.apps import apps
 from django.contrib.auth.models import Group, User
+from django.db import connection
 from django.test import Client
 
 from catalog.domain.scan import Scan, ScannedPatch, SourceInfo, SourceKind
 from catalog.domain.vocabulary import Component
-from catalog.formats.lists import read_document
-from catalog.ingest.loading import load
 from catalog.ingest.scans import save_scan
 from catalog.models import Patch
+from tests.factories import LLAMA, load_json
 
 PROJECT = "acme/fastllm"
-LLAMA = "transformers.models.llama.modeling_llama"
 PASSWORD = "a long test password"
 PATCHES = "/admin/catalog/patch/"
-
-
-def load_json(data, **options):
-    return load([read_document(json.dumps(data).encode(), "list.json")], **options)
 
 
 def load_rows(*statements, project=PROJECT):
@@ -45,6 +40,13 @@ def scanned(names, day=1, **options):
 
 def patch_of(name):
     return Patch.objects.get(written__endswith=name)
+
+
+def start_afresh():
+    """Empty the catalog, as on another installation. Users stay."""
+    with connection.cursor() as cursor:
+        for model in apps.get_app_config("catalog").get_models(include_auto_created=True):
+            cursor.execute(f"DELETE FROM {model._meta.db_table}")
 
 
 def make_curator(name):

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from django.contrib import admin, messages
 from django.contrib.admin.utils import quote
 from django.contrib.auth.models import User
-from django.db.models import Model, QuerySet
+from django.db.models import Count, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -70,6 +70,12 @@ class NamesFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin[Any]) -> list[tuple[str, str]]:
         return [(name, name) for name in self.names()]
+
+    def get_facet_queryset(self, changelist: Any) -> dict[str, int]:
+        """One grouped count. Django would run a subquery for each of hundreds of choices."""
+        rows = changelist.get_queryset(self.request, exclude_parameters=self.expected_parameters())
+        counts = dict(rows.order_by().values_list(self.parameter_name).annotate(Count("pk")))
+        return {f"{at}__c": counts.get(name, 0) for at, (name, _) in enumerate(self.lookup_choices)}
 
     def has_output(self) -> bool:
         return True

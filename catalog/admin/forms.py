@@ -42,7 +42,7 @@ def family_field(help_text: str) -> forms.ModelChoiceField[Family]:
 
 
 def why_field() -> forms.CharField:
-    return line("For other curators. It is kept with the change, and no public page shows it.", label="Why")
+    return line("Kept with the change. A patch's public page shows it beside a correction.", label="Why")
 
 
 def stored_form(subject: Subject, field: str, value: Any) -> Any:

@@ -22,16 +22,6 @@ def _choice(words: Iterable[str], help_text: str = "") -> forms.ChoiceField:
     return forms.ChoiceField(choices=[(str(word), str(word)) for word in words], help_text=help_text)
 
 
-class TargetInput(forms.TextInput):
-    """Free text, with the catalog's targets as suggestions."""
-
-    class Media:
-        js = ["admin-desk.js"]
-
-    def __init__(self) -> None:
-        super().__init__({"data-suggest": reverse_lazy("admin:autocomplete"), "spellcheck": "false"})
-
-
 class PatchForm(CuratedForm):
     subject = Subject.PATCH
     layout = {
@@ -46,7 +36,7 @@ class PatchForm(CuratedForm):
     role = _choice(Role, "Only a patch is counted. Own writes to the project's own class; inert never runs.")
     target = line(
         "A dotted name under any import path; empty if unknown. Family and component follow it.",
-        widget=TargetInput,
+        widget=forms.TextInput({"data-suggest": reverse_lazy("admin:autocomplete"), "spellcheck": "false"}),
     )
     family = family_field("Empty for shared code.")
     component = _choice(Component)

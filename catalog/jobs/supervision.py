@@ -18,6 +18,7 @@ from django.db import OperationalError, connections
 from catalog.jobs.record import Attempt, LeaseLostError
 from catalog.jobs.work import perform
 from catalog.models import JobState
+from catalog.sources.source import MEGABYTE
 
 # Set by a signal handler, for which a lock, as in threading.Event, is not safe.
 stop_signals: list[int] = []
@@ -26,6 +27,7 @@ _GRACE_SECONDS = 3
 _POLL_SECONDS = 0.2
 _BEATS_PER_LEASE = 6
 _OUT_OF_MEMORY = 75
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 logger = logging.getLogger(__name__)
 
 
@@ -87,10 +89,13 @@ def _child(attempt: Attempt, scratch: str) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # The worker may be waiting for a lock that this process holds, and so miss the deadline.
     signal.alarm(settings.JOB_SECONDS + _GRACE_SECONDS)
-    threading.Thread(target=_die_with_worker, daemon=True).start()
+    threading.Thread(target=_guard, daemon=True).start()
     tempfile.tempdir = os.environ["TMPDIR"] = scratch
+    # The guard cannot watch git, pip or one long parse. Reaching this ceiling leaves a peak that it does see,
+    # which matters because the scanner takes a MemoryError for a file that is nested too deeply.
+    ceiling = 2 * settings.JOB_MEGABYTES * MEGABYTE
     with suppress(ValueError):  # a lower limit holds already
-        resource.setrlimit(resource.RLIMIT_DATA, (settings.JOB_MEGABYTES * 1024**2,) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (ceiling, ceiling))
     try:
         perform(attempt)
     except MemoryError:
@@ -98,9 +103,13 @@ def _child(attempt: Attempt, scratch: str) -> None:
     connections.close_all()
 
 
-def _die_with_worker() -> None:
-    if worker := multiprocessing.parent_process():
-        worker.join()
-        os.kill(os.getpid(), signal.SIGTERM)
-        time.sleep(_GRACE_SECONDS)
-        os.killpg(0, signal.SIGKILL)
+def _guard() -> None:
+    """End the child when it has used too much memory, or when its worker is gone."""
+    worker = multiprocessing.parent_process()
+    while worker and worker.is_alive():
+        if resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT > settings.JOB_MEGABYTES * MEGABYTE:
+            os._exit(_OUT_OF_MEMORY)
+        worker.join(_POLL_SECONDS)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(_GRACE_SECONDS)
+    os.killpg(0, signal.SIGKILL)

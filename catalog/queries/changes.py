@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Count, F, Q, QuerySet, Window
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.urls import reverse
 
 from catalog.domain.vocabulary import RELEASE_KINDS, Happening, Role, SnapshotKind, State
-from catalog.models import Change, IndexedRelease, Patch, Target
+from catalog.models import Change, IndexedRelease, Patch, Snapshot, Target
 from catalog.queries.filters.base import AnyWord
 from catalog.queries.filters.patches import PatchFilter
 from catalog.queries.reading import per_revision
@@ -23,7 +23,7 @@ from catalog.upstream.index import SymbolIndex
 from catalog.upstream.standing import indexed_name
 
 PROJECTS, UPSTREAM = "projects", "upstream"
-ROWS_PER_ENTRY = 100
+ROWS_PER_ENTRY = 50  # in a scan's entry, of each kind of change
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -139,7 +139,7 @@ def scan_entries(scans: Iterable[dict[str, Any]], patches: QuerySet[Patch]) -> l
     rows = (
         _changes(patches)
         .filter(snapshot__in={snapshot for snapshot, _ in entries})
-        .annotate(rank=Window(RowNumber(), partition_by=[F("snapshot"), F("at")], order_by=order))
+        .annotate(rank=Window(RowNumber(), partition_by=[F("snapshot"), F("at"), F("what")], order_by=order))
         .filter(rank__lte=ROWS_PER_ENTRY)
         .select_related("patch")
         .only("snapshot", "at", "what", "patch__written", "patch__target", "patch__path", "patch__name_key")
@@ -174,9 +174,8 @@ def _tally(counts: dict[str, int], one: str, several: str) -> str:
 
 def _changes(patches: QuerySet[Patch]) -> QuerySet[Change]:
     """A list has no age, so what it brings is no news."""
-    return Change.objects.filter(patch__in=patches.order_by().values("id")).exclude(
-        snapshot__kind=SnapshotKind.LIST
-    )
+    scans = Snapshot.objects.exclude(kind=SnapshotKind.LIST).values("id")
+    return Change.objects.filter(Exists(patches.filter(id=OuterRef("patch"))), snapshot__in=scans)
 
 
 @per_revision
@@ -198,9 +197,11 @@ def _release_entries() -> list[ReleaseEntry]:
         for (library, previous, version), changes in found.items()
     ]
 
-    def age(entry: ReleaseEntry) -> tuple[float, int, str]:
-        newer_releases = index.releases(entry.library)[::-1].index(entry.version)
-        return -(entry.at or UNDATED).timestamp(), newer_releases, entry.library
+    def age(entry: ReleaseEntry) -> tuple[float, float, int]:
+        """Without a date, the share of its library's releases that came later is the best guess."""
+        releases = index.releases(entry.library)
+        later = releases[::-1].index(entry.version) / len(releases)
+        return -(entry.at or UNDATED).timestamp(), later, -len(releases)
 
     return sorted(entries, key=age)
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from catalog.domain.vocabulary import Evidence, Happening, Origin, Role, State, Subject
+from catalog.domain.vocabulary import Evidence, Happening, Origin, Role, Scope, State, Subject
 from catalog.models import Change, Job, JobState, Override
 from catalog.models.jobs import ACTIVE
 
@@ -43,7 +43,9 @@ QUEUES = {
         lambda: Q(id__in=disputed_overrides().filter(subject=Subject.PATCH).values("key")),
     ),
     "unresolved": Queue(
-        "Unresolved targets", "The code does not say what it writes to.", lambda: _UNCHECKED & Q(target=None)
+        "Unresolved targets",
+        "Process-wide patches whose code does not say what they write to.",
+        lambda: _UNCHECKED & Q(target=None, scope=Scope.PROCESS),
     ),
     "unconfirmed": Queue(
         "Unconfirmed rows",

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
-from django.views.decorators.http import conditional_page, require_safe
+from django.views.decorators.http import require_safe
 
 from catalog.queries import changes
 from catalog.queries.changes import PROJECTS, UNDATED, UPSTREAM, ChangeFilter, ReleaseEntry, ScanEntry
@@ -44,7 +44,6 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-@conditional_page
 def feed(request: HttpRequest) -> HttpResponse:
     listing = Listing(request, ChangeFilter)
     if problems := listing.problems | ChangeFilter(request.GET).unknown_parameters():

@@ -5,7 +5,8 @@ from django.utils import timezone
 
 from catalog.domain.vocabulary import Component
 from catalog.models import Edit, Job, Override, Patch
-from tests.curating import PATCHES, PROJECT, load_json, load_rows, patch_of, scanned
+from tests.curating import PATCHES, PROJECT, load_rows, patch_of, scanned
+from tests.factories import load_json
 
 
 def queues(desk):

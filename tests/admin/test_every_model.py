@@ -7,17 +7,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from catalog.models import Job, Override, Patch, Upload
-from tests.curating import (
-    PASSWORD,
-    PATCHES,
-    PROJECT,
-    Desk,
-    load_json,
-    load_rows,
-    make_curator,
-    patch_of,
-    scanned,
-)
+from tests.curating import PASSWORD, PATCHES, PROJECT, Desk, load_rows, make_curator, patch_of, scanned
+from tests.factories import load_json
 
 MODELS = list(apps.get_app_config("catalog").get_models())
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -3,17 +3,8 @@ import json
 import pytest
 
 from catalog.models import Architecture, Edit, Override, Patch
-from tests.curating import (
-    LLAMA,
-    PATCHES,
-    PROJECT,
-    form_in,
-    load_json,
-    load_rows,
-    messages_in,
-    patch_of,
-    scanned,
-)
+from tests.curating import PATCHES, PROJECT, form_in, load_rows, messages_in, patch_of, scanned
+from tests.factories import LLAMA, load_json
 
 MISTRAL_NORM = "transformers.models.mistral.modeling_mistral.MistralRMSNorm"
 
@@ -224,3 +215,10 @@ def test_search_finds_an_id(desk, patch):
 def test_autocomplete(desk, patch, field, term, first):
     query = {"app_label": "catalog", "model_name": "patch", "field_name": field, "term": term}
     assert desk.get("/admin/autocomplete/", query).json()["results"][0]["id"] == first
+
+
+def test_counts_beside_a_filter_follow_the_other_filters(desk, patch):
+    page = desk.get(f"{PATCHES}?_facets=True&component__exact=mlp").text
+
+    assert "llama (1)" in page
+    assert f"{PROJECT} (1)" in page

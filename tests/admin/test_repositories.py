@@ -1,7 +1,8 @@
 import pytest
 
 from catalog.models import Job, Override, Repository
-from tests.curating import PROJECT, load_json, messages_in
+from tests.curating import PROJECT, messages_in
+from tests.factories import load_json
 
 ADD = "/admin/catalog/repository/add/"
 CHANGE = "/admin/catalog/repository/acme_2Ffastllm/change/"

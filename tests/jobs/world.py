@@ -16,7 +16,8 @@ from catalog.jobs.record import Attempt
 from catalog.jobs.work import perform
 from catalog.models import Job
 from catalog.queries.symbols import current_index
-from tests.curating import PROJECT, load_json
+from tests.curating import PROJECT
+from tests.factories import load_json
 
 HOST = "git.test"
 # Takes the place of git's https transport, so that no socket is opened. It logs each request,
