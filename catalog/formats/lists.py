@@ -23,6 +23,7 @@ _ROW_START = re.compile(r"[^\s:/]+/[^\s:]+\s*:|.*\S\s*=\s*\S")
 _CLASS_NAME = re.compile(r"[^\W\d][\w-]*[A-Z0-9][\w-]*[a-z][\w-]*\s*|[A-Z][a-z]+[A-Z]+\s*")
 _COLLECTION = re.compile(r"^[ \t\d]*[A-Za-z_]\w*(?::[^=\n]+)? = (?:frozenset|set|tuple)?[(\[{]", re.MULTILINE)
 _LITERAL_TOKEN = re.compile(r"""#.*|"([^"\n]*)"|'([^'\n]*)'|[()\[\]{}]""")
+_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
 _SPACE = re.compile(r"\s*")
 
 
@@ -37,6 +38,8 @@ def read_file(path: Path) -> Document:
 def read_document(data: bytes, name: str) -> Document:
     document = Document(name)
     text = decode(unpack(data, name), name)
+    if fenced := text.lstrip().startswith("```") and _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[2]  # with its line numbers as they were
     if not text.strip():
         raise InputError(f"{name}: the file is empty.")
     try:
@@ -51,7 +54,7 @@ def _read(document: Document, text: str) -> None:
     opening = list(islice(lines, _TITLE_LINES + 1))
     for line in opening:
         number = _line_number(text, line.start())
-        if not line[1].startswith(("[", "{")) and (delimiter := header_delimiter(line[1])):
+        if delimiter := header_delimiter(line[1]):
             return add_entries(
                 document, list(table_entries(document, text[line.start() :], number, delimiter))
             )

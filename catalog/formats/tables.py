@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 
 from catalog.domain import limits
@@ -14,19 +15,23 @@ _ESSENTIAL = {"repository", "path", "statement", "name", "row"}
 _DERIVED = {"upstream", "upstream_since"}
 _KNOWN = {"id", *_ESSENTIAL, *_DERIVED, *fields.PATCH, *fields.REPOSITORY, *fields.ARCHITECTURE}
 
+_NO_HEADER = re.compile(r"[\[{]|[^\s:/]+/[^\s:]+\s*:")  # JSON or a row, which may well hold ", name, "
+
 csv.field_size_limit(100 * limits.TEXT_LENGTH)
 
 
 def header_delimiter(line: str) -> str | None:
     """The delimiter, if this line is a table's header."""
-    if len(line) > limits.TEXT_LENGTH:
+    if len(line) > limits.TEXT_LENGTH or _NO_HEADER.match(line):
         return None
     named = {
         delimiter: _KNOWN.intersection(map(field_name, next(csv.reader([line], delimiter=delimiter))))
         for delimiter in ",;\t|"
     }
     best = max(named, key=lambda delimiter: len(named[delimiter]))
-    return best if named[best] & _ESSENTIAL else None
+    # A title may mention a column or two in passing.
+    mostly_known = 2 * len(named[best]) > line.rstrip(best).count(best)
+    return best if len(named[best] & _ESSENTIAL) > (0 if mostly_known else 1) else None
 
 
 def table_entries(document: Document, text: str, first_line: int, delimiter: str) -> Iterator[Entry]:
@@ -43,15 +48,10 @@ def table_entries(document: Document, text: str, first_line: int, delimiter: str
         if any(cells[len(names) :]):
             raise document.error(place, f"{len(cells)} cells under {len(names)} headers; is a quote missing?")
         record = dict(zip(names, map(unguard, cells), strict=False))
-        # In an exported row, which has an id, an empty cell means null. In a typed one it means "derive it".
-        yield (
-            place,
-            {
-                name: cell or None
-                for name, cell in record.items()
-                if cell or record.get("id") or name in _ESSENTIAL
-            },
-        )
+        if record.get("id"):  # an exported row: every cell is meant as it stands, and an empty one is null
+            yield place, {name: cell or None for name, cell in record.items()}
+        else:
+            yield place, {name: cell.strip() for name, cell in record.items() if cell or name in _ESSENTIAL}
 
 
 def _records(

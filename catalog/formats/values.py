@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -17,11 +18,14 @@ Check = Callable[[Any], Any]
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _REPOSITORY = re.compile(r"(?i:(?:https?://)?github\.com/)?(\w[\w.-]*/[\w.-]+?)(?:\.git)?/?", re.ASCII)
+# Not 1.000, which could be either of two whole numbers.
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[,'\s]\d{3}|\.(?!000)\d{3})+")
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
 
 def refuse(expected: str, value: object) -> InputError:
-    return InputError(f"expected {expected}, not {shorten(json.dumps(value))}")
+    shown = json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    return InputError(f"expected {expected}, not {shorten(shown)}")
 
 
 def text(value: Any, length: int = limits.TEXT_LENGTH) -> str:
@@ -84,10 +88,14 @@ def source_path(value: Any) -> str:
 
 
 def line_number(value: Any) -> int:
-    digits = re.fullmatch(r"([0-9]{1,9})(\.0+)?", str(value).strip())  # a data frame writes 12.0
-    if not digits or not 1 <= int(digits[1]) <= limits.LINE_NUMBER:
-        raise refuse(f"a line number from 1 to {limits.LINE_NUMBER}", value)
-    return int(digits[1])
+    """Also as spreadsheets and data frames write one: 1,400 or 1 400, 12.0 or 1.2E+01."""
+    written = str(value).strip()
+    if not written.isdecimal() and _GROUPED.fullmatch(written):
+        written = re.sub(r"\D", "", written)
+    with suppress(ValueError):
+        if (number := float(written)).is_integer() and 1 <= number <= limits.LINE_NUMBER:
+            return int(number)
+    raise refuse(f"a line number from 1 to {limits.LINE_NUMBER}", value)
 
 
 def yes_or_no(value: Any) -> bool:

@@ -1,5 +1,6 @@
 """The `patchatlas` command, which is also `python manage.py`."""
 
+import io
 import os
 import sys
 
@@ -10,6 +11,8 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "catalog.settings")
     from django.core.management import execute_from_command_line
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # JSON and CSV are UTF-8 in any locale
     try:
         execute_from_command_line()
     except InputError as error:  # from the settings, before any command runs

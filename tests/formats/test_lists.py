@@ -45,6 +45,7 @@ SAVINGS = {
     "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
     "blank lines": lambda text: ("\n \n" + text.replace("\n", "\n\n") + "\n\n").encode(),
     "title": lambda text: f"Patches found, March 2026\n\n{text}\n".encode(),
+    "markdown fence": lambda text: f"```text\n{text}\n```\n".encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
 
@@ -123,6 +124,22 @@ def test_lists_of_architectures(text, registry):
 def test_a_bad_file_is_refused_with_its_place_and_cause(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("cell", ["1400", "1400.0", "1,400", "1.400", "1\xa0400", "1.4E+03"])
+def test_a_line_number_reads_as_spreadsheets_write_it(cell):
+    assert read(f"repository;path;statement;line\na/b;k.py;A.f = g ;{cell}").rows[0].given == {
+        "statement": "A.f = g",
+        "line": 1400,
+    }
+
+
+@pytest.mark.parametrize(
+    "form", [str, json.dumps, lambda row: json.dumps([row]), "Sorted by size, name, and age\n{}".format]
+)
+def test_commas_around_a_column_name_make_no_header(form):
+    statement = "setattr(module, name, value)"
+    assert read(form(f"a/b:c.py: {statement}")).rows == [Row("a/b", "c.py", {"statement": statement})]
 
 
 def test_a_column_that_is_passed_over_is_reported():
