@@ -6,7 +6,7 @@ from catalog.audit.findings import Severity, Site
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.domain.conditions import Condition, Handler, Kind
-from catalog.domain.scan import ScannedPatch
+from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 from catalog.domain.vocabulary import Scope
 
 _CHOICES = (Kind.OPTION, Kind.FAMILY, Kind.VERSION)
@@ -77,12 +77,20 @@ def families_stopped(site: Site, package: Package, own: str | None) -> frozenset
     """Whom an error at this line stops. On import it stops everyone; in a function, all that it patches."""
     if tested := tested_families(site):
         return tested
-    if site.function is None:
+    if site.function is None and not _is_loaded_on_demand(site):
         return frozenset()
-    beside = {patch.family for patch in package.patches_beside(site) if patch.target}
+    served = (
+        package.patches_needing(site) if isinstance(site, ScannedImport) else package.patches_beside(site)
+    )
+    beside = {patch.family for patch in served if patch.target}
     if beside == {None} or (own is None and None in beside):
         return frozenset()
     return frozenset(filter(None, {own, *beside}))
+
+
+def _is_loaded_on_demand(site: Site) -> bool:
+    """Its file holds replacements, and no patching file imports it at the top."""
+    return isinstance(site, ScannedImport) and site.part is Part.REPLACEMENT and not site.loaded_by
 
 
 def _implied_families(condition: Condition) -> frozenset[str]:

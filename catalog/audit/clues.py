@@ -40,9 +40,6 @@ def could_raise(patch: ScannedPatch, clue: Clue) -> bool:
 
 
 def _is_called(patch: ScannedPatch, name: str) -> bool:
-    """A qualified name (`apply.forward`, `Slim.__init__`) must also fit where the replacement is defined."""
-    *outer, last = name.removesuffix(".__init__").split(".")
-    if last != patch.replacement:
-        return False
-    defined_elsewhere = patch.replacement_path != patch.path and not (outer and outer[-1][:1].isupper())
-    return not outer or defined_elsewhere or outer[-1] in (patch.function or "").split(".")
+    """Python before 3.10 gives only the last part of a qualified name."""
+    defined = patch.replacement_name or patch.replacement or ""
+    return f".{defined}".endswith(f".{name.removesuffix('.__init__')}")

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from packaging.specifiers import SpecifierSet
-
 from catalog.audit.checking import stretches
 from catalog.audit.clues import explains, is_about
 from catalog.audit.findings import Site
@@ -30,18 +28,19 @@ def guess_versions(
     `frames` are those in known packages. The release whose line fits the traceback's wins, then the newest.
     """
     errors = [clue for clue in clues if clue.symptom is not Symptom.NAMED]
-    wanted = {
-        each.name: SpecifierSet(f"=={each.version}" if each.version else each.specifier) for each in given
-    }
+    wanted = {each.name: each for each in given}
     exact = {each.name for each in given if each.version}
-    upstream = set(wanted.get(TRANSFORMERS, SpecifierSet()).filter(index.releases(TRANSFORMERS)))
+    upstream = set(wanted.get(TRANSFORMERS, Mention(TRANSFORMERS)).among(index.releases(TRANSFORMERS)))
     suspects = dict.fromkeys([*(name for name, _ in reversed(frames)), *wanted]) if errors else ()
     for name in (name for name in suspects if not {name, TRANSFORMERS} <= exact):
         own_frames = [frame for owner, frame in frames if owner == name]
+        # A missing name raises at the line that uses it, so that file is in the traceback.
+        least = bool(own_frames) and all(clue.symptom is Symptom.MISSING for clue in errors)
         candidates = [
-            (_closeness(site, own_frames), order, {name: release, TRANSFORMERS: failing})
-            for order, release in enumerate(wanted.get(name, SpecifierSet()).filter(shelf.releases(name)))
+            (closeness, order, {name: release, TRANSFORMERS: failing})
+            for order, release in enumerate(wanted.get(name, Mention(name)).among(shelf.releases(name)))
             for site, failing in _failures(shelf.package(name, release), errors, upstream, index)
+            if (closeness := _closeness(site, own_frames)) >= least
         ]
         if candidates:
             *_, versions = max(candidates, key=lambda each: each[:2])

@@ -65,8 +65,20 @@ class Package:
         """The patches of the same function, or of the same file's top level."""
         return [patch for patch in self.patches_in(site.path) if patch.function == site.function]
 
-    def patches_replaced_from(self, path: str) -> list[ScannedPatch]:
-        return self._by_replacement_file.get(path, [])
+    def patches_needing(self, site: ScannedImport) -> list[ScannedPatch]:
+        """The patches that cannot be applied, or whose replacement cannot run, without this import."""
+        applied, replaced = self.patches_in(site.path), self._by_replacement_file.get(site.path, [])
+        if site.function is None:
+            return [
+                *applied,
+                *replaced,
+                *(patch for path in site.loaded_by for patch in self.patches_in(path)),
+            ]
+        inside = f"{site.function}."
+        return [
+            *(patch for patch in applied if patch.function == site.function),
+            *(patch for patch in replaced if inside.startswith(f"{patch.replacement_name}.")),
+        ]
 
     def imports_in(self, path: str) -> list[ScannedImport]:
         return self._imports_by_file.get(path, [])

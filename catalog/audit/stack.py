@@ -1,10 +1,10 @@
 """From the packages that someone names to the releases that can be checked, and what was assumed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
-from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from catalog.audit.package import Package, grouped
@@ -78,8 +78,12 @@ def assemble(
     stack = Stack()
     kept = _within_limit(mentions, stack)
     upstream = [mention for mention in kept if mention.name in index.libraries()]
+    wanted = next((each for each in upstream if each.name == TRANSFORMERS), Mention(TRANSFORMERS))
+    possible = wanted.among(index.releases(TRANSFORMERS))
     for mention in kept:
-        package, remark = (scanned[mention], "") if mention in scanned else _from_shelf(mention, shelf)
+        package, remark = (
+            (scanned[mention], "") if mention in scanned else _from_shelf(mention, shelf, possible)
+        )
         if package:
             stack.packages.append(package)
         if mention not in upstream:
@@ -88,9 +92,8 @@ def assemble(
     if stack.packages and all(mention.name != TRANSFORMERS for mention in upstream):
         upstream.append(Mention(TRANSFORMERS))
     for mention in upstream:
-        releases = index.releases(mention.name)
-        declared = [at for at in releases if all(each.supports(mention.name, at) for each in stack.packages)]
-        release, remark = _choose(mention, releases, declared)
+        declared = partial(_all_support, stack.packages, mention.name)
+        release, remark = _choose(mention, index.releases(mention.name), declared)
         stack.libraries.append(Entry(mention.name, mention.version, release, True, remark))
     stack.entries[:0] = stack.libraries
     return stack
@@ -108,9 +111,18 @@ def _within_limit(mentions: Sequence[Mention], stack: Stack) -> list[Mention]:
     return kept
 
 
-def _from_shelf(mention: Mention, shelf: Shelf) -> tuple[Package | None, str]:
+def _all_support(packages: list[Package], library: str, release: str) -> bool:
+    return all(package.supports(library, release) for package in packages)
+
+
+def _from_shelf(mention: Mention, shelf: Shelf, possible: list[str]) -> tuple[Package | None, str]:
+    """`possible` holds the releases of transformers that the stack may have."""
+
+    def fits(release: str) -> bool:
+        return any(shelf.package(mention.name, release).supports(TRANSFORMERS, each) for each in possible)
+
     if releases := shelf.releases(mention.name):
-        release, remark = _choose(mention, releases, releases)
+        release, remark = _choose(mention, releases, fits)
         return shelf.package(mention.name, release), remark
     if package := shelf.unreleased(mention.name):
         commit = (package.scan.source.ref or "")[:10]
@@ -118,19 +130,20 @@ def _from_shelf(mention: Mention, shelf: Shelf) -> tuple[Package | None, str]:
     return None, ""
 
 
-def _choose(mention: Mention, releases: list[str], preferred: list[str]) -> tuple[str, str]:
+def _choose(mention: Mention, releases: list[str], fits: Callable[[str], bool]) -> tuple[str, str]:
     """The indexed release to check, and a remark unless it is the very one that was named."""
     if mention.version:
         return _nearest(mention, Version(mention.version), releases)
-    allowed = list(SpecifierSet(mention.specifier).filter(releases))
-    declared = [release for release in allowed if release in preferred]
-    release = (declared or allowed or releases)[-1]
+    allowed = mention.among(releases)
     if not allowed:
-        return release, f"No indexed release meets {mention}, so the newest, {release}, was assumed."
+        return releases[
+            -1
+        ], f"No indexed release meets {mention}, so the newest, {releases[-1]}, was assumed."
+    release = next(filter(fits, reversed(allowed)), allowed[-1])
     given = f"{mention} is a range" if mention.specifier else f"No version of {mention.name} was given"
     given = f"{mention.name} comes from a URL or a folder" if mention.direct else given
     within = " in it" if mention.specifier else ""
-    limited = " that every package declares" if release != allowed[-1] else ""
+    limited = " that suits the rest" if release != allowed[-1] else ""
     return release, f"{given}: assumed {release}, the newest indexed release{within}{limited}."
 
 
@@ -142,14 +155,18 @@ def _nearest(mention: Mention, wanted: Version, releases: list[str]) -> tuple[st
             below,
             f"{mention.name} comes from a URL or a folder, and may differ from {below}." * mention.direct,
         )
-    same_series = [
-        each for each in (below, above) if each and Version(each).release[:2] == wanted.release[:2]
-    ]
+    neighbours = list(filter(None, (below, above)))
     # A development version has only some of the coming release's changes.
-    release = below if wanted.is_devrelease and below else next(filter(None, [*same_series, below, above]))
+    release = neighbours[0] if wanted.is_devrelease else min(neighbours, key=partial(_distance, wanted))
     standing = "is no release" if wanted.is_devrelease else "is not indexed"
     between = f" It lies between {below} and {above}." if below and above else ""
     return (
         release,
         f"{mention.name} {wanted} {standing}, so the nearest indexed release, {release}, was used.{between}",
     )
+
+
+def _distance(wanted: Version, release: str) -> list[int]:
+    """In the major and the minor number. Of two patch releases the earlier wins, as it comes first."""
+    pairs = zip(wanted.release[:2], Version(release).release, strict=False)
+    return [abs(ours - theirs) for ours, theirs in pairs]

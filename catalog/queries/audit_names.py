@@ -116,9 +116,10 @@ def _patches_on(name: str, index: SymbolIndex, seen: list[str]) -> list[Patch]:
 
 def _replacements(clue: Clue) -> list[Suspect]:
     """Patches whose replacement could raise this TypeError, in any release that was scanned."""
-    last = clue.name.removesuffix(".__init__").rpartition(".")[2]
-    named = Patch.objects.visible().filter(role=Role.PATCH, replacement=last)
-    sightings = Sighting.objects.filter(patch__in=named, retracted=False).exclude(line=None)
+    name = clue.name.removesuffix(".__init__")
+    called = Q(facts__replacement_name__endswith=name) | Q(facts__replacement=name)
+    sightings = Sighting.objects.filter(called, retracted=False).exclude(line=None)
+    named = Patch.objects.visible().filter(role=Role.PATCH, id__in=sightings.values("patch"))
     releases: dict[str, list[str]] = defaultdict(list)
     for patch, facts, kind, ref in sightings.values_list("patch", "facts", "snapshot__kind", "snapshot__ref"):
         if could_raise(ScannedPatch.from_json({"path": "", "line": 0, **facts}), clue):

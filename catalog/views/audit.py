@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -31,6 +32,8 @@ def audit(request: HttpRequest) -> HttpResponse:
             question = narrowed(question, request.POST.get("architecture", ""), index)
             if question == Question():
                 raise InputError("No package, version, model or error was recognised in that text.")
+            # Versions that are added on a result's page answer the error that it shows.
+            question = replace(question, clues=question.clues or from_link(request.GET, shelf, index).clues)
             return HttpResponseRedirect(question.link, status=303)
         question = from_link(request.GET, shelf, index)
     except InputError as error:

@@ -20,6 +20,9 @@ QUIET = {
     "a fallback": f"try:\n    {IMPORT}\nexcept ImportError:\n    LlamaFlashAttention2 = None",
     "a shim": 'if not hasattr(m, "LlamaFlashAttention2"):\n    m.LlamaFlashAttention2 = m.LlamaAttention',
     "a name of the package's own": "m.zorb_settings = Settings",
+    "an optional hook": "m.LlamaForCausalLM._reorder_cache = reorder",
+    "a name that is switched off": "m.LlamaSdpaAttention = None",
+    "a shim for another": "try:\n    import heron\nexcept ImportError:\n    m.LlamaSdpaAttention = Old",
     "remote code": "import transformers_modules.heron.modeling_heron as h\nh.HeronAttention.forward = ring",
     "a family that comes later": "def q3():\n    from transformers.models.qwen3 import modeling_qwen3 as q\n"
     "    q.Qwen3MLP.forward = gate",
@@ -64,6 +67,25 @@ def test_deliberate_code_is_quiet(index, case):
 def test_a_near_miss_is_reported(index, case):
     code, kind, severity = ALARMS[case]
     assert [each[:2] for each in found(index, "4.48.0", package(index, START + code))] == [(kind, severity)]
+
+
+def test_a_later_family_stops_everything_only_if_its_file_is_loaded_at_once(index):
+    qwen = "from transformers import Qwen3Model\ndef lean(*args, **kwargs): ..."
+    patch = "def qwen():\n    from transformers import Qwen3Model\n    {}\n    Qwen3Model.forward = lean\n"
+    load = "from zorb.qwen import lean"
+    assert found(index, "4.48.0", package(index, START + patch.format(load), qwen=qwen)) == []
+    [finding] = findings(
+        index, "4.48.0", package(index, f"{START}{load}\n" + patch.format("pass"), qwen=qwen)
+    )
+    assert (finding.path, finding.severity, finding.families) == ("zorb/qwen.py", "error", set())
+
+
+@pytest.mark.parametrize(
+    ("function", "severity"), [("spread(x, n)", "error"), ("convert()", "warning"), ("_convert()", "note")]
+)
+def test_an_import_in_a_function_weighs_by_its_part_in_the_patch(index, function, severity):
+    zorb = package(index, f"{START}def {function}:\n    {IMPORT}\nm.repeat_kv = spread")
+    assert found(index, "4.48.0", zorb) == [("missing-import", severity, 5)]
 
 
 def test_old_and_new_names_side_by_side(index):

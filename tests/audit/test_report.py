@@ -83,7 +83,7 @@ def test_what_was_not_checked_is_said(index):
         (Mention("transformers", "4.52.0.dev0"), "4.51.3", "lies between 4.51.3 and 4.52.0"),
         (Mention("transformers", "4.20.0"), "4.30.0", "is not indexed"),
         (Mention("transformers", specifier="<4.50"), "4.49.0", "is a range"),
-        (Mention("transformers", direct=True), "4.51.3", "that every package declares"),
+        (Mention("transformers", direct=True), "4.51.3", "that suits the rest"),
         (Mention("transformers", specifier="<3"), "5.27.1", "No indexed release meets"),
     ],
 )

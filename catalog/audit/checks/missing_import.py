@@ -1,12 +1,12 @@
 """The patching code, or a module that it loads, imports a name that the release lacks."""
 
-from catalog.audit.circumstances import applies, can_run, families_stopped, fate, when
-from catalog.audit.findings import Finding, FindingKind
+from catalog.audit.circumstances import Fate, applies, can_run, families_stopped, fate, when
+from catalog.audit.findings import Finding, FindingKind, Severity
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases, family_behind
 from catalog.audit.shims import is_put_back
 from catalog.domain.conditions import Kind
-from catalog.domain.scan import ScannedImport
+from catalog.domain.scan import ScannedImport, ScannedPatch
 from catalog.upstream.database import library_of
 
 
@@ -14,12 +14,17 @@ def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None
     missing = at.first_missing(site.name)
     if not missing or not can_run(site, at) or is_put_back(missing, package, at):
         return None
-    family = family_behind(at.index, site.name)
-    if at.lacks_family(family) and not _stops_other_patches(site, package, at):
+    family, served = family_behind(at.index, site.name), package.patches_needing(site)
+    families = {patch.family for patch in served if patch.target}
+    if families and all(map(at.lacks_family, families)):
+        return None
+    if at.lacks_family(family) and not _stops_other_patches(site, served, at):
         return None
     outcome = fate(site, ImportError, missing, at)
-    if not outcome or _only_serves_absent_families(site, package, at):
+    if outcome is None:
         return None
+    if site.function and not served:
+        outcome = _beside_the_patches(site.function, outcome)
     return Finding(
         FindingKind.MISSING_IMPORT,
         outcome.severity,
@@ -35,24 +40,19 @@ def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None
     )
 
 
-def _stops_other_patches(site: ScannedImport, package: Package, at: Releases) -> bool:
-    """An unguarded import of an absent family takes down the patches beside it on other families."""
-    if any(not condition.outer and at.holds([condition]) is not True for condition in site.conditions):
+def _stops_other_patches(site: ScannedImport, served: list[ScannedPatch], at: Releases) -> bool:
+    """An unguarded import of an absent family, at the top of a file, takes down other families' patches."""
+    guards = [condition for condition in site.conditions if not condition.outer]
+    if site.function or any(each.kind is Kind.TRY or at.holds([each]) is not True for each in guards):
         return False
-    if any(condition.kind is Kind.TRY and not condition.outer for condition in site.conditions):
-        return False
-    served = package.patches_beside(site) if site.function else package.patches_in(site.path)
-    if any(at.lacks_family(patch.family) for patch in served):
-        served = [patch for patch in served if patch.family and site.function is None]
-    elif site.function:
-        return False
-    return any(patch.target and applies(patch, at) for patch in served)
+    # A file for the absent family may also touch shared code, and is then loaded only for that family.
+    own_file = any(at.lacks_family(patch.family) for patch in served)
+    return any(patch.target and (patch.family or not own_file) and applies(patch, at) for patch in served)
 
 
-def _only_serves_absent_families(site: ScannedImport, package: Package, at: Releases) -> bool:
-    if site.function:
-        served = package.patches_beside(site)
-    else:
-        served = [*package.patches_in(site.path), *package.patches_replaced_from(site.path)]
-    families = {patch.family for patch in served if patch.target}
-    return bool(families) and all(map(at.lacks_family, families))
+def _beside_the_patches(function: str, outcome: Fate) -> Fate:
+    """A function that is no patch and applies none has callers that the scan may not know."""
+    is_private = function.rpartition(".")[2].startswith("_")
+    is_open = outcome.severity is Severity.ERROR and not is_private
+    remark = outcome.remark or " That function is no patch, and its callers may test the release first."
+    return Fate(Severity.WARNING if is_open else Severity.NOTE, remark)

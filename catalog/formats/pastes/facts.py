@@ -27,6 +27,10 @@ class Mention:
     def __str__(self) -> str:
         return f"{self.name}=={self.version}" if self.version else self.name + self.specifier
 
+    def among(self, releases: list[str]) -> list[str]:
+        """The releases that it could mean."""
+        return list(SpecifierSet(f"=={self.version}" if self.version else self.specifier).filter(releases))
+
 
 class Symptom(StrEnum):
     MISSING = "missing"  # the name could not be imported or read
