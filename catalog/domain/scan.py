@@ -1,7 +1,9 @@
 """What one reading of a project found. The JSON holds no clock, no local path and no source text."""
 
+import marshal
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, Self
 
 from catalog.domain.conditions import Condition
@@ -193,8 +195,14 @@ def _plain(value: object) -> object:
 
 
 def _known(record: Any, data: Json) -> Json:
-    return {each.name: data[each.name] for each in fields(record) if each.name in data}
+    return {name: value for name, value in data.items() if name in record.__dataclass_fields__}
 
 
 def _conditions(data: Json) -> Json:
-    return {"conditions": tuple(map(Condition.from_json, data.get("conditions") or ()))}
+    return {"conditions": tuple(_condition(marshal.dumps(each, 2)) for each in data.get("conditions") or ())}
+
+
+@lru_cache(maxsize=20_000)
+def _condition(packed: bytes) -> Condition:
+    """The same conditions recur on line after line and in release after release, so they are shared."""
+    return Condition.from_json(marshal.loads(packed))

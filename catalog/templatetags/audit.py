@@ -4,20 +4,21 @@ import re
 from dataclasses import replace
 
 from django import template
+from django.urls import reverse
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from catalog.audit import wording
+from catalog.audit.findings import Finding
 from catalog.audit.focus import Focus
 from catalog.audit.grid import Cell
 from catalog.formats.pastes.facts import Mention
 from catalog.queries.audit_grid import Grid
 from catalog.queries.audit_question import Question
-from catalog.templatetags.links import short_target_link
+from catalog.templatetags.links import breakable, remembered, short_target_link
 from catalog.upstream.families import TRANSFORMERS
 
 register = template.Library()
-register.filter("ways_out", wording.ways_out)
 
 # An upstream name follows one of a few words in the audit's sentences, or opens one.
 _NAME = re.compile(r"((?:^|(?<=has no )|(?<=replaces )|(?<=of ))[a-z]\w*(?:\.[A-Za-z_]\w*)+(?:\[[\w*-]+\])?)")
@@ -28,6 +29,35 @@ def with_names(sentence: str) -> SafeString:
     """A sentence whose upstream names link to their pages."""
     parts = enumerate(_NAME.split(sentence))
     return mark_safe("".join(short_target_link(part) if at % 2 else escape(part) for at, part in parts))
+
+
+@register.simple_tag
+def finding(found: Finding, repositories: dict[str, str]) -> SafeString:
+    """Built here, since a large stack has hundreds, and a template would take longer than the audit."""
+    advice = wording.ways_out(found)
+    return format_html(
+        '<li><p class="where">{} {} {} {}</p><p>{}</p>{}</li>',
+        _badge(found.kind, found.severity),
+        _package_link(found.package, repositories.get(found.package)),
+        found.version or "",
+        format_html("<code>{}:{}</code>", breakable(found.path), found.line) if found.site else "",
+        with_names(found.message),
+        advice and format_html('<p class="muted">{}</p>', advice),
+    )
+
+
+@remembered
+def _badge(kind: str, severity: str) -> SafeString:
+    return format_html('<span class="badge {0}">{0}</span> <span class="badge">{1}</span>', severity, kind)
+
+
+@remembered
+def _package_link(name: str, repository: str | None) -> str:
+    return (
+        format_html('<a href="{}">{}</a>', reverse("repository", args=[repository]), name)
+        if repository
+        else name
+    )
 
 
 @register.simple_tag

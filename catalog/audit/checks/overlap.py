@@ -14,13 +14,18 @@ from catalog.upstream.standing import indexed_name
 
 
 def check(packages: Sequence[Package], at: Releases) -> Iterator[Finding]:
-    """One finding at each line that takes part, which names the first line of each other package."""
+    """One finding for each package and target, which names the other packages' lines."""
     by_name = {package.name: package for package in packages}
-    writes = [
+    candidates = find_overlaps(
         Write(package.name, patch.target, patch, is_process_wide(patch))
         for package in packages
         for patch in package.patches
-        if patch.target and applies(patch, at) and at.exists(indexed_name(name_of(patch))) is not False
+        if patch.target
+    )
+    running = (write for overlap in candidates for write in overlap.writes if _lands(write.item, at))
+    writes = [
+        min(same, key=lambda each: (each.item.temporary, not each.process_wide))
+        for same in grouped(running, lambda each: (each.project, each.target)).values()
     ]
     for overlap in find_overlaps(writes):
         for write in overlap.writes:
@@ -40,6 +45,10 @@ def check(packages: Sequence[Package], at: Releases) -> Iterator[Finding]:
                 site=patch,
                 families=families_changed(patch),
             )
+
+
+def _lands(patch: ScannedPatch, at: Releases) -> bool:
+    return applies(patch, at) and at.exists(indexed_name(name_of(patch))) is not False
 
 
 def _spares(patch: ScannedPatch, other: ScannedPatch) -> bool:

@@ -49,6 +49,8 @@ def _mismatch(patch: ScannedPatch, at: Releases) -> Mismatch | None:
     if patch.replacement_params is None or "[" in name:
         return None
     original, replacement = at.symbol(name), _parsed(patch.replacement_params)
+    if not original.exists:
+        return None
     on_class = at.symbol(name.rpartition(".")[0]).kind == "class"
     # Whether the first parameter of each is filled by Python rather than by the caller.
     original_bound = on_class and original.form is not Form.STATIC_METHOD
@@ -61,10 +63,12 @@ def _mismatch(patch: ScannedPatch, at: Releases) -> Mismatch | None:
         bound &= patch.scope is Scope.PROCESS or _starts_with_self(replacement)
     if original.signature is None or original.form is Form.PROPERTY:
         return None
+    # Reading a history is slow, and it matters only for names that this release does not have.
+    strange = {label for label in replacement.labels if "*" not in label} - set(original.signature.labels)
     return compare(
         _unbound(original.signature) if original_bound else original.signature,
         _unbound(replacement) if bound else replacement,
-        _parameter_names(at.index, name),
+        _parameter_names(at.index, name) if strange else frozenset(),
     )
 
 
@@ -114,6 +118,7 @@ def _starts_with_self(signature: Signature) -> bool:
     return signature.labels[:1] in (["self"], ["cls"])
 
 
+@lru_cache(maxsize=10_000)
 def _unbound(signature: Signature) -> Signature:
     first = signature.parameters[:1]
     takes_any = first and first[0].kind is ParameterKind.VAR_POSITIONAL

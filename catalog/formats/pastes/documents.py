@@ -121,4 +121,5 @@ def _table(value: Any) -> dict[str, Any]:
 
 
 def _word(value: Any) -> str:
-    return value if isinstance(value, str) and re.fullmatch(r"[\w-]{1,100}", value) else ""
+    word = value.strip(" .") if isinstance(value, str) else ""
+    return word if re.fullmatch(r"[\w-]{1,100}", word) else ""
