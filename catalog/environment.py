@@ -12,6 +12,8 @@ import dj_database_url
 from catalog import locations
 from catalog.domain.errors import InputError
 
+_CONNECT_SECONDS = 5
+
 
 def flag(variable: str) -> bool:
     return os.environ.get(variable, "").strip().lower() in {"1", "true", "yes", "on"}
@@ -59,8 +61,7 @@ def database(home: Path) -> dict[str, Any]:
             "CONN_MAX_AGE": None,
             "OPTIONS": {
                 # Readers never wait for a load, and writers queue instead of failing halfway.
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; "
-                "PRAGMA mmap_size=268435456; PRAGMA temp_store=MEMORY",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 120,
             },
@@ -70,6 +71,7 @@ def database(home: Path) -> dict[str, Any]:
     if not url.startswith(("postgres://", "postgresql://")):
         raise InputError(problem)
     try:
-        return dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
+        found = dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True)
     except ValueError:
         raise InputError(problem) from None  # the library's message could hold the password
+    return {**found, "OPTIONS": {"connect_timeout": _CONNECT_SECONDS, **found.get("OPTIONS", {})}}

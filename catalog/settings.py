@@ -6,6 +6,7 @@ import django_stubs_ext
 from csp.constants import NONE, SELF
 
 from catalog import environment, locations
+from catalog.domain import limits
 
 django_stubs_ext.monkeypatch()  # lets annotations such as ModelAdmin[Patch] run
 
@@ -29,6 +30,18 @@ JOB_MEGABYTES = environment.number("PATCHATLAS_JOB_MEGABYTES", 2048)
 JOB_LEASE_SECONDS = environment.number("PATCHATLAS_JOB_LEASE_SECONDS", 30)
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
 
+# For each of these, 0 switches it off.
+CACHE_MEGABYTES = environment.number("PATCHATLAS_CACHE_MEGABYTES", limits.CACHE_MEGABYTES)
+QUERY_SECONDS = environment.number("PATCHATLAS_QUERY_SECONDS", limits.QUERY_SECONDS)
+RATES = {
+    "audits": environment.number("PATCHATLAS_AUDIT_RATE", limits.AUDIT_RATE),
+    "exports": environment.number("PATCHATLAS_EXPORT_RATE", limits.EXPORT_RATE),
+}
+# Holds only the counts for those rates, in files so that a machine's processes share them.
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": HOME / "rates"}
+}
+
 INSTALLED_APPS = [
     "catalog",
     "whitenoise.runserver_nostatic",
@@ -38,6 +51,7 @@ INSTALLED_APPS = [
     "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
+    "django.contrib.sitemaps",
     "django.contrib.staticfiles",
     "axes",
     "django_filters",
@@ -50,10 +64,12 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "catalog.views.site.open_to_programs",
+    "catalog.views.caching.CachingMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "catalog.views.site.open_to_programs",
+    "catalog.views.rates.limit_rates",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -61,6 +77,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "catalog.views.outages.DatabaseMiddleware",
 ]
 
 ROOT_URLCONF = "catalog.urls"
@@ -81,6 +98,7 @@ TEMPLATES = [
             ],
             "builtins": [
                 "catalog.templatetags.links",
+                "catalog.templatetags.patch_rows",
                 "catalog.templatetags.widgets",
                 "django.contrib.humanize.templatetags.humanize",
             ],
@@ -91,6 +109,11 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [locations.SHIPPED / "static"]
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
+WHITENOISE_MAX_AGE = 24 * 3600
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "catalog.product.StampedStaticFiles"},
+}
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

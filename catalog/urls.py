@@ -12,6 +12,7 @@ from catalog.views import (
     releases,
     repositories,
     site,
+    sitemap,
     targets,
 )
 
@@ -54,6 +55,9 @@ urlpatterns = [
     path("export.csv", exports.export_csv, name="export-csv"),
     path("api/v1/", include("catalog.api.urls")),
     path("api/docs/", docs_page, name="api-docs"),
+    path("robots.txt", sitemap.robots, name="robots"),
+    path("sitemap.xml", sitemap.index, name="sitemap"),
+    path("sitemap-<slug:section>.xml", sitemap.section, name="sitemap-section"),
     path("healthz", site.health, name="health"),
     path("admin/", include("catalog.admin.urls")),
 ]

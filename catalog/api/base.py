@@ -42,7 +42,7 @@ class ListView(APIView):
         paging.is_valid()
         if problems := filters.unknown_parameters(*paging.fields) | filters.problems() | dict(paging.errors):
             raise ValidationError(problems)
-        paginator = Paginator(filters.rows, paging.validated_data["page_size"])
+        paginator = Paginator(self.rows(filters), paging.validated_data["page_size"])
         try:
             page = paginator.page(paging.validated_data["page"])
         except EmptyPage:
@@ -55,9 +55,15 @@ class ListView(APIView):
                 "previous": replace_query_param(address, "page", page.number - 1)
                 if page.has_previous()
                 else None,
-                "results": list(type(self).objects(page.object_list)),  # type: ignore[arg-type]
+                "results": list(self.results(filters, page.object_list)),
             }
         )
+
+    def rows(self, filters: CatalogFilter) -> QuerySet[Any] | list[str]:
+        return filters.rows
+
+    def results(self, filters: CatalogFilter, rows: Any) -> Iterator[Json]:
+        return type(self).objects(rows)
 
 
 def one(request: Request, found: Iterator[Json]) -> Json:

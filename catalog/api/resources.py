@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 from drf_spectacular.utils import extend_schema_view
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
@@ -6,10 +8,13 @@ from rest_framework.views import APIView
 
 from catalog.api import shapes
 from catalog.api.base import ListView, list_schema, object_schema, one, refuse_parameters
+from catalog.domain.scan import Json
 from catalog.models import Architecture, Patch, Repository
 from catalog.queries import objects
+from catalog.queries.filters.base import CatalogFilter
 from catalog.queries.filters.lists import ArchitectureFilter, FileFilter, RepositoryFilter, TargetFilter
 from catalog.queries.filters.patches import PatchFilter
+from catalog.queries.selection import Selection
 from catalog.queries.targets import look_up
 
 
@@ -18,7 +23,12 @@ class PatchList(ListView):
     """Every role and state, unless you filter: add `role=patch&state=current` for what the pages count."""
 
     filter_class = PatchFilter
-    objects = objects.patch_objects
+
+    def rows(self, filters: CatalogFilter) -> list[str]:
+        return Selection(filters).ids()
+
+    def results(self, filters: CatalogFilter, rows: list[str]) -> Iterator[Json]:
+        return objects.patch_objects(filters.in_order(Patch.objects.filter(id__in=rows))[: len(rows)])
 
 
 @extend_schema_view(get=list_schema("architectures", shapes.Architecture, ArchitectureFilter))

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 # `qwen2.5-vl`, `qwen2_5_vl` and `Qwen2_5_VL` become one. Dunders and the dots of a path stay.
-_SEPARATOR = re.compile(r"(?<!_)_(?!_)|-|(?<=\d)\.(?=\d)")
+_SEPARATOR = re.compile(r"_(?<!__)(?!_)|-|\.(?<=\d\.)(?=\d)")
 
 
 def fold(text: str) -> str:

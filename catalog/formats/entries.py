@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from catalog.domain.scan import Json
@@ -24,6 +25,7 @@ _PLACE = {
 _NEVER_NULL = {"written"} | {kind.__name__.lower() for kind in (Component, Evidence, Role, Scope, State)}
 
 
+@lru_cache(maxsize=256)
 def field_name(header: str) -> str:
     name = re.sub(r"[\s-]+", "_", header.strip().lower())
     return _SYNONYMS.get(name, name)

@@ -110,22 +110,33 @@ def _snapshot(record: Any) -> SnapshotRecord:
 
 
 class _SightingReader:
-    """Releases repeat the same facts many times over, so each set of facts is checked once."""
+    """Releases repeat a patch's facts many times over, so only what differs from the last time is checked."""
 
     def __init__(self, snapshots: list[SnapshotRecord]) -> None:
         self.snapshots = {(each.repository.lower(), each.kind, each.ref) for each in snapshots}
-        self.facts: dict[str, Json] = {}
+        self.latest: dict[str, tuple[Json, Json]] = {}  # each patch's facts, as given and as checked
 
     def __call__(self, record: Any) -> SightingRecord:
         found = checked(record, _SIGHTING, required=["patch", "path", "facts", *_SNAPSHOT])
         repository, kind, ref = (str(record[field]) for field in _SNAPSHOT)
         if (repository.lower(), kind, ref) not in self.snapshots:
             raise InputError(f'its snapshot, {kind} {ref} of {repository}, is not under "snapshots"')
-        text = repr(record["facts"])
-        if text not in self.facts:
-            known = checked(record["facts"], fields.PATCH, required=["written", "role", "scope", "component"])
-            self.facts[text] = values.storable(record["facts"]) | known
-        return SightingRecord(repository=repository, kind=kind, ref=ref, facts=self.facts[text], **found)
+        facts = self._facts(found["patch"], record["facts"])
+        return SightingRecord(repository=repository, kind=kind, ref=ref, facts=facts, **found)
+
+    def _facts(self, patch: str, given: Any) -> Json:
+        before, facts = self.latest.get(patch, ({}, {}))
+        if before and given == before:
+            return facts
+        checked(given, {}, required=["written", "role", "scope", "component"])
+        new = {
+            field: value for field, value in given.items() if field not in before or before[field] != value
+        }
+        known = checked(new, fields.PATCH)
+        values.storable({field: value for field, value in new.items() if field not in known})
+        merged = facts | new | known
+        self.latest[patch] = given, {field: merged[field] for field in given}
+        return self.latest[patch][1]
 
 
 def _change(record: Any) -> Json:

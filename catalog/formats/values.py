@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from catalog.domain import limits
@@ -33,6 +34,8 @@ def text(value: Any, length: int = limits.TEXT_LENGTH) -> str:
         raise refuse("text", value)
     if len(value) > length:
         raise InputError(f"longer than the limit of {length} characters")
+    if value.isprintable():
+        return value
     if _UNSTORABLE.search(value):
         raise InputError("holds a NUL or a broken Unicode character")
     return unify_newlines(value)
@@ -146,10 +149,15 @@ def list_of(check: Check) -> Check:
 
 def conditions(value: Any) -> list[dict[str, Any]]:
     try:
-        found = [Condition.from_json(each).to_json() for each in items(value)]
+        return [_condition(json.dumps(each)) for each in items(value)]
     except (KeyError, ValueError, TypeError, AttributeError, IndexError, RecursionError):
         raise refuse("conditions as a scan writes them", value) from None
-    return list(storable(found))
+
+
+@lru_cache(maxsize=4096)
+def _condition(written: str) -> dict[str, Any]:
+    """The patches of one function share their conditions, so each is checked once."""
+    return dict(storable(Condition.from_json(json.loads(written)).to_json()))
 
 
 def storable(value: Any) -> Any:

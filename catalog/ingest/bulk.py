@@ -1,7 +1,9 @@
 """Many rows at once. Building a model instance for each, as `bulk_create` needs, is ten times slower."""
 
+import gc
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -10,12 +12,30 @@ from django.db import connection, models
 Item = TypeVar("Item")
 Record = Mapping[str, Any]
 
+_LOADING_CACHE_KILOBYTES = 128 * 1024
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 
 def batches(items: Iterable[Item], size: int = 900) -> Iterator[list[Item]]:
     """Few enough for one `IN (...)`."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+@contextmanager
+def loading_many() -> Iterator[None]:
+    """Trades memory for time. A load makes millions of objects and hardly any garbage, and fills indexes."""
+    with ExitStack() as afterwards:
+        if gc.isenabled():
+            gc.disable()
+            afterwards.callback(gc.enable)
+        if connection.vendor == "sqlite":
+            connection.ensure_connection()
+            run = connection.connection.execute
+            afterwards.callback(run, f"PRAGMA cache_size = {run('PRAGMA cache_size').fetchone()[0]}")
+            run(f"PRAGMA cache_size = -{_LOADING_CACHE_KILOBYTES}")
+        yield
 
 
 def insert(model: type[models.Model], records: Sequence[Record]) -> None:
@@ -56,11 +76,23 @@ def _rows(fields: Sequence["models.Field[Any, Any]"], records: Iterable[Record])
     converters: list[tuple[int, Callable[[Any], Any]]] = []
     for at, field in enumerate(fields):
         if isinstance(field, models.JSONField):
-            converters.append((at, json.dumps))
+            converters.append((at, _json_writer()))
         elif isinstance(field, models.DateTimeField):
             converters.append((at, connection.ops.adapt_datetimefield_value))
     for record in records:
-        row = [record[name] for name in names]
+        row = list(map(record.__getitem__, names))
         for at, convert in converters:
             row[at] = None if row[at] is None else convert(row[at])
         yield row
+
+
+def _json_writer() -> Callable[[Any], str]:
+    """Sightings share one object where their facts are equal, so each object is written once."""
+    written: dict[int, tuple[Any, str]] = {}  # holding the object keeps its id from being reused
+
+    def write(value: Any) -> str:
+        if id(value) not in written:
+            written[id(value)] = value, _encode(value)
+        return written[id(value)][1]
+
+    return write

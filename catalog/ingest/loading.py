@@ -8,6 +8,7 @@ from catalog.domain.errors import InputError
 from catalog.formats.document import CURATOR, Document
 from catalog.formats.lists import read_file
 from catalog.ingest.architectures import declare_architectures, declare_registries
+from catalog.ingest.bulk import loading_many
 from catalog.ingest.changes import load_changes, record_history, record_listed
 from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
 from catalog.ingest.ledger.book import Ledger
@@ -33,7 +34,7 @@ def load_shipped(*, dry_run: bool = False) -> Report:
 
 
 def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> Report:
-    with writing(dry_run=dry_run) as write:
+    with loading_many(), writing(dry_run=dry_run) as write:
         enter_documents(write, documents, shipped=shipped)
     return write.report
 

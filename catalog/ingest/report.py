@@ -21,7 +21,7 @@ class Report:
     def note(self, noun: str, key: Hashable, outcome: str) -> None:
         """An object that several files mention counts once, by the most that happened to it."""
         known = self.outcomes[noun]
-        known[key] = min(known.get(key, outcome), outcome, key=_OUTCOMES.index)
+        known[key] = min(known[key], outcome, key=_OUTCOMES.index) if key in known else outcome
 
     def note_force(self, patch_id: str, in_force: bool) -> None:
         into, out_of = (self.appeared, self.went) if in_force else (self.went, self.appeared)

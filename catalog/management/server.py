@@ -1,5 +1,6 @@
 """gunicorn, with a job worker beside it."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 import catalog
+from catalog.domain import limits
+from catalog.product import product_stamp
 from catalog.queries.symbols import current_index
 
 _THREADS = 4  # with threads, a long export is not cut off at gunicorn's timeout
@@ -29,7 +32,7 @@ class Server(BaseApplication):
             "preload_app": True,
             "loglevel": "warning",
             "control_socket_disable": True,
-            "limit_request_line": 8190,
+            "limit_request_line": limits.REQUEST_LINE_BYTES,
             "graceful_timeout": _STOP_SECONDS,
         }
         if with_worker:
@@ -46,7 +49,9 @@ class Server(BaseApplication):
 
         get_resolver().url_patterns  # noqa: B018
         current_index().inheritors("transformers.PreTrainedModel")
+        product_stamp()
         connections.close_all()
+        gc.freeze()  # so that the workers go on sharing this memory, and collect only their own
         return application
 
     def _start_worker(self, arbiter: object) -> None:

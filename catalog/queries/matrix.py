@@ -1,9 +1,8 @@
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet
-
-from catalog.models import Patch
+from catalog.queries.filters.base import NONE
+from catalog.queries.selection import Selection
 
 SHOWN_REPOSITORIES = 40
 
@@ -15,17 +14,16 @@ class Matrix:
     left_out: int  # repositories beyond the width of the table
 
 
-def matrix(patches: QuerySet[Patch]) -> Matrix:
+def matrix(selection: Selection) -> Matrix:
     """Families by repositories, the busiest of each first."""
-    cells = (
-        patches.exclude(family=None).order_by().values_list("family", "repository").annotate(count=Count("*"))
-    )
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    cells = selection.columns.count_pairs("family", "repository", selection.patches())
+    counts: dict[str, Counter[str]] = {family: Counter() for family, _ in cells if family != NONE}
     reach: Counter[str] = Counter()
-    for family, repository, count in cells:
-        counts[family][repository] = count
-        reach[repository] += 1
+    for (family, repository), count in cells.items():
+        if family != NONE:
+            counts[family][repository] = count
+            reach[repository] += 1
     repositories = sorted(reach, key=lambda name: (-reach[name], name.lower()))[:SHOWN_REPOSITORIES]
     families = sorted(counts, key=lambda name: (-len(counts[name]), -counts[name].total(), name))
-    rows = [(family, [counts[family][name] for name in repositories]) for family in families]
+    rows = [(family, [counts[family].get(name, 0) for name in repositories]) for family in families]
     return Matrix(repositories, rows, len(reach) - len(repositories))

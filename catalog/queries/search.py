@@ -1,6 +1,7 @@
 """Finds parts of names, in any letter case, and ranks the exact ones first."""
 
 import operator
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ Row = TypeVar("Row", bound=Model)
 
 _PASTED_PUNCTUATION = "\"'`“”‘’(),;:=?!"
 _SUGGESTION_SCORE = 75
-_OFFERED = 5
+_OWN_NAME, _LAST_NAME, _INNER_NAME, _PART_OF_A_NAME = range(4)
 
 
 def words(query: str) -> list[str]:
@@ -30,21 +31,51 @@ def search(rows: QuerySet[Row], query: str) -> QuerySet[Row]:
     if not (found := words(query)):
         return rows.none()
     for word in found:
-        rows = rows.filter(reduce(operator.or_, (Q(search_text__contains=each) for each in _spellings(word))))
+        rows = rows.filter(_holds_any(_spellings(word)))
     return rows
 
 
 def relevance(query: str, name_column: str | None = None) -> Any:
     """A rank to sort by: the word is the row's own name, then a whole name in it, then only part of one."""
-    ranks = []
-    for word in words(query):
-        spellings = _spellings(word)
-        whole = [f"{before}{each}{after}" for each in spellings for before in "\n./" for after in "\n."]
-        ends = reduce(operator.or_, (Q(search_text__contains=each) for each in whole if each.endswith("\n")))
-        inside = reduce(operator.or_, (Q(search_text__contains=each) for each in whole if each.endswith(".")))
-        own = [When(Q(**{name_column: spellings[0]}), then=0)] if name_column else []
-        ranks.append(Case(*own, When(ends, then=1), When(inside, then=2), default=3))
-    return reduce(operator.add, ranks) if ranks else None
+    cases = []
+    for spellings in map(_spellings, words(query)):
+        own = [When(Q(**{name_column: spellings[0]}), then=_OWN_NAME)] if name_column else []
+        whole = [When(_holds_any(parts), then=rank) for rank, parts in _whole_names(spellings)]
+        cases.append(Case(*own, *whole, default=_PART_OF_A_NAME))
+    return reduce(operator.add, cases) if cases else None
+
+
+def ranks(query: str, texts: Sequence[str], own_names: Sequence[str] = ()) -> dict[int, int]:
+    """`search` and `relevance` for rows that are in memory: each matching position, with its rank."""
+    terms = [_spellings(word) for word in words(query)]
+    found: Sequence[int] = range(len(texts)) if terms else ()
+    for spellings in terms:
+        found = sorted(_holding(texts, found, spellings))
+    totals = dict.fromkeys(found, 0)
+    for spellings in terms:
+        best = dict.fromkeys(found, _PART_OF_A_NAME)
+        for rank, parts in reversed(_whole_names(spellings)):
+            best |= dict.fromkeys(_holding(texts, found, parts), rank)
+        if own_names:
+            best |= {at: _OWN_NAME for at in found if own_names[at] == spellings[0]}
+        totals = dict(zip(found, map(operator.add, totals.values(), best.values()), strict=True))
+    return totals
+
+
+def _holding(texts: Sequence[str], among: Sequence[int], parts: list[str]) -> set[int]:
+    return {at for part in parts for at in among if part in texts[at]}
+
+
+def _holds_any(parts: list[str]) -> Q:
+    return reduce(operator.or_, (Q(search_text__contains=part) for part in parts))
+
+
+def _whole_names(spellings: list[str]) -> list[tuple[int, list[str]]]:
+    """The word as it looks at the end of a dotted name or path, and inside one."""
+    return [
+        (rank, [f"{before}{each}{after}" for each in spellings for before in "\n./"])
+        for rank, after in ((_LAST_NAME, "\n"), (_INNER_NAME, "."))
+    ]
 
 
 def _spellings(word: str) -> list[str]:
@@ -54,26 +85,6 @@ def _spellings(word: str) -> list[str]:
         if word.partition(".")[0] in index.libraries():
             names += canonical_names(index, word)
     return list(dict.fromkeys(map(fold, names)))
-
-
-def offered_architectures(query: str) -> list[Architecture]:
-    """To show above the rows. An exact name stands alone."""
-    for word in words(query):
-        if len(word) > 4 and (exact := list(Architecture.objects.filter(key=fold(word)))):
-            return exact
-    # In `liger llama`, the first word is the project's.
-    families = [word for word in words(query) if Family.objects.filter(name=word.lower()).exists()]
-    query = " ".join(families) or query
-    prominent = search(Architecture.objects.filter(prominence__gt=0), query)
-    rank = relevance(query)
-    return list(prominent.order_by(*filter(None, [rank]), "-prominence", "name")[:_OFFERED])
-
-
-def offered_repositories(query: str) -> list[Repository]:
-    """Any one word will do: `liger llama` offers Liger-Kernel."""
-    either = [Q(search_text__contains=fold(word)) for word in words(query) if len(word) > 2]
-    found = Repository.objects.filter(reduce(operator.or_, either)) if either else Repository.objects.none()
-    return list(found.order_by("-patch_count", "key")[:_OFFERED])
 
 
 def suggest_spelling(query: str) -> str | None:

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from catalog import locations
 from catalog.models import CatalogState
+from catalog.queries.reading import stamp
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.store import install, open_index
 
@@ -15,8 +16,7 @@ SHIPPED_INDEX = locations.FIXTURES / "symbols.sqlite.xz"
 
 def current_index() -> SymbolIndex:
     """This home's index, first brought up to the copy that another machine left in the database."""
-    shared = CatalogState.objects.values_list("shared_index", flat=True).first()
-    return _opened(settings.HOME, shared or "")
+    return _opened(settings.HOME, stamp().shared_index)
 
 
 @lru_cache(maxsize=1)

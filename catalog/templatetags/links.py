@@ -21,6 +21,7 @@ _CLASS_OR_LAST = re.compile(r"(?:(?!_*[A-Z])\w+\.)*")
 
 
 @register.filter
+@remembered
 def breakable(text: object) -> SafeString:
     """Lets a long name wrap at its dots and slashes."""
     return mark_safe("<wbr>".join(map(escape, _BREAK.split(str(text)))))

@@ -10,8 +10,7 @@ from django.urls import reverse
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
-from catalog.domain.vocabulary import Evidence, Role, Scope, State, Upstream
-from catalog.models import Patch
+from catalog.domain.vocabulary import Evidence, Upstream
 from catalog.queries.filters.base import NONE
 from catalog.queries.matrix import Matrix
 from catalog.templatetags.links import family_link, project, remembered
@@ -66,7 +65,8 @@ def matrix_rows(matrix: Matrix, kept: str) -> SafeString:
     for family, counts in matrix.rows:
         address, label = start + escape(urlencode({"family": family})), escape(family)
         cells = (
-            f'<td class="{heat(count)}"><a href="{address}&amp;{query}" title="{label} in {name}">{count}</a></td>'
+            f'<td class="{heat(count)}">'
+            f'<a href="{address}&amp;{query}" title="{label} in {name}">{count}</a></td>'
             if count
             else "<td></td>"
             for (query, name), count in zip(columns, counts, strict=True)
@@ -114,23 +114,6 @@ def navigation(context: template.Context) -> SafeString:
         (name, mark_safe(' aria-current="page"' if name == here else ""), name.title()) for name in _SECTIONS
     )
     return format_html_join(" ", '<a href="/{}/"{}>{}</a>', links)
-
-
-@register.simple_tag
-def patch_badges(patch: Patch) -> SafeString:
-    """The target's standing upstream, then whatever is unusual about the patch."""
-    unusual = [
-        ("warning", patch.state == State.REMOVED and "no longer in the source"),
-        ("note", patch.role != Role.PATCH and patch.role),
-        ("", patch.scope == Scope.INSTANCE and "instance"),
-        ("", patch.evidence == Evidence.LISTED and "listed only"),
-        ("good", patch.verified and "verified"),
-    ]
-    badges = "".join(
-        f' <span class="badge {kind}">{escape(label)}</span>' for kind, label in unusual if label
-    )
-    standing = upstream_badge(patch.upstream, patch.upstream_since) if patch.target_id else ""
-    return mark_safe(standing + badges)
 
 
 @register.simple_tag

@@ -1,14 +1,11 @@
-import hashlib
 from collections.abc import Callable, Iterator
 
 from django.http import HttpRequest, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
-from django.utils.cache import get_conditional_response
 from django.views.decorators.http import require_safe
 
 from catalog.queries.export import patches_csv, public_json
 from catalog.queries.filters.patches import PatchFilter
-from catalog.queries.reading import revision
 
 
 @require_safe
@@ -34,15 +31,4 @@ def _export(
     filters = PatchFilter(request.GET)
     if problems := filters.unknown_parameters() | filters.problems():
         return JsonResponse(problems, status=400)
-    view = f"{revision()} {request.path} {sorted(filters.values.items())}"
-    # Weak, since it names the content whether or not that is compressed on its way.
-    validators = {
-        "ETag": f'W/"{hashlib.sha256(view.encode()).hexdigest()[:24]}"',
-        "Cache-Control": "no-cache",
-    }
-    response: HttpResponseBase | None = get_conditional_response(request, etag=validators["ETag"])
-    if response is None:
-        response = StreamingHttpResponse(content(filters) if request.method == "GET" else (), headers=headers)
-    for name, value in validators.items():
-        response[name] = value
-    return response
+    return StreamingHttpResponse(content(filters) if request.method == "GET" else (), headers=headers)

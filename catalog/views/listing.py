@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
@@ -56,7 +57,6 @@ class Listing:
             if isinstance(value, list) and name != "target":
                 self.parameters[name] = value  # as the catalog spells them
         self.selects: list[Select] = []
-        self.total: int | None = None  # where the view has counted already
 
     def url(self, **changes: list[str]) -> str:
         parameters = self.parameters | changes
@@ -103,10 +103,10 @@ class Listing:
 
     @cached_property
     def page(self) -> Page[Any]:
-        paginator: Paginator[Any] = Paginator(self.filters.rows, limits.PAGE_SIZE)
-        if self.total is not None:
-            paginator.count = self.total
-        return paginator.get_page(self.request.GET.get("page", "1")[:9])
+        return self.page_of(self.filters.rows)
+
+    def page_of(self, rows: QuerySet[Any] | list[str]) -> Page[Any]:
+        return Paginator(rows, limits.PAGE_SIZE).get_page(self.request.GET.get("page", "1")[:9])
 
     @property
     def page_links(self) -> list[tuple[int | str, str | None]]:

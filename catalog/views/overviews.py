@@ -8,12 +8,12 @@ from django.views.decorators.http import require_safe
 from catalog.domain import limits
 from catalog.models import Repository
 from catalog.queries.compare import shared_targets
-from catalog.queries.filters.patches import PatchFilter
+from catalog.queries.filters.patches import IN_FORCE, PatchFilter
 from catalog.queries.home import overview
 from catalog.queries.matrix import matrix
+from catalog.queries.selection import Selection
 from catalog.views import selects
 from catalog.views.listing import Listing
-from catalog.views.patches import IN_FORCE
 
 _COMPARED_ROWS = 200
 
@@ -27,7 +27,7 @@ def home(request: HttpRequest) -> HttpResponse:
 def matrix_page(request: HttpRequest) -> HttpResponse:
     listing = Listing(request, PatchFilter, IN_FORCE)
     listing.selects = [selects.COMPONENT, selects.UPSTREAM]
-    found = None if listing.problems else matrix(listing.filters.filtered())
+    found = None if listing.problems else matrix(Selection(listing.filters))
     kept = listing.url(repository=[], family=[]).partition("?")[2]
     return listing.render("matrix.html", matrix=found, kept=kept)
 

@@ -6,15 +6,16 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from catalog.domain import limits
-from catalog.domain.vocabulary import Role, State, Subject
+from catalog.domain.vocabulary import Subject
 from catalog.models import Architecture, Override, Patch
 from catalog.queries import search
-from catalog.queries.facets import FACETS, count_facets
-from catalog.queries.filters.patches import PatchFilter
+from catalog.queries.columns import FACETS
+from catalog.queries.filters.patches import IN_FORCE, PatchFilter
+from catalog.queries.offers import offered_architectures, offered_repositories
+from catalog.queries.selection import Selection, table_rows
 from catalog.queries.targets import upstream_name
 from catalog.views.listing import Listing
 
-IN_FORCE = {"role": [Role.PATCH.value], "state": [State.CURRENT.value]}
 _EXPLAINED = ("role", "scope", "target", "library", "family", "component", "state")
 _OPEN_OPTIONS = 7
 _ALL_OPTIONS = 250
@@ -33,20 +34,20 @@ def patch_list(request: HttpRequest) -> HttpResponse:
     listing = Listing(request, PatchFilter, IN_FORCE)
     if listing.problems:
         return listing.render("patches/list.html")
-    assert isinstance(listing.filters, PatchFilter)
-    facets, query = count_facets(listing.filters), listing.filters.query
-    listing.total = facets.total
-    spelling = search.suggest_spelling(query) if query and not facets.total else None
+    selection, query = Selection(listing.filters), listing.filters.query
+    ids = selection.ids()
+    listing.page = listing.page_of(ids)
+    spelling = search.suggest_spelling(query) if query and not ids else None
     offers = bool(query) and listing.page.number == 1
     return listing.render(
         "patches/list.html",
         carried=listing.carried(FACETS),
-        facets=[
-            _facet(name, counts, listing.parameters.get(name, [])) for name, counts in facets.counts.items()
-        ],
-        architectures=search.offered_architectures(query) if offers else [],
-        repositories=search.offered_repositories(query) if offers else [],
-        upstream_name=upstream_name(query) if offers and not facets.total else None,
+        total=len(ids),
+        patches=table_rows(listing.page),
+        facets=[_facet(name, selection.facet(name), listing.parameters.get(name, [])) for name in FACETS],
+        architectures=offered_architectures(query) if offers else [],
+        repositories=offered_repositories(query) if offers else [],
+        upstream_name=upstream_name(query) if offers and not ids else None,
         spelling=spelling,
         spelling_url=listing.url(q=[spelling or ""]),
     )

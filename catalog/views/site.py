@@ -5,6 +5,7 @@ from collections.abc import Callable
 from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -30,8 +31,17 @@ def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpR
     return render(request, "404.html", {"guess": guess}, status=404)
 
 
+def come_back_later(request: HttpRequest, status: int, reason: str, seconds: int) -> HttpResponse:
+    """Needs no database."""
+    detail = f"{reason} Try again in {seconds} s."
+    headers = {"Retry-After": str(seconds), "Cache-Control": "no-store"}
+    if request.path.startswith(_FOR_PROGRAMS):
+        return JsonResponse({"detail": detail}, status=status, headers=headers)
+    return HttpResponse(render_to_string("later.html", {"reason": detail}), status=status, headers=headers)
+
+
 def open_to_programs(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """Middleware: any origin may read the API and the exports. They know no cookies, so nothing private leaks."""
+    """Middleware: any origin may read the API and the exports. They hold nothing private."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if "\0" in request.path:  # no name has one, and PostgreSQL refuses to look for it

@@ -3,9 +3,10 @@ from urllib.parse import urlencode
 import pytest
 from django.http import QueryDict
 
-from catalog.queries import search
-from catalog.queries.facets import FACETS, count_facets
+from catalog.queries import offers, search
+from catalog.queries.columns import FACETS
 from catalog.queries.filters.patches import PatchFilter
+from catalog.queries.selection import Selection
 from tests.factories import KERNELS, ROWS, TUNER, load_json
 
 pytestmark = pytest.mark.usefixtures("sample")
@@ -50,9 +51,9 @@ def test_the_exact_name_comes_first():
 
 
 def test_architectures_and_repositories_are_offered():
-    assert [each.name for each in search.offered_architectures("llamaforcausallm")] == ["LlamaForCausalLM"]
-    assert search.offered_architectures("qwen2.5-vl")[0].name == "Qwen2_5_VLForConditionalGeneration"
-    assert [each.name for each in search.offered_repositories("kernels llama")] == [KERNELS]
+    assert [each.name for each in offers.offered_architectures("llamaforcausallm")] == ["LlamaForCausalLM"]
+    assert offers.offered_architectures("qwen2.5-vl")[0].name == "Qwen2_5_VLForConditionalGeneration"
+    assert [each.name for each in offers.offered_repositories("kernels llama")] == [KERNELS]
 
 
 @pytest.mark.parametrize(
@@ -72,11 +73,10 @@ def test_a_spelling_is_suggested_only_when_one_is_near(query, spelling):
     "chosen", [{}, {"family": ["llama", "none"], "repository": [TUNER]}, {"q": "forward", "role": ["patch"]}]
 )
 def test_each_facet_count_is_what_choosing_that_value_would_give(chosen):
-    facets = count_facets(filters(**chosen))
-    assert facets.total == filters(**chosen).rows.count()
+    selection = Selection(filters(**chosen))
     for name in FACETS:
-        assert facets.counts[name].total() == filters(**chosen | {name: []}).rows.count()
-        for value, count in facets.counts[name].items():
+        assert selection.facet(name).total() == filters(**chosen | {name: []}).rows.count()
+        for value, count in selection.facet(name).items():
             assert filters(**chosen | {name: [value]}).rows.count() == count
 
 

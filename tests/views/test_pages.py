@@ -170,23 +170,23 @@ def test_pages_allow_no_inline_script_or_style(client):
 
 
 QUERIES = {
-    "/": 9,
-    "/patches/": 3,
-    "/patches/?q=llama&family=llama": 6,
-    "/architectures/": 6,
+    "/": 10,
+    "/patches/": 4,
+    "/patches/?q=llama&family=llama": 7,
+    "/architectures/": 8,
     "/architectures/LlamaForCausalLM/": 8,
-    "/repositories/": 4,
-    f"/repositories/{KERNELS}/": 12,
-    f"/repositories/{KERNELS}/files/{PATH}": 3,
-    "/files/": 3,
-    "/targets/": 4,
+    "/repositories/": 5,
+    f"/repositories/{KERNELS}/": 13,
+    f"/repositories/{KERNELS}/files/{PATH}": 5,
+    "/files/": 5,
+    "/targets/": 5,
     f"/targets/{LLAMA}.LlamaMLP/": 9,
-    "/matrix/": 1,
-    f"/compare/?repository={KERNELS}&repository={TUNER}": 2,
-    "/api/v1/patches/": 3,
-    "/api/v1/architectures/": 3,
-    "/export.json": 10,
-    "/export.csv": 3,
+    "/matrix/": 2,
+    f"/compare/?repository={KERNELS}&repository={TUNER}": 4,
+    "/api/v1/patches/": 4,
+    "/api/v1/architectures/": 5,
+    "/export.json": 11,
+    "/export.csv": 4,
 }
 
 

@@ -4,12 +4,13 @@ from typing import Any
 
 from catalog.formats import values
 from catalog.formats.lists import read_file
+from catalog.ingest.bulk import loading_many
 from catalog.ingest.loading import load, load_shipped
 from catalog.management.base import CatalogCommand
 
 
 class Command(CatalogCommand):
-    help = "Load lists of patches or architectures, an export or a curation file; with no file, the shipped catalog."
+    help = "Load lists, an export or a curation file; with no file, the shipped catalog."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -23,7 +24,8 @@ class Command(CatalogCommand):
         )
 
     def run(self, **options: Any) -> None:
-        documents = [read_file(path) for path in options["files"]]
+        with loading_many():
+            documents = [read_file(path) for path in options["files"]]
         if options["listed_by"]:
             registry = values.identifier(options["listed_by"])
             for record in (record for document in documents for record in document.architectures):

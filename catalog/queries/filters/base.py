@@ -86,6 +86,8 @@ class CatalogFilter(django_filters.FilterSet):
     )
 
     def __init__(self, data: QueryDict, queryset: QuerySet[Any] | None = None) -> None:
+        # A FilterSet copies each filter and builds a form field for it, so it gets only those in use.
+        self.base_filters = {name: each for name, each in self.base_filters.items() if data.getlist(name)}
         super().__init__(data or QueryDict("q="), self.everything() if queryset is None else queryset)
 
     @staticmethod
@@ -93,7 +95,7 @@ class CatalogFilter(django_filters.FilterSet):
         raise NotImplementedError
 
     def unknown_parameters(self, *allowed: str) -> dict[str, list[str]]:
-        known = [*self.filters, *allowed]
+        known = [*type(self).base_filters, *allowed]
         return {
             shorten(name): [f"Unknown parameter. Choose from {', '.join(known)}."]
             for name in self.data
@@ -131,13 +133,16 @@ class CatalogFilter(django_filters.FilterSet):
 
     @property
     def rows(self) -> QuerySet[Any]:
+        return self.in_order(self.filtered())
+
+    def in_order(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         default = next(iter(self.orders.values()))
         if self.order:
             reverse = self.order.startswith("-")
             first = [_sorted_by(column, reverse) for column in self.orders[self.order.removeprefix("-")]]
         else:
             first = list(filter(None, [search.relevance(self.query, self.name_column)]))
-        return self.filtered().order_by(*first, *default)
+        return rows.order_by(*first, *default)
 
     def _search(self, rows: QuerySet[Any], name: str, query: str) -> QuerySet[Any]:
         return search.search(rows, query)

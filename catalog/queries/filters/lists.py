@@ -1,12 +1,16 @@
 """The filters of architectures, repositories, files and targets."""
 
+from urllib.parse import urlencode
+
 from django.db.models import Q, QuerySet
+from django.http import QueryDict
 
 from catalog.domain.vocabulary import Component, Upstream
 from catalog.models import Architecture, Patch, Repository, SourceFile, Target
 from catalog.queries.filters import names
 from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
-from catalog.queries.filters.patches import aimed_at
+from catalog.queries.filters.patches import IN_FORCE, PatchFilter
+from catalog.queries.selection import Selection
 
 _YES_NO = {"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
 
@@ -73,12 +77,8 @@ class RepositoryFilter(CatalogFilter):
         return Repository.objects.all()
 
     def _patching(self, rows: QuerySet[Repository], name: str, chosen: list[str]) -> QuerySet[Repository]:
-        patches: QuerySet[Patch] = Patch.objects.in_force()
-        if name == "architecture":
-            patches = patches.filter(aimed_at(chosen))
-        else:
-            patches = AnyOf(list, "", field_name=name).filter(patches, chosen)
-        return rows.filter(name__in=patches.values("repository"))
+        asked = QueryDict(urlencode({**IN_FORCE, name: chosen}, doseq=True))
+        return rows.filter(name__in=list(Selection(PatchFilter(asked)).facet("repository")))
 
 
 class FileFilter(CatalogFilter):

@@ -5,6 +5,8 @@ from catalog.models import Architecture, Patch, SourceFile
 from catalog.queries.filters import names
 from catalog.queries.filters.base import AnyOf, AnyWord, CatalogFilter
 
+IN_FORCE = {"role": [Role.PATCH.value], "state": [State.CURRENT.value]}
+
 
 def aimed_at(architectures: list[str]) -> Q:
     """Patches in these architectures' families, and those that a curator linked to them."""

@@ -1,0 +1,46 @@
+"""The architectures and repositories that a search shows above its rows."""
+
+from collections import defaultdict
+
+from catalog.domain.search import fold
+from catalog.models import Architecture, Family, Repository
+from catalog.queries import search
+from catalog.queries.reading import per_revision
+
+_OFFERED = 5
+
+
+class _Offers:
+    def __init__(self) -> None:
+        self.families = set(Family.objects.values_list("name", flat=True))
+        self.repositories = list(Repository.objects.order_by("-patch_count", "key"))
+        architectures = list(Architecture.objects.defer("declared").order_by("-prominence", "name"))
+        self.prominent = [each for each in architectures if each.prominence > 0]
+        self.texts = [each.search_text for each in self.prominent]
+        self.spellings: dict[str, list[Architecture]] = defaultdict(list)
+        for each in sorted(architectures, key=lambda each: each.name):
+            self.spellings[each.key].append(each)
+
+
+@per_revision
+def _offers() -> _Offers:
+    return _Offers()
+
+
+def offered_architectures(query: str) -> list[Architecture]:
+    """An exact name stands alone."""
+    offers, words = _offers(), search.words(query)
+    for word in words:
+        if len(word) > 4 and (exact := offers.spellings.get(fold(word))):
+            return exact
+    # In `liger llama`, the first word is the project's.
+    families = [word for word in words if word.lower() in offers.families]
+    ranks = search.ranks(" ".join(families) or query, offers.texts)
+    return [offers.prominent[at] for at in sorted(ranks, key=ranks.__getitem__)[:_OFFERED]]
+
+
+def offered_repositories(query: str) -> list[Repository]:
+    """Any one word will do: `liger llama` offers Liger-Kernel."""
+    words = [fold(word) for word in search.words(query) if len(word) > 2]
+    found = [each for each in _offers().repositories if any(word in each.search_text for word in words)]
+    return found[:_OFFERED]

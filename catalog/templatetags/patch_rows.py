@@ -1,0 +1,71 @@
+"""The rows of a table of patches. Built here, since in a template they would be half the cost of a search."""
+
+from collections.abc import Iterable
+from html import escape
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+
+from catalog.domain.vocabulary import Evidence, Role, Scope, State
+from catalog.models import Patch
+from catalog.templatetags.links import breakable, family_link, repository_link, short_file_link, target_link
+from catalog.templatetags.widgets import upstream_badge
+
+register = template.Library()
+
+_SHOWN_REPLACEMENT = 90
+
+
+@register.simple_tag
+def patch_rows(patches: Iterable[Patch]) -> SafeString:
+    return mark_safe("\n".join(map(_row, patches)))
+
+
+@register.simple_tag
+def patch_badges(patch: Patch) -> SafeString:
+    """The target's standing upstream, then whatever is unusual about the patch."""
+    unusual = [
+        ("warning", patch.state == State.REMOVED and "no longer in the source"),
+        ("note", patch.role != Role.PATCH and patch.role),
+        ("", patch.scope == Scope.INSTANCE and "instance"),
+        ("", patch.evidence == Evidence.LISTED and "listed only"),
+        ("good", patch.verified and "verified"),
+    ]
+    badges = "".join(
+        f' <span class="badge {kind}">{escape(label)}</span>' for kind, label in unusual if label
+    )
+    standing = upstream_badge(patch.upstream, patch.upstream_since) if patch.target_id else ""
+    return mark_safe(standing + badges)
+
+
+def _row(patch: Patch) -> str:
+    return (
+        f'<tr><td class="wide">{_target(patch)} <a class="replacement" href="/patches/{escape(patch.id)}/">'
+        f"<code>{_replacement(patch)}</code></a></td> "
+        f'<td class="place">{repository_link(patch.repository_id)} '
+        f'<span class="file">{_place(patch)}</span></td> '
+        f"<td>{family_link(patch.family_id) if patch.family_id else ''}</td> "
+        f"<td>{escape(patch.component)}</td> <td>{patch_badges(patch)}</td></tr>"
+    )
+
+
+def _target(patch: Patch) -> str:
+    if patch.target_id:
+        return target_link(patch.target_id)
+    return f'<code>{breakable(patch.written)}</code> <span class="badge unknown">unresolved</span>'
+
+
+def _replacement(patch: Patch) -> str:
+    text = patch.replacement
+    if len(text) > _SHOWN_REPLACEMENT:
+        text = text[: _SHOWN_REPLACEMENT - 1] + "…"
+    shown = f"= {breakable(text)}" if text else ""
+    return f"{shown} … <i>(cut)</i>" if patch.replacement_cut else shown or "details"
+
+
+def _place(patch: Patch) -> str:
+    file = short_file_link(patch.repository_id, patch.path)
+    if not patch.line:
+        return file
+    url = escape(patch.source_url)
+    return f'{file}<a href="{url}" rel="noopener" title="This line in the source">:{patch.line}</a>'

@@ -1,0 +1,164 @@
+"""The site against Datasette, and against itself at 100,000 patches. docs/performance.md has the figures.
+
+python -m tests.benchmarks.site --datasette PATH/TO/datasette
+"""
+
+import argparse
+import gzip
+import json
+import re
+import statistics
+import tempfile
+import time
+from contextlib import ExitStack
+from itertools import cycle
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from tests.benchmarks import site_datasette
+from tests.benchmarks.site_catalogs import write_grown
+from tests.benchmarks.site_clients import requests_per_second
+from tests.benchmarks.site_running import Installation, PostgreSQL, Site, fetch
+
+LARGE, SMALL = 100_000, 10_000
+_LLAMA = "transformers.models.llama.modeling_llama"
+_LIGER = "linkedin/Liger-Kernel"
+_ADMIN_LISTS = ("patch", "repository", "architecture", "target", "sourcefile", "snapshot", "sighting")
+PAGES = [
+    *("/", "/patches/", "/patches/?q=llama", "/patches/?q=transformers", "/patches/?q=LlamaRMSNrom"),
+    *("/patches/?sort=-family&page=60", "/patches/?architecture=LlamaForCausalLM"),
+    *("/architectures/", "/architectures/LlamaForCausalLM/", "/families/qwen3_moe/"),
+    *("/repositories/", "/repositories/?library=transformers", f"/repositories/{_LIGER}/"),
+    f"/repositories/{_LIGER}/files/src/liger_kernel/transformers/monkey_patch.py",
+    *("/files/", "/files/?q=patch", "/targets/", "/targets/?q=forward"),
+    *(f"/targets/{_LLAMA}.LlamaForCausalLM.forward/", f"/targets/{_LLAMA}/"),
+    *("/matrix/", f"/compare/?repository={_LIGER}&repository=unslothai/unsloth"),
+    *("/releases/transformers/", "/releases/transformers/changes/?from=4.57.1&to=5.0.0"),
+    *("/changes/", "/changes/feed.atom", "/audit/", "/sitemap-targets.xml", "/api/docs/"),
+    *("/api/v1/patches/", "/api/v1/patches/?q=llama&page_size=1000", "/api/v1/targets/"),
+    *("/admin/", "/admin/catalog/patch/?q=llama", "/admin/catalog/patch/?queue=unresolved"),
+    *(f"/admin/catalog/{model}/" for model in _ADMIN_LISTS),
+]
+_LOG_IN = """
+from django.contrib.auth.models import User
+from django.test import Client
+client = Client()
+client.force_login(User.objects.get_or_create(username="bench", is_staff=True, is_superuser=True)[0])
+print(client.session.session_key)
+"""
+
+
+class Benchmark:
+    def __init__(self, folder: Path, datasette: str, seconds: float) -> None:
+        self.folder, self.datasette, self.seconds = folder, datasette, seconds
+        self.queries: list[str] = []
+        self.rival: dict[str, dict[int, float]] = {}
+
+    def measure(self, database: str, server: PostgreSQL | None) -> None:
+        shipped, small, large = (
+            Installation(self.folder / f"{database}-{name}", server.new_database(name) if server else "")
+            for name in ("shipped", "small", "large")
+        )
+        print(f"\n## {database}")
+        for name in ("empty", "filled"):
+            started = time.perf_counter()
+            with shipped.serving() as site:
+                assert fetch(site.port, "/")[0] == 200
+                print(f"serve, first answer on a home that is {name}: {time.perf_counter() - started:.1f} s")
+        export = self.folder / "shipped.json"
+        shipped.run("export", "-o", export)
+        self.queries = self.queries or site_datasette.varied_queries(export)
+        for installation, size in ((small, SMALL), (large, LARGE)):
+            installation.run("load", "--dry-run", write_grown(export, 1, self.folder / "grown.json"))
+            grown, started = write_grown(export, size, self.folder / "grown.json"), time.perf_counter()
+            installation.run("load", grown)
+            print(f"load, {size:,} patches: {time.perf_counter() - started:.1f} s")
+        self.compare_pages(self.serve(shipped, "shipped"), self.serve(large, "large"))
+
+    def serve(self, installation: Installation, size: str) -> dict[str, tuple[float, float, int]]:
+        """Races Datasette. Gives each page's first and median milliseconds, and its compressed bytes."""
+        session = installation.run("shell", "--no-imports", "-c", _LOG_IN).strip()
+        # With no role or state chosen, the page has every row that Datasette has.
+        paths = [f"/patches/?{urlencode({'q': query})}&role=&state=" for query in self.queries]
+        with installation.serving(cache_megabytes="0") as site:
+            pages = {path: _page_figures(site, path, session) for path in PAGES}
+            for path in ("/export.csv", "/export.json?sort=family", "/export.json"):
+                started, export = time.perf_counter(), fetch(site.port, path)[1]
+                print(
+                    f"{size}: {path} is {len(export) / 1e6:.0f} MB, in {time.perf_counter() - started:.1f} s"
+                )
+            fresh = self.race(site.port, paths)
+            print(f"{size}: the largest worker's peak is {site.peak_megabytes():.0f} MB")
+        with installation.serving() as site:
+            repeated = self.race(site.port, paths[:20])
+        if size not in self.rival:
+            self.rival[size] = self.race_datasette(json.loads(export)["patches"], size)
+        for clients, rival in self.rival[size].items():
+            print(
+                f"{size}, {clients} clients, requests a second: Datasette {rival:.1f}, "
+                f"no cache {fresh[clients]:.0f} ({fresh[clients] / rival:.1f}x), "
+                f"repeated {repeated[clients]:.0f} ({repeated[clients] / rival:.0f}x)"
+            )
+        return pages
+
+    def race(self, port: int, paths: list[str]) -> dict[int, float]:
+        requests_per_second(port, cycle(paths[:20]), 8, self.seconds / 2)  # to warm every process
+        return {clients: requests_per_second(port, cycle(paths), clients, self.seconds) for clients in (1, 8)}
+
+    def race_datasette(self, patches: list[dict], size: str) -> dict[int, float]:
+        (self.folder / size).mkdir()
+        database = site_datasette.write_database(patches, self.folder / size / "rival.db")
+        paths = list(map(site_datasette.search_path, self.queries))
+        with site_datasette.serving(self.datasette, database) as port:
+            page = fetch(port, paths[0])[1].decode()
+            assert (page.count('class="col-id type-'), len(re.findall('class="facet-info[ "]', page))) == (
+                50,
+                4,
+            )
+            print(f"{size}: {len(patches):,} patches, {len(paths)} queries")
+            return self.race(port, paths)
+
+    @staticmethod
+    def compare_pages(shipped: dict, large: dict) -> None:
+        print("ms: shipped (first)  large (first)  allowed | kB: shipped  large")
+        for path in PAGES:
+            (first, usual, weight), (large_first, large_usual, large_weight) = shipped[path], large[path]
+            allowed = 3 * usual + 100
+            heavy = max(weight, large_weight) > 100_000 and not path.startswith(("/matrix/", "/admin/"))
+            print(
+                f"{usual:6.0f} ({first:5.0f}) {large_usual:6.0f} ({large_first:5.0f}) {allowed:6.0f} | "
+                f"{weight / 1000:5.0f} {large_weight / 1000:5.0f} {path}"
+                + " TOO SLOW" * (large_usual > allowed)
+                + " TOO HEAVY" * heavy
+            )
+
+
+def _page_figures(site: Site, path: str, session: str) -> tuple[float, float, int]:
+    times = []
+    for _ in range(7):
+        started = time.perf_counter()
+        status, content = fetch(site.port, quote(path, safe="/?&="), Cookie=f"sessionid={session}")
+        times.append((time.perf_counter() - started) * 1000)
+        assert status == 200, (path, status)
+    return times[0], statistics.median(times), len(gzip.compress(content, 6))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--datasette", default="datasette", help="The program, from an environment of its own."
+    )
+    parser.add_argument("--seconds", type=float, default=10, help="The length of each race.")
+    parser.add_argument("--database", choices=["SQLite", "PostgreSQL"], help="Default: both.")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="patchatlas-benchmark-")))
+        benchmark = Benchmark(folder, options.datasette, options.seconds)
+        if options.database != "PostgreSQL":
+            benchmark.measure("SQLite", None)
+        if options.database != "SQLite":
+            benchmark.measure("PostgreSQL", stack.enter_context(PostgreSQL()))
+
+
+if __name__ == "__main__":
+    main()

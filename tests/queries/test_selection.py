@@ -1,0 +1,73 @@
+"""The list and the API choose patches in memory, and the exports in SQL. They must agree."""
+
+from urllib.parse import urlencode
+
+import pytest
+from django.http import QueryDict
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from catalog.queries.filters.patches import PatchFilter
+from catalog.queries.selection import Selection
+from tests.factories import KERNELS, LLAMA, PATH, TUNER, commit, curate, load_json, patch, save, scanned
+
+WORDS = [
+    *(
+        "llama",
+        "LlamaMLP",
+        "mlp",
+        "forward",
+        "rms_norm",
+        "patch.py",
+        "kernels/",
+        "T5",
+        "a",
+        ".",
+        "%",
+        "_",
+        "\\",
+    ),
+    *("éMILE", "模型", "transformers", "transformers.LlamaForCausalLM.forward", "()", "nothing"),
+]
+VALUES = {
+    "repository": [KERNELS, TUNER.upper()],
+    "architecture": ["LlamaForCausalLM", "OrionForCausalLM"],
+    "family": ["llama", "t5", "bert", "none"],
+    "library": ["transformers", "torch", "none"],
+    "component": ["mlp", "norm", "other"],
+    "role": ["patch", "restore", "inert"],
+    "scope": ["process", "instance"],
+    "evidence": ["listed", "scanned"],
+    "state": ["current", "removed"],
+    "upstream": ["present", "removed", "unknown"],
+    "target": [f"{LLAMA}.LlamaMLP", "transformers.LlamaForCausalLM.forward", "none"],
+    "path": [PATH, "kernels/patch.py", "tuner/hooks.py"],
+}
+some_filters = st.lists(
+    st.sampled_from([(name, value) for name, values in VALUES.items() for value in values]), max_size=4
+)
+orders = st.sampled_from(["", "", "", *(sign + name for name in PatchFilter.orders for sign in ("", "-"))])
+
+
+@pytest.fixture
+def varied(sample):
+    load_json([f"{TUNER}:a.py: Émile.forward = 模型", "a/a:a.py: modeling_llama.LlamaMLPBlock = llama"])
+    save(commit(1, scanned(), scanned("LlamaMLP.forward", line=20), scanned("LlamaModel", line=30)))
+    save(commit(2, scanned(), scanned("LlamaMLP.forward", line=20)))
+    curate(patch("Qwen2MLP").id, hidden=True)
+    curate(patch("T5LayerNorm").id, architectures=["OrionForCausalLM"])
+
+
+@settings(
+    max_examples=200, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+@given(words=st.lists(st.sampled_from(WORDS), max_size=2), chosen=some_filters, order=orders)
+def test_memory_and_sql_give_the_same_rows_in_the_same_order(varied, words, chosen, order):
+    filters = PatchFilter(QueryDict(urlencode([("q", " ".join(words)), ("sort", order), *chosen])))
+    assert filters.problems() == {}
+    assert Selection(filters).ids() == list(filters.rows.values_list("id", flat=True))
+
+
+def test_an_empty_catalog_selects_nothing(db):
+    selection = Selection(PatchFilter(QueryDict("role=patch&sort=target")))
+    assert (selection.ids(), selection.facet("role")) == ([], {})
