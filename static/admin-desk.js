@@ -23,9 +23,11 @@ document.addEventListener("DOMContentLoaded", () => {
   }
 });
 
-// Django's search box and select2's, which is made once jQuery is ready, have no name for screen readers.
+// Django's search box and select2's controls, made once jQuery is ready, have no name for screen readers.
 window.django?.jQuery?.(() => {
-  for (const input of document.querySelectorAll("#searchbar, .select2-search__field")) {
-    input.setAttribute("aria-label", input.closest(".desk-row")?.querySelector("label").textContent ?? "Search");
+  const controls = "#searchbar, .select2-search__field, .select2-selection, .select2-selection__rendered[role]";
+  for (const control of document.querySelectorAll(controls)) {
+    const label = control.closest(".desk-row")?.querySelector("label");
+    control.setAttribute("aria-label", label?.textContent ?? "Search");
   }
 });

@@ -10,9 +10,13 @@ from catalog.admin import bulk
 from catalog.admin.base import CatalogAdmin, announce, author, link, object_url, shown
 from catalog.domain.errors import InputError
 from catalog.domain.vocabulary import Subject
+from catalog.formats.fields import CURATED
+from catalog.ingest.baselines import baselines
 from catalog.ingest.edits import DECLARED
 from catalog.ingest.undoing import projects_removed_by_undoing, undo
+from catalog.ingest.write import Write
 from catalog.models import Edit, EditStep, Patch
+from catalog.queries.symbols import current_index
 
 _SHOWN_STEPS = 100
 
@@ -68,8 +72,13 @@ class EditAdmin(CatalogAdmin[Edit]):
         edit = context["original"]
         steps = list(edit.steps.order_by("id")[:_SHOWN_STEPS])
         names = {patch.id: str(patch) for patch in Patch.objects.filter(id__in=[step.key for step in steps])}
+        unedited = _unedited_values(steps)
         rows = [
-            (_object_link(step, names), step.field, _side(step, step.before), _side(step, step.after))
+            (
+                _object_link(step, names),
+                step.field,
+                *(_side(step, side, unedited.get(step.id, "")) for side in (step.before, step.after)),
+            )
             for step in steps
         ]
         context |= {"title": edit.summary, "subtitle": None, "steps": rows, "step_count": edit.steps.count()}
@@ -106,9 +115,20 @@ def _object_link(step: EditStep, names: dict[str, str]) -> SafeString:
     return link(object_url(subject, step.key), names.get(step.key, step.key))
 
 
-def _side(step: EditStep, override: Any) -> str:
+def _unedited_values(steps: list[EditStep]) -> dict[int, str]:
+    """What each step's field would be today without a local override."""
+    write = Write(current_index())
+    found: dict[int, str] = {}
+    for subject in Subject:
+        own = [step for step in steps if step.subject == subject and step.field in CURATED[subject]]
+        known = baselines(write, subject, {step.key for step in own})
+        found |= {step.id: shown(known[step.key].unedited(step.field)) for step in own if step.key in known}
+    return found
+
+
+def _side(step: EditStep, override: Any, unedited: str = "") -> str:
     if not isinstance(override, dict):
-        return "(not in the catalog)" if step.field == DECLARED else "(not curated)"
+        return "(not in the catalog)" if step.field == DECLARED else f"{unedited} (not curated)".strip()
     if step.field == DECLARED and not override.get("value"):
         return "in the catalog"
     why = f" ({override['reason']})" if override.get("reason") else ""

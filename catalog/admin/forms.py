@@ -42,7 +42,7 @@ def family_field(help_text: str) -> forms.ModelChoiceField[Family]:
 
 
 def why_field() -> forms.CharField:
-    return line("Kept with the change. A patch's public page shows it beside a correction.", label="Why")
+    return line("Kept with the change, and public where it explains a corrected patch.", label="Why")
 
 
 def stored_form(subject: Subject, field: str, value: Any) -> Any:
@@ -127,7 +127,7 @@ class CuratedForm(forms.Form):
             self.add_error(name, self._clash(name))
         if clashes:  # having been told, the curator may save again
             self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data["seen"] = json.dumps(seen | {name: self.current[name] for name in clashes})  # type: ignore[index]
+            self.data["seen"] = json.dumps(seen | {name: self.current[name] for name in clashes})
         return self.cleaned_data
 
     @classmethod

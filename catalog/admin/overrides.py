@@ -17,7 +17,7 @@ from catalog.models import Override
 
 @admin.register(Override)
 class OverrideAdmin(CatalogAdmin[Override]):
-    list_display = ["field", "of", "short_value", "reason", "origin", "author", "decided_at", "disputed"]
+    list_display = ["field", "of", "short_value", "reason", "origin", "author", "decided_at", "dispute"]
     list_filter = ["origin", "disputed", "subject", "field", "author"]
     search_fields = ["key", "reason", "value"]
     fields = ["of", "field", "value", "reason", "origin", "author", "decided_at", "disputed"]
@@ -30,6 +30,10 @@ class OverrideAdmin(CatalogAdmin[Override]):
     @admin.display(description="Value")
     def short_value(self, override: Override) -> str:
         return shorten(shown(override.value))
+
+    @admin.display(description="Disputed", ordering="disputed")
+    def dispute(self, override: Override) -> str | None:
+        return "disputed" if override.disputed else None
 
     @admin.action(description="Reset to derived", permissions=["curate"])
     def reset(self, request: HttpRequest, rows: QuerySet[Override]) -> None:

@@ -146,7 +146,7 @@ class PatchAdmin(CuratedAdmin[Patch]):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Patch], search_term: str
     ) -> tuple[QuerySet[Patch], bool]:
-        named = queryset.filter(id=search_term.strip())
+        named = queryset.filter(id=search_term.replace("\0", "").strip())
         if search_term and named.exists():
             return named, False
         return super().get_search_results(request, queryset, search_term)

@@ -52,7 +52,7 @@ def baselines(write: Write, subject: Subject, keys: Collection[str]) -> dict[str
 def same(one: Any, other: Any) -> bool:
     """Lists are sets of names, and empty text is no value."""
     if isinstance(one, list) and isinstance(other, list):
-        return sorted(one) == sorted(other)
+        return set(map(str, one)) == set(map(str, other))
     return bool((one or None) == (other or None))
 
 

@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import resource
+import shutil
 import signal
 import sys
 import tempfile
@@ -100,6 +101,8 @@ def _child(attempt: Attempt, scratch: str) -> None:
         perform(attempt)
     except MemoryError:
         os._exit(_OUT_OF_MEMORY)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)  # a killed worker cannot
     connections.close_all()
 
 

@@ -90,8 +90,12 @@ def test_a_damaged_record_is_refused(desk, patch):
 
 
 def test_history_lists_the_edits_of_one_object_and_each_shows_its_values(desk, patch):
-    desk.correct(patch, note="About the MLP")
+    desk.correct(patch, note="About the MLP", component="loss")
     desk.correct(patch_of("LlamaRMSNorm"), note="About the norm")
 
     [edit] = desk.get(f"{PATCHES}{patch.id}/history/", follow=True).context["cl"].result_list
-    assert "About the MLP" in desk.get(f"/admin/catalog/edit/{edit.id}/change/").text
+    steps = desk.get(f"/admin/catalog/edit/{edit.id}/change/").context["steps"]
+    assert [step[1:] for step in steps] == [
+        ("component", "mlp (not curated)", "loss"),
+        ("note", "none (not curated)", "About the MLP"),
+    ]

@@ -68,6 +68,7 @@ def test_the_main_pages_fit_and_have_no_serious_barrier(page, scheme, width):
         "/admin/",
         PATCHES,
         f"{PATCHES}{patch_of('LlamaMLP').id}/change/",
+        f"{PATCHES}add/",
         "/admin/load/",
         "/changes/",
     ):
