@@ -74,6 +74,7 @@ class Watched(Releases):
         return super().symbol(name)
 
     def holds(self, conditions: Iterable[Condition]) -> bool | None:
+        conditions = tuple(conditions)
         for condition in conditions:
             for leaf in condition.leaves():
                 if leaf.kind is Kind.VERSION and leaf.name == self._library:

@@ -156,3 +156,27 @@ def test_outside_the_declared_range_there_is_one_warning_and_the_rest_are_notes(
         None,
     )
     assert (note.kind, note.severity) == ("missing-target", "note")
+
+
+ROTARY = "def spin(q, k, cos, sin, position_ids=None): ...\nm.apply_rotary_pos_emb = spin\n"
+SAMPLER = "def sampler(self): ...\ntransformers.Trainer._get_train_sampler = sampler\n"
+MEMBERS = "".join(f"transformers.Trainer.{name} = mine\n" for name in ("train", "log", "evaluate", "predict"))
+
+
+@pytest.mark.parametrize(
+    ("code", "severity"),
+    [
+        (ROTARY, "warning"),
+        (ROTARY + "transformers.models.qwen3.modeling_qwen3.Qwen3MLP = Gate", "note"),
+        (SAMPLER, "error"),
+        (SAMPLER + MEMBERS, "note"),
+    ],
+    ids=["a new option", "an option that the authors knew", "a private method", "whose callers are replaced"],
+)
+def test_a_mismatch_weighs_by_how_likely_such_a_call_is(index, code, severity):
+    assert found(index, "4.53.0", package(index, START + code)) == [("signature", severity, 5)]
+
+
+def test_an_import_under_a_test_that_cannot_be_evaluated_only_may_raise(index):
+    zorb = package(index, f"{START}import heron\nif heron.speed() > 2:\n    {IMPORT}")
+    assert found(index, "4.48.0", zorb) == [("missing-import", "warning", 6)]

@@ -6,7 +6,7 @@ from catalog.audit.package import Package
 from catalog.audit.releases import Releases, family_behind
 from catalog.audit.shims import is_put_back
 from catalog.domain.conditions import Kind
-from catalog.domain.scan import ScannedImport, ScannedPatch
+from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 from catalog.upstream.database import library_of
 
 
@@ -25,6 +25,9 @@ def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None
         return None
     if site.function and not served:
         outcome = _beside_the_patches(site.function, outcome)
+    elif not site.function and outcome.severity is Severity.ERROR and _is_under_unknown_test(site, at):
+        severity = Severity.NOTE if site.part is Part.SUPPORT else Severity.WARNING
+        outcome = Fate(severity, " It stands under a test of the environment that could not be evaluated.")
     return Finding(
         FindingKind.MISSING_IMPORT,
         outcome.severity,
@@ -48,6 +51,11 @@ def _stops_other_patches(site: ScannedImport, served: list[ScannedPatch], at: Re
     # A file for the absent family may also touch shared code, and is then loaded only for that family.
     own_file = any(at.lacks_family(patch.family) for patch in served)
     return any(patch.target and (patch.family or not own_file) and applies(patch, at) for patch in served)
+
+
+def _is_under_unknown_test(site: ScannedImport, at: Releases) -> bool:
+    tests = (each for each in site.conditions if not each.outer and each.kind in (Kind.UNKNOWN, Kind.VERSION))
+    return at.holds(tests) is None
 
 
 def _beside_the_patches(function: str, outcome: Fate) -> Fate:

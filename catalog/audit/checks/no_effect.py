@@ -45,11 +45,16 @@ def _expects_absence(patch: ScannedPatch) -> bool:
     """The code looks for that very name, mends a failed import with it, or only switches it off."""
     own = (f"{name_of(patch)}.", f"{patch.target}.")
     leaves = [leaf for condition in patch.conditions if not condition.outer for leaf in condition.leaves()]
-    return patch.replacement == "None" or any(
-        (leaf.kind in (Kind.EXISTS, Kind.CHECKED) and f"{leaf.name}.".startswith(own))
-        or (leaf.kind is Kind.TRY and leaf.names == ("AttributeError",))
-        or (leaf.kind is Kind.EXCEPT and leaf in patch.conditions and _is_foreign(leaf, patch))
-        for leaf in leaves
+    # What is undone at once was saved first, and so by a look-up that tolerates its absence.
+    return (
+        patch.temporary
+        or patch.replacement == "None"
+        or any(
+            (leaf.kind in (Kind.EXISTS, Kind.CHECKED) and f"{leaf.name}.".startswith(own))
+            or (leaf.kind is Kind.TRY and leaf.names == ("AttributeError",))
+            or (leaf.kind is Kind.EXCEPT and leaf in patch.conditions and _is_foreign(leaf, patch))
+            for leaf in leaves
+        )
     )
 
 

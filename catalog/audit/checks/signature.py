@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+from packaging.version import Version
+
 from catalog.audit.calls import Mismatch, compare
 from catalog.audit.circumstances import applies, families_changed, when
 from catalog.audit.findings import Finding, FindingKind, Severity
@@ -12,13 +14,16 @@ from catalog.domain.scan import Binding, ScannedPatch
 from catalog.domain.signature import ParameterKind, Signature
 from catalog.domain.vocabulary import Scope
 from catalog.upstream.database import library_of
-from catalog.upstream.index import SymbolIndex
+from catalog.upstream.families import TRANSFORMERS
+from catalog.upstream.index import Span, SymbolIndex
 from catalog.upstream.symbols import Form
 
+# A package that replaces so many members of a class has replaced the callers of its private methods.
+_REWRITTEN_MEMBERS = 5
 _OUTCOMES = {
     Severity.ERROR: "raises TypeError",
     Severity.WARNING: "may raise TypeError",
-    Severity.NOTE: "could raise TypeError. No release differs in this, so it is probably deliberate",
+    Severity.NOTE: "could raise TypeError, though such a difference is usually deliberate",
 }
 
 
@@ -58,7 +63,7 @@ def _mismatch(patch: ScannedPatch, at: Releases) -> Mismatch | None:
     if original.kind == "class":
         name += ".__init__"
         original, original_bound = at.symbol(name), True
-    elif patch.replacement_binding is not Binding.STATIC and on_class:
+    elif on_class and (patch.replacement_binding is not Binding.STATIC or _starts_with_self(replacement)):
         bound |= original.form is Form.PLAIN or _starts_with_self(replacement)
         bound &= patch.scope is Scope.PROCESS or _starts_with_self(replacement)
     if original.signature is None or original.form is Form.PROPERTY:
@@ -91,18 +96,37 @@ def _is_examined(patch: ScannedPatch) -> bool:
 def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Releases) -> Severity:
     """The index has no calls. But where upstream changed a method's parameters, its calls changed too."""
     name = name_of(patch)
+    owner, _, attribute = name.rpartition(".")
+    is_method = at.symbol(name).kind == "function" and at.symbol(owner).kind == "class"
     spans = [*at.index.history(name), *at.index.history(f"{name}.__init__")]
-    moments = (at.moved(library_of(name), span.first) for span in spans)
-    elsewhere = [found for each in moments if (found := _mismatch(patch, each)) is not None]
-    if all(mismatch.names <= each.names for each in elsewhere):
+    others = {span: _mismatch(patch, at.moved(library_of(name), span.first)) for span in spans}
+    elsewhere = {span: found for span, found in others.items() if found is not None}
+    better = [span for span, found in elsewhere.items() if not mismatch.names <= found.names]
+    beside = package.patches_beside(patch)
+    if not better:
         # A package that gives a function parameters of its own also replaces what calls it.
-        calls_it_itself = not mismatch.no_room_for and len(package.patches_beside(patch)) > 1
+        calls_it_itself = not mismatch.no_room_for and len(beside) > 1
         return Severity.ERROR if mismatch.certain and not calls_it_itself else Severity.NOTE
+    if is_method and attribute.startswith("_") and not attribute.startswith("__"):
+        members = {each.target for each in beside if name_of(each).startswith(f"{owner}.")}
+        if len(members) >= _REWRITTEN_MEMBERS:
+            return Severity.NOTE
     if mismatch.certain:
         return Severity.ERROR
-    is_method = at.symbol(name).kind == "function" and at.symbol(name.rpartition(".")[0]).kind == "class"
-    surely_called = (mismatch.requires or is_method) and not _is_examined(patch)
-    return Severity.ERROR if surely_called and not all(elsewhere) else Severity.WARNING
+    if not (is_method or mismatch.requires):
+        return Severity.WARNING if _is_news(better, patch, package, at) else Severity.NOTE
+    return Severity.WARNING if _is_examined(patch) or all(elsewhere.values()) else Severity.ERROR
+
+
+def _is_news(better: list[Span], patch: ScannedPatch, package: Package, at: Releases) -> bool:
+    """Most options of functions and constructors are never passed. One that the authors saw is harmless."""
+    if patch.replacement_params == "":
+        return False  # a stub that only answers yes or no
+    if patch.library != TRANSFORMERS:
+        return True
+    seen, here = _newest_family(package, at.index), Version(at.versions[TRANSFORMERS])
+    earlier = [span for span in better if Version(span.last) < here]
+    return any((at.index.position(TRANSFORMERS, span.last) or 0) >= seen for span in earlier)
 
 
 def _complaints(mismatch: Mismatch, release: str) -> str:
@@ -133,3 +157,12 @@ def _parameter_names(index: SymbolIndex, name: str) -> frozenset[str]:
     return frozenset(
         label for span in index.history(name) if span.signature for label in span.signature.labels
     )
+
+
+@lru_cache(maxsize=256)
+def _newest_family(package: Package, index: SymbolIndex) -> int:
+    """The position of the release that brought the newest family which the package patches."""
+    families = {patch.family for patch in package.patches if patch.family}
+    histories = (index.history(f"{TRANSFORMERS}.models.{family}") for family in families)
+    firsts = (next((span.first for span in spans if span.exists), None) for spans in histories)
+    return max((index.position(TRANSFORMERS, first) or 0 for first in firsts if first), default=0)
