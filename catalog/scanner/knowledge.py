@@ -9,10 +9,10 @@ from catalog.upstream.symbols import Symbol
 
 
 class Knowledge:
-    def __init__(self, index: SymbolIndex, libraries: Collection[str]) -> None:
+    def __init__(self, index: SymbolIndex, libraries: Collection[str], own: set[str]) -> None:
         self.index = index
-        self.libraries = frozenset(libraries)
-        self.indexed = frozenset(index.libraries())
+        self.libraries = frozenset(libraries) - own
+        self.indexed = frozenset(index.libraries()) - own
         self.families = index.families()
         self.symbol = cache(self._symbol)
         self.resolve = cache(lambda owner, attribute: resolve_target(index, owner, attribute))

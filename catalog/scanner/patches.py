@@ -186,7 +186,7 @@ def _patch(sighting: Sighting, replacement: Replacement, conditions: When) -> Sc
         function=write.function,
         replacement_path=replacement.place and replacement.place.path,
         replacement_line=replacement.place and replacement.place.line,
-        replacement_params=replacement.parameters,
+        replacement_params=None if store.guessed and store.on_instance else replacement.parameters,
         conditions=conditions,
         idiom=_idiom(write),
         attribute=attribute if target is None and is_name_like(attribute or "") else None,

@@ -48,9 +48,13 @@ class Project:
             return
         self.texts[file.path] = text
         self.outlines[file.path] = outline_of(file.path, tree, text)
-        if self._kept < limits.KEPT_SOURCE_BYTES:
+        if not self.is_large:
             self._kept += len(text)
             self._trees[file.path] = tree
+
+    @property
+    def is_large(self) -> bool:
+        return self._kept >= limits.KEPT_SOURCE_BYTES
 
     def close(self) -> None:
         vars(self).clear()

@@ -17,7 +17,7 @@ from catalog.scanner.imports import collect_imports
 from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.patches import collect_patches
 from catalog.scanner.project import Project
-from catalog.sources.layout import is_test
+from catalog.sources.layout import PACKAGE_ROOTS, is_test
 from catalog.sources.source import Source, within_total
 from catalog.upstream.index import SymbolIndex
 
@@ -62,7 +62,13 @@ def scan_source(
         if (known := scan_cache.read(entry)) is not None:
             return known
     with _room_to_work():
-        scan = _scan(source, info, paths, Knowledge(index, libraries), progress or (lambda done, total: None))
+        scan = _scan(
+            source,
+            info,
+            paths,
+            Knowledge(index, libraries, _own_packages(paths)),
+            progress or (lambda done, total: None),
+        )
     if entry is not None:
         scan_cache.write(entry, scan)
     return scan
@@ -76,6 +82,8 @@ def _scan(
         project.add(file)
         progress(min(done, len(paths)), 2 * len(paths))
     machine = Machine(project, knowledge)
+    for path in project.outlines:
+        machine.prepare(path)
     for done, path in enumerate(paths, len(paths) + 1):
         if path in project.outlines:
             machine.explore(path)
@@ -86,6 +94,13 @@ def _scan(
     skipped, unread = sorted(project.skipped), sorted(machine.facts.unread)
     machine.close()
     return Scan(info, tuple(patches), tuple(imports), tuple(skipped), tuple(unread))
+
+
+def _own_packages(paths: list[str]) -> set[str]:
+    """A library's own source does not patch that library. In a folder that is a package, none is top-level."""
+    folders = [path.removesuffix("/__init__.py") for path in paths if path.endswith("/__init__.py")]
+    names = {folder.removeprefix(root) for folder in folders for root in PACKAGE_ROOTS}
+    return set() if "__init__.py" in paths else names
 
 
 def _own_words(info: SourceInfo) -> set[str]:

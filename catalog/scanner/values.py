@@ -159,6 +159,8 @@ class Class(Value):
     assigned: dict[str, Value] = field(default_factory=dict)
     """What its methods have stored on `self`."""
 
+    heirs: list["Class"] = field(default_factory=list)
+
     def lineage(self) -> list["Class"]:
         found = [self]
         for each in found:

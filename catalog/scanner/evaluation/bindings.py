@@ -173,6 +173,8 @@ def define_function(frame: Frame, node: Def, owner: Class | None = None) -> Func
 def define_class(frame: Frame, node: ast.ClassDef) -> None:
     bases = [evaluate(frame, base) for base in node.bases]
     kind = Class(node, frame.path, frame.prefix + node.name, bases)
+    for ancestor in kind.lineage()[1:] if frame.function is None else ():
+        ancestor.heirs.append(kind)
     names, prefix = frame.scope.names, frame.prefix
     outer = dict(names)
     frame.prefix = f"{kind.name}."

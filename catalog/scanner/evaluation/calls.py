@@ -142,7 +142,7 @@ def _same_release(release: Release, call: Call) -> Value:
 
 def _call_function(frame: Frame, call: Call, function: Function) -> Value:
     machine = frame.machine
-    before = len(machine.facts.writes)
+    before, progress = len(machine.facts.writes), machine.facts.progress
     arguments = _bind(frame, call, function)
     is_followed = machine.following.is_worthwhile(frame, function, arguments)
     machine.note_call(frame, function)
@@ -150,7 +150,8 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
         return replace(_result(frame, call), inspected=True)
     result = machine.invoke(frame, function, arguments) if is_followed else machine.plain_result(function)
     if len(machine.facts.writes) == before:
-        rules.on_own_call(frame, call)
+        is_kept = machine.facts.progress > progress or isinstance(result, Instance | Table)
+        rules.on_own_call(frame, call, may_apply=is_kept or not is_followed)
     if not isinstance(result, Test | Choice) or not _is_about_release(result):
         if (test := versions.from_name(frame, call)) is not None:
             return test
@@ -201,7 +202,7 @@ def _construct(frame: Frame, call: Call, kind: Class) -> Value:
         given = dict(zip(fields, call.arguments, strict=False)) | call.keywords
         instance.names = {name: _sited(frame, call, value) for name, value in given.items()}
     if len(frame.machine.facts.writes) == before:
-        rules.on_own_call(frame, call)
+        rules.on_own_call(frame, call, may_apply=True)
     return instance
 
 

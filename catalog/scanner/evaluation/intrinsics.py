@@ -17,6 +17,7 @@ from catalog.scanner.values import (
     NONE,
     UNKNOWN,
     Bound,
+    Choice,
     Class,
     Const,
     Entry,
@@ -170,7 +171,11 @@ def _isinstance(frame: Frame, call: Call, thing: Value) -> Value:
             return Test(ALWAYS if thing.keyed and "builtins.dict" in kinds else SILENT)
         if isinstance(thing, Const | Ref | Function | Class):
             return Test(NEVER)
-    return Test(SILENT)
+    return (
+        _callable(frame, call, thing)
+        if any(each == NONE for _, each in options(thing)) and isinstance(thing, Choice)
+        else Test(SILENT)
+    )
 
 
 @_handles("callable", "inspect.isclass", "inspect.isfunction")

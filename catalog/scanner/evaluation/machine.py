@@ -14,7 +14,7 @@ from catalog.scanner.facts import Facts, SeenImport
 from catalog.scanner.frames import Frame, Names, Run
 from catalog.scanner.guards import way
 from catalog.scanner.knowledge import Knowledge
-from catalog.scanner.outline import Place, Unit, Unparsable, root_name
+from catalog.scanner.outline import Def, Place, Unit, Unparsable, root_name, statements_in
 from catalog.scanner.project import Project
 from catalog.scanner.values import (
     NONE,
@@ -32,6 +32,8 @@ from catalog.scanner.values import (
     contents,
     is_given,
 )
+
+_SHED_LINES = 20
 
 
 class Machine:
@@ -55,9 +57,14 @@ class Machine:
         self._steps = 0
         self._forks = 0
 
+    def prepare(self, path: str) -> None:
+        """Run a file's top level if it may matter, so that its tables and subclasses are known early."""
+        if self.relevance.is_seed(self.project.outlines[path].top):
+            self.load(path)
+
     def explore(self, path: str) -> None:
-        """Run what may matter in one file, and then the callers of any helper that this finds."""
-        for unit in self.project.outlines[path].units:
+        """Run the functions that may matter in one file, and then the callers of any helper that this finds."""
+        for unit in sorted(self.project.outlines[path].functions, key=lambda unit: unit.name != "__init__"):
             if self.relevance.is_seed(unit):
                 self.run_unit(unit)
         while waiting := self.helpers.next_caller():
@@ -182,6 +189,21 @@ class Machine:
         # One failing statement, such as a `raise` that ends an unsupported import, hides nothing after it.
         for node in self.project.take_tree(frame.path).body:
             statements.execute(frame, [node])
+        if self.project.is_large:
+            self._shed_bodies(frame.path)
+
+    def _shed_bodies(self, path: str) -> None:
+        """Most functions are never run, and their trees would fill the memory."""
+        for unit in self.project.outlines[path].functions:
+            function = self._functions.get(unit.place)
+            if function and isinstance(function.node, Def) and unit.length > _SHED_LINES:
+                if not (self.relevance.is_seed(unit) or unit.place in self._results):
+                    function.node.body = []
+
+    def _restore_bodies(self, path: str) -> None:
+        for node in statements_in(self.project.take_tree(path).body):
+            if isinstance(node, Def) and (function := self._functions.get(Place(path, node.lineno))):
+                function.node.body = function.node.body or node.body
 
     def _run_alone(self, function: Function) -> None:
         self._results.setdefault(function.place, None)
@@ -228,6 +250,8 @@ class Machine:
     def _run_body(self, frame: Frame, function: Function) -> Value:
         if isinstance(function.node, ast.Lambda):
             return expressions.evaluate(frame, function.node.body)
+        if not function.node.body:
+            self._restore_bodies(frame.path)
         if statements.execute(frame, function.node.body):
             frame.results.append((tuple(frame.guards), NONE))
         self.run_nested(frame)

@@ -29,12 +29,16 @@ from catalog.scanner.values import (
     Value,
     When,
     choice,
+    is_data,
     origin,
     pattern_of,
     text_of,
 )
 
-_BUILTINS = {name: Ref(f"builtins.{name}", name) for name in dir(builtins) if not name.startswith("__")}
+_BUILTINS = {
+    name: Ref(f"builtins.{name}", name) for name in dir(builtins) if callable(getattr(builtins, name))
+}
+_MOST_HEIRS = 20
 _SAME_OBJECT = ("__func__", "__wrapped__")
 _SAME_VERSION = ("version", "base_version", "public", "release", "parsed_version")
 _TYPE_CHECKING = ("typing.TYPE_CHECKING", "typing_extensions.TYPE_CHECKING")
@@ -288,16 +292,19 @@ def _of_instance(frame: Frame, base: Instance, name: str) -> Value:
     if base.of is None or name == "__class__":
         return base.of or UNKNOWN
     unknown = Unknown(f"self.{name}")
-    for each in base.of.lineage():
-        if name in each.assigned:
-            return choice([((), each.assigned[name]), ((), unknown)])
-        if name in each.names:
-            found = _of_class(frame, base.of, name)
-            if isinstance(found, Function) and found.binding is Binding.FUNCTION:
-                return unknown if found.is_property else replace(found, receiver=base)
-            # A subclass or an instance may have a value of its own.
-            return choice([((), found), ((), unknown)]) if isinstance(found, Const) else found
-    return unknown
+    lineage = base.of.lineage()
+    declared = _of_class(frame, base.of, name) if any(name in each.names for each in lineage) else None
+    if isinstance(declared, Function):
+        bound = replace(declared, receiver=base) if declared.binding is Binding.FUNCTION else declared
+        return unknown if declared.is_property else bound
+    heirs = base.of.heirs[:_MOST_HEIRS] if base.generic else []
+    found = [each.assigned[name] for each in lineage + heirs if name in each.assigned]
+    overrides = [forced(frame, each.names[name]) for each in heirs if name in each.names]
+    found += [value for value in overrides if not is_data([value]) and not isinstance(value, Function)]
+    if declared and not found and not isinstance(declared, Const | Unknown):
+        return declared
+    # Code out of sight may have given the object a value of its own.
+    return choice(((), value) for value in [*found, *filter(None, [declared]), unknown])
 
 
 def _in_table(frame: Frame, table: Table, key: Value) -> Value:

@@ -45,8 +45,11 @@ class Relevance:
         if unit.stores_in and ("__dict__" in unit.words or "vars" in unit.words):
             return True
         if unit.stores or unit.stores_in:
-            top = self._project.outlines[unit.place.path].top
+            outline = self._project.outlines[unit.place.path]
+            top = outline.top
             imported = {each.binds for each in (*top.imports, *unit.imports)}
+            if any(not unit.name or each.root in outline.variables for each in unit.stores):
+                return True
             if not imported.isdisjoint(unit.stores_in) or any(
                 _may_patch(each, unit, top, imported) for each in unit.stores
             ):
@@ -80,8 +83,7 @@ class Relevance:
     def _hot_names(self, path: str) -> frozenset[str]:
         """The file's top-level names that stand for, or were computed from, something in a model library."""
         outline = self._project.outlines[path]
-        own = {name for name in self._model_libraries if self._project.find(name, 0, path) is not None}
-        hot = set(self._model_libraries - own)
+        hot = set(self._model_libraries)
         for each in outline.top.imports:
             is_mock = each.module.rpartition(".")[2] == "mock" or each.module == "importlib"
             if is_mock or self._is_outside(each.module, each.level, outline.top):

@@ -179,7 +179,10 @@ def _assert(frame: Frame, node: ast.Assert) -> bool:
 def _try(frame: Frame, node: ast.Try) -> bool:
     before, start = dict(frame.scope.names), len(frame.run.needs)
     cleaning_up = frame.cleaning_up
-    caught = tuple(_catching(_caught(handler.type), _handling(handler)) for handler in node.handlers)
+    caught = tuple(
+        _catching(_caught(handler.type), _handling(handler, _has_default(node, before)))
+        for handler in node.handlers
+    )
     ending = _branch(frame, caught, node.body, before)
     needs = _needs(frame.run.needs[start:], node)
     if node.handlers:
@@ -229,7 +232,18 @@ def _caught(errors: ast.expr | None) -> tuple[str, ...]:
     return (getattr(errors, "id", None) or getattr(errors, "attr", "BaseException"),)
 
 
-def _handling(handler: ast.ExceptHandler) -> Handler:
+def _has_default(node: ast.Try, before: Names) -> bool:
+    """Each name that the body imports was given a value before the `try`."""
+    names = [
+        alias.asname or alias.name
+        for each in node.body
+        if isinstance(each, ast.ImportFrom)
+        for alias in each.names
+    ]
+    return bool(names) and all(name in before for name in names)
+
+
+def _handling(handler: ast.ExceptHandler, has_default: bool = False) -> Handler:
     if isinstance(handler.body[-1], ast.Raise):
         return Handler.RERAISE
     last = handler.body[-1]
@@ -237,7 +251,7 @@ def _handling(handler: ast.ExceptHandler) -> Handler:
     if isinstance(last, ast.Return | ast.Continue) and not gives:
         return Handler.SWALLOW
     binds = any(isinstance(node, _BINDERS) for node in statements_in(handler.body))
-    return Handler.FALLBACK if gives or binds else Handler.SWALLOW
+    return Handler.FALLBACK if gives or binds or has_default else Handler.SWALLOW
 
 
 def _with(frame: Frame, node: ast.With) -> bool:

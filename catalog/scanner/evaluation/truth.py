@@ -81,14 +81,22 @@ def is_marker(name: str) -> bool:
 
 def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:
     """`op` is a comparison, `is` or `in`."""
-    if (version := versions.compare(left, op, right)) is not None:
+    if (version := versions.compare(frame, left, op, right)) is not None:
         return version
     if op == "!=":
         return negate(compare(frame, left, "==", right))
     if op in ("is", "==") and right == NONE:
         return _is_none(left)
     if isinstance(left, Choice):
-        return _across([(when, compare(frame, each, op, right)) for when, each in left.options[:40]])
+        # The default of a `getattr` is not what the test looks for.
+        return _across(
+            [
+                (when, NEVER if each == NONE and op != "in" else compare(frame, each, op, right))
+                for when, each in left.options
+            ]
+        )
+    if op in ("is", "==") and isinstance(right, Choice):
+        return compare(frame, right, op, left)
     if op == "in":
         return _contains(frame, right, left)
     if op in ("is", "==") and isinstance(right, Const) and isinstance(right.value, bool):

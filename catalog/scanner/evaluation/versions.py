@@ -9,11 +9,13 @@ from catalog.domain.conditions import COMPARISONS, UNKNOWN, Condition, Kind, all
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.values import (
     MINOR,
+    NONE,
     Const,
     Ref,
     Release,
     Table,
     Test,
+    Unknown,
     Value,
     options,
     pattern_of,
@@ -21,6 +23,7 @@ from catalog.scanner.values import (
 )
 
 _PARSERS = re.compile(r"_?(\w*Version|parse|parse_version|version_parse|version_tuple|SpecifierSet)")
+_NAMED = re.compile(r"(?:^|\.)_?([a-z]+)_version$")
 _READERS = ("version", "get_distribution", "distribution", "get_version", "package_version")
 _RELATIONS = {
     "greater_or_equal": ">=",
@@ -37,15 +40,17 @@ _RELATIONS = {
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
-def compare(left: Value, op: str, right: Value) -> Condition | None:
+def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition | None:
     """None where neither side is a version."""
-    left, right = _joined(left), _joined(right)
+    left, right = _joined(frame, left), _joined(frame, right)
     if isinstance(right, Release) and op in _MIRRORED:
         left, op, right = right, _MIRRORED[op], left
     if not isinstance(left, Release):
         return None
     if op == "in":
         return _within(left.library, pattern_of(right))
+    if right == NONE:
+        return None
     wanted = _version(right)
     if wanted is None or op not in COMPARISONS or left.width == MINOR:
         return UNKNOWN
@@ -93,8 +98,11 @@ def from_name(frame: Frame, call: Call) -> Value | None:
     return None
 
 
-def _joined(value: Value) -> Value:
+def _joined(frame: Frame, value: Value) -> Value:
     """`(major, minor)` is one version, and so is a version with a fallback for a missing library."""
+    if isinstance(value, Unknown):
+        named = _NAMED.search(value.name.lower())
+        return Release(named[1]) if named and named[1] in frame.machine.knowledge.libraries else value
     if isinstance(value, Table) and value.entries and isinstance(first := value.values[0], Release):
         return Release(first.library, len(value.entries) if value.complete else first.width)
     return next((each for _, each in options(value) if isinstance(each, Release)), value)

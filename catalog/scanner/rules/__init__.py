@@ -61,9 +61,9 @@ def on_call(frame: Frame, call: Call) -> None:
             return
 
 
-def on_own_call(frame: Frame, call: Call) -> None:
-    """A call into the project in which no write was found."""
-    _dispatch(frame, policies.on_call(frame, call) or pairs.on_call(frame, call))
+def on_own_call(frame: Frame, call: Call, *, may_apply: bool) -> None:
+    """A call into the project in which no write was found. With `may_apply`, it may act on its arguments later."""
+    _dispatch(frame, policies.on_call(frame, call) or (pairs.on_call(frame, call) if may_apply else []))
 
 
 def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> None:

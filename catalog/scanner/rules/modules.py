@@ -18,8 +18,6 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     # Taking a module out of the cache only makes it load again.
     if store.value is None or not frame.machine.knowledge.covers(name):
         return []
-    if frame.machine.project.find(name.partition(".")[0], 0, frame.path) is not None:
-        return []
     if not is_dotted(name):
         return [replace(store, owner=Unknown(shared=True), idiom="module")]
     package, _, last = name.rpartition(".")

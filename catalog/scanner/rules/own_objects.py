@@ -9,6 +9,7 @@ from catalog.scanner.values import (
     Instance,
     Module,
     Ref,
+    Release,
     Table,
     Unknown,
     Value,
@@ -46,7 +47,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
 def _remember(names: dict[str, Value], name: str, value: Value) -> None:
     """Keep what may become an owner or a replacement. Flags and counters change too often to be known."""
     telling = isinstance(value, Table) or any(
-        isinstance(each, Ref | Function | Class | Instance) for each in contents(value, 1)
+        isinstance(each, Ref | Function | Class | Instance | Release) for each in contents(value, 1)
     )
     shared = isinstance(value, Unknown) and value.shared and not is_given(value)
     before = names.get(name)

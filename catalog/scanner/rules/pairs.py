@@ -1,6 +1,7 @@
 """A row or call that pairs an upstream name with the project's replacement, for code out of sight to apply."""
 
 import ast
+import re
 
 from catalog.scanner.evaluation.names import dotted_object
 from catalog.scanner.frames import Call, Frame
@@ -8,6 +9,7 @@ from catalog.scanner.spelling import is_class_name, is_dotted
 from catalog.scanner.values import Class, Const, Function, Ref, Unknown, Value, options, text_of
 from catalog.scanner.writes import Store
 
+_DTYPE = re.compile(r"torch\.(b?float|u?int|bool|half|double|long|complex)\w*")
 # These take a name and a function too, and replace nothing.
 _OBSERVERS = ("hook", "register", "log", "warn", "print", "deprecat", "assert", "check", "import", "get")
 
@@ -57,6 +59,8 @@ def _paired(frame: Frame, node: ast.expr, dotted: str, named_by: Value, replacem
     owner, _, name = dotted.rpartition(".")
     knowledge = frame.machine.knowledge
     symbol = knowledge.symbol(dotted)
+    if knowledge.symbol(owner).kind in ("attribute", "function") or _DTYPE.fullmatch(owner):
+        return []
     if (
         not owner
         or symbol.kind == "module"

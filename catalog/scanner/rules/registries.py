@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.spelling import spell
-from catalog.scanner.values import UNKNOWN, Class, Const, Ref, Table, Unknown, Use, Value, text_of
+from catalog.scanner.values import UNKNOWN, Class, Const, Ref, Table, Unknown, Use, Value, is_data, text_of
 from catalog.scanner.writes import Store
 
 _AUTO = "transformers.models.auto"
@@ -42,6 +42,9 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     for suffix in _STORAGE:
         dotted = dotted.removesuffix(suffix)
     if re.match(r"torch\.(backends|.*\b_?config)\b", dotted):
+        return []
+    # torch keeps its run-time state in tables too, under keys that are computed.
+    if dotted.startswith("torch.") and text_of(store.key) is None and is_data([store.value]):
         return []
     table = Ref(_INTERFACES.get(dotted.rpartition(".")[2], dotted), store.owner.spelled)
     return [replace(store, owner=table, idiom="registry")]

@@ -38,7 +38,9 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if name in _LABELS:
         return []
     if name != "__class__" and (
-        owner.shared or _is_named_like_a_class(owner) or (name == "__init__" and is_code)
+        owner.shared
+        or _is_named_like_a_class(owner, _is_method(frame, name) or is_marker(name or ""))
+        or (name == "__init__" and is_code)
     ):
         is_passed = store.value is not None and is_given(store.value)
         changes_code = is_code or _is_method(frame, name) or (name and is_marker(name))
@@ -56,10 +58,11 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     return []
 
 
-def _is_named_like_a_class(owner: Unknown) -> bool:
+def _is_named_like_a_class(owner: Unknown, is_model_member: bool) -> bool:
     last = owner.name.rpartition(".")[2]
+    is_capitalised = is_class_name(last) and not last.isupper() and not owner.maker
     return bool(_CLASS_OR_MODULE.fullmatch(last)) or (
-        is_class_name(last) and not last.isupper() and not owner.maker
+        is_capitalised and (is_model_member or bool(owner.given))
     )
 
 

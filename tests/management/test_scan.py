@@ -1,0 +1,75 @@
+import io
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from catalog.models import Patch
+
+pytestmark = pytest.mark.django_db
+
+FIX = """from transformers import Trainer
+def fix(fused, net):
+    if fused:
+        Trainer.log = quiet
+    type(net).forward = fast
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "fix.py").write_text(FIX)
+    (tmp_path / "broken.py").write_text("def")
+    return str(tmp_path)
+
+
+def scan(*arguments):
+    output = io.StringIO()
+    call_command("scan", *arguments, stdout=output, stderr=io.StringIO())
+    return output.getvalue()
+
+
+def test_json_has_the_documented_fields(project):
+    result = json.loads(scan(project, "--json"))
+    documented = {
+        "path": "fix.py",
+        "line": 4,
+        "statement": None,
+        "written": "Trainer.log",
+        "target": "transformers.trainer.Trainer.log",
+        "library": "transformers",
+        "family": None,
+        "component": "trainer",
+        "role": "patch",
+        "scope": "process",
+        "replacement": "quiet",
+        "evidence": "scanned",
+    }
+    assert documented.items() <= result["patches"][0].items()
+    assert [file["path"] for file in result["skipped"]] == ["broken.py"]
+
+
+def test_the_table_shows_conditions_and_what_is_unknown(project):
+    lines = [" ".join(line.split()) for line in scan(project).splitlines()]
+    assert lines[:4] == [
+        "fix.py",
+        "4 patch transformers.trainer.Trainer.log <- quiet",
+        "when fused is on",
+        "5 patch type(net).forward (unresolved) <- fast",
+    ]
+    assert lines[-2].startswith("Skipped broken.py: syntax error at line 1")
+    assert "2 process-wide, of which 1 unresolved" in lines[-1]
+
+
+def test_saving_twice_adds_each_patch_once(project):
+    scan(project)
+    assert not Patch.objects.exists()
+    for _ in range(2):
+        scan(project, "--save", "acme/fast")
+    assert Patch.objects.count() == 2
+
+
+def test_bad_input_is_one_message_and_status_2(tmp_path):
+    with pytest.raises(CommandError, match="does not exist") as error:
+        scan(str(tmp_path / "nothing"))
+    assert error.value.returncode == 2

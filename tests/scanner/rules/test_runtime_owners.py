@@ -1,0 +1,39 @@
+import pytest
+
+START = "from types import MethodType\ndef fast(self): pass\ndef adapt(net, kind):\n    "
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("net.forward = MethodType(fast, net)", "?net.forward instance"),
+        ("net.head.score = fast.__get__(net.head)", "?net.head.score instance"),
+        ("net.generate = fast", "?net.generate instance"),
+        ("net.router.__class__ = Sharded", "?net.router.__class__ instance"),
+        ("type(net).forward = fast", "?type(net).forward"),
+        ("net.__class__.spin = fast", "?net.__class__.spin"),
+        ("sys.modules[net.__module__].spin = fast", "?sys.modules[net.__module__].spin"),
+        ("m = importlib.import_module(f'transformers.models.{kind}'); m.spin = fast", "?m.spin"),
+    ],
+)
+def test_an_owner_known_only_at_run_time_stays_unresolved(found, code, expected):
+    assert found(START + code) == [f"5 {expected}"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "net.config.use_cache = False",
+        "net.on_done = fast",
+        "net.weight.data = net.weight.data.half()",
+        "type(net).__name__ = kind",
+        "importlib.import_module(f'acme.{kind}').limit = 3",
+    ],
+)
+def test_plain_state_is_left_out(found, code):
+    assert found(START + code) == []
+
+
+def test_the_attribute_is_kept_where_there_is_no_target(scan):
+    (patch,) = scan(START + "net.forward = MethodType(fast, net)").patches
+    assert (patch.target, patch.attribute, patch.replacement) == (None, "forward", "fast")

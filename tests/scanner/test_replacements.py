@@ -1,0 +1,65 @@
+import pytest
+
+from tests.scanner.snippets import PRELUDE, texts
+
+OWN = """from functools import partial, wraps
+def fast(self, x, scale=1, **kw): pass
+class Fast:
+    def __init__(self, config): pass
+def make():
+    def inner(self, y): pass
+    return inner
+"""
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("fast", ("fast", 3, "self, x, scale=, **kw", "function")),
+        ("Fast", ("Fast", 4, "self, config", "class")),
+        ("classmethod(fast)", ("fast", 3, "self, x, scale=, **kw", "classmethod")),
+        ("staticmethod(fast)", ("fast", 3, "self, x, scale=, **kw", "static")),
+        ("partial(fast, 1, x=2)", ("fast", 3, "x=, scale=, **kw", "static")),
+        ("wraps(LlamaMLP.forward)(fast)", ("fast", 3, "self, x, scale=, **kw", "function")),
+        ("make()", ("make(...)", 7, "self, y", "function")),
+        ("lambda self: 'secret'", ("lambda", 9, "self", "function")),
+        ("property(fast)", ("fast", 3, None, None)),
+        ("unknown(fast, 'secret')", ("unknown(...)", 3, None, None)),
+        ("'secret'", (None, None, None, None)),
+    ],
+)
+def test_a_replacement_has_a_name_a_place_and_parameters(scan, value, expected):
+    result = scan(f"{OWN}LlamaMLP.forward = {value}")
+    (patch,) = result.patches
+    assert (
+        patch.replacement,
+        patch.replacement_line,
+        patch.replacement_params,
+        patch.replacement_binding,
+    ) == expected
+    assert "secret" not in str(result.to_json())
+
+
+def test_an_imported_replacement_is_traced_to_its_definition(scan_files):
+    files = {
+        "acme/kernels.py": "\n\ndef fused(self, x): pass",
+        "acme/fix.py": PRELUDE + "from acme.kernels import fused as quick\nLlamaMLP.forward = quick",
+    }
+    (patch,) = scan_files(files).patches
+    assert (patch.replacement, patch.replacement_name, patch.replacement_path) == (
+        "quick",
+        "fused",
+        "acme/kernels.py",
+    )
+
+
+def test_a_definition_per_release_gives_a_patch_per_release(scan):
+    code = """
+        if transformers.__version__ >= "5":
+            def fast(self, x): pass
+        else:
+            def fast(self, x, cache): pass
+        LlamaMLP.forward = fast
+    """
+    found = [(patch.replacement_params, texts(patch)) for patch in scan(code).patches]
+    assert found == [("self, x", ["transformers >= 5"]), ("self, x, cache", ["transformers < 5"])]

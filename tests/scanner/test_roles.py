@@ -1,0 +1,77 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("code", "role"),
+    [
+        ("kept = LlamaMLP.forward\nLlamaMLP.forward = kept", "restore"),
+        ("ml.LlamaMLP = LlamaMLP", "restore"),
+        ("LlamaMLP.forward = LlamaMLP._orig_forward", "restore"),
+        (
+            "kept = LlamaModel.from_pretrained.__func__\nLlamaModel.from_pretrained = classmethod(kept)",
+            "restore",
+        ),
+        ("def undo(original): LlamaMLP.forward = original", "restore"),
+        ("original_mlp = ml.LlamaMLP\nml.LlamaAttention = original_mlp", "patch"),
+        ("def original_forward(self): pass\nLlamaMLP.forward = original_forward", "patch"),
+        ("LlamaMLP.forward = wrap(LlamaMLP.forward)", "patch"),
+        ("LlamaMLP._orig_forward = LlamaMLP.forward", "bookkeeping"),
+        ("LlamaMLP._is_patched = True", "bookkeeping"),
+        ("LlamaMLP._acme_level = level", "bookkeeping"),
+        ("LlamaMLP.forward.__doc__ = ''", "bookkeeping"),
+        ("LlamaModel._supports_sdpa = False", "patch"),
+        ("transformers.modeling_utils._init_weights = False", "patch"),
+        ("def _spin(self): pass\nLlamaMLP._spin = _spin", "patch"),
+    ],
+)
+def test_the_role_follows_from_where_the_value_came(scan, code, role):
+    assert [patch.role for patch in scan(code).patches] == [role]
+
+
+def test_an_original_kept_in_a_global_is_restored_later(scan):
+    code = """
+        _kept = None
+        def turn_on():
+            global _kept
+            _kept = LlamaMLP.forward
+            LlamaMLP.forward = fast
+        def turn_off():
+            if _kept is not None:
+                LlamaMLP.forward = _kept
+    """
+    on, off = scan(code).patches
+    assert (on.role, on.undone, on.temporary, on.reads_original, off.role) == (
+        "patch",
+        True,
+        False,
+        True,
+        "restore",
+    )
+
+
+def test_an_original_kept_on_self_makes_a_temporary_patch(scan):
+    code = """
+        class Faster:
+            def __enter__(self):
+                self.kept = LlamaMLP.forward
+                LlamaMLP.forward = fast
+            def __exit__(self, *error):
+                LlamaMLP.forward = self.kept
+    """
+    on, off = scan(code).patches
+    assert (on.temporary, on.function, off.role) == (True, "Faster.__enter__", "restore")
+
+
+def test_deleting_what_the_file_added_is_a_restore(found):
+    code = "def on(): LlamaMLP.spin = fast\ndef off(): del LlamaMLP.spin"
+    assert found(code) == ["2 L.LlamaMLP.spin", "3 L.LlamaMLP.spin restore"]
+
+
+def test_a_plain_patch_is_neither_undone_nor_reading(scan):
+    (patch,) = scan("LlamaMLP.forward = fast").patches
+    assert (patch.undone, patch.temporary, patch.reads_original, patch.function) == (
+        False,
+        False,
+        False,
+        None,
+    )
