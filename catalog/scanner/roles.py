@@ -27,7 +27,7 @@ _BACKUP = re.compile(
 _MARK = re.compile(
     r"(^|_)(patched|patch|applied|installed|wrapped|hooked|fixed|done|marker|sentinel)(_|$)", re.I
 )
-_UNDOING = re.compile(r"(^|[._])(unpatch|restore|revert|undo|uninstall|unapply|__exit__)\w*$")
+_UNDOING = re.compile(r"(^|[._])(unpatch|restore|revert|undo|uninstall|remove|unapply|__exit__)\w*$")
 _LABELS = (
     "__doc__",
     "__name__",

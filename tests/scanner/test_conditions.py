@@ -31,6 +31,8 @@ def in_range(low=None, high=None):
         ("in_range('4.52', '5')", ["transformers >= 4.52", "transformers < 5"]),
         ("is_transformers_version('<', '4.45')", ["transformers < 4.45"]),
         ("is_torch_greater_or_equal('2.6')", ["torch >= 2.6"]),
+        ("model.transformers_version >= parse('4.53')", ["transformers >= 4.53"]),
+        ("getattr(ml, 'spin', None) is cfg.spin", ["modeling_llama.spin exists"]),
         ("hasattr(ml, 'LlamaMLP')", ["modeling_llama.LlamaMLP exists"]),
         ("getattr(ml, 'Spinner', None) is None", ["modeling_llama.Spinner is absent"]),
         ("'x' in inspect.signature(LlamaMLP.forward).parameters", ["LlamaMLP.forward takes x"]),
@@ -139,3 +141,8 @@ def test_a_dispatch_table_gives_the_family(scan):
     """
     (patch,) = scan(code).patches
     assert (texts(patch), patch.family) == (["^the model is llama"], "llama")
+
+
+def test_a_name_bound_before_the_try_is_a_fallback(scan):
+    result = scan("Cache = None\ntry:\n    from transformers import Cache\nexcept ImportError:\n    pass")
+    assert texts(result.imports[-1]) == ["ImportError is caught and a fallback is used"]

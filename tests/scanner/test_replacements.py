@@ -63,3 +63,9 @@ def test_a_definition_per_release_gives_a_patch_per_release(scan):
     """
     found = [(patch.replacement_params, texts(patch)) for patch in scan(code).patches]
     assert found == [("self, x", ["transformers >= 5"]), ("self, x, cache", ["transformers < 5"])]
+
+
+def test_a_static_method_read_through_its_class_is_a_plain_function(scan):
+    code = "class Kit:\n    @staticmethod\n    def fast(self, x): pass\nLlamaMLP.forward = Kit.fast"
+    (patch,) = scan(code).patches
+    assert (patch.replacement_params, patch.replacement_binding) == ("self, x", "function")

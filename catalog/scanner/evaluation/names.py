@@ -83,9 +83,9 @@ def attribute(frame: Frame, base: Value, name: str) -> Value:
         case Module():
             return _in_module(frame, base.stem, name) or Unknown(name)
         case Instance():
-            return _of_instance(frame, base, name)
+            return _unwrapped(_of_instance(frame, base, name))
         case Class():
-            return _of_class(frame, base, name)
+            return _unwrapped(_of_class(frame, base, name))
         case Release():
             return (
                 base
@@ -272,6 +272,16 @@ def _of_outside(frame: Frame, base: Ref, name: str) -> Value:
             module = module.rpartition(".")[0]
         return Const(module, loose=True) if name == "__module__" else Ref(f"{module}.__dict__")
     return outside(f"{base.dotted}.{name}", f"{base.spelled or base.dotted}.{name}")
+
+
+def _unwrapped(value: Value) -> Value:
+    """A static method, read through its class, is a plain function."""
+    is_static = isinstance(value, Function) and value.binding is Binding.STATIC and value.keywords is None
+    return (
+        replace(value, binding=Binding.FUNCTION, owner=None)
+        if is_static and isinstance(value, Function)
+        else value
+    )
 
 
 def _of_class(frame: Frame, base: Class, name: str) -> Value:

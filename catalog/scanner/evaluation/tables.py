@@ -17,10 +17,12 @@ from catalog.scanner.values import (
     choice,
     is_data,
     options,
+    text_of,
 )
 
-# How many plain values a table keeps of those that are added to it.
+# How many plain values a table keeps of those that are added to it, and how many under known keys.
 _PLAIN_ENTRIES = 24
+_NAMED_ENTRIES = 100
 
 
 def elements(frame: Frame, iterable: Value) -> list[Entry]:
@@ -89,11 +91,8 @@ def store(frame: Frame, table: Table, key: Value | None, value: Value) -> None:
     is_plain = is_data([value, key])
     frame.machine.facts.progress += not is_plain
     table.complete = False
-    if (
-        not is_plain
-        or (len(table.entries) < _PLAIN_ENTRIES and not isinstance(value, Table))
-        or not table.entries
-    ):
+    room = _NAMED_ENTRIES if text_of(key) else 0 if isinstance(value, Table) else _PLAIN_ENTRIES
+    if not is_plain or len(table.entries) <= room:
         table.add(Entry(value, key if table.keyed else None, tuple(frame.guards)))
 
 

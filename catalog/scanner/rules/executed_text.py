@@ -4,6 +4,7 @@ import re
 
 from catalog.domain.scan import Unread
 from catalog.scanner.frames import Call, Frame
+from catalog.scanner.spelling import is_dotted
 from catalog.scanner.values import HOLE, UNKNOWN, Const, Ref, Unknown, options, pattern_of
 from catalog.scanner.writes import Store
 
@@ -25,7 +26,9 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
         return []
     key = UNKNOWN if HOLE in assigned[2] else Const(assigned[2])
     written = re.sub(f"{HOLE}+", "*", f"exec({assigned[1]}.{assigned[2]})")[:200]
-    return [Store(call.node, Unknown(shared=True), key, UNKNOWN, "exec", written=written)]
+    is_spelt_out = is_dotted(assigned[1]) and frame.machine.knowledge.covers(assigned[1])
+    owner = Ref(assigned[1]) if is_spelt_out else Unknown(shared=True)
+    return [Store(call.node, owner, key, UNKNOWN, "exec", written=written)]
 
 
 def _is_code(frame: Frame, assigned: re.Match[str]) -> bool:

@@ -62,7 +62,8 @@ def _inside(value: Value) -> list[Value]:
     if isinstance(value, Instance) and not value.generic:
         return list(value.names.values())
     if isinstance(value, Table):
-        return value.values[:20]
+        # A table keyed by classes holds the rules of other classes.
+        return [entry.value for entry in value.entries[:20] if entry.key is None or text_of(entry.key)]
     return list(value.parts) if isinstance(value, Unknown) else []
 
 

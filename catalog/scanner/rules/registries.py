@@ -69,6 +69,7 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
         return _overridden(frame, call, name, first)
     if not (
         name.isupper()
+        or name == "__dict__"
         or name in _INTERFACES
         or re.fullmatch(r"_[a-z_]*(mapping|registry|content|classes|modules)", name)
     ):

@@ -14,6 +14,7 @@ import pytest
         ("import vllm.lora as v; v.Manager.load = fast", "vllm.lora.Manager.load"),
         ("LlamaModel._no_split_modules += ['Block']", "L.LlamaModel._no_split_modules"),
         ("size, LlamaMLP.forward = 1, fast", "L.LlamaMLP.forward"),
+        ("vars(ml).update(rotate_half=fast)", "L.rotate_half"),
         ("del LlamaMLP.forward", "L.LlamaMLP.forward"),
         ("vars(ml)['rotate_half'] = fast", "L.rotate_half"),
         ("ml.__dict__['rotate_half'] = fast", "L.rotate_half"),

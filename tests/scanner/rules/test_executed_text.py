@@ -17,6 +17,10 @@ def test_an_assignment_in_text_is_an_unresolved_patch(found):
     assert found("def f(where): exec(f'{where}.spin = fast')") == ["2 ?exec(*.spin)"]
 
 
+def test_an_assignment_that_is_spelt_out_has_its_target(found):
+    assert found("exec('transformers.Trainer.log = fast')") == ["2 transformers.trainer.Trainer.log"]
+
+
 @pytest.mark.parametrize(
     "code",
     [

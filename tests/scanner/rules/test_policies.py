@@ -17,3 +17,13 @@ def test_methods_are_recorded_and_sub_modules_are_counted(scan):
 def test_settings_by_class_are_no_policy(scan):
     result = scan("LIMITS = {LlamaMLP: {'forward': 3, 'label': 'mlp'}}")
     assert (result.patches, result.unread) == ((), ())
+
+
+def test_a_call_does_not_borrow_the_methods_of_other_classes(found):
+    code = """
+        from other import Rule, extend
+        def split(self, x): pass
+        rules = {LlamaMLP: Rule({"forward": split})}
+        extend(rules, LlamaModel)
+    """
+    assert found(code) == ["4 L.LlamaMLP.forward instance"]
