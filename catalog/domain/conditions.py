@@ -75,7 +75,7 @@ class Condition:
                 return at.exists(self.name)
             case Kind.PARAMETER:
                 signature = at.signature(self.name)
-                return signature and any(found.name == self.value for found in signature.parameters)
+                return self.value in signature.labels if signature else None
             case Kind.FAMILY:
                 return False if all(at.has_family(name) is False for name in self.names) else None
             case Kind.TYPE_CHECKING | Kind.TRY:

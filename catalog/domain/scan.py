@@ -53,7 +53,7 @@ class SourceInfo:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        typed = {"kind": SourceKind(data["kind"]), "packages": tuple(data.get("packages") or ())}
+        typed: Json = {"kind": SourceKind(data["kind"]), "packages": tuple(data.get("packages") or ())}
         return cls(**_known(cls, data) | typed)
 
 
@@ -97,7 +97,7 @@ class ScannedPatch:
     @classmethod
     def from_json(cls, data: Json) -> Self:
         words = {"component": Component, "role": Role, "scope": Scope, "replacement_binding": Binding}
-        typed = {key: word(data[key]) for key, word in words.items() if data.get(key)}
+        typed: Json = {key: word(data[key]) for key, word in words.items() if data.get(key)}
         return cls(**_known(cls, data) | typed | _conditions(data))
 
 
@@ -126,11 +126,8 @@ class ScannedImport:
     @classmethod
     def from_json(cls, data: Json) -> Self:
         part = Part(data["part"]) if data.get("part") else None
-        return cls(
-            **_known(cls, data)
-            | {"part": part, "loaded_by": tuple(data.get("loaded_by", ()))}
-            | _conditions(data)
-        )
+        typed: Json = {"part": part, "loaded_by": tuple(data.get("loaded_by", ()))}
+        return cls(**_known(cls, data) | typed | _conditions(data))
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -174,15 +174,15 @@ def _patch(sighting: Sighting, replacement: Replacement, conditions: When) -> Sc
         write.site.path,
         write.site.line,
         written,
-        target=target and target.name,
-        library=target and target.library,
-        family=target and target.family,
+        target=target.name if target else None,
+        library=target.library if target else None,
+        family=target.family if target else None,
         component=component_of(target.name if target else written),
         role=sighting.role,
         scope=Scope.INSTANCE if store.on_instance else Scope.PROCESS,
         replacement=(defined if write.distance else None) or spelled or defined or replacement.name,
         replacement_name=replacement.name if replacement.place else None,
-        import_path=target and target.import_path,
+        import_path=target.import_path if target else None,
         function=write.function,
         replacement_path=replacement.place and replacement.place.path,
         replacement_line=replacement.place and replacement.place.line,
@@ -211,7 +211,7 @@ def _written(write: Write, is_resolved: bool) -> str:
         return f'sys.modules["{owner}.{name}"]'.replace('".', '"')
     if store.is_item:
         return f"{owner}[{name}]" if name == "*" else f'{owner}["{name}"]'
-    if is_resolved or name.isidentifier() and text_of(store.key):
+    if is_resolved or (name.isidentifier() and text_of(store.key)):
         return f"{owner}.{name}"[: limits.NAME_LENGTH]
     arguments = getattr(store.node, "args", [])
     return f"setattr({owner}, {spell(arguments[1]) if len(arguments) > 1 else 'name'})"
@@ -244,7 +244,7 @@ def _ends(restore: Write, patch: Write) -> bool:
 
 
 def _with_aims(patches: list[ScannedPatch]) -> Iterator[ScannedPatch]:
-    """A patch on torch, or on an unknown owner, is aimed at the one family that the code around it concerns."""
+    """A patch on torch is aimed at the one family that the code around it concerns."""
     families: dict[tuple[str, str | None], set[str]] = defaultdict(set)
     for patch in patches:
         if patch.family and patch.function and patch.library == "transformers":

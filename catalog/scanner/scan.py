@@ -97,7 +97,7 @@ def _scan(
 
 
 def _own_packages(paths: list[str]) -> set[str]:
-    """A library's own source does not patch that library. In a folder that is a package, none is top-level."""
+    """A library's own source does not patch that library. A folder that is a package holds none."""
     folders = [path.removesuffix("/__init__.py") for path in paths if path.endswith("/__init__.py")]
     names = {folder.removeprefix(root) for folder in folders for root in PACKAGE_ROOTS}
     return set() if "__init__.py" in paths else names
@@ -112,7 +112,7 @@ def _own_words(info: SourceInfo) -> set[str]:
 
 @contextmanager
 def _room_to_work() -> Iterator[None]:
-    """The collector would walk millions of live syntax nodes again and again, and `elif` chains nest deeply."""
+    """The collector would walk millions of live syntax nodes many times, and `elif` chains nest deeply."""
     was_collecting, depth = gc.isenabled(), sys.getrecursionlimit()
     gc.disable()
     sys.setrecursionlimit(max(depth, limits.PYTHON_FRAMES))

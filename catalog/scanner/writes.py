@@ -69,7 +69,7 @@ def record(frame: Frame, store: Store) -> None:
         store if site == statement else replace(store, written="", value_node=None),
         statement,
         site,
-        function and function.name,
+        function.name if function else None,
         stack[-1].place,
         len(stack) - 1 - holder,
         tuple(guard for each in reversed(stack[: holder + 1]) for guard in each.guards),

@@ -25,7 +25,8 @@ def open_source(
 ) -> Iterator[Source]:
     """Open a folder, file, wheel, sdist, git directory, git URL or `name==version`.
 
-    `commit` chooses a commit, branch or tag of a repository. With `hosts`, a git URL must be https on one of them.
+    `commit` chooses a commit, branch or tag of a repository.
+    With `hosts`, a git URL must be https on one of them.
     """
     with ExitStack() as stack:
         if git.is_git_url(text) or "://" in text:

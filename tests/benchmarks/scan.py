@@ -65,10 +65,9 @@ def main() -> int:
         first, found = timed_scans(home, options.sources)
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         again, _ = timed_scans(home, options.sources)
+        cpu = usage.ru_utime + usage.ru_stime
         megabytes = CORES * usage.ru_maxrss // 1024
-        print(
-            f"scan: {first:.1f} s on {CORES} cores, {usage.ru_utime + usage.ru_stime:.1f} CPU s, {found} records"
-        )
+        print(f"scan: {first:.1f} s on {CORES} cores, {cpu:.1f} CPU s, {found} records")
         print(f"memory: at most {megabytes} MB (the largest worker's peak, times {CORES})")
         print(f"rescan: {again:.2f} s, {first / again:.0f} times faster")
         holds = megabytes < 1024 and first / again >= 10

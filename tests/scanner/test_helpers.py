@@ -1,6 +1,6 @@
 """Classes, modules and names are followed through the project's own helpers, tables and objects."""
 
-from tests.scanner.snippets import LLAMA, PRELUDE, brief
+from tests.scanner.snippets import LLAMA, brief
 
 
 def test_a_patch_stands_at_the_line_that_names_the_attribute(found):
@@ -28,7 +28,13 @@ def test_a_helper_is_known_by_its_body_and_not_by_its_name(found):
 def test_helpers_are_followed_across_files_and_through_each_other(scan_files):
     files = {
         "acme/__init__.py": "",
-        "acme/a_use.py": "import torch\nfrom .m import swap as s\ndef fast(x): pass\ndef run():\n    s(torch, 'cat', fast)",
+        "acme/a_use.py": """
+            import torch
+            from .m import swap as s
+            def fast(x): pass
+            def run():
+                s(torch, "cat", fast)
+        """,
         "acme/m.py": "from .z import put\ndef swap(thing, key, new):\n    put(new, where=thing, name=key)",
         "acme/z.py": "def put(value, *, where, name):\n    setattr(where, name, value)",
     }
@@ -176,8 +182,28 @@ def test_a_decorator_that_only_lists_a_patcher_adds_nothing(found):
 
 def test_a_finder_in_another_file_gives_the_owner(scan_files):
     files = {
-        "acme/find.py": PRELUDE
-        + "def optional(name):\n  try: return importlib.import_module(name)\n  except ImportError: return None",
-        "acme/fix.py": f"from acme.find import optional\ndef fix():\n  m = optional('{LLAMA}')\n  if m: m.spin = 3",
+        "acme/find.py": """
+            import importlib
+            def optional(name):
+                try: return importlib.import_module(name)
+                except ImportError: return None
+        """,
+        "acme/fix.py": f"""
+            from acme.find import optional
+            def fix():
+                if found := optional("{LLAMA}"):
+                    found.spin = 3
+        """,
     }
     assert list(map(brief, scan_files(files).patches)) == ["4 L.spin"]
+
+
+def test_a_class_attribute_that_a_foreign_base_overwrites_is_no_owner(found):
+    code = """
+        class Saving:
+            def save(self):
+                self.config._name = "x"
+        class Model(Saving, transformers.PreTrainedModel):
+            config = transformers.LlamaConfig
+    """
+    assert found(code) == []

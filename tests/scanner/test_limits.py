@@ -42,7 +42,7 @@ def test_a_file_that_cannot_be_parsed_is_reported_and_the_rest_is_read(scan_file
         "class A(A): pass\nclass B(A, B): pass\nB.x.y",
         "x = ''\n" + "".join(f"if a{n}: x += 'p{n}'\n" for n in range(100)),
         "x = 'a'.split(1, 2, 3); y = '%s %s' % (); z = '{9}{'.format(); w = [][5]; v = 'a'.rpartition('')",
-        "import transformers\nif transformers.__version__ >= '9' * 5000 or transformers.__version__ < (): pass",
+        "v = transformers.__version__\nif v >= 'x' or v < () or v in 3 or v.startswith(()): pass",
     ],
     ids=lambda code: code[:20],
 )

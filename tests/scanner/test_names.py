@@ -100,6 +100,6 @@ def test_a_library_does_not_patch_itself(scan_files):
     files = {
         "vllm/__init__.py": "",
         "vllm/engine.py": "class Engine: pass",
-        "vllm/fix.py": "from vllm.engine import Engine\nfrom vllm._C import ops\nEngine.step = fast\nops.add = fast",
+        "vllm/fix.py": "from vllm.engine import Engine\nimport vllm._C as c\nEngine.step = c.add = fast",
     }
     assert scan_files(files).patches == ()

@@ -152,9 +152,9 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
     if len(machine.facts.writes) == before:
         is_kept = machine.facts.progress > progress or isinstance(result, Instance | Table)
         rules.on_own_call(frame, call, may_apply=is_kept or not is_followed)
-    if not isinstance(result, Test | Choice) or not _is_about_release(result):
-        if (test := versions.from_name(frame, call)) is not None:
-            return test
+    test = versions.from_name(frame, call)
+    if test and not (result and _is_about_release(result)):
+        return test
     if result is None or (isinstance(result, Unknown) and not result.name and not result.shared):
         made = _result(frame, call)
         return replace(made, inspected=True) if isinstance(result, Unknown) and result.inspected else made

@@ -33,7 +33,7 @@ class Helpers:
         return bool(self._uses.get(function.place))
 
     def is_informed(self, function: Function, arguments: Names) -> bool:
-        """Whether a call tells a helper something. A caller that only passes its parameter on is a helper too."""
+        """Whether a call tells a helper something. A caller that passes a parameter on is one too."""
         informed = False
         for parameter, use in sorted(self._uses.get(function.place, ()), key=str):
             if value := arguments.get(parameter):

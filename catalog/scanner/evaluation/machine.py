@@ -63,7 +63,7 @@ class Machine:
             self.load(path)
 
     def explore(self, path: str) -> None:
-        """Run the functions that may matter in one file, and then the callers of any helper that this finds."""
+        """Run the functions that may matter in one file, then the callers of the helpers among them."""
         for unit in sorted(self.project.outlines[path].functions, key=lambda unit: unit.name != "__init__"):
             if self.relevance.is_seed(unit):
                 self.run_unit(unit)
@@ -77,7 +77,7 @@ class Machine:
             self._run_alone(function)
 
     def close(self) -> None:
-        """Cut the cycles between scopes and their functions, so that the syntax trees go without a collection."""
+        """Cut the cycles between scopes and their functions, so that the trees go without a collection."""
         for scope in self._scopes.values():
             for value in scope.names.values():
                 if isinstance(value, Class):
@@ -114,7 +114,7 @@ class Machine:
         defaults = list(zip(reversed(positional), reversed(signature.defaults), strict=False))
         for parameter, default in defaults + list(
             zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
-        ):  # type: ignore[arg-type]
+        ):
             if default is not None and parameter.arg not in arguments:
                 arguments[parameter.arg] = expressions.evaluate(frame, default)
         frame.scope.names.update(arguments)
@@ -174,7 +174,7 @@ class Machine:
         if isinstance(imported, Ref):
             frame.run.needs.append(imported.dotted)
             if frame.caller is None and self.knowledge.is_indexed(imported.dotted):
-                function = frame.function and frame.function.name
+                function = frame.function.name if frame.function else None
                 seen = SeenImport(frame.at(node), imported.dotted, function, frame.place)
                 self.facts.imports[seen].append(tuple(frame.guards))
         elif isinstance(imported, Module) and frame.caller is None:
@@ -196,9 +196,9 @@ class Machine:
         """Most functions are never run, and their trees would fill the memory."""
         for unit in self.project.outlines[path].functions:
             function = self._functions.get(unit.place)
-            if function and isinstance(function.node, Def) and unit.length > _SHED_LINES:
-                if not (self.relevance.is_seed(unit) or unit.place in self._results):
-                    function.node.body = []
+            is_idle = unit.length > _SHED_LINES and unit.place not in self._results
+            if function and isinstance(function.node, Def) and is_idle and not self.relevance.is_seed(unit):
+                function.node.body = []
 
     def _restore_bodies(self, path: str) -> None:
         for node in statements_in(self.project.take_tree(path).body):

@@ -158,7 +158,8 @@ def module_named(frame: Frame, name: Value, package: Value | None = None) -> Val
 
 def dotted_object(frame: Frame, dotted: str) -> Value:
     """What an absolute dotted name stands for, inside the project or out."""
-    module, names = dotted, []
+    module = dotted
+    names: list[str] = []
     while module and frame.machine.project.find(module, 0, frame.path) is None:
         module, _, last = module.rpartition(".")
         names.insert(0, last)
@@ -198,7 +199,7 @@ def is_switch(value: Value) -> bool:
     *holders, last = value.name.lower().split(".")
     settings = any(holder.endswith(("cfg", "config", "args", "options", "settings")) for holder in holders)
     named = last.lstrip("_").startswith(("$", "use_", "enable_", "disable_"))
-    return is_name_like(value.name) and (settings or named or (value.given and not holders))
+    return is_name_like(value.name) and (settings or named or (bool(value.given) and not holders))
 
 
 def _minor(base: Release, name: str) -> Value:
@@ -309,12 +310,23 @@ def _of_instance(frame: Frame, base: Instance, name: str) -> Value:
         return unknown if declared.is_property else bound
     heirs = base.of.heirs[:_MOST_HEIRS] if base.generic else []
     found = [each.assigned[name] for each in lineage + heirs if name in each.assigned]
-    overrides = [forced(frame, each.names[name]) for each in heirs if name in each.names]
+    overrides = [
+        forced(frame, each.names[name])
+        for each in heirs
+        if name in each.names and not _may_shadow(each, name)
+    ]
     found += [value for value in overrides if not is_data([value]) and not isinstance(value, Function)]
     if declared and not found and not isinstance(declared, Const | Unknown):
         return declared
     # Code out of sight may have given the object a value of its own.
     return choice(((), value) for value in [*found, *filter(None, [declared]), unknown])
+
+
+def _may_shadow(kind: Class, name: str) -> bool:
+    """A base class out of sight may give each object its own value, as a model's base does with `config`."""
+    bases = [base.dotted for each in kind.lineage() for base in each.bases if isinstance(base, Ref)]
+    is_foreign = any(not base.startswith(("abc.", "builtins.", "typing.")) for base in bases)
+    return is_foreign and not name.lower().endswith(("cls", "class", "module"))
 
 
 def _in_table(frame: Frame, table: Table, key: Value) -> Value:

@@ -86,9 +86,12 @@ class Relevance:
         hot = set(self._model_libraries)
         for each in outline.top.imports:
             is_mock = each.module.rpartition(".")[2] == "mock" or each.module == "importlib"
-            if is_mock or self._is_outside(each.module, each.level, outline.top):
-                hot.add(each.binds)
-            elif each.name and self._is_passed_on(each.module, each.level, each.name, path):
+            if (
+                is_mock
+                or self._is_outside(each.module, each.level, outline.top)
+                or each.name
+                and self._is_passed_on(each.module, each.level, each.name, path)
+            ):
                 hot.add(each.binds)
         return frozenset(_with_variables(outline, hot))
 

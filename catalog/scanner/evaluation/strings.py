@@ -24,9 +24,8 @@ from catalog.scanner.values import (
     pattern_of,
 )
 
-_PURE = frozenset(
-    "split rsplit partition rpartition replace lower upper title capitalize strip lstrip rstrip"
-    " removeprefix removesuffix startswith endswith count".split()
+_PURE = re.compile(
+    "r?split|r?partition|[lr]?strip|replace|lower|upper|title|capitalize|remove(pre|suf)fix|(start|end)swith"
 )
 _FIELD = re.compile(r"\{(\w*)\}")
 
@@ -63,7 +62,7 @@ def method(text: Const | Text, call: Call) -> Value:
             return Release(first.library, len(items.entries))
         return concatenate([part for value in items.values for part in (text, value)][1:])
     arguments = [_plain(value) for value in call.everything]
-    if call.name not in _PURE or UNKNOWN in arguments:
+    if not _PURE.fullmatch(call.name) or UNKNOWN in arguments:
         return UNKNOWN
     if call.name == "replace" and len(pattern_of(text)) * len(str(arguments)) > 100 * limits.TEXT_LENGTH:
         return UNKNOWN
@@ -77,7 +76,7 @@ def method(text: Const | Text, call: Call) -> Value:
         return Table.of(_like(text, part) for part in result[: limits.TABLE_ENTRIES])
     if isinstance(text, Text) or text.loose:
         return UNKNOWN
-    return Test(ALWAYS if result else NEVER) if isinstance(result, bool) else Const(result)
+    return Test(ALWAYS if result else NEVER)
 
 
 def _format(template: Const | Text, call: Call) -> Value:

@@ -99,9 +99,12 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:
         return compare(frame, right, op, left)
     if op == "in":
         return _contains(frame, right, left)
-    if op in ("is", "==") and isinstance(right, Const) and isinstance(right.value, bool):
-        if isinstance(left, Test | Unknown):
-            return truth(frame, left) if right.value else negate(truth(frame, left))
+    if (
+        op in ("is", "==")
+        and isinstance(left, Test | Unknown)
+        and isinstance(flag := getattr(right, "value", None), bool)
+    ):
+        return truth(frame, left) if flag else negate(truth(frame, left))
     if isinstance(left, Const) and isinstance(right, Const):
         return _between_constants(left, "==" if op == "is" else op, right)
     if op == "==" and (chosen := selects(frame, left, [right]) or selects(frame, right, [left])):

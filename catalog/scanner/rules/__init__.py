@@ -62,7 +62,7 @@ def on_call(frame: Frame, call: Call) -> None:
 
 
 def on_own_call(frame: Frame, call: Call, *, may_apply: bool) -> None:
-    """A call into the project in which no write was found. With `may_apply`, it may act on its arguments later."""
+    """A call into the project that wrote nothing. With `may_apply`, it may act on its arguments later."""
     _dispatch(frame, policies.on_call(frame, call) or (pairs.on_call(frame, call) if may_apply else []))
 
 

@@ -13,5 +13,6 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
     if len(call.arguments) != expected:
         return []
     owner, key = call.arguments[:2]
-    nodes = {"owner_node": call.argument_node(0), "value_node": call.argument_node(2)}
-    return [Store(call.node, owner, key, call.argument(2), "setattr", **nodes)]  # type: ignore[arg-type]
+    store = Store(call.node, owner, key, call.argument(2), "setattr")
+    store.owner_node, store.value_node = call.argument_node(0), call.argument_node(2)
+    return [store]

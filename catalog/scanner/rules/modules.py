@@ -7,6 +7,7 @@ from catalog.scanner.spelling import is_dotted, spell
 from catalog.scanner.values import UNKNOWN, Const, Instance, Ref, Table, Unknown, Use, pattern_of
 from catalog.scanner.writes import Store
 
+_META_PATH = Ref("sys.meta_path")
 _MODULES = Ref("sys.modules")
 
 

@@ -1,4 +1,4 @@
-"""A row or call that pairs an upstream name with the project's replacement, for code out of sight to apply."""
+"""A row or call that pairs an upstream name with the project's replacement, for unseen code to apply."""
 
 import ast
 import re

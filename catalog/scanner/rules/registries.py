@@ -15,9 +15,8 @@ _INTERFACES = {
     "AttentionMaskInterface": "transformers.masking_utils.ALL_MASK_ATTENTION_FUNCTIONS",
     "ExpertsInterface": "transformers.integrations.moe.ALL_EXPERTS_FUNCTIONS",
 }
-_REGISTRARS = {
-    "register_checkpoint_conversion_mapping": "transformers.conversion_mapping._checkpoint_conversion_mapping_cache"
-}
+_CONVERSIONS = "transformers.conversion_mapping._checkpoint_conversion_mapping_cache"
+_REGISTRARS = {"register_checkpoint_conversion_mapping": _CONVERSIONS}
 _AUTO_TABLES = {
     "AutoConfig": f"{_AUTO}.configuration_auto.CONFIG_MAPPING",
     "AutoTokenizer": f"{_AUTO}.tokenization_auto.TOKENIZER_MAPPING",

@@ -1,4 +1,4 @@
-"""Writes to an owner that is known only at run time: one model object, or a class or module that was looked up."""
+"""Writes to an owner known only at run time: one model object, or a looked-up class or module."""
 
 import re
 from dataclasses import replace
