@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from catalog.domain.errors import InputError
-from catalog.domain.scan import Json, Scan
+from catalog.domain.scan import Json, Part, Scan
 from catalog.domain.vocabulary import Happening, Origin, SnapshotKind, Subject
 from catalog.formats import entries, fields, values
 from catalog.formats.document import FORMAT, Document, SightingRecord, SnapshotRecord
@@ -30,6 +30,21 @@ _SIGHTING = {
     "path": values.name,
     "line": optional(values.line_number),
     "retracted": values.yes_or_no,
+}
+_FACTS = fields.PATCH | dict.fromkeys(("attribute", "replacement_name"), optional(values.text))
+_SOURCE: dict[str, values.Check] = {
+    **dict.fromkeys(("ref", "distribution", "version", "date"), optional(values.name)),
+    "packages": values.texts,
+    "requires": lambda ranges: values.texts([*ranges, *ranges.values()]),
+}
+# The fields of a skipped file, an unread idiom and an import. They are stored as they came.
+_IN_A_FILE: dict[str, values.Check] = {
+    **dict.fromkeys(("path", "name", "reason", "kind"), values.text),
+    "line": values.whole_number,
+    "function": optional(values.text),
+    "conditions": values.conditions,
+    "part": optional(Part),
+    "loaded_by": values.texts,
 }
 _DECISION = {
     "reason": optional(values.text),
@@ -95,14 +110,12 @@ def _snapshot(record: Any) -> SnapshotRecord:
         return SnapshotRecord(**found)
     try:
         scan = Scan.from_json(record["summary"]).to_json()
-        imports = record.get("imports") or []
-        if not all(isinstance(each["name"], str) and isinstance(each["path"], str) for each in imports):
-            raise TypeError
-        checked(
-            scan["source"], dict.fromkeys(("ref", "distribution", "version", "date"), optional(values.name))
-        )
-        for name in [*scan["source"]["packages"], *(file["path"] for file in scan["skipped"])]:
-            values.text(name)
+        imports = values.items(record.get("imports"))
+        checked(scan["source"], _SOURCE)
+        for each in [*scan["skipped"], *scan["unread"], *imports]:
+            checked(each, _IN_A_FILE, required=["path"])
+        for each in imports:
+            checked(each, {}, required=["name", "line"])
     except (KeyError, TypeError, ValueError, AttributeError):
         raise InputError('"summary" and "imports" are not as an export writes them') from None
     summary = {part: values.storable(scan[part]) for part in ("source", "skipped", "unread")}
@@ -121,6 +134,8 @@ class _SightingReader:
         repository, kind, ref = (str(record[field]) for field in _SNAPSHOT)
         if (repository.lower(), kind, ref) not in self.snapshots:
             raise InputError(f'its snapshot, {kind} {ref} of {repository}, is not under "snapshots"')
+        if kind != SnapshotKind.LIST and not found.get("line"):
+            raise InputError('"line" is missing')
         facts = self._facts(found["patch"], record["facts"])
         return SightingRecord(repository=repository, kind=kind, ref=ref, facts=facts, **found)
 
@@ -132,7 +147,7 @@ class _SightingReader:
         new = {
             field: value for field, value in given.items() if field not in before or before[field] != value
         }
-        known = checked(new, fields.PATCH)
+        known = checked(new, _FACTS)
         values.storable({field: value for field, value in new.items() if field not in known})
         merged = facts | new | known
         self.latest[patch] = given, {field: merged[field] for field in given}

@@ -1,6 +1,7 @@
 """Checks for single values. Each returns the value in its one stored form, or says what is wrong with it."""
 
 import json
+import marshal
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -9,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from catalog.domain import limits
-from catalog.domain.conditions import Condition
+from catalog.domain.conditions import COMPARISONS, Condition, Kind
 from catalog.domain.errors import InputError
 from catalog.formats.statements import shorten
 from catalog.formats.text import unify_newlines
@@ -39,6 +40,18 @@ def text(value: Any, length: int = limits.TEXT_LENGTH) -> str:
     if _UNSTORABLE.search(value):
         raise InputError("holds a NUL or a broken Unicode character")
     return unify_newlines(value)
+
+
+def texts(value: Any) -> list[str]:
+    if not isinstance(value, list):
+        raise refuse("a list", value)
+    return list(map(text, value))
+
+
+def whole_number(value: Any) -> int:
+    if type(value) is not int:
+        raise refuse("a whole number", value)
+    return value
 
 
 def name(value: Any) -> str:
@@ -149,15 +162,24 @@ def list_of(check: Check) -> Check:
 
 def conditions(value: Any) -> list[dict[str, Any]]:
     try:
-        return [_condition(json.dumps(each)) for each in items(value)]
+        return [_condition(marshal.dumps(each, 2)) for each in items(value)]
     except (KeyError, ValueError, TypeError, AttributeError, IndexError, RecursionError):
         raise refuse("conditions as a scan writes them", value) from None
 
 
 @lru_cache(maxsize=4096)
-def _condition(written: str) -> dict[str, Any]:
+def _condition(packed: bytes) -> dict[str, Any]:
     """The patches of one function share their conditions, so each is checked once."""
-    return dict(storable(Condition.from_json(json.loads(written)).to_json()))
+    return dict(storable(_well_formed(Condition.from_json(marshal.loads(packed))).to_json()))
+
+
+def _well_formed(condition: Condition) -> Condition:
+    texts([condition.name, condition.op, condition.value, *condition.names])
+    if condition.kind is Kind.VERSION and condition.op not in COMPARISONS:
+        raise ValueError(condition.op)
+    for term in condition.terms:
+        _well_formed(term)
+    return condition
 
 
 def storable(value: Any) -> Any:

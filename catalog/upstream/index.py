@@ -32,6 +32,7 @@ class SymbolIndex:
         self.fingerprint = self.database.meta["fingerprint"]
         self._memory: Memory = {}
         self._histories = lru_cache(maxsize=50_000)(self._history)
+        self._classes = lru_cache(maxsize=50_000)(self._classes_named)
         self._subclasses = lru_cache(maxsize=2)(self._subclasses_at)
         self._positions = {
             library: {version: at for at, version in enumerate(versions)}
@@ -79,6 +80,9 @@ class SymbolIndex:
 
     def classes_named(self, name: str) -> list[str]:
         """The canonical paths of the classes that any release defines by this name, the latest first."""
+        return list(self._classes(name))
+
+    def _classes_named(self, name: str) -> list[str]:
         last_seen = {}
         for place, timeline in self.database.everywhere(name, scopes=SELF).items():
             defined = [(at, found if found and found.kind == Kind.CLASS else None) for at, found in timeline]

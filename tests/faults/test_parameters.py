@@ -59,8 +59,9 @@ PLAUSIBLE = [
 FILTERS = (ChangeFilter, ArchitectureFilter, FileFilter, RepositoryFilter, TargetFilter)
 NAMES = sorted(
     {name for each in FILTERS for name in each.base_filters}
-    | {"page", "page_size", "from", "to", "p", "package", "name", "lang", "version", "format"}
+    | {"page", "page_size", "from", "to", "p", "lang", "version", "format"}
 )
+AUDIT_NAMES = ["pin", "pin", "guess", "seen", "error", "architecture", "remote", "unknown_packages"]
 ADMIN_NAMES = [
     "q",
     "p",
@@ -131,7 +132,8 @@ def test_no_query_string_breaks_a_public_address(client, rounds):
         path = filled(route, known_parts(route))
         assert client.get(path).status_code in (200, 405), path
         tries = 2 if route in ("/api/v1/schema/", "/api/docs/") or "<" in route else 25
-        addresses += [f"{path}?{query}" for query in queries(chance, NAMES, tries * rounds)]
+        names = AUDIT_NAMES if route == "/audit/" else NAMES
+        addresses += [f"{path}?{query}" for query in queries(chance, names, tries * rounds)]
     addresses += [f"/patches/?{urlencode({'q': text})}" for text in AWKWARD] + ["/patches/?q=%ff%ed%a0%80"]
     assert failures(client, addresses) == []
 

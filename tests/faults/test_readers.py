@@ -6,21 +6,25 @@ import random
 import tarfile
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from django.db import transaction
 
+from catalog.domain.conditions import Condition, Kind
 from catalog.domain.errors import InputError
+from catalog.domain.scan import Part, ScannedImport, Skipped, Unread
 from catalog.scanner.scan import scan_source
 from catalog.sources.opening import open_source
 from tests.factories import (
     KERNELS,
+    LLAMA,
+    PATH,
     ROWS,
     backup,
     commit,
     curate,
-    empty_the_catalog,
-    load_sample,
+    load_json,
     load_text,
     patch,
     save,
@@ -45,7 +49,7 @@ _PIECES = [
     b"\r",
     b"1e999",
 ]
-ODD_VALUES = [None, True, 0, -1, 2**70, 1.5, [], {}, [None], [[]], {"a": {}}, ["x"], "\ud800", *AWKWARD]
+ODD_VALUES = [None, True, 0, -1, 2**70, 1.5, [], {}, [None], [[]], {"a": {}}, ["x"], "\ud800"]
 SOURCE = b"from transformers import LlamaModel\nLlamaModel.forward = lambda self: None\n"
 METADATA = b"Name: kernels\nVersion: 1.0\nRequires-Dist: transformers>=4.50; extra == 'all'\n"
 PROJECT = b'[project]\nname = "kernels"\nversion = "1.0"\ndependencies = ["transformers>=4.50"]\n'
@@ -105,30 +109,69 @@ def test_a_damaged_list_is_loaded_or_refused(sample, rounds):
     assert attempts(40, rounds, attempt) == {}
 
 
-def test_a_backup_with_a_wrong_value_is_refused_or_gives_working_pages(transactional_db, client, rounds):
-    load_sample()
-    save(wheel("1.0", scanned(), scanned("LlamaModel"), day=1, requires={"transformers": ">=4.50"}))
-    save(commit(2, scanned()))
-    curate(patch("T5LayerNorm").id, note="Checked.")
+@pytest.fixture
+def small_backup(db):
+    """Every section of a backup, and the pages that show it. The catalog is left empty."""
+    load_json({"format": 1})
+    empty = transaction.savepoint()
+    guard = Condition(Kind.NOT, terms=(Condition(Kind.VERSION, "transformers", ">=", "9.0"),))
+    detailed = scanned(
+        "LlamaMLP.forward", replacement_params="self", conditions=(guard,), reads_original=True
+    )
+    parts = {
+        "imports": (
+            ScannedImport(PATH, 1, f"{LLAMA}.LlamaFlashAttention2", "apply", (guard,), Part.PATCHING),
+        ),
+        "skipped": (Skipped("old.py", "a syntax error"),),
+        "unread": (Unread(PATH, 3, "exec"),),
+    }
+    save(replace(wheel("1.0", detailed, day=1, requires={"transformers": ">=4.50"}), **parts))
+    save(commit(2, scanned(), **parts))
+    curate(patch("LlamaMLP.forward").id, note="Checked.")
     curate(KERNELS, "repository", distribution="kernels")
     pages = [f"/repositories/{KERNELS}/{rest}" for rest in ("", "grid/", "releases/1.0/")]
-    pages += ["/changes/feed.atom", "/patches/?role=", patch("LlamaMLP").get_absolute_url(), "/export.csv"]
+    pages += ["/changes/feed.atom", patch("LlamaMLP.forward").get_absolute_url(), "/export.csv"]
+    pages += ["/audit/?pin=kernels==1.0&pin=transformers==4.57.1"]
     whole = json.loads(backup())
-    whole |= {"architectures": whole["architectures"][:1], "families": [], "patches": [], "targets": []}
-    whole["sightings"] = [each for each in whole["sightings"] if each["kind"] != "list"]
-    empty_the_catalog()
+    transaction.savepoint_rollback(empty)
+    whole = {name: whole[name] for name in ("repositories", "snapshots", "sightings", "curation", "changes")}
+    return json.dumps(whole), pages
+
+
+def test_a_backup_with_a_wrong_value_is_refused_or_gives_working_pages(small_backup, client, rounds):
+    text, pages = small_backup
+
+    def statuses(document):
+        with transaction.atomic():
+            load_json(document)
+            found = {(response := client.get(path)).getvalue() and response.status_code for path in pages}
+            transaction.set_rollback(True)
+        return found
 
     def attempt(chance):
-        document = json.loads(json.dumps(whole))
+        document = json.loads(text)
         container, key = chance.choice(list(places(document)))
-        container[key] = chance.choice(chance.choice((ODD_VALUES[:13], ODD_VALUES)))
-        with transaction.atomic():
-            load_text(json.dumps(document))
-            for path in pages:
-                client.get(path).getvalue()
-            transaction.set_rollback(True)
+        container[key] = chance.choice(chance.choice((ODD_VALUES, AWKWARD)))
+        if chance.random() < 0.2:
+            del container[key]
+        statuses(document)
 
-    assert attempts(25, rounds, attempt) == {}
+    assert statuses(json.loads(text)) == {200}
+    assert attempts(30, rounds, attempt) == {}
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ('"op": ">="', '"op": "none"', "expected conditions as a scan writes them"),
+        ('"line": 10', '"line": null', '"line" is missing'),
+        ('"line": 1,', '"line": "one",', '"line": expected a whole number'),
+        ('{"transformers": ">=4.50"}', "[]", '"summary" and "imports" are not as an export writes them'),
+    ],
+)
+def test_values_that_would_break_a_page_are_refused(small_backup, right, wrong, message):
+    with pytest.raises(InputError, match=message):
+        load_text(small_backup[0].replace(right, wrong))
 
 
 def test_a_damaged_paste_is_audited_or_refused(sample, client, rounds):

@@ -59,7 +59,7 @@ def test_each_client_gets_the_encoding_and_host_that_it_asked_for(client, settin
 
 @pytest.mark.parametrize(
     "path",
-    ["/admin/", "/admin/login/", "/audit/?package=transformers==4.57.1", "/healthz", "/patches/?role=x"],
+    ["/admin/", "/admin/login/", "/audit/?pin=transformers==4.57.1", "/healthz", "/patches/?role=x"],
 )
 def test_private_pages_and_errors_are_never_kept(admin_client, monkeypatch, path):
     kept = []
