@@ -1,7 +1,7 @@
 """A repository's releases against transformers releases."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from catalog.audit.grid import Cell, columns, row
 from catalog.models import Repository
@@ -17,12 +17,20 @@ class Grid:
     """Newest first."""
 
 
+# A grid takes seconds to work out, and holds for as long as its state of the catalog does.
+_GRIDS: WeakKeyDictionary[CatalogShelf, dict[tuple[str, str], Grid]] = WeakKeyDictionary()
+
+
 def release_grid(repository: Repository, shelf: CatalogShelf, index: SymbolIndex) -> Grid | None:
     name = shelf.distribution_of(repository.name)
-    return _grid(name, shelf, index) if name and shelf.releases(name) else None
+    if not name or not shelf.releases(name):
+        return None
+    grids, key = _GRIDS.setdefault(shelf, {}), (name, index.fingerprint)
+    if key not in grids:
+        grids[key] = _grid(name, shelf, index)
+    return grids[key]
 
 
-@lru_cache(maxsize=64)
 def _grid(name: str, shelf: CatalogShelf, index: SymbolIndex) -> Grid:
     upstream = columns(index)
     rows = [(each, row(shelf.package(name, each), index, upstream)) for each in shelf.releases(name)[::-1]]

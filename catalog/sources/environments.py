@@ -21,8 +21,12 @@ PYTHON_SECONDS = 30
 _PRINT_PATH = """
 import sys
 sys.path[:] = [folder for folder in sys.path if folder]
-import json, site
-site.addpackage = lambda *arguments: None
+import json, os, site
+def add_folders(folder, name, known):
+    with open(os.path.join(folder, name), errors="replace") as lines:
+        named = (os.path.join(folder, line.strip()) for line in lines)
+        sys.path.extend(filter(os.path.isdir, named))
+site.addpackage = add_folders
 known = site.venv(set())
 if site.ENABLE_USER_SITE is None:
     site.ENABLE_USER_SITE = site.check_enableusersite()

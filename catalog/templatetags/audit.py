@@ -13,10 +13,12 @@ from catalog.audit.findings import Finding
 from catalog.audit.focus import Focus
 from catalog.audit.grid import Cell
 from catalog.formats.pastes.facts import Mention
+from catalog.queries.audit import Answer
 from catalog.queries.audit_grid import Grid
 from catalog.queries.audit_question import Question
-from catalog.templatetags.links import breakable, remembered, short_target_link
+from catalog.templatetags.links import breakable, code_name, remembered, short_target_link
 from catalog.upstream.families import TRANSFORMERS
+from catalog.upstream.index import SymbolIndex
 
 register = template.Library()
 
@@ -25,23 +27,29 @@ _NAME = re.compile(r"((?:^|(?<=has no )|(?<=replaces )|(?<=of ))[a-z]\w*(?:\.[A-
 
 
 @register.filter
-def with_names(sentence: str) -> SafeString:
+def with_names(sentence: str, index: SymbolIndex) -> SafeString:
     """A sentence whose upstream names link to their pages."""
     parts = enumerate(_NAME.split(sentence))
-    return mark_safe("".join(short_target_link(part) if at % 2 else escape(part) for at, part in parts))
+    return mark_safe("".join(_name(part, index) if at % 2 else escape(part) for at, part in parts))
+
+
+def _name(name: str, index: SymbolIndex) -> SafeString:
+    """A name that no release has, has no page."""
+    is_nowhere = index.lookup(name).exists is False and len(index.history(name)) == 1
+    return code_name(name) if is_nowhere and "[" not in name else short_target_link(name)
 
 
 @register.simple_tag
-def finding(found: Finding, repositories: dict[str, str]) -> SafeString:
+def finding(found: Finding, answer: Answer) -> SafeString:
     """Built here, since a large stack has hundreds, and a template would take longer than the audit."""
     advice = wording.ways_out(found)
     return format_html(
         '<li><p class="where">{} {} {} {}</p><p>{}</p>{}</li>',
         _badge(found.kind, found.severity),
-        _package_link(found.package, repositories.get(found.package)),
+        _package_link(found.package, answer.repositories.get(found.package)),
         found.version or "",
         format_html("<code>{}:{}</code>", breakable(found.path), found.line) if found.site else "",
-        with_names(found.message),
+        with_names(found.message, answer.index),
         advice and format_html('<p class="muted">{}</p>', advice),
     )
 

@@ -1,5 +1,7 @@
+import html
 import json
 import logging
+import re
 
 import pytest
 from django.db import connection
@@ -8,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from catalog.domain import limits
 from catalog.models import Patch
 from tests.audit.harness import LLAMA
-from tests.audit.stocked import BATCHES, FLASH_CLASS, TRACEBACK, save, stock
+from tests.audit.stocked import BATCHES, FLASH_CLASS, GATE, TRACEBACK, save, stock
 from tests.factories import curate
 
 STACK = "zorb_kernels==1.0\ntransformers==4.50.0\nprivate-tool==3.1\n"
@@ -122,6 +124,14 @@ def test_the_size_limit_is_stated_and_held(client, size):
 def test_text_with_nothing_in_it_says_so(client):
     response = paste(client, "it does not work")
     assert response.status_code == 400 and "No package, version, model or error" in response.text
+
+
+def test_every_link_in_a_result_leads_to_a_page(client, index):
+    save(index, "heron", "1.0", GATE + "from transformers import NoSuchName", "heron")
+    page = paste(client, f"heron==1.0\nquill==0.3\n{STACK}").text
+    links = set(re.findall(r'href="(/(?:targets|audit|repositories)/[^"]+)"', page))
+    assert "NoSuchName" in page and len(links) > 5
+    assert [link for link in links if client.get(html.unescape(link)).status_code != 200] == []
 
 
 def test_a_hidden_patch_leaves_the_audit_at_once(client):

@@ -33,7 +33,7 @@ class Supply:
         for each in mentions:
             indexed = each.name in self.index.libraries()
             lacking = indexed and self.index.position(each.name, each.version) is None
-            if lacking and (insist or _is_published(each)):
+            if lacking and _is_published(each):
                 self._index_release(each, insist)
 
     def add_local(self, path: str) -> Mention:
