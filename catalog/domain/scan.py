@@ -90,6 +90,8 @@ class ScannedPatch:
     """The code reads the target first, so a missing target raises instead of being created."""
     replacement_name: str | None = None
     """The replacement's name at its definition, as `Class.method` or `outer.inner`."""
+    used_here: bool = False
+    """The project itself calls this method on `self`, in the patch's file or the replacement's."""
 
     def to_json(self) -> Json:
         return _compact(self, keep=_PATCH_FIELDS) | {"statement": None, "evidence": Evidence.SCANNED.value}

@@ -23,6 +23,8 @@ class Run:
     writes: int = 0
     reads: set[str] = field(default_factory=set)
     """The upstream names that were read in a way that raises if they are missing."""
+    probes: set[str] = field(default_factory=set)
+    """The upstream names that were asked about with `hasattr`, or `getattr` and a default."""
     needs: list[str] = field(default_factory=list)
     """The outside names read or imported so far, in order, for the `try` around them."""
 
@@ -99,6 +101,11 @@ class Call:
     receiver: Value | None = None
     open_ended: bool = False
     """It passes on `*args` or `**kwargs` of unknown content."""
+
+    def on(self, receiver: Value) -> "Call":
+        return Call(
+            self.node, self.callee, self.name, self.arguments, self.keywords, receiver, self.open_ended
+        )
 
     def argument(self, position: int, *keywords: str) -> Value | None:
         if position < len(self.arguments):

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
 
+from catalog.domain.conditions import UNKNOWN
 from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 from catalog.domain.vocabulary import Role
 from catalog.scanner.callers import Callers, as_outer
 from catalog.scanner.evaluation.machine import Machine
-from catalog.scanner.guards import either, tidy
+from catalog.scanner.guards import SILENT, either, tidy
 from catalog.scanner.project import Project, stem_of
 
 _MOST_LOADERS = 3
@@ -22,6 +23,9 @@ def collect_imports(machine: Machine, callers: Callers, patches: list[ScannedPat
     for seen, ways in list(machine.facts.imports.items()):
         part = parts.get(seen.place.path)
         inner = tidy(either(map(tidy, ways)))
+        if seen.function is None and all(SILENT in way for way in ways):
+            # At the top level no test is a check for "patched already".
+            inner = tidy((*inner, UNKNOWN))
         outer = as_outer(callers.conditions(seen.root), inner) if part else ()
         loaded_by = () if seen.function else tuple(loaders[seen.place.path][:_MOST_LOADERS])
         found.append(ScannedImport(*seen.place, seen.name, seen.function, outer + inner, part, loaded_by))

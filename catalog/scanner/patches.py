@@ -16,6 +16,7 @@ from catalog.scanner.evaluation.names import key_name
 from catalog.scanner.guards import concerns_release, either, is_impossible, tidy
 from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.outline import Place
+from catalog.scanner.project import Project
 from catalog.scanner.replacements import Replacement, describe
 from catalog.scanner.roles import role_of
 from catalog.scanner.spelling import is_name_like, spell, spell_value
@@ -43,7 +44,7 @@ def collect_patches(machine: Machine, callers: Callers, own_words: Collection[st
         for sighting in group:
             by_file[sighting.write.site.path, sighting.subject].append(sighting)
     found = [
-        _with_undoing(patch, group[0], by_file[patch.path, group[0].subject])
+        _with_undoing(_with_use(patch, machine.project), group[0], by_file[patch.path, group[0].subject])
         for group in groups
         if not _is_mechanism(group[0], by_file[group[0].write.site.path, group[0].subject])
         for patch in _patches(group, callers)
@@ -222,6 +223,14 @@ def _idiom(write: Write) -> str:
     if idiom not in ("assignment", "setattr") or (write.site == write.statement and not write.distance):
         return idiom
     return "table" if write.is_tabled else "helper"
+
+
+def _with_use(patch: ScannedPatch, project: Project) -> ScannedPatch:
+    if patch.role is not Role.PATCH or not patch.target or patch.target.endswith(".forward"):
+        return patch
+    call = f"self.{patch.target.rpartition('.')[2]}("
+    files = filter(None, (patch.path, patch.replacement_path))
+    return replace(patch, used_here=True) if any(call in project.texts[path] for path in files) else patch
 
 
 def _with_undoing(patch: ScannedPatch, sighting: Sighting, neighbours: list[Sighting]) -> ScannedPatch:

@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from posixpath import dirname
 
 from catalog.domain.scan import Skipped
@@ -28,6 +28,7 @@ class Project:
         self._trees: dict[str, ast.Module] = {}
         self._kept = 0
         self.lines = lru_cache(maxsize=16)(self._lines)
+        self.files_loading = cache(self._files_loading)
         self._found: dict[tuple[str, int, str], str | None] = {}
         self._files = {stem_of(path): path for path in sorted(paths, key=lambda path: path.endswith(_INIT))}
         self._stems = {stem for file in self._files for stem in _lineage(file)} | {""}
@@ -107,7 +108,7 @@ class Project:
             deepest = (self.child(stem, found.name) if found.name else None) or stem
             yield from self.files_loading(deepest)
 
-    def files_loading(self, stem: str) -> list[str]:
+    def _files_loading(self, stem: str) -> list[str]:
         """A module's file and those of the packages above it."""
         return list(filter(None, map(self.file_of, _lineage(stem))))
 

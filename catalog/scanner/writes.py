@@ -3,12 +3,12 @@
 import ast
 from dataclasses import dataclass, replace
 
-from catalog.domain.conditions import Kind
+from catalog.domain.conditions import UNKNOWN, Condition, Kind, any_of
 from catalog.scanner import limits
 from catalog.scanner.frames import Frame
-from catalog.scanner.guards import is_impossible
+from catalog.scanner.guards import SILENT, is_impossible, tidy
 from catalog.scanner.outline import Place
-from catalog.scanner.values import Const, Value, When
+from catalog.scanner.values import Const, Ref, Value, When, text_of
 
 
 @dataclass(slots=True)
@@ -65,6 +65,7 @@ def record(frame: Frame, store: Store) -> None:
     if site != statement and not stack[holder].encloses(site):
         holder = 0
     function = stack[holder].function
+    inner = tuple(guard for each in reversed(stack[: holder + 1]) for guard in each.guards)
     write = Write(
         store if site == statement else replace(store, written="", value_node=None),
         statement,
@@ -72,10 +73,20 @@ def record(frame: Frame, store: Store) -> None:
         function.name if function else None,
         stack[-1].place,
         len(stack) - 1 - holder,
-        tuple(guard for each in reversed(stack[: holder + 1]) for guard in each.guards),
+        inner + _probed(frame, store, inner),
         tuple(guard for each in reversed(stack[holder + 1 :]) for guard in each.guards),
         any(each.cleaning_up for each in stack),
         site != statement and holder == 0,
     )
     frame.machine.facts.writes.append(write)
     frame.machine.facts.progress += 1
+
+
+def _probed(frame: Frame, store: Store, guards: When) -> When:
+    """The code asked whether its target exists, and the answer may have gone into a test that is vague."""
+    name = f"{store.owner.dotted}.{text_of(store.key)}" if isinstance(store.owner, Ref) else ""
+    if name not in frame.run.probes or not frame.machine.knowledge.symbol(name).exists:
+        return ()
+    is_vague = any(leaf in (SILENT, UNKNOWN) for guard in guards for leaf in guard.leaves())
+    is_told = any(leaf.name == name for guard in tidy(guards) for leaf in guard.leaves())
+    return (any_of([Condition(Kind.EXISTS, name), UNKNOWN]),) if is_vague and not is_told else ()

@@ -146,3 +146,15 @@ def test_a_dispatch_table_gives_the_family(scan):
 def test_a_name_bound_before_the_try_is_a_fallback(scan):
     result = scan("Cache = None\ntry:\n    from transformers import Cache\nexcept ImportError:\n    pass")
     assert texts(result.imports[-1]) == ["ImportError is caught and a fallback is used"]
+
+
+def test_a_probe_of_the_target_is_kept_where_its_test_is_vague(scan):
+    code = (
+        "def fix():\n    if getattr(ml, 'rotate_half', 0) is None or stale():\n        ml.rotate_half = fast"
+    )
+    assert texts(scan(code).patches[0])[-1] == "modeling_llama.rotate_half exists or another test"
+
+
+def test_a_top_level_import_under_any_test_is_conditional(scan):
+    result = scan("if isinstance(backend, Old):\n    from transformers import Cache")
+    assert texts(result.imports[-1]) == ["another test"]

@@ -69,3 +69,8 @@ def test_a_static_method_read_through_its_class_is_a_plain_function(scan):
     code = "class Kit:\n    @staticmethod\n    def fast(self, x): pass\nLlamaMLP.forward = Kit.fast"
     (patch,) = scan(code).patches
     assert (patch.replacement_params, patch.replacement_binding) == ("self, x", "function")
+
+
+def test_a_method_that_the_project_calls_itself_is_marked(scan):
+    code = "def fast(self): return self.spin()\nLlamaMLP.spin = fast\nLlamaMLP.turn = fast"
+    assert [patch.used_here for patch in scan(code).patches] == [True, False]

@@ -51,7 +51,7 @@ def call_method(frame: Frame, call: Call) -> Value:
         for when, each in receiver.options:
             if each != NONE:
                 with frame.assuming(when):
-                    found.append((when, call_method(frame, replace(call, receiver=each))))
+                    found.append((when, call_method(frame, call.on(each))))
         return choice(found)
     frame.machine.tick(frame)
     if call.name == "__get__":

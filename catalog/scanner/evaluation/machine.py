@@ -82,6 +82,8 @@ class Machine:
             for value in scope.names.values():
                 if isinstance(value, Class):
                     value.names.clear()
+                    value.assigned.clear()
+                    value.heirs.clear()
             scope.names.clear()
         self.project.close()
         vars(self.facts).clear()

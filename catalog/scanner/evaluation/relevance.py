@@ -33,6 +33,7 @@ class Relevance:
         self._knowledge = knowledge
         self._model_libraries = frozenset(filter(knowledge.is_model_code, knowledge.libraries))
         self.hot_names = cache(self._hot_names)
+        self._imported = cache(self._imported_from_outside)
         self.is_seed = cache(self._is_seed)
         self.may_find = cache(self._may_find)
 
@@ -101,16 +102,14 @@ class Relevance:
         file = None if stem is None else self._project.file_of(stem)
         if file is None:
             return False
-        outline = self._project.outlines[file]
-        imported = {
-            each.binds
-            for each in outline.top.imports
-            if self._is_outside(each.module, each.level, outline.top)
-        }
-        words = outline.variables.get(name, ())
+        imported, words = self._imported(file), self._project.outlines[file].variables.get(name, ())
         return (
             name in imported or not imported.isdisjoint(words) or not self._model_libraries.isdisjoint(words)
         )
+
+    def _imported_from_outside(self, path: str) -> set[str]:
+        top = self._project.outlines[path].top
+        return {each.binds for each in top.imports if self._is_outside(each.module, each.level, top)}
 
     def _is_outside(self, module: str, level: int, unit: Unit) -> bool:
         wanted = self._knowledge.is_model_code(module) or self._knowledge.is_indexed(module)

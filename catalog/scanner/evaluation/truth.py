@@ -70,6 +70,7 @@ def exists(frame: Frame, owner: Value, name: Value) -> Condition:
     if not text or not is_dotted(text) or not isinstance(owner, Ref):
         return SILENT
     knowledge, dotted = frame.machine.knowledge, f"{owner.dotted}.{text}"
+    frame.run.probes.add(dotted)
     if "[" in dotted or (is_marker(text) and not knowledge.symbol(dotted).exists):
         return SILENT
     return Condition(Kind.EXISTS, dotted) if knowledge.covers(dotted) else conditions.UNKNOWN

@@ -18,7 +18,7 @@ from catalog.scanner.rules import (
     registries,
     runtime_owners,
 )
-from catalog.scanner.values import Entry, Unknown, Value, options
+from catalog.scanner.values import Entry, Ref, Unknown, Value, options
 from catalog.scanner.writes import Store, record
 
 # The first rule that answers with a list has dealt with the store.
@@ -46,7 +46,8 @@ def on_store(frame: Frame, store: Store) -> None:
     for when, owner in options(store.owner):
         for also, key in options(store.key)[: 1 if isinstance(owner, Unknown) and store.is_item else None]:
             frame.machine.tick(frame)
-            simple = assignment.through_dict(replace(store, owner=owner, key=key))
+            is_simple = owner is store.owner and key is store.key
+            simple = assignment.through_dict(store if is_simple else replace(store, owner=owner, key=key))
             with frame.assuming(when + also):
                 answers = (rule(frame, simple) for rule in _STORE_RULES)
                 for each in next((answer for answer in answers if answer is not None), []):
@@ -55,6 +56,8 @@ def on_store(frame: Frame, store: Store) -> None:
 
 def on_call(frame: Frame, call: Call) -> None:
     """A call of something outside the project, or unknown."""
+    if not isinstance(call.callee, Ref) and len(call.arguments) + len(call.keywords) < 2:
+        return
     for rule in _CALL_RULES:
         if stores := rule(frame, call):
             _dispatch(frame, stores)

@@ -36,24 +36,11 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
             for entry in first.entries
         ]
     finder = second or first
-    if (
-        call.receiver == Ref("sys.meta_path")
-        and call.name in ("insert", "append")
-        and isinstance(finder, Instance)
-    ):
-        if finder.of and _names_a_library(frame, finder):
-            written = spell(call.node.func)
-            return [
-                Store(
-                    call.node,
-                    Unknown(shared=True),
-                    Const("find_spec"),
-                    finder.of,
-                    "import-hook",
-                    written=written,
-                )
-            ]
-    return []
+    is_hook = call.receiver == _META_PATH and call.name in ("insert", "append")
+    if not (is_hook and isinstance(finder, Instance) and _names_a_library(frame, finder)):
+        return []
+    owner, written = Unknown(shared=True), spell(call.node.func)
+    return [Store(call.node, owner, Const("find_spec"), finder.of, "import-hook", written=written)]
 
 
 def _names_a_library(frame: Frame, finder: Instance) -> bool:

@@ -31,11 +31,8 @@ def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> list[Store]:
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
     values = call.everything
-    if (
-        len(values) < 2
-        or any(word in call.name.lower() for word in _OBSERVERS)
-        and "patch" not in call.name.lower()
-    ):
+    name = call.name.lower()
+    if len(values) < 2 or (any(word in name for word in _OBSERVERS) and "patch" not in name):
         return []
     return on_row(frame, call.node, values[:5])
 
