@@ -20,6 +20,8 @@ QUIET = {
     "a fallback": f"try:\n    {IMPORT}\nexcept ImportError:\n    LlamaFlashAttention2 = None",
     "a shim": 'if not hasattr(m, "LlamaFlashAttention2"):\n    m.LlamaFlashAttention2 = m.LlamaAttention',
     "a name of the package's own": "m.zorb_settings = Settings",
+    "a method that the package calls": "m.LlamaModel._prepare_decoder_attention_mask = mask\n"
+    "def run(self):\n    self._prepare_decoder_attention_mask()",
     "an optional hook": "m.LlamaForCausalLM._reorder_cache = reorder",
     "a name that is switched off": "m.LlamaSdpaAttention = None",
     "a shim for another": "try:\n    import heron\nexcept ImportError:\n    m.LlamaSdpaAttention = Old",

@@ -22,7 +22,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
         return None
     if not is_process_wide(patch) or not applies(patch, at) or is_shim(patch, package, at):
         return None
-    if _expects_absence(patch) or _is_optional_hook(at.index, name):
+    if patch.used_here or _expects_absence(patch) or _is_optional_hook(at.index, name):
         return None
     if any(_is_other_spelling(patch, other, at) for other in package.patches_beside(patch)):
         return None
