@@ -61,7 +61,9 @@ def with_ways_out(findings: list[Finding], package: Package, at: Releases, shelf
     advised = []
     for finding in findings:
         if finding.kind is not FindingKind.OVERLAP:
-            fixed = next((each for each in later if not _has(load(each), finding, at)), None)
+            # What the newest release still has is not fixed, and that spares reading all the others.
+            candidates = later if later and not _has(load(later[-1]), finding, at) else ()
+            fixed = next((each for each in candidates if not _has(load(each), finding, at)), None)
             finding = replace(finding, absent_in=_absent_in(finding, package, at), fixed_in=fixed)
         advised.append(finding)
     return advised

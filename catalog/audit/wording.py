@@ -30,5 +30,5 @@ def ways_out(finding: Finding) -> str:
     if finding.fixed_in:
         sentences.append(f"{finding.package} {finding.fixed_in} is the first indexed release without it.")
     elif finding.kind is not FindingKind.OVERLAP:
-        sentences.append(f"No later indexed release of {finding.package} is without it.")
+        sentences.append(f"No fixed release of {finding.package} is known.")
     return " ".join(sentences)

@@ -140,7 +140,7 @@ def answer(
         question,
         entries,
         [audit(combination, index, shelf, question.focus) for combination in stack.combinations()],
-        [explain(clue, index, seen) for clue in question.clues],
+        [explain(clue, shelf, index, seen) for clue in question.clues],
         _patchers(question.focus.family),
         {name: repository.name for name, repository in shelf.repositories.items()},
         index,

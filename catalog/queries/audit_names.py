@@ -14,6 +14,7 @@ from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import RELEASE_KINDS, Role
 from catalog.formats.pastes.facts import Clue, Symptom
 from catalog.models import Patch, Sighting
+from catalog.queries.audit_shelf import CatalogShelf
 from catalog.queries.timeline import Stage, name_history
 from catalog.resolve.targets import canonical_names
 from catalog.upstream.database import library_of
@@ -60,9 +61,9 @@ class Explanation:
         ]
 
 
-def recognise(clue: Clue, index: SymbolIndex) -> Clue | None:
+def recognise(clue: Clue, shelf: CatalogShelf, index: SymbolIndex) -> Clue | None:
     """The clue with nothing in it that is unknown here, or None if its name is."""
-    replacements = _replacements(clue) if clue.symptom in CALL_SYMPTOMS else []
+    replacements = _replacements(clue, shelf) if clue.symptom in CALL_SYMPTOMS else []
     name = _upstream_name(clue, index)
     if not replacements and not name:
         return None
@@ -72,9 +73,9 @@ def recognise(clue: Clue, index: SymbolIndex) -> Clue | None:
     return clue if known or not clue.parameter else replace(clue, parameter="")
 
 
-def explain(clue: Clue, index: SymbolIndex, seen: list[str]) -> Explanation:
+def explain(clue: Clue, shelf: CatalogShelf, index: SymbolIndex, seen: list[str]) -> Explanation:
     """`seen` holds the repositories that the traceback passes through."""
-    if clue.symptom in CALL_SYMPTOMS and (suspects := _replacements(clue)):
+    if clue.symptom in CALL_SYMPTOMS and (suspects := _replacements(clue, shelf)):
         return Explanation(clue, "", _about_replacements(clue, suspects), (), tuple(suspects))
     name = _upstream_name(clue, index)
     if not name:
@@ -114,11 +115,10 @@ def _patches_on(name: str, index: SymbolIndex, seen: list[str]) -> list[Patch]:
     return sorted(patches, key=lambda patch: patch.repository_id not in seen)
 
 
-def _replacements(clue: Clue) -> list[Suspect]:
+def _replacements(clue: Clue, shelf: CatalogShelf) -> list[Suspect]:
     """Patches whose replacement could raise this TypeError, in any release that was scanned."""
-    name = clue.name.removesuffix(".__init__")
-    called = Q(facts__replacement_name__endswith=name) | Q(facts__replacement=name)
-    sightings = Sighting.objects.filter(called, retracted=False).exclude(line=None)
+    last = clue.name.removesuffix(".__init__").rpartition(".")[2]
+    sightings = Sighting.objects.filter(pk__in=shelf.sightings_by_replacement.get(last, ()))
     named = Patch.objects.visible().filter(role=Role.PATCH, id__in=sightings.values("patch"))
     releases: dict[str, list[str]] = defaultdict(list)
     for patch, facts, kind, ref in sightings.values_list("patch", "facts", "snapshot__kind", "snapshot__ref"):

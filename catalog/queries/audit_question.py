@@ -60,7 +60,7 @@ def from_paste(paste: Paste, shelf: CatalogShelf, index: SymbolIndex, also: Iter
     """`also` names packages that the catalog does not know, but that were scanned for this audit."""
     names = {*shelf.known_names(index).values(), *also}
     packages = tuple(each for each in paste.packages if each.name in names)
-    tried = {clue: recognise(clue, index) for clue in paste.clues[:_TRIED_CLUES]}
+    tried = {clue: recognise(clue, shelf, index) for clue in paste.clues[:_TRIED_CLUES]}
     clues = tuple(dict.fromkeys(filter(None, tried.values())))[: limits.AUDITED_NAMES]
     frames = [(name, frame) for frame in paste.frames if (name := _package_of(frame, shelf))]
     return Question(

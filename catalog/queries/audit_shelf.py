@@ -1,7 +1,7 @@
 """The catalog's scans, as the audit asks for them."""
 
 from collections import defaultdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from django.conf import settings
 from packaging.utils import canonicalize_name
@@ -9,7 +9,7 @@ from packaging.version import InvalidVersion, Version
 
 from catalog.audit.package import Package
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
-from catalog.models import CatalogState, Repository, Snapshot
+from catalog.models import CatalogState, Repository, Sighting, Snapshot
 from catalog.queries.scans import stored_scan
 from catalog.upstream.index import SymbolIndex
 
@@ -51,6 +51,17 @@ class CatalogShelf:
 
     def distribution_of(self, repository: str) -> str | None:
         return self._names.get(repository)
+
+    @cached_property
+    def sightings_by_replacement(self) -> dict[str, list[int]]:
+        """By the last part of the name that the replacement is defined with."""
+        found = defaultdict(list)
+        scanned = Sighting.objects.filter(retracted=False).exclude(line=None)
+        for key, defined, written in scanned.values_list(
+            "pk", "facts__replacement_name", "facts__replacement"
+        ):
+            found[str(defined or written).rpartition(".")[2]].append(key)
+        return dict(found)
 
     def known_names(self, index: SymbolIndex) -> dict[str, str]:
         """Each name that people use for a package, with its distribution."""
