@@ -26,7 +26,16 @@ _COMPOUND = (
 )
 _NESTING = frozenset({*_COMPOUND, ast.ExceptHandler, ast.match_case})
 _DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
-_NOTED = _DEFINITIONS | {ast.Delete, ast.AugAssign, ast.AnnAssign, ast.Import, ast.ImportFrom, ast.Global}
+_BLOCKS_OF = {kind: [block for block in _BLOCKS if block in kind._fields] for kind in _NESTING | _DEFINITIONS}
+_NOTED = _DEFINITIONS | {
+    ast.Assign,
+    ast.Delete,
+    ast.AugAssign,
+    ast.AnnAssign,
+    ast.Import,
+    ast.ImportFrom,
+    ast.Global,
+}
 
 
 class Place(NamedTuple):
@@ -152,19 +161,19 @@ def _function(outline: Outline, node: Def, owner: str, lines: list[str]) -> Unit
         each.arg for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
     )
     for statement in statements_in(node.body):
-        _note(outline, unit, statement, on_load=False)
+        if type(statement) in _NOTED:
+            _note(outline, unit, statement, on_load=False)
     return unit
 
 
-def statements_in(body: list[ast.stmt], *, into_definitions: bool = True) -> Iterator[ast.stmt]:
+def statements_in(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     """Every statement at any depth, in no particular order."""
     pending = list(body)
     while pending:
         node = pending.pop()
         yield node
-        if type(node) in _NESTING or (into_definitions and type(node) in _DEFINITIONS):
-            for block in _BLOCKS:
-                pending += getattr(node, block, ())
+        for block in _BLOCKS_OF.get(type(node), ()):
+            pending += getattr(node, block)
 
 
 def root_name(node: ast.expr | None) -> str:
@@ -202,8 +211,6 @@ def _note(outline: Outline, unit: Unit, node: ast.stmt, on_load: bool) -> None:
     if isinstance(node, ast.Assign):
         if len(node.targets) > 1 or not isinstance(node.targets[0], ast.Name):
             _note_stores(unit, node.targets, node.value)
-    elif type(node) not in _NOTED:
-        return
     elif isinstance(node, ast.Delete):
         _note_stores(unit, node.targets, None)
     elif isinstance(node, ast.AugAssign | ast.AnnAssign):

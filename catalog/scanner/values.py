@@ -225,9 +225,7 @@ def options(value: Value) -> list[tuple[When, Value]]:
 def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
     found: dict[object, tuple[When, Value]] = {}
     vague: list[tuple[When, Unknown]] = []
-    flat = ((outer, *option) for outer, candidate in candidates for option in options(candidate))
-    for outer, inner, value in islice(flat, 4 * limits.ALTERNATIVES):
-        when = (*outer, *inner)[-_REMEMBERED_CONDITIONS:] if inner else outer
+    for when, value in islice(_flattened(candidates), 4 * limits.ALTERNATIVES):
         if isinstance(value, Unknown):
             vague.append((when, value))
             continue
@@ -245,6 +243,15 @@ def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
     if vague:
         kept.append(vague[0] if len(vague) == 1 else ((), max((value for _, value in vague), key=_promise)))
     return Choice(kept) if len(kept) > 1 else kept[0][1] if kept else UNKNOWN
+
+
+def _flattened(candidates: Iterable[tuple[When, Value]]) -> Iterator[tuple[When, Value]]:
+    for outer, candidate in candidates:
+        if type(candidate) is not Choice:
+            yield outer, candidate
+            continue
+        for inner, value in candidate.options:
+            yield (*outer, *inner)[-_REMEMBERED_CONDITIONS:] if inner else outer, value
 
 
 def is_data(values: Iterable[Value | None]) -> bool:
@@ -296,8 +303,10 @@ def pattern_of(value: Value | None) -> str:
 
 
 def origins(value: Value | None) -> list[Origin]:
-    candidates = options(value) if value else []
-    return [each.given for _, each in candidates if isinstance(each, Unknown | Text) and each.given]
+    if isinstance(value, Choice):
+        return [found for _, each in value.options for found in origins(each)]
+    given = getattr(value, "given", None)
+    return [given] if given else []
 
 
 def origin(*values: Value | None) -> Origin | None:

@@ -23,6 +23,8 @@ from catalog.upstream.store import open_index
 
 SHIPPED_INDEX = locations.FIXTURES / "symbols.sqlite.xz"
 CORES = len(os.sched_getaffinity(0))
+# One spare worker keeps every core busy while the last large project finishes.
+WORKERS = CORES + 1
 
 
 def scan(home: Path, text: str) -> int:
@@ -32,7 +34,7 @@ def scan(home: Path, text: str) -> int:
 
 def timed_scans(home: Path, sources: list[str]) -> tuple[float, int]:
     start = time.perf_counter()
-    with ProcessPoolExecutor(CORES) as pool:
+    with ProcessPoolExecutor(WORKERS) as pool:
         found = sum(pool.map(partial(scan, home), sources))
     return time.perf_counter() - start, found
 
@@ -53,6 +55,11 @@ def timed_semgrep(program: str, rules: Path, sources: list[str], folder: Path) -
     return time.perf_counter() - start
 
 
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+")
@@ -63,17 +70,19 @@ def main() -> int:
         home = Path(folder)
         open_index(home, SHIPPED_INDEX)
         first, found = timed_scans(home, options.sources)
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        usage, cpu = resource.getrusage(resource.RUSAGE_CHILDREN), children_cpu()
         again, _ = timed_scans(home, options.sources)
-        cpu = usage.ru_utime + usage.ru_stime
-        megabytes = CORES * usage.ru_maxrss // 1024
+        megabytes = WORKERS * usage.ru_maxrss // 1024
         print(f"scan: {first:.1f} s on {CORES} cores, {cpu:.1f} CPU s, {found} records")
-        print(f"memory: at most {megabytes} MB (the largest worker's peak, times {CORES})")
+        print(f"memory: at most {megabytes} MB (the largest worker's peak, times {WORKERS})")
         print(f"rescan: {again:.2f} s, {first / again:.0f} times faster")
         holds = megabytes < 1024 and first / again >= 10
         if options.semgrep and options.rules:
+            before = children_cpu()
             rival = timed_semgrep(options.semgrep, options.rules, options.sources, home / "files")
-            print(f"semgrep: {rival:.1f} s, {rival / first:.1f} times as long")
+            print(
+                f"semgrep: {rival:.1f} s, {children_cpu() - before:.1f} CPU s, {rival / first:.1f} times as long"
+            )
             holds &= rival / first >= 3
     return 0 if holds else 1
 

@@ -50,8 +50,11 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
-    handler = _HANDLERS.get(type(node))
-    value = handler(frame, node) if handler else UNKNOWN
+    if type(node) is ast.Name:
+        value = names.look_up(frame, node.id)
+    else:
+        handler = _HANDLERS.get(type(node))
+        value = handler(frame, node) if handler else UNKNOWN
     if type(value) is Choice:
         frame.machine.tick(frame, len(value.options) // 4)
         if frame.run.steps > limits.CURIOUS_STEPS and is_data(each for _, each in value.options):
@@ -327,7 +330,6 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
 
 
 _HANDLERS: dict[type, Callable[[Frame, Any], Value]] = {
-    ast.Name: lambda frame, node: names.look_up(frame, node.id),
     ast.Lambda: lambda frame, node: Function(node, frame.scope, f"{frame.prefix}lambda"),
     ast.Await: lambda frame, node: evaluate(frame, node.value),
     ast.Constant: _constant,

@@ -24,6 +24,7 @@ from catalog.scanner.values import (
 
 _PARSERS = re.compile(r"_?(\w*Version|parse|parse_version|version_parse|version_tuple|SpecifierSet)")
 _NAMED = re.compile(r"(?:^|\.)_?([a-z]+)_version$")
+_MAY_READ = re.compile("ersion|parse|Specifier|distribution")
 _READERS = ("version", "get_distribution", "distribution", "get_version", "package_version")
 _RELATIONS = {
     "greater_or_equal": ">=",
@@ -68,7 +69,9 @@ def starts_with(release: Release, prefix: Value) -> Value:
 def from_call(frame: Frame, call: Call) -> Value | None:
     """The version that a call reads or parses, told by its name and arguments."""
     first = call.argument(0)
-    if first is not None and _PARSERS.fullmatch(call.name):
+    if first is None or not _MAY_READ.search(call.name):
+        return None
+    if _PARSERS.fullmatch(call.name):
         known = [value for _, value in options(first) if isinstance(value, Release | Const)]
         releases = [value for value in known if isinstance(value, Release)]
         if releases or (known and call.name != "parse") or (known and _version(known[0])):
