@@ -59,7 +59,7 @@ class ListView(APIView):
             }
         )
 
-    def rows(self, filters: CatalogFilter) -> QuerySet[Any] | list[str]:
+    def rows(self, filters: CatalogFilter) -> Any:
         return filters.rows
 
     def results(self, filters: CatalogFilter, rows: Any) -> Iterator[Json]:

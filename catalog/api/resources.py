@@ -24,8 +24,8 @@ class PatchList(ListView):
 
     filter_class = PatchFilter
 
-    def rows(self, filters: CatalogFilter) -> list[str]:
-        return Selection(filters).ids()
+    def rows(self, filters: CatalogFilter) -> Selection:
+        return Selection(filters)
 
     def results(self, filters: CatalogFilter, rows: list[str]) -> Iterator[Json]:
         return objects.patch_objects(filters.in_order(Patch.objects.filter(id__in=rows))[: len(rows)])

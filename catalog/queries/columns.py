@@ -1,25 +1,22 @@
-"""The columns that the patch list searches, counts and sorts by, held in memory for one revision.
-
-A set of patches is an integer with one bit for each, so that `&` narrows it and `bit_count` counts it.
-"""
+"""The columns that the patch list searches, counts and sorts by, held in memory for one revision."""
 
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import compress, islice
 
 from django.db.models import QuerySet
 from django.http import QueryDict
 
 from catalog.models import Patch
+from catalog.queries.bits import Bits, positions_by_key, to_bits, to_flags, to_positions
 from catalog.queries.filters.base import NONE
 from catalog.queries.filters.patches import PatchFilter
 from catalog.queries.reading import per_revision
+from catalog.queries.texts import TextIndex
 
 FACETS = ("repository", "component", "family", "library", "upstream", "role", "state", "scope", "evidence")
 
-Bits = int
-_DIGIT_TO_FLAG = bytes.maketrans(b"01", b"\0\1")
 _CHUNK = 5000
 
 
@@ -27,38 +24,28 @@ class Columns:
     """The visible patches. A patch's position is its place in the list's default order."""
 
     def __init__(self) -> None:
-        names = ("id", "search_text", "name_key", *FACETS)
-        found: list[list[str]] = [[] for _ in names]
-        rows = PatchFilter(QueryDict()).rows.values_list(*names).iterator(_CHUNK)
-        while chunk := list(islice(rows, _CHUNK)):
-            for column, values in zip(found, zip(*chunk, strict=True), strict=True):
-                shared = {value: value or NONE for value in values}  # equal strings, once
-                column.extend(map(shared.__getitem__, values))
-        self.ids, self.texts, self.own_names, *facets = found
+        self.ids, *facets = _read("id", *FACETS)
+        self._size = size = len(self.ids)
         self._values = dict(zip(FACETS, facets, strict=True))
         self._positions = {patch_id: position for position, patch_id in enumerate(self.ids)}
         self._orders: dict[str, Sequence[int]] = {}
-        self.all: Bits = (1 << len(self.ids)) - 1
-        self.having = {facet: self._sets_by_value(column) for facet, column in self._values.items()}
+        self.all: Bits = (1 << size) - 1
+        self.having = {
+            facet: {value: to_bits(found, size) for value, found in positions_by_key(zip(column)).items()}
+            for facet, column in self._values.items()
+        }
 
-    def bits(self, positions: Iterable[int]) -> Bits:
-        packed = bytearray(len(self.ids) // 8 + 1)
-        for position in positions:
-            packed[position >> 3] |= 1 << (position & 7)
-        return int.from_bytes(packed, "little")
+    def bits_of(self, patches: QuerySet[Patch]) -> Bits:
+        return to_bits(self._positions_of(patches.order_by()), self._size)
 
-    def positions_of(self, patches: QuerySet[Patch]) -> list[int]:
-        found = map(self._positions.get, patches.values_list("id", flat=True))
-        return [position for position in found if position is not None]
-
-    def in_order(self, patches: Bits, order: str) -> list[int]:
-        """The positions in a set. The database sorts all patches once for each order that is asked for."""
-        flags = self._flags(patches)
+    def ids_in_order(self, patches: Bits, order: str = "") -> Iterator[str]:
+        """The database sorts all patches once for each order that is asked for."""
         if not order:
-            return list(compress(range(len(self.ids)), flags))
+            return map(self.ids.__getitem__, to_positions(patches))
         if order not in self._orders:
-            self._orders[order] = array("I", self.positions_of(PatchFilter(QueryDict(f"sort={order}")).rows))
-        return [position for position in self._orders[order] if flags[position]]
+            self._orders[order] = array("I", self._positions_of(PatchFilter(QueryDict(f"sort={order}")).rows))
+        flags = to_flags(patches, self._size)
+        return (self.ids[position] for position in self._orders[order] if flags[position])
 
     def count_by(self, facet: str, patches: Bits) -> Counter[str]:
         shared = ((value, patches & bits) for value, bits in self.having[facet].items())
@@ -66,18 +53,28 @@ class Columns:
 
     def count_pairs(self, first: str, second: str, patches: Bits) -> Counter[tuple[str, str]]:
         pairs = zip(self._values[first], self._values[second], strict=True)
-        return Counter(compress(pairs, self._flags(patches)))
+        return Counter(compress(pairs, to_flags(patches, self._size)))
 
-    def _flags(self, patches: Bits) -> bytes:
-        return f"{patches:0{len(self.ids)}b}".encode()[::-1].translate(_DIGIT_TO_FLAG)
-
-    def _sets_by_value(self, column: list[str]) -> dict[str, Bits]:
-        positions = defaultdict(list)
-        for position, value in enumerate(column):
-            positions[value].append(position)
-        return {value: self.bits(found) for value, found in positions.items()}
+    def _positions_of(self, patches: QuerySet[Patch]) -> Iterator[int]:
+        return map(self._positions.__getitem__, patches.values_list("id", flat=True).iterator(_CHUNK))
 
 
 @per_revision
 def current_columns() -> Columns:
     return Columns()
+
+
+@per_revision
+def current_texts() -> TextIndex:
+    """Apart from the columns, since only a search needs it."""
+    return TextIndex(*_read("search_text", "name_key"))
+
+
+def _read(*names: str) -> list[list[str]]:
+    columns: list[list[str]] = [[] for _ in names]
+    rows = PatchFilter(QueryDict()).rows.values_list(*names).iterator(_CHUNK)
+    while chunk := list(islice(rows, _CHUNK)):
+        for column, values in zip(columns, zip(*chunk, strict=True), strict=True):
+            shared = {value: value or NONE for value in values}  # equal strings are kept once
+            column.extend(map(shared.__getitem__, values))
+    return columns

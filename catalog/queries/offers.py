@@ -1,11 +1,14 @@
 """The architectures and repositories that a search shows above its rows."""
 
 from collections import defaultdict
+from itertools import chain, islice
 
 from catalog.domain.search import fold
 from catalog.models import Architecture, Family, Repository
 from catalog.queries import search
+from catalog.queries.bits import to_positions
 from catalog.queries.reading import per_revision
+from catalog.queries.texts import TextIndex
 
 _OFFERED = 5
 
@@ -16,7 +19,7 @@ class _Offers:
         self.repositories = list(Repository.objects.order_by("-patch_count", "key"))
         architectures = list(Architecture.objects.defer("declared").order_by("-prominence", "name"))
         self.prominent = [each for each in architectures if each.prominence > 0]
-        self.texts = [each.search_text for each in self.prominent]
+        self.texts = TextIndex([each.search_text for each in self.prominent])
         self.spellings: dict[str, list[Architecture]] = defaultdict(list)
         for each in sorted(architectures, key=lambda each: each.name):
             self.spellings[each.key].append(each)
@@ -35,12 +38,12 @@ def offered_architectures(query: str) -> list[Architecture]:
             return exact
     # In `liger llama`, the first word is the project's.
     families = [word for word in words if word.lower() in offers.families]
-    ranks = search.ranks(" ".join(families) or query, offers.texts)
-    return [offers.prominent[at] for at in sorted(ranks, key=ranks.__getitem__)[:_OFFERED]]
+    ranked = chain.from_iterable(map(to_positions, offers.texts.ranked(" ".join(families) or query)))
+    return [offers.prominent[at] for at in islice(ranked, _OFFERED)]
 
 
 def offered_repositories(query: str) -> list[Repository]:
     """Any one word will do: `liger llama` offers Liger-Kernel."""
     words = [fold(word) for word in search.words(query) if len(word) > 2]
-    found = [each for each in _offers().repositories if any(word in each.search_text for word in words)]
-    return found[:_OFFERED]
+    found = (each for each in _offers().repositories if any(map(each.search_text.__contains__, words)))
+    return list(islice(found, _OFFERED))

@@ -1,7 +1,6 @@
 """Finds parts of names, in any letter case, and ranks the exact ones first."""
 
 import operator
-from collections.abc import Sequence
 from functools import reduce
 from typing import Any, TypeVar
 
@@ -18,7 +17,10 @@ Row = TypeVar("Row", bound=Model)
 
 _PASTED_PUNCTUATION = "\"'`“”‘’(),;:=?!"
 _SUGGESTION_SCORE = 75
-_OWN_NAME, _LAST_NAME, _INNER_NAME, _PART_OF_A_NAME = range(4)
+# The ranks of a match, best first. A name that ends a dotted path beats one inside it.
+OWN_NAME = 0
+WHOLE_NAME_ENDINGS = {1: "\n", 2: "."}
+PART_OF_A_NAME = 3
 
 
 def words(query: str) -> list[str]:
@@ -31,54 +33,32 @@ def search(rows: QuerySet[Row], query: str) -> QuerySet[Row]:
     if not (found := words(query)):
         return rows.none()
     for word in found:
-        rows = rows.filter(_holds_any(_spellings(word)))
+        rows = rows.filter(_holds_any(spellings_of(word)))
     return rows
 
 
 def relevance(query: str, name_column: str | None = None) -> Any:
     """A rank to sort by: the word is the row's own name, then a whole name in it, then only part of one."""
     cases = []
-    for spellings in map(_spellings, words(query)):
-        own = [When(Q(**{name_column: spellings[0]}), then=_OWN_NAME)] if name_column else []
-        whole = [When(_holds_any(parts), then=rank) for rank, parts in _whole_names(spellings)]
-        cases.append(Case(*own, *whole, default=_PART_OF_A_NAME))
+    for spellings in map(spellings_of, words(query)):
+        own = [When(Q(**{name_column: spellings[0]}), then=OWN_NAME)] if name_column else []
+        whole = [
+            When(_holds_any([part for each in spellings for part in as_whole_name(each, after)]), then=rank)
+            for rank, after in WHOLE_NAME_ENDINGS.items()
+        ]
+        cases.append(Case(*own, *whole, default=PART_OF_A_NAME))
     return reduce(operator.add, cases) if cases else None
-
-
-def ranks(query: str, texts: Sequence[str], own_names: Sequence[str] = ()) -> dict[int, int]:
-    """`search` and `relevance` for rows that are in memory: each matching position, with its rank."""
-    terms = [_spellings(word) for word in words(query)]
-    found: Sequence[int] = range(len(texts)) if terms else ()
-    for spellings in terms:
-        found = sorted(_holding(texts, found, spellings))
-    totals = dict.fromkeys(found, 0)
-    for spellings in terms:
-        best = dict.fromkeys(found, _PART_OF_A_NAME)
-        for rank, parts in reversed(_whole_names(spellings)):
-            best |= dict.fromkeys(_holding(texts, found, parts), rank)
-        if own_names:
-            best |= {at: _OWN_NAME for at in found if own_names[at] == spellings[0]}
-        totals = dict(zip(found, map(operator.add, totals.values(), best.values()), strict=True))
-    return totals
-
-
-def _holding(texts: Sequence[str], among: Sequence[int], parts: list[str]) -> set[int]:
-    return {at for part in parts for at in among if part in texts[at]}
 
 
 def _holds_any(parts: list[str]) -> Q:
     return reduce(operator.or_, (Q(search_text__contains=part) for part in parts))
 
 
-def _whole_names(spellings: list[str]) -> list[tuple[int, list[str]]]:
-    """The word as it looks at the end of a dotted name or path, and inside one."""
-    return [
-        (rank, [f"{before}{each}{after}" for each in spellings for before in "\n./"])
-        for rank, after in ((_LAST_NAME, "\n"), (_INNER_NAME, "."))
-    ]
+def as_whole_name(text: str, after: str) -> list[str]:
+    return [f"{before}{text}{after}" for before in "\n./"]
 
 
-def _spellings(word: str) -> list[str]:
+def spellings_of(word: str) -> list[str]:
     names = [word]
     if "." in word and word.replace(".", "_").isidentifier():
         index = current_index()

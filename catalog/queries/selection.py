@@ -4,11 +4,12 @@ import operator
 from collections import Counter
 from collections.abc import Iterable
 from functools import reduce
+from itertools import chain, islice
 from typing import Any
 
 from catalog.models import Patch
-from catalog.queries import search
-from catalog.queries.columns import FACETS, Bits, current_columns
+from catalog.queries.bits import Bits
+from catalog.queries.columns import FACETS, current_columns, current_texts
 from catalog.queries.filters.base import CatalogFilter
 
 _IN_MEMORY = (*FACETS, "q", "sort")
@@ -20,31 +21,34 @@ _SHOWN_COLUMNS = (
 
 
 class Selection:
+    """The ids in order, as a Paginator takes them. Use it inside `consistent_reads`."""
+
     def __init__(self, filters: CatalogFilter) -> None:
         self.columns = columns = current_columns()
         self._order = filters.order
-        self._ranks = search.ranks(filters.query, columns.texts, columns.own_names)
+        self._ranks = current_texts().ranked(filters.query) if filters.query else [columns.all]
         values = filters.values
         self._passing: dict[str, Bits] = {
             facet: reduce(operator.or_, (columns.having[facet].get(value, 0) for value in values[facet]))
             for facet in FACETS
             if facet in values
         }
-        if filters.query:
-            self._passing["q"] = columns.bits(self._ranks)
+        self._passing["q"] = reduce(operator.or_, self._ranks, 0)
         if values.keys() - _IN_MEMORY:
-            others = filters.filtered(without=_IN_MEMORY).order_by()
-            self._passing["others"] = columns.bits(columns.positions_of(others))
+            self._passing["others"] = columns.bits_of(filters.filtered(without=_IN_MEMORY))
 
     def patches(self, *, without: str = "") -> Bits:
         sets = (bits for name, bits in self._passing.items() if name != without)
         return reduce(operator.and_, sets, self.columns.all)
 
-    def ids(self) -> list[str]:
-        positions = self.columns.in_order(self.patches(), self._order)
-        if self._ranks and not self._order:
-            positions.sort(key=self._ranks.__getitem__)
-        return list(map(self.columns.ids.__getitem__, positions))
+    def __len__(self) -> int:
+        return self.patches().bit_count()
+
+    def __getitem__(self, page: slice) -> list[str]:
+        chosen = self.patches()
+        runs = [chosen] if self._order else [chosen & rank for rank in self._ranks]
+        ids = chain.from_iterable(self.columns.ids_in_order(run, self._order) for run in runs)
+        return list(islice(ids, page.start, page.stop))
 
     def facet(self, name: str) -> Counter[str]:
         """How many patches each value of one filter would give, with the other filters as they are."""

@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
@@ -105,7 +104,7 @@ class Listing:
     def page(self) -> Page[Any]:
         return self.page_of(self.filters.rows)
 
-    def page_of(self, rows: QuerySet[Any] | list[str]) -> Page[Any]:
+    def page_of(self, rows: Any) -> Page[Any]:
         return Paginator(rows, limits.PAGE_SIZE).get_page(self.request.GET.get("page", "1")[:9])
 
     @property

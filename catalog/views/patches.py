@@ -35,19 +35,18 @@ def patch_list(request: HttpRequest) -> HttpResponse:
     if listing.problems:
         return listing.render("patches/list.html")
     selection, query = Selection(listing.filters), listing.filters.query
-    ids = selection.ids()
-    listing.page = listing.page_of(ids)
-    spelling = search.suggest_spelling(query) if query and not ids else None
+    listing.page = listing.page_of(selection)
+    spelling = search.suggest_spelling(query) if query and not selection else None
     offers = bool(query) and listing.page.number == 1
     return listing.render(
         "patches/list.html",
         carried=listing.carried(FACETS),
-        total=len(ids),
+        total=len(selection),
         patches=table_rows(listing.page),
         facets=[_facet(name, selection.facet(name), listing.parameters.get(name, [])) for name in FACETS],
         architectures=offered_architectures(query) if offers else [],
         repositories=offered_repositories(query) if offers else [],
-        upstream_name=upstream_name(query) if offers and not ids else None,
+        upstream_name=upstream_name(query) if offers and not selection else None,
         spelling=spelling,
         spelling_url=listing.url(q=[spelling or ""]),
     )

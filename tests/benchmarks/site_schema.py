@@ -29,6 +29,7 @@ def main() -> None:
             with installation.serving(audit_rate="0") as site:
                 command = [options.schemathesis, "run", f"http://127.0.0.1:{site.port}/api/v1/schema/"]
                 choices = ["--checks", _CHECKS, "--seed", "1", "--max-examples", options.examples]
+                choices += ["--suppress-health-check", "filter_too_much"]  # of its own generator
                 failed |= subprocess.run([*command, *choices], cwd=folder).returncode
     sys.exit(failed)
 

@@ -27,7 +27,18 @@ WORDS = [
         "_",
         "\\",
     ),
-    *("éMILE", "模型", "transformers", "transformers.LlamaForCausalLM.forward", "()", "nothing"),
+    *(
+        "éMILE",
+        "模型",
+        "transformers",
+        "transformers.LlamaForCausalLM.forward",
+        "()",
+        "nothing",
+        "models.llama",
+        "hooks.py",
+        "/",
+        "src",
+    ),
 ]
 VALUES = {
     "repository": [KERNELS, TUNER.upper()],
@@ -52,6 +63,7 @@ orders = st.sampled_from(["", "", "", *(sign + name for name in PatchFilter.orde
 @pytest.fixture
 def varied(sample):
     load_json([f"{TUNER}:a.py: Émile.forward = 模型", "a/a:a.py: modeling_llama.LlamaMLPBlock = llama"])
+    load_json([f"b/b:b.py: LlamaModel.filler{number} = f" for number in range(160)])  # makes other names rare
     save(commit(1, scanned(), scanned("LlamaMLP.forward", line=20), scanned("LlamaModel", line=30)))
     save(commit(2, scanned(), scanned("LlamaMLP.forward", line=20)))
     curate(patch("Qwen2MLP").id, hidden=True)
@@ -65,9 +77,9 @@ def varied(sample):
 def test_memory_and_sql_give_the_same_rows_in_the_same_order(varied, words, chosen, order):
     filters = PatchFilter(QueryDict(urlencode([("q", " ".join(words)), ("sort", order), *chosen])))
     assert filters.problems() == {}
-    assert Selection(filters).ids() == list(filters.rows.values_list("id", flat=True))
+    assert Selection(filters)[:] == list(filters.rows.values_list("id", flat=True))
 
 
 def test_an_empty_catalog_selects_nothing(db):
     selection = Selection(PatchFilter(QueryDict("role=patch&sort=target")))
-    assert (selection.ids(), selection.facet("role")) == ([], {})
+    assert (selection[:], selection.facet("role")) == ([], {})

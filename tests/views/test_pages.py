@@ -172,7 +172,7 @@ def test_pages_allow_no_inline_script_or_style(client):
 QUERIES = {
     "/": 10,
     "/patches/": 4,
-    "/patches/?q=llama&family=llama": 7,
+    "/patches/?q=llama&family=llama": 8,
     "/architectures/": 8,
     "/architectures/LlamaForCausalLM/": 8,
     "/repositories/": 5,

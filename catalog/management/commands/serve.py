@@ -46,10 +46,7 @@ def _free_address(bind: str) -> str:
     try:
         socket.create_server((host.strip("[]"), int(match[2])), family=family).close()
     except (OSError, TypeError) as error:
-        cause = (
-            os.strerror(error.errno)
-            if isinstance(error, OSError) and (error.errno or 0) > 0
-            else "No such host"
-        )
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "No such host"
         raise InputError(f"Cannot listen on {bind}: {cause}. Choose another address with --bind.") from error
     return f"{host}:{match[2]}"

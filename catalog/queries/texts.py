@@ -1,0 +1,77 @@
+"""`search.search` and `search.relevance` for rows in memory. It reads distinct names, not rows."""
+
+import operator
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import chain
+
+from catalog.queries import search
+from catalog.queries.bits import Bits, positions_by_key, to_bits, to_positions
+
+_SEPARATOR = re.compile(r"[\n./]")
+_NAME = re.compile(r"[^\n./]+.", re.DOTALL)  # with the separator after it, which tells its rank
+_COMMON = 150  # a name in one of so many rows has its set made beforehand
+
+
+class TextIndex:
+    def __init__(self, texts: Sequence[str], own_names: Sequence[str] = ()) -> None:
+        self._texts = texts
+        self._all: Bits = (1 << len(texts)) - 1
+        self._names = positions_by_key(map(_NAME.findall, texts))
+        self._joined = "\0".join(["", *self._names, ""])  # one string is searched far faster than many
+        self._common = {
+            name: self._bits(rows) for name, rows in self._names.items() if len(rows) * _COMMON > len(texts)
+        }
+        self._own_names = positions_by_key(zip(own_names))
+
+    def ranked(self, query: str) -> list[Bits]:
+        """The rows that hold every word: one set for each rank, the best first."""
+        words = search.words(query)
+        totals = {0: self._all} if words else {}
+        for word in words:
+            ranks, before, totals = self._ranks(word), totals, defaultdict(int)
+            for total, rows in before.items():
+                for rank, ranked in ranks.items():
+                    totals[total + rank] |= rows & ranked
+        return [totals[total] for total in sorted(totals) if totals[total]]
+
+    def _ranks(self, word: str) -> dict[int, Bits]:
+        spellings = search.spellings_of(word)
+        left = reduce(operator.or_, map(self._holding, spellings))
+        better = {search.OWN_NAME: self._bits(self._own_names.get(spellings[0], ()))}
+        for rank, after in search.WHOLE_NAME_ENDINGS.items():
+            better[rank] = reduce(operator.or_, (self._whole(each, after, left) for each in spellings))
+        ranks = {}
+        for rank, rows in better.items():
+            ranks[rank], left = left & rows, left & ~rows
+        return ranks | {search.PART_OF_A_NAME: left}
+
+    def _holding(self, text: str) -> Bits:
+        if not _SEPARATOR.search(text):
+            return self._named(list(self._names_with(text)))
+        with_each_piece = map(self._holding, set(_SEPARATOR.split(text)) - {""})
+        return self._checked(reduce(operator.and_, with_each_piece, self._all), [text])
+
+    def _names_with(self, text: str) -> Iterator[str]:
+        joined, end = self._joined, 0
+        while (at := joined.find(text, end)) >= 0:
+            end = joined.index("\0", at + 1)
+            yield joined[joined.rindex("\0", 0, at) + 1 : end]
+
+    def _whole(self, text: str, after: str, among: Bits) -> Bits:
+        if not _SEPARATOR.search(text):
+            return self._named([text + after])
+        return self._checked(among, search.as_whole_name(text, after))
+
+    def _named(self, names: list[str]) -> Bits:
+        rare = chain.from_iterable(self._names.get(name, ()) for name in names if name not in self._common)
+        return reduce(operator.or_, filter(None, map(self._common.get, names)), self._bits(rare))
+
+    def _checked(self, among: Bits, parts: list[str]) -> Bits:
+        rows = list(to_positions(among))
+        return self._bits(at for part in parts for at in rows if part in self._texts[at])
+
+    def _bits(self, positions: Iterable[int]) -> Bits:
+        return to_bits(positions, len(self._texts))
