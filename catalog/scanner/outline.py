@@ -26,7 +26,9 @@ _COMPOUND = (
 )
 _NESTING = frozenset({*_COMPOUND, ast.ExceptHandler, ast.match_case})
 _DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
-_BLOCKS_OF = {kind: [block for block in _BLOCKS if block in kind._fields] for kind in _NESTING | _DEFINITIONS}
+_BLOCKS_OF = {
+    kind: [block for block in _BLOCKS if block in vars(kind)["_fields"]] for kind in _NESTING | _DEFINITIONS
+}
 _NOTED = _DEFINITIONS | {
     ast.Assign,
     ast.Delete,

@@ -80,9 +80,8 @@ def main() -> int:
         if options.semgrep and options.rules:
             before = children_cpu()
             rival = timed_semgrep(options.semgrep, options.rules, options.sources, home / "files")
-            print(
-                f"semgrep: {rival:.1f} s, {children_cpu() - before:.1f} CPU s, {rival / first:.1f} times as long"
-            )
+            cpu = children_cpu() - before
+            print(f"semgrep: {rival:.1f} s, {cpu:.1f} CPU s, {rival / first:.1f} times as long")
             holds &= rival / first >= 3
     return 0 if holds else 1
 

@@ -7,7 +7,7 @@ from catalog.domain.conditions import Kind
 from catalog.scanner import limits, rules
 from catalog.scanner.evaluation import strings, tables, versions
 from catalog.scanner.evaluation.intrinsics import INTRINSICS, member
-from catalog.scanner.evaluation.names import attribute
+from catalog.scanner.evaluation.names import attribute, item
 from catalog.scanner.frames import Call, Frame, Names
 from catalog.scanner.guards import concerns_release
 from catalog.scanner.values import (
@@ -44,15 +44,7 @@ _MOST_CALLEES_FOLLOWED = 24
 def call_method(frame: Frame, call: Call) -> Value:
     receiver = call.receiver or UNKNOWN
     if isinstance(receiver, Choice):
-        if sum(isinstance(each, Class | Instance) for _, each in receiver.options) > _MOST_CALLEES_FOLLOWED:
-            frame.machine.facts.blind_calls.add(call.name)
-            return UNKNOWN
-        found = []
-        for when, each in receiver.options:
-            if each != NONE:
-                with frame.assuming(when):
-                    found.append((when, call_method(frame, call.on(each))))
-        return choice(found)
+        return _call_on_each(frame, call, receiver)
     frame.machine.tick(frame)
     if call.name == "__get__":
         return Bound(receiver)
@@ -81,9 +73,21 @@ def call_method(frame: Frame, call: Call) -> Value:
             owner = Ref(receiver.dotted.removesuffix(".__dict__"))
             return member(frame, owner, call.argument(0) or UNKNOWN, call.argument(1) or NONE)
         case Ref() if call.name == "get" and receiver.dotted.rpartition(".")[2].isupper():
-            return frame.machine.evaluate_item(frame, receiver, call.argument(0) or UNKNOWN)
+            return item(frame, receiver, call.argument(0) or UNKNOWN)
     call.callee = attribute(frame, receiver, call.name)
     return call_value(frame, call)
+
+
+def _call_on_each(frame: Frame, call: Call, receiver: Choice) -> Value:
+    if sum(isinstance(each, Class | Instance) for _, each in receiver.options) > _MOST_CALLEES_FOLLOWED:
+        frame.machine.facts.blind_calls.add(call.name)
+        return UNKNOWN
+    found = []
+    for when, each in receiver.options:
+        if each != NONE:
+            with frame.assuming(when):
+                found.append((when, call_method(frame, call.on(each))))
+    return choice(found)
 
 
 def call_value(frame: Frame, call: Call) -> Value:

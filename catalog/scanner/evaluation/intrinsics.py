@@ -307,7 +307,7 @@ def _namespace(frame: Frame, call: Call, _: Value) -> Value:
 
 
 @_handles("os.getenv", "os.environ.get")
-def environment_variable(frame: Frame, call: Call, name: Value) -> Value:
+def _environment_variable(frame: Frame, call: Call, name: Value) -> Value:
     return Unknown(f"${pattern_of(name)}") if is_dotted(pattern_of(name)) else UNKNOWN
 
 

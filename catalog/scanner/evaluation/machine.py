@@ -6,7 +6,7 @@ from collections.abc import Callable
 from catalog.domain.conditions import Condition, Kind
 from catalog.domain.scan import Binding, Skipped
 from catalog.scanner import limits
-from catalog.scanner.evaluation import bindings, expressions, names, statements
+from catalog.scanner.evaluation import bindings, expressions, statements
 from catalog.scanner.evaluation.following import Following
 from catalog.scanner.evaluation.helpers import Helpers
 from catalog.scanner.evaluation.relevance import Relevance
@@ -38,7 +38,6 @@ _SHED_LINES = 20
 
 class Machine:
     evaluate = staticmethod(expressions.evaluate)
-    evaluate_item = staticmethod(names.item)
     assign = staticmethod(bindings.assign)
     execute = staticmethod(statements.execute)
 

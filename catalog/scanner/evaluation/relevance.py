@@ -90,8 +90,7 @@ class Relevance:
             if (
                 is_mock
                 or self._is_outside(each.module, each.level, outline.top)
-                or each.name
-                and self._is_passed_on(each.module, each.level, each.name, path)
+                or (each.name and self._is_passed_on(each.module, each.level, each.name, path))
             ):
                 hot.add(each.binds)
         return frozenset(_with_variables(outline, hot))

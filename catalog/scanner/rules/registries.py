@@ -73,6 +73,11 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
         or re.fullmatch(r"_[a-z_]*(mapping|registry|content|classes|modules)", name)
     ):
         return []
+    return _changed(call, holder, method, first)
+
+
+def _changed(call: Call, holder: str, method: str, first: Value) -> list[Store]:
+    name = holder.rpartition(".")[2]
     table = call.receiver if isinstance(call.receiver, Ref) else Ref(holder)
     value = call.argument(1, "value")
     if method in ("register", "__setitem__", "setdefault") and value is not None:

@@ -38,9 +38,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if name in _LABELS:
         return []
     if name != "__class__" and (
-        owner.shared
-        or _is_named_like_a_class(owner, _is_method(frame, name) or is_marker(name or ""))
-        or (name == "__init__" and is_code)
+        owner.shared or _is_named_like_a_class(frame, owner, name) or (name == "__init__" and is_code)
     ):
         is_passed = store.value is not None and is_given(store.value)
         changes_code = is_code or _is_method(frame, name) or (name and is_marker(name))
@@ -58,11 +56,13 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     return []
 
 
-def _is_named_like_a_class(owner: Unknown, is_model_member: bool) -> bool:
+def _is_named_like_a_class(frame: Frame, owner: Unknown, attribute: str | None) -> bool:
     last = owner.name.rpartition(".")[2]
+    if _CLASS_OR_MODULE.fullmatch(last):
+        return True
     is_capitalised = is_class_name(last) and not last.isupper() and not owner.maker
-    return bool(_CLASS_OR_MODULE.fullmatch(last)) or (
-        is_capitalised and (is_model_member or bool(owner.given))
+    return is_capitalised and (
+        bool(owner.given) or is_marker(attribute or "") or _is_method(frame, attribute)
     )
 
 
