@@ -33,7 +33,7 @@ class Command(CatalogCommand):
         with writing():
             pass  # an upgrade may have brought a newer symbol index, which a write applies
         self.console.print(f"Patch Atlas is at http://{address}/ (Ctrl-C stops it).")
-        Server(address, processes, with_worker=not options["no_worker"]).run()
+        Server(address, processes, with_worker=not options["no_worker"]).run()  # type: ignore[no-untyped-call]
 
 
 def _free_address(bind: str) -> str:

@@ -1,11 +1,12 @@
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
-import django_filters
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import F, Q, QuerySet
 from django.http import QueryDict
+from django_filters.filters import CharFilter, Filter
+from django_filters.filterset import FilterSet
 
 from catalog.domain import limits
 from catalog.formats.statements import shorten
@@ -37,14 +38,14 @@ class _ManyValues(forms.Field):
         return list(dict.fromkeys(found))
 
 
-class AnyOf(django_filters.Filter):
+class AnyOf(Filter):
     """Repeating it means "or". An unknown value is an error, and never quietly matches nothing or all."""
 
-    field_class = _ManyValues
+    field_class: Any = _ManyValues
     words: tuple[str, ...] = ()
 
     def __init__(self, recognise: Recognise, help_text: str, hint: str = "", **options: Any) -> None:
-        super().__init__(recognise=recognise, help_text=help_text, hint=hint, **options)
+        super().__init__(recognise=recognise, help_text=help_text, hint=hint, **options)  # type: ignore[no-untyped-call]
 
     def filter(self, qs: QuerySet[Any], value: list[str]) -> QuerySet[Any]:
         if not value:
@@ -68,27 +69,28 @@ def _few_words(query: str) -> None:
         raise ValidationError(f"More than {limits.QUERY_WORDS} words.")
 
 
-class CatalogFilter(django_filters.FilterSet):
+class CatalogFilter(FilterSet):
     """A search, filters and an order. Check `problems` before reading `rows`."""
 
+    base_filters: dict[str, Any]
     # Each order's columns. The first is the default, and breaks the others' ties.
     orders: ClassVar[dict[str, tuple[str, ...]]]
     name_column: ClassVar[str | None] = None
 
-    q = django_filters.CharFilter(
+    q = CharFilter(  # type: ignore[no-untyped-call]
         method="_search",
         max_length=limits.QUERY_LENGTH,
         validators=[_few_words],
         help_text="Parts of names, in any letter case. Every word must match.",
     )
-    sort = django_filters.CharFilter(
+    sort = CharFilter(  # type: ignore[no-untyped-call]
         method="_unfiltered", help_text="The order; a leading minus reverses it."
     )
 
     def __init__(self, data: QueryDict, queryset: QuerySet[Any] | None = None) -> None:
         # A FilterSet copies each filter and builds a form field for it, so it gets only those in use.
         self.base_filters = {name: each for name, each in self.base_filters.items() if data.getlist(name)}
-        super().__init__(data or QueryDict("q="), self.everything() if queryset is None else queryset)
+        super().__init__(data or QueryDict("q="), self.everything() if queryset is None else queryset)  # type: ignore[no-untyped-call]
 
     @staticmethod
     def everything() -> QuerySet[Any]:
@@ -113,7 +115,7 @@ class CatalogFilter(django_filters.FilterSet):
     @property
     def values(self) -> dict[str, Any]:
         """The valid filters that are set."""
-        self.is_valid()
+        self.is_valid()  # type: ignore[no-untyped-call]
         return {name: value for name, value in self.form.cleaned_data.items() if value}
 
     @property
