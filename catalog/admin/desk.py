@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 
 from catalog.admin.base import list_url, may
 from catalog.admin.jobs import warn_of_missing_worker
-from catalog.models import Edit, Job, Patch
+from catalog.models import Edit, Job
 from catalog.models.jobs import ACTIVE
 from catalog.queries.curation import curation_json
-from catalog.queries.desk import QUEUES, needs_attention
+from catalog.queries.desk import QUEUES, needs_attention, queue_length
 
 _RECENT_EDITS = 8
 
@@ -25,7 +25,7 @@ def front_page(request: HttpRequest) -> HttpResponse:
         count = Job.objects.filter(needs_attention()).count()
         queues.append(("Failed or held scans", meaning, count, list_url("job", queue="attention")))
     for name, queue in QUEUES.items() if may_see("patch") else ():
-        count = Patch.objects.filter(queue.condition()).count()
+        count = queue_length(name)
         queues.append((queue.title, queue.meaning, count, list_url("patch", queue=name)))
     context = {
         "queues": queues,

@@ -17,7 +17,7 @@ from catalog.queries.texts import TextIndex
 
 FACETS = ("repository", "component", "family", "library", "upstream", "role", "state", "scope", "evidence")
 
-_CHUNK = 5000
+_CHUNK = 2000
 
 
 class Columns:
@@ -26,24 +26,25 @@ class Columns:
     def __init__(self) -> None:
         self.ids, *facets = _read("id", *FACETS)
         self._size = size = len(self.ids)
-        self._values = dict(zip(FACETS, facets, strict=True))
-        self._positions = {patch_id: position for position, patch_id in enumerate(self.ids)}
+        values = dict(zip(FACETS, facets, strict=True))
+        self._families, self._repositories = values["family"], values["repository"]
         self._orders: dict[str, Sequence[int]] = {}
         self.all: Bits = (1 << size) - 1
         self.having = {
             facet: {value: to_bits(found, size) for value, found in positions_by_key(zip(column)).items()}
-            for facet, column in self._values.items()
+            for facet, column in values.items()
         }
 
     def bits_of(self, patches: QuerySet[Patch]) -> Bits:
-        return to_bits(self._positions_of(patches.order_by()), self._size)
+        wanted = set(patches.order_by().values_list("id", flat=True))
+        return to_bits(compress(range(self._size), map(wanted.__contains__, self.ids)), self._size)
 
     def ids_in_order(self, patches: Bits, order: str = "") -> Iterator[str]:
         """The database sorts all patches once for each order that is asked for."""
         if not order:
             return map(self.ids.__getitem__, to_positions(patches))
         if order not in self._orders:
-            self._orders[order] = array("I", self._positions_of(PatchFilter(QueryDict(f"sort={order}")).rows))
+            self._orders[order] = self._sorted(order)
         flags = to_flags(patches, self._size)
         return (self.ids[position] for position in self._orders[order] if flags[position])
 
@@ -51,12 +52,14 @@ class Columns:
         shared = ((value, patches & bits) for value, bits in self.having[facet].items())
         return Counter({value: bits.bit_count() for value, bits in shared if bits})
 
-    def count_pairs(self, first: str, second: str, patches: Bits) -> Counter[tuple[str, str]]:
-        pairs = zip(self._values[first], self._values[second], strict=True)
+    def count_by_family_and_repository(self, patches: Bits) -> Counter[tuple[str, str]]:
+        pairs = zip(self._families, self._repositories, strict=True)
         return Counter(compress(pairs, to_flags(patches, self._size)))
 
-    def _positions_of(self, patches: QuerySet[Patch]) -> Iterator[int]:
-        return map(self._positions.__getitem__, patches.values_list("id", flat=True).iterator(_CHUNK))
+    def _sorted(self, order: str) -> Sequence[int]:
+        positions = {patch_id: position for position, patch_id in enumerate(self.ids)}
+        ids = PatchFilter(QueryDict(f"sort={order}")).rows.values_list("id", flat=True)
+        return array("I", map(positions.__getitem__, ids.iterator(_CHUNK)))
 
 
 @per_revision

@@ -8,8 +8,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from catalog.domain.vocabulary import Evidence, Happening, Origin, Role, Scope, State, Subject
-from catalog.models import Change, Job, JobState, Override
+from catalog.models import Change, Job, JobState, Override, Patch
 from catalog.models.jobs import ACTIVE
+from catalog.queries.reading import per_revision
 
 _WORKER_PATIENCE = timedelta(seconds=20)
 # Verifying or hiding a patch is how a curator takes it off the desk.
@@ -53,6 +54,11 @@ QUEUES = {
         lambda: _UNCHECKED & Q(evidence=Evidence.LISTED),
     ),
 }
+
+
+@per_revision
+def queue_length(name: str) -> int:
+    return Patch.objects.filter(QUEUES[name].condition()).count()
 
 
 def needs_attention() -> Q:

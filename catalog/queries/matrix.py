@@ -16,7 +16,7 @@ class Matrix:
 
 def matrix(selection: Selection) -> Matrix:
     """Families by repositories, the busiest of each first."""
-    cells = selection.columns.count_pairs("family", "repository", selection.patches())
+    cells = selection.columns.count_by_family_and_repository(selection.patches())
     counts: dict[str, Counter[str]] = {family: Counter() for family, _ in cells if family != NONE}
     reach: Counter[str] = Counter()
     for (family, repository), count in cells.items():

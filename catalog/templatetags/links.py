@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString, mark_safe
 register = template.Library()
 
 # A list of 50 rows holds some 300 links, and most recur on the next page.
-remembered = lru_cache(maxsize=8192)
+remembered = lru_cache(maxsize=4096)
 
 _BREAK = re.compile(r"(?<=[./])(?=\w)|(?<=\w)(?=\[)")
 _SHORT_ENOUGH = 34

@@ -81,14 +81,15 @@ class Benchmark:
         # With no role or state chosen, the page has every row that Datasette has.
         paths = [f"/patches/?{urlencode({'q': query})}&role=&state=" for query in self.queries]
         with installation.serving(cache_megabytes="0") as site:
-            pages = {path: _page_figures(site, path, session) for path in PAGES}
             for path in ("/export.csv", "/export.json?sort=family", "/export.json"):
                 started, export = time.perf_counter(), fetch(site.port, path)[1]
                 print(
                     f"{size}: {path} is {len(export) / 1e6:.0f} MB, in {time.perf_counter() - started:.1f} s"
                 )
+            print(f"{size}: a worker's peak after the exports is {site.peak_megabytes():.0f} MB")
+            pages = {path: _page_figures(site, path, session) for path in PAGES}
             fresh = self.race(site.port, paths)
-            print(f"{size}: the largest worker's peak is {site.peak_megabytes():.0f} MB")
+            print(f"{size}: and after every page and search {site.peak_megabytes():.0f} MB")
         with installation.serving() as site:
             repeated = self.race(site.port, paths[:20])
         if size not in self.rival:
