@@ -53,8 +53,8 @@ def _reference(schema: Json) -> str:
 
 
 def _field(name: str, schema: Json, shapes: Json) -> dict[str, Any]:
-    item = schema.get("items", schema)
-    shape = shapes.get(_reference(item), item)
+    item: Json = schema.get("items", schema)
+    shape: Json = shapes.get(_reference(item), item)
     kind = _reference(item) if "properties" in shape and _reference(item) else shape.get("type", "any")
     return {
         "name": name,

@@ -75,7 +75,9 @@ def settle_architectures(write: Write) -> None:
     """Give every model class a row, and every row its effective values and counts."""
     stored = by("name", Architecture.objects.values())
     classes = write.index.model_classes()
-    declared = {name: stored[name]["declared"] if name in stored else {} for name in [*classes, *stored]}
+    declared: dict[str, Json] = {
+        name: stored[name]["declared"] if name in stored else {} for name in [*classes, *stored]
+    }
     curated = curated_values(Subject.ARCHITECTURE)
     derived = derived_architectures(write.index, declared)
     effective = {name: values | curated.get(name, {}) for name, values in derived.items()}

@@ -21,7 +21,7 @@ def lock_catalog() -> CatalogState:
 
 @contextmanager
 def writing(*, dry_run: bool = False) -> Iterator[Write]:
-    """One writer at a time, whole or not at all. Counts and the revision are brought up to date at the end."""
+    """One writer at a time, whole or not at all. Counts and the revision are updated at the end."""
     with transaction.atomic():
         state = lock_catalog()
         write = Write(current_index())

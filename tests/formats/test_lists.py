@@ -66,7 +66,8 @@ def test_however_rows_were_saved_they_read_the_same(form, saving):
         ('["llama", "LlamaForCausalLM", "llama", "LlamaForCausalLM", "mpt", "MPTForCausalLM"]', ["vllm"]),
         ("llama\nLlamaForCausalLM\nmpt\nMPTForCausalLM", ["vllm"]),
         (
-            'TensorRT-LLM/allow.py at main\n1\n2\n# (c)\nNAMES = frozenset(\n{"LlamaForCausalLM", # "X"\n\'MPTForCausalLM\'})\nFooter',
+            "TensorRT-LLM/allow.py at main\n1\n2\n# (c)\n"
+            'NAMES = frozenset(\n{"LlamaForCausalLM", # "X"\n\'MPTForCausalLM\'})\nFooter',
             ["tensorrt-llm"],
         ),
         ('MODELS = ["LlamaForCausalLM", "MPTForCausalLM"]', None),

@@ -1,1 +1,1 @@
-"""What each release stored and offered. `python -m tests.released.record` adds a release; none is ever edited."""
+"""What each release stored and offered, never edited. `python -m tests.released.record` adds one."""
