@@ -11,6 +11,7 @@ _TOKEN = re.compile(
       | (?P<unclosed>["'].*) | (?P<comment>\#.*) | [=!<>:]= | [=,()\[\]{}]""",
     re.VERBOSE | re.DOTALL,
 )
+_NAME_TO_NAME = re.compile(r"([^\W\d][\w.]{0,999}) = ([\w.]+)")
 _CALL = re.compile(r"(setattr|delattr)\s*\(")
 _LITERAL_NAME = re.compile(r"""(["'])([^\W\d]\w*)\1""")
 _OWNER = re.compile(r"[^\W\d][\w.]*")
@@ -26,6 +27,8 @@ class Statement:
 
 
 def parse_statement(text: str) -> Statement:
+    if plain := _NAME_TO_NAME.fullmatch(text):  # most rows, and several times quicker
+        return Statement(plain[1], plain[2])
     code, cut = _without_comment(text.strip())
     if call := _CALL.match(code):
         return _attribute_call(call[1], code[call.end() :], cut)

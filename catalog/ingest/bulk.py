@@ -4,7 +4,7 @@ import gc
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection, models
@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 Record = Mapping[str, Any]
 
 _LOADING_CACHE_KILOBYTES = 128 * 1024
+_ROWS_PER_INSERT = 25  # SQLite prepares a table's checks anew for each statement
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -48,7 +49,10 @@ def insert(model: type[models.Model], records: Sequence[Record]) -> None:
     table = f"{_quoted(model._meta.db_table)} ({', '.join(_quoted(field.column) for field in fields)})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor != "postgresql":
-            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", rows)  # type: ignore[arg-type]
+            blanks = f"({', '.join(['%s'] * len(fields))})"
+            for some in batches(rows, _ROWS_PER_INSERT):
+                statement = f"INSERT INTO {table} VALUES {', '.join([blanks] * len(some))}"
+                cursor.execute(statement, [*chain(*some)])
             return
         with cursor.copy(f"COPY {table} FROM STDIN") as copy:
             for row in rows:

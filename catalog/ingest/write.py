@@ -24,7 +24,7 @@ class Write:
     # Whose counts are out of date.
     stale_repositories: set[str] = field(default_factory=set)
     stale_targets: set[str] = field(default_factory=set)
-    _standings: dict[str, tuple[str, str]] = field(default_factory=dict)
+    _standings: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @cached_property
     def resolver(self) -> RowResolver:
@@ -34,8 +34,8 @@ class Write:
         name = target or ""
         if name not in self._standings:
             upstream, since = standing(self.index, name)
-            self._standings[name] = upstream.value, since
-        return dict(zip(("upstream", "upstream_since"), self._standings[name], strict=True))
+            self._standings[name] = {"upstream": upstream.value, "upstream_since": since}
+        return self._standings[name].copy()
 
     def sync(
         self, model: type[models.Model], wanted: Mapping[Any, bulk.Record], stored: Mapping[Any, bulk.Record]

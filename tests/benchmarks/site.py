@@ -11,7 +11,7 @@ import statistics
 import tempfile
 import time
 from contextlib import ExitStack
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -21,6 +21,7 @@ from tests.benchmarks.site_clients import requests_per_second
 from tests.benchmarks.site_running import Installation, PostgreSQL, Site, fetch
 
 LARGE, SMALL = 100_000, 10_000
+_ROUNDS = 3
 _LLAMA = "transformers.models.llama.modeling_llama"
 _LIGER = "linkedin/Liger-Kernel"
 _ADMIN_LISTS = ("patch", "repository", "architecture", "target", "sourcefile", "snapshot", "sighting")
@@ -52,7 +53,6 @@ class Benchmark:
     def __init__(self, folder: Path, datasette: str, seconds: float) -> None:
         self.folder, self.datasette, self.seconds = folder, datasette, seconds
         self.queries: list[str] = []
-        self.rival: dict[str, dict[int, float]] = {}
 
     def measure(self, database: str, server: PostgreSQL | None) -> None:
         shipped, small, large = (
@@ -78,8 +78,6 @@ class Benchmark:
     def serve(self, installation: Installation, size: str) -> dict[str, tuple[float, float, int]]:
         """Races Datasette. Gives each page's first and median milliseconds, and its compressed bytes."""
         session = installation.run("shell", "--no-imports", "-c", _LOG_IN).strip()
-        # With no role or state chosen, the page has every row that Datasette has.
-        paths = [f"/patches/?{urlencode({'q': query})}&role=&state=" for query in self.queries]
         with installation.serving(cache_megabytes="0") as site:
             for path in ("/export.csv", "/export.json?sort=family", "/export.json"):
                 started, export = time.perf_counter(), fetch(site.port, path)[1]
@@ -88,36 +86,45 @@ class Benchmark:
                 )
             print(f"{size}: a worker's peak after the exports is {site.peak_megabytes():.0f} MB")
             pages = {path: _page_figures(site, path, session) for path in PAGES}
-            fresh = self.race(site.port, paths)
-            print(f"{size}: and after every page and search {site.peak_megabytes():.0f} MB")
-        with installation.serving() as site:
-            repeated = self.race(site.port, paths[:20])
-        if size not in self.rival:
-            self.rival[size] = self.race_datasette(json.loads(export)["patches"], size)
-        for clients, rival in self.rival[size].items():
-            print(
-                f"{size}, {clients} clients, requests a second: Datasette {rival:.1f}, "
-                f"no cache {fresh[clients]:.0f} ({fresh[clients] / rival:.1f}x), "
-                f"repeated {repeated[clients]:.0f} ({repeated[clients] / rival:.0f}x)"
-            )
+            print(f"{size}: {self.race(installation, site, self.rival_database(export, size))}")
+            print(f"{size}: a worker's peak after every page and search is {site.peak_megabytes():.0f} MB")
         return pages
 
-    def race(self, port: int, paths: list[str]) -> dict[int, float]:
-        requests_per_second(port, cycle(paths[:20]), 8, self.seconds / 2)  # to warm every process
-        return {clients: requests_per_second(port, cycle(paths), clients, self.seconds) for clients in (1, 8)}
+    def rival_database(self, export: bytes, size: str) -> Path:
+        path = self.folder / size / "rival.db"
+        if not path.exists():
+            path.parent.mkdir()
+            patches = json.loads(export)["patches"]
+            print(f"{size}: {len(patches):,} patches, {len(self.queries)} queries")
+            site_datasette.write_database(patches, path)
+        return path
 
-    def race_datasette(self, patches: list[dict], size: str) -> dict[int, float]:
-        (self.folder / size).mkdir()
-        database = site_datasette.write_database(patches, self.folder / size / "rival.db")
-        paths = list(map(site_datasette.search_path, self.queries))
-        with site_datasette.serving(self.datasette, database) as port:
-            page = fetch(port, paths[0])[1].decode()
-            assert (page.count('class="col-id type-'), len(re.findall('class="facet-info[ "]', page))) == (
-                50,
-                4,
-            )
-            print(f"{size}: {len(patches):,} patches, {len(paths)} queries")
-            return self.race(port, paths)
+    def race(self, installation: Installation, uncached: Site, rival_database: Path) -> str:
+        """The servers take turns and each keeps its best round, so other work on the machine matters less."""
+        # With no role or state chosen, the page has every row that Datasette has.
+        ours = [f"/patches/?{urlencode({'q': query})}&role=&state=" for query in self.queries]
+        theirs = list(map(site_datasette.search_path, self.queries))
+        with (
+            installation.serving() as cached,
+            site_datasette.serving(self.datasette, rival_database) as rival,
+        ):
+            page = fetch(rival, theirs[0])[1].decode()
+            assert page.count('class="col-id type-') == 50
+            assert len(re.findall('class="facet-info[ "]', page)) == len(site_datasette.FACETS)
+            runners = {
+                "Datasette": (rival, theirs),
+                "no cache": (uncached.port, ours),
+                "repeated": (cached.port, ours[:20]),
+            }
+            best: dict[tuple[int, str], float] = {}
+            for _, clients, name in product(range(_ROUNDS), (8, 1), runners):
+                port, paths = runners[name]
+                rate = requests_per_second(port, cycle(paths), clients, self.seconds)
+                best[clients, name] = max(rate, best.get((clients, name), 0))
+        return "requests a second" + "".join(
+            f"\n  {name}, {clients} at once: {rate:.1f} ({rate / best[clients, 'Datasette']:.1f}x)"
+            for (clients, name), rate in best.items()
+        )
 
     @staticmethod
     def compare_pages(shipped: dict, large: dict) -> None:
@@ -136,7 +143,7 @@ class Benchmark:
 
 def _page_figures(site: Site, path: str, session: str) -> tuple[float, float, int]:
     times = []
-    for _ in range(7):
+    for _ in range(5):
         started = time.perf_counter()
         status, content = fetch(site.port, quote(path, safe="/?&="), Cookie=f"sessionid={session}")
         times.append((time.perf_counter() - started) * 1000)
@@ -149,7 +156,7 @@ def main() -> None:
     parser.add_argument(
         "--datasette", default="datasette", help="The program, from an environment of its own."
     )
-    parser.add_argument("--seconds", type=float, default=10, help="The length of each race.")
+    parser.add_argument("--seconds", type=float, default=2, help="The length of each round.")
     parser.add_argument("--database", choices=["SQLite", "PostgreSQL"], help="Default: both.")
     options = parser.parse_args()
     with ExitStack() as stack:

@@ -6,6 +6,7 @@ from catalog.formats import values
 from catalog.formats.lists import read_file
 from catalog.ingest.bulk import loading_many
 from catalog.ingest.loading import load, load_shipped
+from catalog.ingest.report import Report
 from catalog.management.base import CatalogCommand
 
 
@@ -24,17 +25,19 @@ class Command(CatalogCommand):
         )
 
     def run(self, **options: Any) -> None:
-        with loading_many():
-            documents = [read_file(path) for path in options["files"]]
-        if options["listed_by"]:
-            registry = values.identifier(options["listed_by"])
-            for record in (record for document in documents for record in document.architectures):
-                record["listed_by"] = [registry]
-        with self.console.status("Loading"):
-            dry_run = options["dry_run"]
-            report = load(documents, dry_run=dry_run) if documents else load_shipped(dry_run=dry_run)
+        with loading_many(), self.console.status("Loading"):
+            report = _load(options["files"], options["listed_by"], dry_run=options["dry_run"])
         for remark in report.remarks:
             self.console.print(remark)
         self.stdout.write("\n".join(report.lines()))
-        if dry_run:
+        if options["dry_run"]:
             self.stdout.write("This was a dry run: nothing was changed.")
+
+
+def _load(files: list[Path], listed_by: str | None, *, dry_run: bool) -> Report:
+    documents = [read_file(path) for path in files]
+    if listed_by:
+        registry = values.identifier(listed_by)
+        for record in (record for document in documents for record in document.architectures):
+            record["listed_by"] = [registry]
+    return load(documents, dry_run=dry_run) if documents else load_shipped(dry_run=dry_run)
