@@ -13,6 +13,7 @@ from catalog.audit.package import Package
 from catalog.audit.report import Report, audit
 from catalog.audit.stack import Entry, assemble
 from catalog.audit.wording import LIMITS, counted, listed, ways_out
+from catalog.domain import limits
 from catalog.formats.pastes.facts import Mention, Paste
 from catalog.formats.pastes.reader import read_paste
 from catalog.formats.pastes.size import check_text
@@ -86,6 +87,12 @@ class Answer:
                 f"The error gives no versions. It fits {listed(list(map(str, self.question.guessed)))}, "
                 "so that was assumed."
             )
+        if self.question.other_errors and (self.reports or self.explanations):
+            found.append(
+                f"No known patch has to do with {counted(self.question.other_errors, 'pasted error')}."
+            )
+        if len(self.question.clues) == limits.AUDITED_NAMES:
+            found.append(f"Only the first {limits.AUDITED_NAMES} known names in a text are looked up.")
         if self.question.seen:
             found.append(f"The traceback passes through {listed(self.question.seen)}.")
         if self.reports or self.explanations or self.question.focus.family:

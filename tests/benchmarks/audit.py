@@ -23,6 +23,7 @@ MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 LOOPBACK = build_opener(ProxyHandler({}))
 PATCHING = ("liger-kernel", "ms-swift", "unsloth", "unsloth-zoo", "verl")
 RELEASES = ("5.5.0", "5.3.0", "5.2.0", "5.1.0", "5.0.0")
+TWO_PINS = ["liger-kernel==0.5.10", "verl==0.4.0"]
 FREEZE_LINES = 300
 
 
@@ -81,12 +82,15 @@ def main():
         os.environ.pop("DATABASE_URL", None)
         pins = newest_pins()
         print(" ".join(pins))
-        first, changed, repeated = [], [], []
+        small, first, changed, repeated = [], [], [], []
         for _ in runs:
+            with serving() as site:
+                small.append(paste(site, TWO_PINS, "4.53.0"))
             with serving() as site:
                 first.append(paste(site, pins, RELEASES[0]))
                 changed += [paste(site, pins, release) for release in RELEASES[1:]]
                 repeated.append(paste(site, pins, RELEASES[0]))
+        show("Paste with two older packages, on a new server", small)
         show("Paste, the first that a new server gets", first)
         show("Paste, with a transformers release not yet asked for", changed)
         show("Paste, the same again", repeated)

@@ -13,6 +13,7 @@ from tests.audit.harness import LLAMA
 from tests.audit.stocked import BATCHES, FLASH_CLASS, GATE, TRACEBACK, save, stock
 from tests.factories import curate
 
+TRAINER_METHODS = ("train", "log", "evaluate", "predict", "save_model", "compute_loss", "training_step")
 STACK = "zorb_kernels==1.0\ntransformers==4.50.0\nprivate-tool==3.1\n"
 
 
@@ -79,6 +80,8 @@ def test_versions_added_on_the_result_answer_its_error(client):
     ("text", "answer"),
     [
         ("TypeError: Heron.ring() got an unexpected keyword argument 'side'", "No known patch"),
+        (STACK + "NameError: name 'heron' is not defined", "No known patch has to do with 1 pasted error."),
+        (" ".join(f"Trainer.{name}" for name in TRAINER_METHODS), "Only the first 6 known names"),
         ("- `transformers` version: 4.52.0.dev0", "It lies between 4.51.3 and 4.52.0"),
         ("zorb-kernels 1.2.dev0\ntransformers 4.47.1", "is no release, so the nearest indexed release, 1.1,"),
         ("zorb-kernels>=1,<2\ntransformers<4.48", "is a range: assumed 1.1"),
