@@ -25,7 +25,8 @@ def guess_versions(
 ) -> tuple[Mention, ...]:
     """For a package and transformers, where they were not given: releases that would raise the error.
 
-    `frames` are those in known packages. The release whose line fits the traceback's wins, then the newest.
+    `frames` are those in known packages. The release whose line fits the traceback's wins, then one that
+    declares the failing transformers, then the newest.
     """
     errors = [clue for clue in clues if clue.symptom is not Symptom.NAMED]
     wanted = {each.name: each for each in given}
@@ -37,13 +38,14 @@ def guess_versions(
         # A missing name raises at the line that uses it, so that file is in the traceback.
         least = bool(own_frames) and all(clue.symptom is Symptom.MISSING for clue in errors)
         candidates = [
-            (closeness, order, {name: release, TRANSFORMERS: failing})
+            (closeness, shelf.package(name, release).supports(TRANSFORMERS, failing), order, release, failing)
             for order, release in enumerate(wanted.get(name, Mention(name)).among(shelf.releases(name)))
             for site, failing in _failures(shelf.package(name, release), errors, upstream, index)
             if (closeness := _closeness(site, own_frames)) >= least
         ]
         if candidates:
-            *_, versions = max(candidates, key=lambda each: each[:2])
+            *_, release, failing = max(candidates)
+            versions = {name: release, TRANSFORMERS: failing}
             return tuple(Mention(each, version) for each, version in versions.items() if each not in exact)
     return ()
 

@@ -150,7 +150,9 @@ def describe_presence(index: SymbolIndex, name: str) -> str:
 def _unchecked(package: Package, at: Releases) -> Iterator[str]:
     resolved = [patch for patch in package.patches if patch.target]
     unknown = Counter(
-        library_of(name_of(patch)) for patch in resolved if at.exists(indexed_name(name_of(patch))) is None
+        library_of(patch.target or "")
+        for patch in resolved
+        if at.exists(indexed_name(name_of(patch))) is None
     )
     parts = []
     if unresolved := len(package.patches) - len(resolved):
