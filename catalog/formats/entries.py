@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any
 
 from catalog.domain.scan import Json
-from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State
 from catalog.formats import fields, values
 from catalog.formats.document import Document, Row
 from catalog.formats.statements import parse_statement
@@ -22,13 +21,18 @@ _PLACE = {
     "path": values.source_path,
     "id": values.optional(values.patch_id),
 }
-_NEVER_NULL = {"written"} | {kind.__name__.lower() for kind in (Component, Evidence, Role, Scope, State)}
+# Here an empty value says "none" and is not derived. Anywhere else it says nothing.
+_MAY_BE_NONE = frozenset({"target", "library", "family", "replacement", "replacement_params"})
 
 
 @lru_cache(maxsize=256)
 def field_name(header: str) -> str:
     name = re.sub(r"[\s-]+", "_", header.strip().lower())
     return _SYNONYMS.get(name, name)
+
+
+def _with_field_names(record: Json) -> Json:
+    return dict(zip(map(field_name, record), record.values(), strict=True))
 
 
 def add_entries(document: Document, entries: Sequence[Entry], registry: str | None = None) -> None:
@@ -39,7 +43,7 @@ def add_entries(document: Document, entries: Sequence[Entry], registry: str | No
     for place, entry in entries:
         with document.at(place):
             if isinstance(entry, dict):
-                _add_object(document, {field_name(key): value for key, value in entry.items()})
+                _add_object(document, _with_field_names(entry))
             elif isinstance(entry, str) and NAME.fullmatch(entry):
                 document.architectures.append(architecture({"name": entry, "listed_by": registry}))
             elif not isinstance(entry, str) or entry.strip():
@@ -48,7 +52,7 @@ def add_entries(document: Document, entries: Sequence[Entry], registry: str | No
 
 def row(entry: Any) -> Row:
     if isinstance(entry, dict):
-        return _patch_object({field_name(key): value for key, value in entry.items()})
+        return _patch_object(_with_field_names(entry))
     match = ROW.fullmatch(values.text(entry)) if isinstance(entry, str) else None
     if not match:
         raise values.refuse('a row such as "owner/name:path.py: Class.method = new"', entry)
@@ -91,7 +95,7 @@ def _add_object(document: Document, record: Json) -> None:
 def _patch_object(record: Json) -> Row:
     place = fields.checked(record, _PLACE, required=["repository", "path"])
     stated = {
-        key: value for key, value in record.items() if value not in (None, "") or key not in _NEVER_NULL
+        key: value for key, value in record.items() if value or type(value) is int or key in _MAY_BE_NONE
     }
     given = fields.checked(stated, fields.PATCH)
     if "written" not in given:

@@ -56,7 +56,7 @@ def whole_number(value: Any) -> int:
 
 def name(value: Any) -> str:
     found = text(value, limits.NAME_LENGTH).strip()
-    if not found or _CONTROL.search(found):
+    if not found or (not found.isprintable() and _CONTROL.search(found)):
         raise refuse("one line of text", value)
     return found
 
@@ -105,6 +105,8 @@ def source_path(value: Any) -> str:
 
 def line_number(value: Any) -> int:
     """Also as spreadsheets and data frames write one: 1,400 or 1 400, 12.0 or 1.2E+01."""
+    if type(value) is int and 1 <= value <= limits.LINE_NUMBER:
+        return value
     written = str(value).strip()
     if not written.isdecimal() and _GROUPED.fullmatch(written):
         written = re.sub(r"\D", "", written)
@@ -133,6 +135,8 @@ def word(words: Iterable[str]) -> Check:
     allowed = [str(each) for each in words]
 
     def check(value: Any) -> str:
+        if value in allowed:
+            return str(value)
         if not isinstance(value, str) or value.strip().lower() not in allowed:
             raise refuse("one of " + ", ".join(allowed), value)
         return value.strip().lower()

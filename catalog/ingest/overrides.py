@@ -7,7 +7,7 @@ from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Origin, Subject
 from catalog.models import Override
 
-_FEW_KEYS = 500  # beyond it, one pass over all overrides is the cheaper
+_FEW_KEYS = 20  # beyond it, one pass over all overrides is the cheaper
 
 
 def curated_values(subject: Subject, keys: Collection[str] | None = None) -> dict[str, Json]:
