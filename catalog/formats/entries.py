@@ -94,9 +94,7 @@ def _add_object(document: Document, record: Json) -> None:
 
 def _patch_object(record: Json) -> Row:
     place = fields.checked(record, _PLACE, required=["repository", "path"])
-    stated = {
-        key: value for key, value in record.items() if value or type(value) is int or key in _MAY_BE_NONE
-    }
+    stated = {key: value for key, value in record.items() if value not in (None, "") or key in _MAY_BE_NONE}
     given = fields.checked(stated, fields.PATCH)
     if "written" not in given:
         if not given.get("statement") and not given.get("target"):

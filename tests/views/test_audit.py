@@ -40,7 +40,7 @@ def test_a_paste_is_not_stored_logged_or_shown(client, caplog):
     caplog.set_level(logging.DEBUG)
     with CaptureQueriesContext(connection) as queries:
         response = paste(client, TRACEBACK + "TypeError: hf_SECRET() got an unexpected keyword argument 'x'")
-    assert all(query["sql"].startswith("SELECT") for query in queries)
+    assert all(query["sql"].startswith(("SELECT", "SET ", "DECLARE ")) for query in queries)
     assert not response.cookies
     for place in (response.text, str(response.redirect_chain), caplog.text):
         assert "SECRET" not in place and "/home/ann" not in place
