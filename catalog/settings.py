@@ -7,6 +7,7 @@ from csp.constants import NONE, SELF
 
 from catalog import environment, locations
 from catalog.domain import limits
+from catalog.domain.vocabulary import MODEL_LIBRARIES
 
 django_stubs_ext.monkeypatch()  # lets annotations such as ModelAdmin[Patch] run
 
@@ -18,9 +19,7 @@ DATABASES = {"default": environment.database(HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # The libraries whose patches a scan records.
-PATCHED_LIBRARIES = environment.words(
-    "PATCHATLAS_LIBRARIES", "transformers peft trl accelerate torch vllm sglang megatron diffusers"
-)
+PATCHED_LIBRARIES = environment.words("PATCHATLAS_LIBRARIES", " ".join(MODEL_LIBRARIES))
 
 # The hosts that a job may read repositories from, over https.
 GIT_HOSTS = environment.words("PATCHATLAS_GIT_HOSTS", "github.com")

@@ -2,6 +2,18 @@
 
 from enum import StrEnum
 
+MODEL_LIBRARIES = (
+    "transformers",
+    "peft",
+    "trl",
+    "accelerate",
+    "torch",
+    "vllm",
+    "sglang",
+    "megatron",
+    "diffusers",
+)
+
 
 class Role(StrEnum):
     PATCH = "patch"

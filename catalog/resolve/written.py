@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from catalog.domain.search import spelling_key
 from catalog.resolve.targets import ResolvedTarget, family_of, resolve_target
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
@@ -81,7 +82,7 @@ def _class_path(index: SymbolIndex, name: str) -> str | None:
         if ever_existed(index, f"{library}.{name}"):
             return f"{library}.{name}"
     # Models copy one another's classes, name and all. The family that the name spells is the original.
-    spelt = [path for path in paths if _letters(name).startswith(_letters(family_of(path) or "?"))]
+    spelt = [path for path in paths if spelling_key(name).startswith(spelling_key(family_of(path) or "?"))]
     if spelt:
         return max(spelt, key=lambda path: len(family_of(path) or ""))
     moved = len({(path.partition(".")[0], family_of(path)) for path in paths}) == 1
@@ -90,7 +91,3 @@ def _class_path(index: SymbolIndex, name: str) -> str | None:
 
 def ever_existed(index: SymbolIndex, name: str) -> bool:
     return any(span.exists for span in index.history(name))
-
-
-def _letters(name: str) -> str:
-    return name.replace("_", "").lower()

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from catalog.domain.scan import Scan, SourceInfo, SourceKind
+from catalog.domain.vocabulary import MODEL_LIBRARIES
 from catalog.scanner import cache as scan_cache
 from catalog.scanner import limits
 from catalog.scanner.callers import Callers
@@ -20,18 +21,6 @@ from catalog.scanner.project import Project
 from catalog.sources.layout import PACKAGE_ROOTS, is_test
 from catalog.sources.source import Source, within_total
 from catalog.upstream.index import SymbolIndex
-
-MODEL_LIBRARIES = (
-    "transformers",
-    "peft",
-    "trl",
-    "accelerate",
-    "torch",
-    "vllm",
-    "sglang",
-    "megatron",
-    "diffusers",
-)
 
 Progress = Callable[[int, int], object]
 """Told how many steps are done, and of how many."""

@@ -15,6 +15,7 @@ from catalog.queries.changes import PROJECTS, UNDATED, UPSTREAM, ChangeFilter, R
 from catalog.sources.source import printable
 from catalog.views import selects
 from catalog.views.listing import Listing
+from catalog.views.paging import page_number
 
 ENTRIES_PER_PAGE = 12
 ENTRIES_PER_FEED = 30
@@ -27,7 +28,7 @@ def page(request: HttpRequest) -> HttpResponse:
     if listing.problems:
         return listing.render("changes/list.html")
     filters = ChangeFilter(listing.filters.data)
-    pages = _pages(filters, ENTRIES_PER_PAGE, request.GET.get("page", "1")[:9])
+    pages = _pages(filters, ENTRIES_PER_PAGE, page_number(request))
     if len(pages) == 1:
         [listing.page] = pages.values()
     shown = ("architecture", "target")

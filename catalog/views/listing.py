@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from catalog.domain import limits
 from catalog.queries.filters.base import CatalogFilter
+from catalog.views.paging import requested_page
 
 Parameters = dict[str, list[str]]
 
@@ -102,10 +103,7 @@ class Listing:
 
     @cached_property
     def page(self) -> Page[Any]:
-        return self.page_of(self.filters.rows)
-
-    def page_of(self, rows: Any) -> Page[Any]:
-        return Paginator(rows, limits.PAGE_SIZE).get_page(self.request.GET.get("page", "1")[:9])
+        return requested_page(self.request, self.filters.rows)
 
     @property
     def page_links(self) -> list[tuple[int | str, str | None]]:

@@ -1,6 +1,5 @@
 """The pages that look across projects: home, the matrix and the comparison."""
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -14,6 +13,7 @@ from catalog.queries.matrix import matrix
 from catalog.queries.selection import Selection
 from catalog.views import selects
 from catalog.views.listing import Listing
+from catalog.views.paging import requested_page
 
 _COMPARED_ROWS = 200
 
@@ -47,6 +47,6 @@ def compare_page(request: HttpRequest) -> HttpResponse:
         "repositories": sorted(repositories.values(), key=lambda each: each.key.partition("/")[2]),
         "chosen": chosen,
         "problems": problems,
-        "page": Paginator(shared, _COMPARED_ROWS).get_page(request.GET.get("page", "")[:9]),
+        "page": requested_page(request, shared, _COMPARED_ROWS),
     }
     return render(request, "compare.html", context, status=400 if problems else 200)

@@ -15,6 +15,7 @@ from catalog.queries.offers import offered_architectures, offered_repositories
 from catalog.queries.selection import Selection, table_rows
 from catalog.queries.targets import upstream_name
 from catalog.views.listing import Listing
+from catalog.views.paging import requested_page
 
 _EXPLAINED = ("role", "scope", "target", "library", "family", "component", "state")
 _OPEN_OPTIONS = 7
@@ -35,7 +36,7 @@ def patch_list(request: HttpRequest) -> HttpResponse:
     if listing.problems:
         return listing.render("patches/list.html")
     selection, query = Selection(listing.filters), listing.filters.query
-    listing.page = listing.page_of(selection)
+    listing.page = requested_page(request, selection)
     spelling = search.suggest_spelling(query) if query and not selection else None
     offers = bool(query) and listing.page.number == 1
     return listing.render(

@@ -1,15 +1,14 @@
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from catalog.domain import limits
 from catalog.formats.cells import csv_line
 from catalog.queries import releases
 from catalog.queries.symbols import current_index
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
+from catalog.views.paging import requested_page
 
 
 @require_safe
@@ -45,7 +44,7 @@ def changes_page(request: HttpRequest, library: str) -> HttpResponse:
         "old": changes.old,
         "new": changes.new,
         "step": {"from": changes.old, "to": changes.new},
-        "page": Paginator(changes.targets, limits.PAGE_SIZE).get_page(request.GET.get("page", "1")[:9]),
+        "page": requested_page(request, changes.targets),
     }
     return render(request, "releases/changes.html", context)
 

@@ -1,6 +1,5 @@
 from collections import Counter
 
-from django.core.paginator import Paginator
 from django.db.models import F, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,6 +12,7 @@ from catalog.queries.filters.lists import FileFilter, RepositoryFilter
 from catalog.queries.repositories import declared_range, release_history, scans_of
 from catalog.views import selects
 from catalog.views.listing import Listing
+from catalog.views.paging import requested_page
 
 _SHOWN_FILES = 12
 _ROWS_OF_A_FILE = 200
@@ -70,7 +70,7 @@ def release_page(request: HttpRequest, name: str, version: str) -> HttpResponse:
     if release is None:
         raise Http404
     changed = Patch.objects.filter(id__in=sorted(release.added | release.dropped)[:30_000])
-    page = Paginator(changed, _ROWS_OF_A_FILE).get_page(request.GET.get("page", "")[:9])
+    page = requested_page(request, changed, _ROWS_OF_A_FILE)
     context = {
         "repository": repository,
         "release": release,
@@ -92,5 +92,5 @@ def file_page(request: HttpRequest, name: str, path: str) -> HttpResponse:
             raise Http404
         return redirect(file)
     patches = file.patches.filter(hidden=False).order_by("state", "place_key", "id")
-    page = Paginator(patches, _ROWS_OF_A_FILE).get_page(request.GET.get("page", "")[:9])
+    page = requested_page(request, patches, _ROWS_OF_A_FILE)
     return render(request, "repositories/file.html", {"file": file, "page": page})
