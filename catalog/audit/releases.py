@@ -6,11 +6,10 @@ from functools import lru_cache
 from itertools import accumulate
 
 from catalog.domain.conditions import Condition, Kind, all_hold
+from catalog.domain.names import library_of, without_key
 from catalog.domain.signature import Signature
-from catalog.upstream.database import library_of
 from catalog.upstream.families import TRANSFORMERS, family_of
 from catalog.upstream.index import UNKNOWN, Symbol, SymbolIndex
-from catalog.upstream.standing import indexed_name
 
 
 class Releases:
@@ -92,7 +91,7 @@ def family_behind(index: SymbolIndex, name: str) -> str | None:
     """The family of a name, also where it is a top-level export such as `transformers.Gemma3Config`."""
     if family := family_of(name):
         return family
-    export = ".".join(indexed_name(name).split(".")[:2])
+    export = ".".join(without_key(name).split(".")[:2])
     return next((family_of(found.canonical) for _, found in index.symbols(export) if found.canonical), None)
 
 

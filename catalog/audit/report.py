@@ -12,10 +12,9 @@ from catalog.audit.package import Package, grouped, name_of
 from catalog.audit.releases import Releases
 from catalog.audit.stack import Combination, Shelf
 from catalog.audit.wording import counted, describe_runs, listed
-from catalog.upstream.database import library_of
+from catalog.domain.names import library_of, without_key
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
-from catalog.upstream.standing import indexed_name
 
 _HEADLINES = {
     FindingKind.SIGNATURE: "takes other parameters than its replacement",
@@ -150,9 +149,7 @@ def describe_presence(index: SymbolIndex, name: str) -> str:
 def _unchecked(package: Package, at: Releases) -> Iterator[str]:
     resolved = [patch for patch in package.patches if patch.target]
     unknown = Counter(
-        library_of(patch.target or "")
-        for patch in resolved
-        if at.exists(indexed_name(name_of(patch))) is None
+        library_of(patch.target or "") for patch in resolved if at.exists(without_key(name_of(patch))) is None
     )
     parts = []
     if unresolved := len(package.patches) - len(resolved):

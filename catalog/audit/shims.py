@@ -5,8 +5,8 @@ import re
 from catalog.audit.circumstances import can_run
 from catalog.audit.package import Package, name_of
 from catalog.audit.releases import Releases
+from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedPatch
-from catalog.upstream.database import library_of
 
 _SAYS_SO = re.compile(r"compat|shim|legacy|backport|polyfill|backfill|missing|removed", re.IGNORECASE)
 

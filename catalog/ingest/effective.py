@@ -1,11 +1,11 @@
 """A patch's effective values: local override, then shipped override, then newest scan, then list."""
 
 from catalog.domain import limits
+from catalog.domain.names import library_of
 from catalog.domain.scan import Json
 from catalog.domain.search import fold, search_text
 from catalog.ingest.write import Write
 from catalog.models.patches import DETAILS
-from catalog.resolve.rows import library_named
 
 _TEXT_COLUMNS = (
     *("path", "commit", "release", "source_url", "statement", "written", "replacement", "library"),
@@ -34,7 +34,7 @@ def effective_values(write: Write, derived: Json, curated: Json) -> Json:
     if "replacement" in curated:
         values["replacement_cut"] = False
     if values["target"] and not values["library"]:
-        values["library"] = library_named(values["target"])
+        values["library"] = library_of(values["target"])
     return values
 
 

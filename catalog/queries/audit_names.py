@@ -10,6 +10,7 @@ from catalog.audit.clues import CALL_SYMPTOMS, could_raise
 from catalog.audit.package import grouped
 from catalog.audit.report import describe_presence
 from catalog.audit.wording import counted, describe_runs
+from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import RELEASE_KINDS, Role
 from catalog.formats.pastes.facts import Clue, Symptom
@@ -17,7 +18,6 @@ from catalog.models import Patch, Sighting
 from catalog.queries.audit_shelf import CatalogShelf
 from catalog.queries.timeline import Stage, name_history
 from catalog.resolve.targets import canonical_names
-from catalog.upstream.database import library_of
 from catalog.upstream.index import SymbolIndex
 
 SHOWN_PATCHES = 12

@@ -12,6 +12,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.urls import reverse
 
+from catalog.domain.names import without_key
 from catalog.domain.vocabulary import RELEASE_KINDS, Happening, Role, SnapshotKind, State
 from catalog.models import Change, IndexedRelease, Patch, Snapshot, Target
 from catalog.queries.filters.base import AnyWord
@@ -20,7 +21,6 @@ from catalog.queries.reading import per_revision
 from catalog.queries.symbols import current_index
 from catalog.upstream.differences import describe_differences
 from catalog.upstream.index import SymbolIndex
-from catalog.upstream.standing import indexed_name
 
 PROJECTS, UPSTREAM = "projects", "upstream"
 ROWS_PER_ENTRY = 50  # in a scan's entry, of each kind of change
@@ -184,7 +184,7 @@ def _release_entries() -> list[ReleaseEntry]:
     found: dict[tuple[str, str, str], list[TargetChange]] = defaultdict(list)
     patched = Target.objects.filter(patch_count__gt=0, library__in=index.libraries())
     for name, library, repositories in patched.values_list("name", "library", "repositories"):
-        for previous, version, differences in _upheavals(index, indexed_name(name)):
+        for previous, version, differences in _upheavals(index, without_key(name)):
             found[library, previous, version].append(TargetChange(name, repositories, differences))
     dates = {
         (each.library, each.version): each.arrived_at

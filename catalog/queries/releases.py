@@ -14,13 +14,12 @@ from django.db.models.fields.json import KT
 from packaging.version import Version
 
 from catalog.domain.errors import InputError
+from catalog.domain.names import library_of, without_key
 from catalog.domain.scan import Json
 from catalog.models import Patch
 from catalog.queries.reading import revision
-from catalog.upstream.database import library_of
 from catalog.upstream.differences import Difference, differences
 from catalog.upstream.index import Span, SymbolIndex
-from catalog.upstream.standing import indexed_name
 
 CHANGE_COLUMNS = (
     "target",
@@ -168,7 +167,7 @@ def _uses(index: SymbolIndex, library: str, _revision: str) -> list[Use]:
     for target, path, repository, count in rows:
         patches[target, path if path and library_of(path) == library else target][repository] += count
     return [
-        Use(target, path, counts, index.history(indexed_name(path)))
+        Use(target, path, counts, index.history(without_key(path)))
         for (target, path), counts in sorted(patches.items())
     ]
 

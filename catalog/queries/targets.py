@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from catalog.domain import limits
+from catalog.domain.names import library_of, without_key
 from catalog.models import Patch, PatchQuerySet, Target
 from catalog.queries.symbols import current_index
 from catalog.resolve.components import component_of
-from catalog.resolve.rows import library_named
 from catalog.resolve.targets import canonical_names, family_of
 from catalog.resolve.written import ever_existed, resolve_written
-from catalog.upstream.standing import indexed_name, standing
+from catalog.upstream.standing import standing
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,13 @@ def look_up(name: str) -> LookedUp | None:
         return None
     index = current_index()
     target = Target.objects.filter(name=name, row_count__gt=0).first()
-    existed = ever_existed(index, indexed_name(name))
+    existed = ever_existed(index, without_key(name))
     names = list(dict.fromkeys([name, *canonical_names(index, name)])) if existed or not target else [name]
     if target:
         return LookedUp(target, names)
     upstream, since = standing(index, name)
     family = next(filter(None, map(family_of, names)), None)
-    facts = {"library": library_named(name), "component": component_of(names[-1]).value, "family_id": family}
+    facts = {"library": library_of(name), "component": component_of(names[-1]).value, "family_id": family}
     found = LookedUp(Target(name=name, upstream=upstream.value, upstream_since=since, **facts), names)
     return found if existed or found.patches.exists() or found.members.exists() else None
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from catalog.domain.names import library_of, without_key
 from catalog.domain.vocabulary import Upstream
 from catalog.upstream.bindings import Kind
-from catalog.upstream.database import library_of
 from catalog.upstream.differences import Difference, differences
 from catalog.upstream.families import family_of
 from catalog.upstream.index import Span, Symbol, SymbolIndex
-from catalog.upstream.standing import indexed_name, standing
+from catalog.upstream.standing import standing
 
 # A page says how many more there are, and the API gives them all.
 SHOWN_PLACES = 12
@@ -69,7 +69,7 @@ class NameHistory:
 
 
 def name_history(index: SymbolIndex, target: str) -> NameHistory:
-    name = indexed_name(target)
+    name = without_key(target)
     library = library_of(name)
     releases = index.releases(library)
     upstream, since = standing(index, name)

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from catalog.domain.names import library_of
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Role, Scope
 from catalog.formats.statements import parse_statement
@@ -51,7 +52,7 @@ class RowResolver:
         """A target with all that follows from it."""
         return {
             "target": target,
-            "library": library_named(target) if target else None,
+            "library": library_of(target) if target else None,
             "family": family_of(target) if target else None,
             "component": self._component(target or written).value,
         }
@@ -67,10 +68,6 @@ class RowResolver:
             return Role.BOOKKEEPING
         value = _PLAIN_VALUE.fullmatch(replacement)
         return Role.RESTORE if value and _KEPT_ORIGINAL.search(value[1]) else Role.PATCH
-
-
-def library_named(target: str) -> str:
-    return re.split(r"[.\[]", target, maxsplit=1)[0]
 
 
 @lru_cache(maxsize=1024)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from catalog.upstream.database import library_of
+from catalog.domain.names import library_of
 from catalog.upstream.families import TRANSFORMERS, family_of
 from catalog.upstream.index import SymbolIndex
 
@@ -29,7 +29,7 @@ def resolve_target(index: SymbolIndex, owner: str, attribute: str) -> ResolvedTa
     else:
         holder, dot, last = dotted.rpartition(".")
         name = _canonical(index, holder, dotted) + dot + last
-    return ResolvedTarget(name, import_path, library_of(name.partition("[")[0]), _aim(index, name, dotted))
+    return ResolvedTarget(name, import_path, library_of(name), _aim(index, name, dotted))
 
 
 def canonical_names(index: SymbolIndex, dotted: str) -> list[str]:

@@ -35,10 +35,6 @@ class Place(NamedTuple):
         return ".".join(filter(None, (self.module, self.scope, name)))
 
 
-def library_of(name: str) -> str:
-    return name.partition(".")[0]
-
-
 def extent(timeline: Timeline, releases: int) -> tuple[int, int]:
     """The positions of the first and the last release that bind a name."""
     last_change, binding = timeline[-1]

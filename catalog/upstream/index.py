@@ -8,8 +8,9 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from catalog.domain.names import library_of
 from catalog.upstream.bindings import CONVERTERS, EXPORTS, SELF, Kind
-from catalog.upstream.database import Database, Place, Timeline, extent, library_of
+from catalog.upstream.database import Database, Place, Timeline, extent
 from catalog.upstream.entities import Entity
 from catalog.upstream.families import TRANSFORMERS, family_timelines, find_model_classes
 from catalog.upstream.lookup import Lookup

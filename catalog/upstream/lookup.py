@@ -1,8 +1,8 @@
 """`getattr`, worked out from stored bindings: modules here, classes in `inheritance`."""
 
+from catalog.domain.names import library_of
 from catalog.upstream import former_names, implied
 from catalog.upstream.bindings import ATTRIBUTE, EXPORTS, SELF, Binding, Kind, Trait
-from catalog.upstream.database import library_of
 from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity
 from catalog.upstream.inheritance import Inheritance
 from catalog.upstream.moment import Moment

@@ -1,17 +1,13 @@
 """How a target stands in the newest indexed release of its library."""
 
+from catalog.domain.names import without_key
 from catalog.domain.vocabulary import Upstream
 from catalog.upstream.index import SymbolIndex
 
 
-def indexed_name(target: str) -> str:
-    """The index knows a registry, but not its keys: `X[key]` stands or falls with `X`."""
-    return target.partition("[")[0]
-
-
 def standing(index: SymbolIndex, target: str) -> tuple[Upstream, str]:
     """The standing, and for a removed target the first release of its present absence."""
-    name = indexed_name(target)
+    name = without_key(target)
     newest = index.lookup(name).exists
     if newest is not False:
         return (Upstream.PRESENT if newest else Upstream.UNKNOWN), ""

@@ -6,8 +6,8 @@ from catalog.audit.package import Package
 from catalog.audit.releases import Releases, family_behind
 from catalog.audit.shims import is_put_back
 from catalog.domain.conditions import Kind
+from catalog.domain.names import library_of
 from catalog.domain.scan import Part, ScannedImport, ScannedPatch
-from catalog.upstream.database import library_of
 
 
 def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None:

@@ -5,9 +5,8 @@ from catalog.audit.findings import Finding, FindingKind, Site
 from catalog.audit.package import Package, name_of
 from catalog.audit.releases import Releases
 from catalog.audit.shims import is_put_back
+from catalog.domain.names import library_of, without_key
 from catalog.domain.scan import ScannedPatch
-from catalog.upstream.database import library_of
-from catalog.upstream.standing import indexed_name
 
 
 def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
@@ -42,7 +41,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
 def _needed(patch: ScannedPatch) -> str:
     """What must be there before the write: the registry, the original if it is read, or else the owner."""
     name = name_of(patch)
-    return indexed_name(name) if "[" in name or patch.reads_original else name.rpartition(".")[0]
+    return without_key(name) if "[" in name or patch.reads_original else name.rpartition(".")[0]
 
 
 def _first_failure(

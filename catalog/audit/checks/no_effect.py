@@ -8,8 +8,8 @@ from catalog.audit.package import Package, name_of
 from catalog.audit.releases import Releases
 from catalog.audit.shims import is_shim
 from catalog.domain.conditions import Condition, Kind
+from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedPatch
-from catalog.upstream.database import library_of
 from catalog.upstream.families import family_of
 from catalog.upstream.index import SymbolIndex
 

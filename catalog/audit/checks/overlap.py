@@ -7,10 +7,9 @@ from catalog.audit.findings import Finding, FindingKind, Severity
 from catalog.audit.overlaps import Write, find_overlaps
 from catalog.audit.package import Package, grouped, name_of
 from catalog.audit.releases import Releases
+from catalog.domain.names import library_of, without_key
 from catalog.domain.scan import ScannedPatch
-from catalog.upstream.database import library_of
 from catalog.upstream.families import TRANSFORMERS
-from catalog.upstream.standing import indexed_name
 
 
 def check(packages: Sequence[Package], at: Releases) -> Iterator[Finding]:
@@ -48,7 +47,7 @@ def check(packages: Sequence[Package], at: Releases) -> Iterator[Finding]:
 
 
 def _lands(patch: ScannedPatch, at: Releases) -> bool:
-    return applies(patch, at) and at.exists(indexed_name(name_of(patch))) is not False
+    return applies(patch, at) and at.exists(without_key(name_of(patch))) is not False
 
 
 def _spares(patch: ScannedPatch, other: ScannedPatch) -> bool:

@@ -10,10 +10,10 @@ from catalog.audit.findings import Finding, FindingKind, Severity
 from catalog.audit.package import Package, name_of
 from catalog.audit.releases import Releases
 from catalog.domain.conditions import Kind
+from catalog.domain.names import library_of
 from catalog.domain.scan import Binding, ScannedPatch
 from catalog.domain.signature import ParameterKind, Signature
 from catalog.domain.vocabulary import Scope
-from catalog.upstream.database import library_of
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import Span, SymbolIndex
 from catalog.upstream.symbols import Form

@@ -1,0 +1,10 @@
+"""The parts of a target's dotted name."""
+
+
+def library_of(name: str) -> str:
+    return name.partition(".")[0].partition("[")[0]
+
+
+def without_key(target: str) -> str:
+    """`REGISTRY` for `REGISTRY[key]`. The index knows a registry, but not its keys."""
+    return target.partition("[")[0]
