@@ -9,6 +9,7 @@ _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the checkout's top-level folders inside the package.
 SHIPPED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 FIXTURES = SHIPPED / "fixtures"
+SHIPPED_INDEX = FIXTURES / "symbols.sqlite.xz"
 
 
 def home() -> Path:

@@ -17,7 +17,7 @@ def product_stamp() -> str:
         *Path(__file__).parent.rglob("*.py"),
         *(locations.SHIPPED / "templates").rglob("*.*"),
         *(locations.SHIPPED / "static").rglob("*.*"),
-        locations.FIXTURES / "symbols.sqlite.xz",
+        locations.SHIPPED_INDEX,
     ]
     digest = hashlib.sha256(" ".join(settings.PATCHED_LIBRARIES).encode())
     for path in sorted(filter(Path.is_file, files)):

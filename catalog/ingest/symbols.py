@@ -1,13 +1,30 @@
+from django.conf import settings
 from django.db import transaction
 
+from catalog import locations
 from catalog.ingest.transaction import writing
 from catalog.models import CatalogState
+from catalog.queries.symbols import current_index
 from catalog.upstream.index import SymbolIndex
-from catalog.upstream.store import pack
+from catalog.upstream.store import open_index, pack
 
 
-def publish_index(index: SymbolIndex) -> None:
-    """Leave a copy of a new index for other machines, and recheck every target against it."""
+def publish_index() -> SymbolIndex:
+    """Leave a copy of the home's index for other machines, and recheck every target against it.
+
+    That is whatever the file holds, also from a killed run or from one that is working beside this one.
+    """
+    published = None
+    while True:
+        current_index()  # Takes over what other machines added meanwhile.
+        index = open_index(settings.HOME, locations.SHIPPED_INDEX)
+        if index.fingerprint == published:
+            return index
+        _publish(index)
+        published = index.fingerprint
+
+
+def _publish(index: SymbolIndex) -> None:
     if CatalogState.objects.filter(shared_index=index.fingerprint, applied_index=index.fingerprint).exists():
         return
     packed = pack(index)

@@ -21,13 +21,13 @@ from catalog.ingest.symbols import publish_index
 from catalog.jobs.provenance import belongs_to, named_repositories
 from catalog.jobs.record import Attempt, LeaseLostError
 from catalog.models import Job, JobKind, JobState, Repository, Snapshot
-from catalog.queries.symbols import SHIPPED_INDEX, current_index
+from catalog.queries.symbols import current_index
 from catalog.scanner.scan import scan_source
 from catalog.sources import git, wheels
 from catalog.sources.opening import open_source
 from catalog.sources.source import Source
 from catalog.upstream.build import add_releases
-from catalog.upstream.store import index_path, open_index
+from catalog.upstream.store import index_path
 
 
 class NothingToDoError(Exception):
@@ -121,7 +121,7 @@ def _index_releases(attempt: Attempt, job: Job) -> None:
             path, pins, cache, finished=lambda outcome: attempt.say(str(outcome), ref=outcome.version)
         )
     finally:
-        publish_index(open_index(settings.HOME, SHIPPED_INDEX))
+        publish_index()
     attempt.finish(JobState.DONE, f"Indexed {job.subject} {', '.join(new)}.")
 
 

@@ -11,8 +11,6 @@ from catalog.queries.reading import stamp
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.store import install, open_index
 
-SHIPPED_INDEX = locations.FIXTURES / "symbols.sqlite.xz"
-
 
 def current_index() -> SymbolIndex:
     """This home's index, first brought up to the copy that another machine left in the database."""
@@ -21,10 +19,10 @@ def current_index() -> SymbolIndex:
 
 @lru_cache(maxsize=1)
 def _opened(home: Path, shared: str) -> SymbolIndex:
-    index = open_index(home, SHIPPED_INDEX)
+    index = open_index(home, locations.SHIPPED_INDEX)
     taken = home / "symbols.shared"
     if shared in ("", index.fingerprint) or (taken.exists() and taken.read_text() == shared):
         return index
     install(home, bytes(CatalogState.objects.get().packed_index))
     taken.write_text(shared)
-    return open_index(home, SHIPPED_INDEX)
+    return open_index(home, locations.SHIPPED_INDEX)

@@ -26,7 +26,6 @@ from catalog.upstream.standing import standing
 from catalog.upstream.store import index_path, open_index
 
 LIBRARY, RELEASE, BEFORE = "transformers", "5.27.0", "5.26.0"
-SHIPPED = locations.FIXTURES / "symbols.sqlite.xz"
 TARGETS = 3000
 ADD = """
 import sys, pathlib
@@ -62,7 +61,7 @@ def report(label, measures):
 
 def without_the_release(folder):
     """The full index as it stood before RELEASE. Later rows are cut off, which is quicker than a rebuild."""
-    later = open_index(folder, SHIPPED).releases(LIBRARY)
+    later = open_index(folder, locations.SHIPPED_INDEX).releases(LIBRARY)
     with sqlite3.connect(index_path(folder)) as connection:
         connection.execute("UPDATE meta SET value = 'earlier' WHERE key = 'fingerprint'")
         chosen = "SELECT id FROM releases WHERE library = ? AND version IN (SELECT value FROM json_each(?))"
@@ -124,9 +123,9 @@ def timed(label, work):
 
 
 def time_look_ups(home):
-    timed("first open, which unpacks", lambda: open_index(home, SHIPPED))
-    timed("a later open", lambda: open_index(home, SHIPPED))
-    names = sample_targets(open_index(home, SHIPPED))
+    timed("first open, which unpacks", lambda: open_index(home, locations.SHIPPED_INDEX))
+    timed("a later open", lambda: open_index(home, locations.SHIPPED_INDEX))
+    names = sample_targets(open_index(home, locations.SHIPPED_INDEX))
     jobs = {
         f"history of {TARGETS:,} targets": lambda index: [index.history(name) for name in names],
         f"standing of {TARGETS:,} targets": lambda index: [standing(index, name) for name in names],

@@ -106,7 +106,7 @@ def main():
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as home:
-        shipped = locations.FIXTURES / "symbols.sqlite.xz"
+        shipped = locations.SHIPPED_INDEX
         index = SymbolIndex(options.index) if options.index else open_index(Path(home), shipped)
         compare(index, options.library, options.show)
 

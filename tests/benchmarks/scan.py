@@ -21,7 +21,6 @@ from catalog.sources.opening import open_source
 from catalog.sources.source import File
 from catalog.upstream.store import open_index
 
-SHIPPED_INDEX = locations.FIXTURES / "symbols.sqlite.xz"
 CORES = len(os.sched_getaffinity(0))
 # One spare worker keeps every core busy while the last large project finishes.
 WORKERS = CORES + 1
@@ -29,7 +28,9 @@ WORKERS = CORES + 1
 
 def scan(home: Path, text: str) -> int:
     with open_source(text, locations.wheel_cache()) as source:
-        return len(scan_source(source, open_index(home, SHIPPED_INDEX), cache=home / "scans").patches)
+        return len(
+            scan_source(source, open_index(home, locations.SHIPPED_INDEX), cache=home / "scans").patches
+        )
 
 
 def timed_scans(home: Path, sources: list[str]) -> tuple[float, int]:
@@ -68,7 +69,7 @@ def main() -> int:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
-        open_index(home, SHIPPED_INDEX)
+        open_index(home, locations.SHIPPED_INDEX)
         first, found = timed_scans(home, options.sources)
         usage, cpu = resource.getrusage(resource.RUSAGE_CHILDREN), children_cpu()
         again, _ = timed_scans(home, options.sources)

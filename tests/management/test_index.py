@@ -5,7 +5,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from catalog.management.commands import index as command
+from catalog import locations
 from catalog.models import CatalogState
 from catalog.queries import symbols
 from catalog.upstream.store import open_index
@@ -32,8 +32,7 @@ def shipped(tmp_path, settings, monkeypatch):
     (tmp_path / "releases.json").write_text(json.dumps({"oak": ["1"]}))
     path = tmp_path / "shipped.xz"
     run("build_index", "--releases", tmp_path / "releases.json", "-o", path)
-    for module in (symbols, command):
-        monkeypatch.setattr(module, "SHIPPED_INDEX", path)
+    monkeypatch.setattr(locations, "SHIPPED_INDEX", path)
     return path
 
 

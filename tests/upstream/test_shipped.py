@@ -5,7 +5,6 @@ import json
 import pytest
 
 from catalog import locations
-from catalog.queries.symbols import SHIPPED_INDEX
 
 LLAMA = "transformers.models.llama.modeling_llama"
 
@@ -13,7 +12,7 @@ LLAMA = "transformers.models.llama.modeling_llama"
 def test_it_holds_exactly_the_listed_releases_in_under_six_megabytes(index):
     listed = json.loads((locations.FIXTURES / "upstream.json").read_text())
     assert {library: index.releases(library) for library in index.libraries()} == listed
-    assert SHIPPED_INDEX.stat().st_size < 6_000_000
+    assert locations.SHIPPED_INDEX.stat().st_size < 6_000_000
 
 
 @pytest.mark.parametrize(

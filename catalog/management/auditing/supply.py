@@ -16,11 +16,11 @@ from catalog.ingest.symbols import publish_index
 from catalog.management.indexing import add_with_progress
 from catalog.management.scanning import scan_with_progress
 from catalog.queries.audit_shelf import CatalogShelf
-from catalog.queries.symbols import SHIPPED_INDEX, current_index
+from catalog.queries.symbols import current_index
 from catalog.sources.environments import Installed
 from catalog.sources.opening import installed_source, open_source
 from catalog.sources.source import Source
-from catalog.upstream.store import index_path, open_index
+from catalog.upstream.store import index_path
 
 
 class Supply:
@@ -92,8 +92,7 @@ class Supply:
                 raise
             self.console.print(f"{error} Going on with the nearest indexed release.")
         else:
-            self.index = open_index(settings.HOME, SHIPPED_INDEX)
-            publish_index(self.index)
+            self.index = publish_index()
 
 
 def mention_of(installed: Installed) -> Mention:

@@ -13,7 +13,6 @@ from catalog.formats import values
 from catalog.formats.lists import read_file
 from catalog.ingest.shipping import FixtureBuilder
 from catalog.management.base import CatalogCommand
-from catalog.queries.symbols import SHIPPED_INDEX
 from catalog.scanner.scan import scan_source
 from catalog.sources.opening import open_source
 from catalog.upstream.index import SymbolIndex
@@ -40,7 +39,7 @@ class Command(CatalogCommand):
 
     def run(self, **options: Any) -> None:
         # Not this home's index, which may hold more releases than the shipped one.
-        index = open_index(settings.HOME / "shipped", SHIPPED_INDEX)
+        index = open_index(settings.HOME / "shipped", locations.SHIPPED_INDEX)
         builder = FixtureBuilder(options["folder"], index)
         if options["lists"]:
             builder.add_lists([read_file(path) for path in options["lists"]])

@@ -6,7 +6,6 @@ from typing import Any
 from catalog import locations
 from catalog.management.base import CatalogCommand
 from catalog.management.indexing import add_with_progress
-from catalog.queries.symbols import SHIPPED_INDEX
 from catalog.upstream.foreign import TORCH_MEMBERS_FILE, describe_torch_module
 from catalog.upstream.shipping import listed_pins, write_shipped
 from catalog.upstream.wheel_reader import Wheel
@@ -18,7 +17,7 @@ class Command(CatalogCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         listing = locations.FIXTURES / "upstream.json"
         parser.add_argument("--releases", type=Path, default=listing, metavar="FILE", help="what to index")
-        parser.add_argument("-o", "--output", type=Path, default=SHIPPED_INDEX, metavar="FILE")
+        parser.add_argument("-o", "--output", type=Path, default=locations.SHIPPED_INDEX, metavar="FILE")
         parser.add_argument(
             "--torch", type=Path, metavar="WHEEL", help="only rewrite the list of torch.nn.Module's members"
         )

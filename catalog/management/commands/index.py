@@ -7,9 +7,9 @@ from django.core.management import CommandError
 from catalog.ingest.symbols import publish_index
 from catalog.management.base import CatalogCommand
 from catalog.management.indexing import add_with_progress
-from catalog.queries.symbols import SHIPPED_INDEX, current_index
+from catalog.queries.symbols import current_index
 from catalog.sources.wheels import parse_pin
-from catalog.upstream.store import index_path, open_index
+from catalog.upstream.store import index_path
 
 INTERRUPTED = 130
 
@@ -31,16 +31,4 @@ class Command(CatalogCommand):
             message = "Interrupted. The finished releases are kept; run the command again to carry on."
             raise CommandError(message, returncode=INTERRUPTED) from None
         finally:
-            _publish()
-
-
-def _publish() -> None:
-    """Share whatever the file holds, also from a killed run or from one that is working beside this one."""
-    published = None
-    while True:
-        current_index()  # Takes over what other machines added meanwhile.
-        index = open_index(settings.HOME, SHIPPED_INDEX)
-        if index.fingerprint == published:
-            return
-        publish_index(index)
-        published = index.fingerprint
+            publish_index()
