@@ -6,7 +6,6 @@ from functools import lru_cache
 from catalog.domain.signature import Parameter, ParameterKind, Signature
 
 _POSITIONAL = (ParameterKind.POSITIONAL_ONLY, ParameterKind.POSITIONAL)
-_VARIADIC = (ParameterKind.VAR_POSITIONAL, ParameterKind.VAR_KEYWORD)
 _SHORT_LIST = 5
 
 
@@ -32,7 +31,7 @@ class Mismatch:
 class _Shape:
     def __init__(self, signature: Signature) -> None:
         kinds = {parameter.kind for parameter in signature.parameters}
-        self.named = [parameter for parameter in signature.parameters if parameter.kind not in _VARIADIC]
+        self.named = [parameter for parameter in signature.parameters if not parameter.is_variadic]
         self.names = {parameter.name for parameter in self.named}
         self.positions = [parameter.name for parameter in self.named if parameter.kind in _POSITIONAL]
         self.any_position = ParameterKind.VAR_POSITIONAL in kinds

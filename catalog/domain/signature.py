@@ -1,6 +1,8 @@
 """A function's parameters: their order, kind, and whether each has a default."""
 
 import ast
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Self
@@ -14,6 +16,13 @@ class ParameterKind(Enum):
     VAR_KEYWORD = auto()
 
 
+_INSPECTED_KINDS: dict[object, ParameterKind] = {
+    inspect.Parameter.POSITIONAL_ONLY: ParameterKind.POSITIONAL_ONLY,
+    inspect.Parameter.POSITIONAL_OR_KEYWORD: ParameterKind.POSITIONAL,
+    inspect.Parameter.VAR_POSITIONAL: ParameterKind.VAR_POSITIONAL,
+    inspect.Parameter.KEYWORD_ONLY: ParameterKind.KEYWORD_ONLY,
+    inspect.Parameter.VAR_KEYWORD: ParameterKind.VAR_KEYWORD,
+}
 _STARS = {ParameterKind.VAR_POSITIONAL: "*", ParameterKind.VAR_KEYWORD: "**"}
 
 
@@ -27,6 +36,10 @@ class Parameter:
     def label(self) -> str:
         """The name with its stars: `x`, `*args`, `**kwargs`."""
         return _STARS.get(self.kind, "") + self.name
+
+    @property
+    def is_variadic(self) -> bool:
+        return self.kind in _STARS
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +61,15 @@ class Signature:
         if arguments.kwarg:
             found.append(Parameter(arguments.kwarg.arg, ParameterKind.VAR_KEYWORD))
         return cls(tuple(found))
+
+    @classmethod
+    def from_function(cls, function: Callable[..., object]) -> Self:
+        return cls(
+            tuple(
+                Parameter(each.name, _INSPECTED_KINDS[each.kind], each.default is not each.empty)
+                for each in inspect.signature(function).parameters.values()
+            )
+        )
 
     @classmethod
     def parse(cls, text: str) -> Self:

@@ -62,6 +62,13 @@ def add_releases(
     return outcomes
 
 
+def add_wheels(path: Path, wheels: Iterable[Wheel]) -> None:
+    """Like `add_releases`, for wheels that are at hand."""
+    with worker_pool() as pool:
+        for wheel in wheels:
+            _add_wheel(path, wheel, pool, lambda *_: None)
+
+
 def _holds(path: Path, wanted: Outcome) -> bool:
     return path.exists() and any(
         release.distribution == wanted.distribution and Version(release.version) == Version(wanted.version)

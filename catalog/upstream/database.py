@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from catalog.domain.errors import InputError
-from catalog.upstream.bindings import EXPORTS, Binding, decode
+from catalog.upstream.bindings import EXPORTS, Binding, Kind, decode
 from catalog.upstream.files import connect_read_only
 from catalog.upstream.tables import FORMAT, in_version_order
 
@@ -76,6 +76,12 @@ class Database:
         for module, scope, release, text in rows:
             changes[module, scope].append((release, text))
         return {Place(*place): self._in_order(changes[place]) for place in sorted(changes)}
+
+    def references(self) -> set[str]:
+        """The dotted name of everything that any release imports or gives another name."""
+        bindings = (decode(text) for (text,) in self._query("SELECT text FROM records"))
+        targets = (each.target for each in bindings if each.kind == Kind.REFERENCE and each.target)
+        return {target.replace(":", ".").rstrip(".") for target in targets if not target.startswith(":")}
 
     def _exporters(self, name: str) -> dict[Place, Timeline]:
         return self.everywhere(name, scopes=EXPORTS)

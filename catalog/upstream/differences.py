@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from catalog.domain.signature import Parameter, ParameterKind, Signature
 
-_VARIADIC = (ParameterKind.VAR_POSITIONAL, ParameterKind.VAR_KEYWORD)
 _KINDS = {
     ParameterKind.POSITIONAL_ONLY: "made positional-only",
     ParameterKind.POSITIONAL: "allowed by position or keyword",
@@ -52,7 +51,7 @@ def _by_label(signature: Signature) -> dict[str, Parameter]:
 
 
 def _is_required(parameter: Parameter) -> bool:
-    return not parameter.has_default and parameter.kind not in _VARIADIC
+    return not parameter.has_default and not parameter.is_variadic
 
 
 def _reordered(before: dict[str, Parameter], after: dict[str, Parameter]) -> list[str]:

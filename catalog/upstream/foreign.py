@@ -1,28 +1,30 @@
-"""The members of base classes from outside a library: the standard library's, and `torch.nn.Module`'s."""
+"""What is known of libraries that are not indexed: some base classes, and some imported functions."""
 
 import importlib
+import inspect
 import json
 import re
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from catalog.upstream.bindings import ATTRIBUTE, SELF, Binding, Kind, decode
-from catalog.upstream.wheel_reader import Wheel
+from catalog.domain.signature import Signature
+from catalog.upstream.bindings import ATTRIBUTE, Binding, Kind, decode
 
 TORCH_MODULE = "torch.nn.Module"
-TORCH_MEMBERS_FILE = Path(__file__).with_name("torch_module.json")
+TORCH_MODULE_SOURCE = "torch.nn.modules.module"
+# Written by `shipping.describe_foreign`.
+DESCRIPTION_FILE = Path(__file__).with_name("foreign.json")
 TYPED_DICT = "typing.TypedDict"
 OBJECT = "builtins.object"
 TYPE = "builtins.type"
 
-_TORCH_SOURCE = "torch.nn.modules.module"
-_TORCH_SPELLINGS = (TORCH_MODULE, "torch.nn.modules.Module", f"{_TORCH_SOURCE}.Module")
+_TORCH_SPELLINGS = (TORCH_MODULE, "torch.nn.modules.Module", f"{TORCH_MODULE_SOURCE}.Module")
 _TORCH_LAYER = re.compile(r"torch\.nn\.(?:modules\.(?:\w+\.)?)?(?!.*(?:Parameter|Buffer)$)[A-Z]\w+")
 # The only modules that a name in a wheel can make this process import.
 _STANDARD = frozenset(
-    {"abc", "argparse", "builtins", "collections", "collections.abc", "contextlib", "enum", "json"}
-    | {"logging", "threading", "typing"}
+    {"abc", "argparse", "builtins", "collections", "collections.abc", "contextlib", "copy", "dataclasses"}
+    | {"enum", "functools", "json", "logging", "shutil", "threading", "typing"}
 )
 
 
@@ -54,10 +56,10 @@ def lineage(path: str) -> tuple[str, ...]:
 def members(path: str) -> dict[str, Binding] | None:
     """A foreign class's own members; None if they are unknown."""
     if path == TORCH_MODULE:
-        return _torch_members()
+        return _described(TORCH_MODULE)
     if found := _standard_class(path):
-        function = Binding(Kind.FUNCTION)
-        return {name: function if callable(value) else ATTRIBUTE for name, value in vars(found).items()}
+        method = Binding(Kind.FUNCTION)
+        return {name: method if callable(value) else ATTRIBUTE for name, value in vars(found).items()}
     return None
 
 
@@ -66,30 +68,30 @@ def metaclass(path: str) -> str | None:
     return _path(type(found)) if found and type(found) is not type else None
 
 
-def describe_torch_module(wheel: Wheel) -> str:
-    """The text of TORCH_MEMBERS_FILE, from a wheel of torch."""
-    facts = wheel.facts(_TORCH_SOURCE)
-    lines = []
-    for (scope, name), text in sorted(facts.items()):
-        if scope == "Module" and name != SELF:
-            # `forward` and `__call__` are other names for functions of the same file.
-            holder, _, function = (decode(text).target or "").removeprefix(":").rpartition(".")
-            lines.append(f'  "{name}": {facts[holder, function] if function else text}')
-    return f'{{"torch": "{wheel.version}", "members": {{\n' + ",\n".join(lines) + "\n}}\n"
+@lru_cache(maxsize=4096)
+def function(path: str) -> Binding | None:
+    """A function of the standard library, or one that a shipped library imports from a described one."""
+    if inspect.isfunction(found := _standard(path)):
+        return Binding(Kind.FUNCTION, parameters=str(Signature.from_function(found)))
+    return _described("functions").get(path)
 
 
 @cache
-def _torch_members() -> dict[str, Binding]:
-    described = json.loads(TORCH_MEMBERS_FILE.read_bytes())["members"]
+def _described(section: str) -> dict[str, Binding]:
+    described = json.loads(DESCRIPTION_FILE.read_bytes())[section]
     return {name: decode(json.dumps(fields)) for name, fields in described.items()}
 
 
-def _standard_class(path: str) -> type | None:
+def _standard(path: str) -> object:
     path = path.replace("typing_extensions.", "typing.")
     if path in _SAMPLES:
         return _SAMPLES[path]
     module, _, name = path.rpartition(".")
-    found = getattr(importlib.import_module(module), name, None) if module in _STANDARD else None
+    return getattr(importlib.import_module(module), name, None) if module in _STANDARD else None
+
+
+def _standard_class(path: str) -> type | None:
+    found = _standard(path)
     # `typing.Dict` stands for `dict`.
     found = getattr(found, "__origin__", found)
     return found if isinstance(found, type) else None

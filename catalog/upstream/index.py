@@ -9,6 +9,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from catalog.domain.names import library_of
+from catalog.upstream import foreign
 from catalog.upstream.bindings import CONVERTERS, EXPORTS, SELF, Kind
 from catalog.upstream.database import Database, Place, Timeline, extent
 from catalog.upstream.entities import Entity
@@ -172,11 +173,11 @@ class SymbolIndex:
             lookup.moment.move_to(first - 1)
 
     def _described(self, found: Entity) -> Entity:
-        """What is imported from another indexed library has its form there, if no release of that differs."""
+        """What is imported from another library has its form in the newest known release of that library."""
         if not (found.exists and found.path) or found.binding:
             return found
-        forms = {there.binding for _, _, there in self._stretches(found.path) if there.exists}
-        return found._replace(binding=forms.pop()) if len(forms) == 1 else found
+        forms = (there.binding for _, _, there in self._stretches(found.path) if there.exists)
+        return found._replace(binding=next(forms, None) or foreign.function(found.path))
 
     def _history(self, name: str) -> list[Span]:
         versions = self.database.versions.get(library_of(name), [])

@@ -30,10 +30,6 @@ class Symbol:
     # The decorators that may have changed what it accepts.
     decorators: tuple[str, ...] = ()
 
-    @property
-    def decorated(self) -> bool:
-        return bool(self.decorators)
-
 
 @dataclass(frozen=True, slots=True)
 class Span:

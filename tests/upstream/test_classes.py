@@ -125,7 +125,11 @@ def test_only_decorators_that_may_change_the_signature_are_told(package):
             @deprecate_kwarg("old", new_name="new", expose_in_signature=True)
             def renamed(self, new, **rest): ...
     """)
-    assert [find(f"A.{name}").decorated for name in ("__init__", "plain", "renamed")] == [True, False, True]
+    assert [find(f"A.{name}").decorators for name in ("__init__", "plain", "renamed")] == [
+        ("use_kernelized_func",),
+        (),
+        ("deprecate_kwarg",),
+    ]
     assert str(find("A.renamed").signature) == "self, new, *, old=, **rest"
 
 

@@ -121,11 +121,9 @@ def test_model_classes_and_families_follow_a_move_to_deprecated(tmp_path):
     assert (index.families(), index.families("2"), index.families("3")) == ({"oak", "elm"}, {"oak"}, {"elm"})
 
 
-def test_an_import_from_another_indexed_library_has_parameters_only_if_they_never_changed(tmp_path):
-    releases = {version: {"m.py": f"def same(a): ...\ndef varies(v{version}): ..."} for version in "12"}
+def test_a_function_from_another_indexed_library_is_as_its_newest_release_declares_it(tmp_path):
+    releases = {"1": {"m.py": "def gone(a): ...\ndef varies(a): ..."}, "2": {"m.py": "def varies(b): ..."}}
     build_index(tmp_path, releases, "other")
-    index = build_index(tmp_path, {"1": {"__init__.py": "from other.m import same, varies"}})
-    assert (outline(index, "lib.same"), outline(index, "lib.varies")) == (
-        [("1", "1", "a")],
-        [("1", "1", True)],
-    )
+    index = build_index(tmp_path, {"1": {"__init__.py": "from other.m import gone, varies, never"}})
+    outlines = [outline(index, f"lib.{name}") for name in ("gone", "varies", "never")]
+    assert outlines == [[("1", "1", "a")], [("1", "1", "b")], [("1", "1", True)]]

@@ -161,3 +161,15 @@ def test_fast_image_processor_modules_are_aliases_where_the_package_says_so(pack
 def test_a_compiled_module_exists_and_its_names_are_unknown(package):
     find = package(files={"fast.cpython-311-x86_64-linux-gnu.so": b"\0"})
     assert (find("fast").exists, find("fast.run").exists) == (True, None)
+
+
+def test_functions_from_described_and_standard_libraries_have_parameters(package):
+    find = package("""
+        from copy import deepcopy
+        from functools import partial
+        from safetensors.torch import save_file as save
+        from scipy.optimize import linear_sum_assignment as match
+    """)
+    assert str(find("save").signature) == "tensors, filename, metadata="
+    assert str(find("deepcopy").signature).startswith("x, memo=")
+    assert [(find(name).exists, find(name).signature) for name in ("partial", "match")] == [(True, None)] * 2

@@ -41,3 +41,9 @@ def test_model_classes_have_their_families(index):
     assert classes["Qwen3MoeForCausalLM"].family == "qwen3_moe"
     assert classes["NezhaModel"].path == "transformers.models.deprecated.nezha.modeling_nezha.NezhaModel"
     assert not {"LlamaMLP", "LlamaPreTrainedModel", "TFBertModel", "AutoModel"} & classes.keys()
+
+
+def test_an_auto_class_takes_the_parameters_that_its_source_declares(index):
+    """`inspect.signature` shows one fewer: the copied method's `__wrapped__` is bound already."""
+    found = index.lookup("transformers.AutoModel.from_pretrained", "4.57.6")
+    assert str(found.signature) == "cls, pretrained_model_name_or_path, *model_args, **kwargs"

@@ -6,8 +6,9 @@ from typing import Any
 from catalog import locations
 from catalog.management.base import CatalogCommand
 from catalog.management.indexing import add_with_progress
-from catalog.upstream.foreign import TORCH_MEMBERS_FILE, describe_torch_module
-from catalog.upstream.shipping import listed_pins, write_shipped
+from catalog.upstream import foreign
+from catalog.upstream.shipping import describe_foreign, listed_pins, write_shipped
+from catalog.upstream.store import index_path, open_index
 from catalog.upstream.wheel_reader import Wheel
 
 
@@ -19,17 +20,20 @@ class Command(CatalogCommand):
         parser.add_argument("--releases", type=Path, default=listing, metavar="FILE", help="what to index")
         parser.add_argument("-o", "--output", type=Path, default=locations.SHIPPED_INDEX, metavar="FILE")
         parser.add_argument(
-            "--torch", type=Path, metavar="WHEEL", help="only rewrite the list of torch.nn.Module's members"
+            "--foreign",
+            nargs="+",
+            type=Path,
+            metavar="WHEEL",
+            help="only rewrite what is known of libraries that are not indexed, such as torch",
         )
 
     def run(self, **options: Any) -> None:
-        written = TORCH_MEMBERS_FILE if options["torch"] else options["output"]
-        if options["torch"]:
-            written.write_text(describe_torch_module(Wheel(options["torch"])))
-        else:
-            pins = listed_pins(options["releases"])
-            with tempfile.TemporaryDirectory() as folder:
-                index = Path(folder) / "symbols.sqlite"
-                add_with_progress(index, pins, self.console, self.console.print)
+        with tempfile.TemporaryDirectory() as folder:
+            if options["foreign"]:
+                written, shipped = foreign.DESCRIPTION_FILE, open_index(Path(folder), locations.SHIPPED_INDEX)
+                written.write_text(describe_foreign(shipped, list(map(Wheel, options["foreign"]))))
+            else:
+                written, index = options["output"], index_path(Path(folder))
+                add_with_progress(index, listed_pins(options["releases"]), self.console, self.console.print)
                 write_shipped(index, written)
         self.stdout.write(f"Wrote {written} ({written.stat().st_size:,} bytes).")
