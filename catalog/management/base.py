@@ -19,6 +19,11 @@ class CatalogCommand(BaseCommand):
     """A command that works on an empty home, and answers bad input with one message and status 2."""
 
     requires_system_checks: list[str] = []
+    # Django's options still work, but would bury a command's own in its help.
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
+    }
 
     def run(self, **options: Any) -> None:
         raise NotImplementedError

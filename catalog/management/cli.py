@@ -3,19 +3,28 @@
 import io
 import os
 import sys
+from difflib import get_close_matches
+
+import django
+from django.core.management import BaseCommand, ManagementUtility, get_commands
 
 from catalog.domain.errors import InputError
+from catalog.management.usage import USAGE, version
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "catalog.settings")
-    from django.core.management import execute_from_command_line
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # JSON and CSV are UTF-8 in any locale
     try:
-        execute_from_command_line()
-    except InputError as error:  # from the settings, before any command runs
+        match sys.argv[1:]:
+            case [] | ["help" | "--help" | "-h"]:
+                print(USAGE)
+            case ["version" | "--version"]:
+                print(f"patchatlas {version()} (Django {django.get_version()})")
+            case _:
+                _Commands().execute()
+    except InputError as error:  # from the settings, or the command's name
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
@@ -25,3 +34,14 @@ def main() -> None:
         # The reader has gone, as with `| head`. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
+
+
+class _Commands(ManagementUtility):
+    def fetch_command(self, subcommand: str) -> BaseCommand:
+        """Django would exit with 1, which means that an audit found an error."""
+        if subcommand not in get_commands() and not self.settings_exception:
+            hint = "".join(
+                f"Did you mean {name}? " for name in get_close_matches(subcommand, get_commands(), 1)
+            )
+            raise InputError(f"There is no command {subcommand!r}. {hint}`patchatlas --help` lists them.")
+        return super().fetch_command(subcommand)

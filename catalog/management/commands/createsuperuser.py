@@ -1,0 +1,15 @@
+from typing import Any
+
+from django.contrib.auth.management.commands import createsuperuser
+
+from catalog.management.base import CatalogCommand
+
+
+class Command(CatalogCommand, createsuperuser.Command):
+    """Django's own, except that it works on an empty home."""
+
+    help = "Make an account for /admin/ that may do everything."
+    requires_migrations_checks = False
+
+    def run(self, **options: Any) -> None:
+        createsuperuser.Command.handle(self, **options)
