@@ -1,4 +1,4 @@
-"""The limits on what people send, each declared once. docs/limits.md explains them."""
+"""The limits on what people send and get, each declared once. docs/limits.md explains them."""
 
 NAME_LENGTH = 500
 TEXT_LENGTH = 10_000
@@ -8,6 +8,8 @@ QUERY_LENGTH = 300
 QUERY_WORDS = 12
 FILTER_VALUES = 100
 PAGE_SIZE = 50
+LONG_PAGE_SIZE = 200  # for a file, a release or a comparison, which are read whole
+FEED_ENTRIES = 30
 MAX_PAGE_SIZE = 1000
 COMPARED_REPOSITORIES = 8
 PASTE_BYTES = 2_000_000

@@ -1,6 +1,7 @@
 """The change log, and the same view of it as an Atom feed."""
 
 import uuid
+from operator import itemgetter
 from typing import Any
 
 from django.core.paginator import Page, Paginator
@@ -10,15 +11,15 @@ from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 from django.views.decorators.http import require_safe
 
+from catalog.domain import limits
 from catalog.queries import changes
-from catalog.queries.changes import PROJECTS, UNDATED, UPSTREAM, ChangeFilter, ReleaseEntry, ScanEntry
+from catalog.queries.changes import PROJECTS, UPSTREAM, ChangeFilter, ReleaseEntry, ScanEntry
 from catalog.sources.source import printable
 from catalog.views import selects
 from catalog.views.listing import Listing
 from catalog.views.paging import page_number
 
 ENTRIES_PER_PAGE = 12
-ENTRIES_PER_FEED = 30
 
 
 @require_safe
@@ -52,16 +53,19 @@ def feed(request: HttpRequest) -> HttpResponse:
         return HttpResponseBadRequest(text, content_type="text/plain; charset=utf-8")
     query = f"?{listing.query_string}" if listing.query_string else ""
     chosen = ", ".join(value for values in listing.parameters.values() for value in values)
+    pages = _pages(ChangeFilter(listing.filters.data), limits.FEED_ENTRIES, "1").values()
+    # Atom demands a date of every entry, and the shipped upstream releases have none.
+    dated = [(entry.at, entry) for each in pages for entry in each if entry.at]
+    left_out = sum(each.paginator.count for each in pages) - len(dated)
     atom = Atom1Feed(
         title=printable(f"Patch Atlas: changes{f' for {chosen}' if chosen else ''}"),
+        subtitle=f"Older or undated entries, which only the page lists: {left_out:,}." if left_out else None,
         link=request.build_absolute_uri(reverse("changes") + query),
         description="",
         feed_url=request.build_absolute_uri(request.path + query),
         author_name="Patch Atlas",
     )
-    pages = _pages(ChangeFilter(listing.filters.data), ENTRIES_PER_FEED, "1")
-    entries = [entry for each in pages.values() for entry in each]
-    for entry in sorted(entries, key=lambda entry: entry.at or UNDATED, reverse=True):
+    for _, entry in sorted(dated, key=itemgetter(0), reverse=True):
         atom.add_item(**_item(request, entry))
     return HttpResponse(atom.writeString("utf-8"), content_type=atom.content_type)
 
@@ -93,5 +97,5 @@ def _item(request: HttpRequest, entry: ScanEntry | ReleaseEntry) -> dict[str, An
         "link": site + entry.url,
         "description": printable(" ".join(render_to_string("changes/feed_entry.html", context).split())),
         "unique_id": uuid.uuid5(uuid.NAMESPACE_URL, f"patchatlas:{identity}").urn,
-        "updateddate": entry.at or UNDATED,
+        "updateddate": entry.at,
     }

@@ -15,8 +15,6 @@ from catalog.views import selects
 from catalog.views.listing import Listing
 from catalog.views.paging import requested_page
 
-_COMPARED_ROWS = 200
-
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
@@ -47,6 +45,6 @@ def compare_page(request: HttpRequest) -> HttpResponse:
         "repositories": sorted(repositories.values(), key=lambda each: each.key.partition("/")[2]),
         "chosen": chosen,
         "problems": problems,
-        "page": requested_page(request, shared, _COMPARED_ROWS),
+        "page": requested_page(request, shared, limits.LONG_PAGE_SIZE),
     }
     return render(request, "compare.html", context, status=400 if problems else 200)

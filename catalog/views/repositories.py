@@ -5,17 +5,18 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
+from catalog.domain import limits
 from catalog.domain.vocabulary import Evidence
 from catalog.models import Patch, Repository, SourceFile
 from catalog.queries.breakdown import count_by
 from catalog.queries.filters.lists import FileFilter, RepositoryFilter
 from catalog.queries.repositories import declared_range, release_history, scans_of
+from catalog.queries.selection import table_rows
 from catalog.views import selects
 from catalog.views.listing import Listing
 from catalog.views.paging import requested_page
 
 _SHOWN_FILES = 12
-_ROWS_OF_A_FILE = 200
 
 
 @require_safe
@@ -69,14 +70,17 @@ def release_page(request: HttpRequest, name: str, version: str) -> HttpResponse:
     release = next((each for each in release_history(repository.name) if each.snapshot.ref == version), None)
     if release is None:
         raise Http404
-    changed = Patch.objects.filter(id__in=sorted(release.added | release.dropped)[:30_000])
-    page = requested_page(request, changed, _ROWS_OF_A_FILE)
+    # The ids are paged here, since a database takes only so many in one query.
+    ids = Patch.objects.filter(repository=repository).values_list("id", flat=True)
+    changed = [each for group in (release.added, release.dropped) for each in ids if each in group]
+    page = requested_page(request, changed, limits.LONG_PAGE_SIZE)
+    rows = table_rows(page)
     context = {
         "repository": repository,
         "release": release,
         "page": page,
-        "added": [patch for patch in page if patch.id in release.added],
-        "dropped": [patch for patch in page if patch.id in release.dropped],
+        "added": [patch for patch in rows if patch.id in release.added],
+        "dropped": [patch for patch in rows if patch.id in release.dropped],
     }
     return render(request, "repositories/release.html", context)
 
@@ -92,5 +96,5 @@ def file_page(request: HttpRequest, name: str, path: str) -> HttpResponse:
             raise Http404
         return redirect(file)
     patches = file.patches.filter(hidden=False).order_by("state", "place_key", "id")
-    page = requested_page(request, patches, _ROWS_OF_A_FILE)
+    page = requested_page(request, patches, limits.LONG_PAGE_SIZE)
     return render(request, "repositories/file.html", {"file": file, "page": page})

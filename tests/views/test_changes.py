@@ -1,10 +1,12 @@
 from dataclasses import replace
+from datetime import UTC, datetime
 from xml.etree import ElementTree
 
 import pytest
 
 from catalog.domain.scan import SourceKind
 from catalog.ingest.scans import save_scan
+from catalog.models import IndexedRelease
 from catalog.queries import changes
 from catalog.views.changes import ENTRIES_PER_PAGE
 from tests.curating import PROJECT, Desk, load_rows, make_curator, patch_of, scan_of, scanned
@@ -56,11 +58,23 @@ def test_a_folder_that_is_scanned_again_has_changes_too(client):
 def test_an_upstream_release_that_removed_or_changed_a_patched_target(client):
     load_rows("modeling_llama.LlamaFlashAttention2 = Fast", "modeling_llama.LlamaAttention.forward = forward")
 
-    assert "transformers 4.48.0: 1 patched target removed, 1 changed" in feed(client, "")
+    IndexedRelease.objects.update_or_create(
+        library="transformers", version="4.48.0", defaults={"arrived_at": datetime(2025, 1, 10, tzinfo=UTC)}
+    )
+
+    assert feed(client, "") == ["transformers 4.48.0: 1 patched target removed, 1 changed"]
     assert feed(client, f"target={LLAMA}.LlamaFlashAttention2") == [
         "transformers 4.48.0: 1 patched target removed"
     ]
-    assert set(feed(client, "", "updated")) == {"1970-01-01T00:00:00+00:00"}
+    assert feed(client, "", "updated") == ["2025-01-10T00:00:00+00:00"]
+
+
+def test_an_undated_release_is_on_the_page_and_the_feed_says_so(client):
+    load_rows("modeling_llama.LlamaFlashAttention2 = Fast")
+
+    assert "transformers 4.48.0" in client.get("/changes/").text
+    assert feed(client, "") == []
+    assert "undated entries, which only the page lists: 1." in client.get("/changes/feed.atom").text
 
 
 @pytest.mark.parametrize(

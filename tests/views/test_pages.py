@@ -7,6 +7,7 @@ from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
 from django.utils.html import strip_tags
 
+from catalog.domain import limits
 from catalog.domain.scan import Unread
 from tests.factories import (
     KERNELS,
@@ -104,6 +105,18 @@ def test_a_repository_shows_its_range_history_and_blind_spots(client):
     assert re.search(
         "Added.*LlamaMLP.*Dropped.*LlamaModel", text(client, f"/repositories/{KERNELS}/releases/1.1/")
     )
+
+
+def test_the_pages_of_a_release_hold_every_change_with_the_added_first(client, monkeypatch):
+    monkeypatch.setattr(limits, "LONG_PAGE_SIZE", 2)
+    save(
+        wheel("1.0", *(scanned(f"Old{at}", f"A{at}", at + 1, path="kernels/a.py") for at in range(2)), day=1)
+    )
+    save(
+        wheel("1.1", *(scanned(f"New{at}", f"B{at}", at + 1, path="kernels/b.py") for at in range(3)), day=2)
+    )
+    pages = [text(client, f"/repositories/{KERNELS}/releases/1.1/?page={number}") for number in (1, 2, 3)]
+    assert re.findall(r"(?:Old|New)\d", "".join(pages)) == ["New0", "New1", "New2", "Old0", "Old1"]
 
 
 def test_every_link_leads_somewhere(client):
