@@ -13,9 +13,10 @@ from catalog.api.shapes import Shape
 from catalog.audit.findings import FindingKind, Severity
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.size import PasteTooLarge, check_request
-from catalog.queries.audit import answer, read_limited, to_json
-from catalog.queries.audit_question import from_paste, narrowed
-from catalog.queries.audit_shelf import current_shelf
+from catalog.queries.auditing.answers import answer
+from catalog.queries.auditing.objects import to_json
+from catalog.queries.auditing.questions import from_paste, narrowed, read_limited
+from catalog.queries.auditing.shelf import current_shelf
 from catalog.queries.symbols import current_index
 
 _TOO_LARGE = OpenApiResponse(OpenApiTypes.OBJECT, "The text is beyond the size limit.")

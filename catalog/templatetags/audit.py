@@ -13,9 +13,9 @@ from catalog.audit.findings import Finding
 from catalog.audit.focus import Focus
 from catalog.audit.grid import Cell
 from catalog.formats.pastes.facts import Mention
-from catalog.queries.audit import Answer
-from catalog.queries.audit_grid import Grid
-from catalog.queries.audit_question import Question
+from catalog.queries.auditing.answers import Answer
+from catalog.queries.auditing.grid import Grid
+from catalog.queries.auditing.questions import Question
 from catalog.templatetags.links import breakable, code_name, remembered, short_target_link
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex

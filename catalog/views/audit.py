@@ -11,10 +11,10 @@ from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.size import PasteTooLarge, check_request
 from catalog.models import Repository
-from catalog.queries.audit import answer, read_limited
-from catalog.queries.audit_grid import release_grid
-from catalog.queries.audit_question import Question, from_link, from_paste, narrowed
-from catalog.queries.audit_shelf import current_shelf
+from catalog.queries.auditing.answers import answer
+from catalog.queries.auditing.grid import release_grid
+from catalog.queries.auditing.questions import Question, from_link, from_paste, narrowed, read_limited
+from catalog.queries.auditing.shelf import current_shelf
 from catalog.queries.symbols import current_index
 
 

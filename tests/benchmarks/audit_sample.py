@@ -18,7 +18,7 @@ def alarms():
     from catalog.audit.checking import check_package
     from catalog.audit.findings import Severity
     from catalog.audit.releases import Releases
-    from catalog.queries.audit_shelf import current_shelf
+    from catalog.queries.auditing.shelf import current_shelf
     from catalog.queries.symbols import current_index
 
     shelf, index = current_shelf(), current_index()

@@ -9,8 +9,8 @@ from rich.text import Text
 from catalog.audit.findings import Finding, Severity
 from catalog.audit.report import Cause, Report
 from catalog.audit.wording import ways_out
-from catalog.queries.audit import Answer
-from catalog.queries.audit_names import Explanation
+from catalog.queries.auditing.answers import Answer
+from catalog.queries.auditing.explanations import Explanation
 
 _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold blue"}
 

@@ -15,7 +15,7 @@ from catalog.formats.pastes.facts import Mention, exact
 from catalog.ingest.symbols import publish_index
 from catalog.management.indexing import add_with_progress
 from catalog.management.scanning import scan_with_progress
-from catalog.queries.audit_shelf import CatalogShelf
+from catalog.queries.auditing.shelf import CatalogShelf
 from catalog.queries.symbols import current_index
 from catalog.sources.environments import Installed
 from catalog.sources.opening import installed_source, open_source

@@ -13,9 +13,10 @@ from catalog.management.auditing.arguments import Arguments, sort_arguments
 from catalog.management.auditing.printing import paragraphs
 from catalog.management.auditing.supply import Supply, mention_of
 from catalog.management.base import CatalogCommand
-from catalog.queries.audit import answer, read, to_json
-from catalog.queries.audit_question import focus_on, from_paste
-from catalog.queries.audit_shelf import current_shelf
+from catalog.queries.auditing.answers import answer
+from catalog.queries.auditing.objects import to_json
+from catalog.queries.auditing.questions import focus_on, from_paste, read
+from catalog.queries.auditing.shelf import current_shelf
 from catalog.sources.environments import installed_for
 
 FOUND_AN_ERROR = 1

@@ -1,9 +1,8 @@
 """Answer a question about a stack from the catalog."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 from django.db.models import Count
 
@@ -12,15 +11,13 @@ from catalog.audit.findings import Finding, Severity
 from catalog.audit.package import Package
 from catalog.audit.report import Report, audit
 from catalog.audit.stack import Entry, assemble
-from catalog.audit.wording import LIMITS, counted, listed, ways_out
+from catalog.audit.wording import LIMITS, counted, listed
 from catalog.domain import limits
-from catalog.formats.pastes.facts import Mention, Paste
-from catalog.formats.pastes.reader import read_paste
-from catalog.formats.pastes.size import check_text
+from catalog.formats.pastes.facts import Mention
 from catalog.models import Patch
-from catalog.queries.audit_names import Explanation, explain
-from catalog.queries.audit_question import Question
-from catalog.queries.audit_shelf import CatalogShelf
+from catalog.queries.auditing.explanations import Explanation, explain
+from catalog.queries.auditing.questions import Question
+from catalog.queries.auditing.shelf import CatalogShelf
 from catalog.upstream.index import SymbolIndex
 
 
@@ -124,15 +121,6 @@ class Answer:
         return shlex.join(["patchatlas", "audit", *words, *narrowing])
 
 
-def read(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
-    return read_paste(text, shelf.known_names(index), index.libraries())
-
-
-def read_limited(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
-    check_text(text)
-    return read(text, shelf, index)
-
-
 def answer(
     question: Question,
     shelf: CatalogShelf,
@@ -152,73 +140,6 @@ def answer(
         {name: repository.name for name, repository in shelf.repositories.items()},
         index,
     )
-
-
-def to_json(found: Answer, paste: Paste) -> dict[str, Any]:
-    named = {entry.name for entry in found.entries}
-    others = [Entry(each.name, each.version) for each in paste.packages if each.name not in named]
-    return {
-        "verdict": found.verdict,
-        "packages": [
-            {
-                "name": each.name,
-                "version": each.version,
-                "checked": each.checked,
-                "checked_as": each.checked_as,
-            }
-            for each in [*found.entries, *others]
-        ],
-        "findings": [each for report in found.reports for each in _findings_json(report)],
-        "nearest_clean": [
-            report.best.release if report.best and not report.best.errors else None
-            for report in found.reports
-        ],
-        "names": list(map(_explanation_json, found.explanations)),
-        "architecture": found.question.focus.name or None,
-        "family": found.question.focus.family,
-        "patched_by": [repository for repository, _ in found.patchers],
-        "remarks": found.remarks,
-        "unchecked": found.unchecked,
-    }
-
-
-def _findings_json(report: Report) -> Iterator[dict[str, Any]]:
-    for finding in report.findings:
-        yield {
-            "kind": finding.kind.value,
-            "severity": finding.severity.value,
-            "package": finding.package,
-            "version": finding.version,
-            "path": finding.path,
-            "line": finding.line,
-            "target": finding.target,
-            "message": f"{finding.message} {ways_out(finding)}".strip(),
-            "transformers": report.release,
-            "cause": finding.cause,
-            "families": sorted(finding.families),
-            "not_found_with": [{"first": first, "last": last} for first, last in finding.absent_in],
-            "fixed_in": finding.fixed_in,
-        }
-
-
-def _explanation_json(explanation: Explanation) -> dict[str, Any]:
-    return {
-        "name": explanation.upstream_name or explanation.clue.name,
-        "summary": explanation.summary,
-        "spans": [
-            {"first": each.first, "last": each.last, "exists": each.exists}
-            for each in (stage.span for stage in explanation.stages)
-        ],
-        "patches": [
-            {
-                "id": each.patch.id,
-                "repository": each.patch.repository_id,
-                "target": each.patch.target_id,
-                "releases": list(each.releases),
-            }
-            for each in explanation.suspects
-        ],
-    }
 
 
 def _patchers(family: str | None) -> list[tuple[str, int]]:

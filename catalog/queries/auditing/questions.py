@@ -13,9 +13,11 @@ from catalog.audit.guessing import guess_versions
 from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.facts import Clue, Frame, Mention, ModelConfig, Paste, Symptom, required
+from catalog.formats.pastes.reader import read_paste
+from catalog.formats.pastes.size import check_text
 from catalog.models import Architecture
-from catalog.queries.audit_names import recognise
-from catalog.queries.audit_shelf import CatalogShelf
+from catalog.queries.auditing.explanations import recognise
+from catalog.queries.auditing.shelf import CatalogShelf
 from catalog.upstream.index import SymbolIndex
 
 _PIN = re.compile(r"([\w.-]+)([^@]*)(@url)?")
@@ -54,6 +56,15 @@ class Question:
         }
         query = urlencode({key: value for key, value in fields.items() if value}, doseq=True, safe="=:,")
         return f"{reverse('audit')}?{query}"
+
+
+def read(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
+    return read_paste(text, shelf.known_names(index), index.libraries())
+
+
+def read_limited(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
+    check_text(text)
+    return read(text, shelf, index)
 
 
 def from_paste(paste: Paste, shelf: CatalogShelf, index: SymbolIndex, also: Iterable[str] = ()) -> Question:

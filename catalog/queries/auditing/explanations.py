@@ -15,7 +15,7 @@ from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import RELEASE_KINDS, Role
 from catalog.formats.pastes.facts import Clue, Symptom
 from catalog.models import Patch, Sighting
-from catalog.queries.audit_shelf import CatalogShelf
+from catalog.queries.auditing.shelf import CatalogShelf
 from catalog.queries.timeline import Stage, name_history
 from catalog.resolve.targets import canonical_names
 from catalog.upstream.index import SymbolIndex

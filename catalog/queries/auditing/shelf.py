@@ -9,7 +9,8 @@ from packaging.version import InvalidVersion, Version
 
 from catalog.audit.package import Package
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
-from catalog.models import CatalogState, Repository, Sighting, Snapshot
+from catalog.models import Repository, Sighting, Snapshot
+from catalog.queries.reading import per_revision
 from catalog.queries.scans import stored_scan
 from catalog.upstream.index import SymbolIndex
 
@@ -70,12 +71,8 @@ class CatalogShelf:
         return {canonicalize_name(alias): canonicalize_name(name) for alias, name in pairs}
 
 
+@per_revision
 def current_shelf() -> CatalogShelf:
-    return _shelf(CatalogState.objects.values_list("revision", flat=True).first())
-
-
-@lru_cache(maxsize=1)
-def _shelf(revision: str | None) -> CatalogShelf:
     return CatalogShelf()
 
 

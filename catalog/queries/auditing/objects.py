@@ -1,0 +1,78 @@
+"""An answer as the JSON of the API and the command."""
+
+from collections.abc import Iterator
+
+from catalog.audit.report import Report
+from catalog.audit.stack import Entry
+from catalog.audit.wording import ways_out
+from catalog.domain.scan import Json
+from catalog.formats.pastes.facts import Paste
+from catalog.queries.auditing.answers import Answer
+from catalog.queries.auditing.explanations import Explanation
+
+
+def to_json(found: Answer, paste: Paste) -> Json:
+    named = {entry.name for entry in found.entries}
+    others = [Entry(each.name, each.version) for each in paste.packages if each.name not in named]
+    return {
+        "verdict": found.verdict,
+        "packages": [
+            {
+                "name": each.name,
+                "version": each.version,
+                "checked": each.checked,
+                "checked_as": each.checked_as,
+            }
+            for each in [*found.entries, *others]
+        ],
+        "findings": [each for report in found.reports for each in _findings_json(report)],
+        "nearest_clean": [
+            report.best.release if report.best and not report.best.errors else None
+            for report in found.reports
+        ],
+        "names": list(map(_explanation_json, found.explanations)),
+        "architecture": found.question.focus.name or None,
+        "family": found.question.focus.family,
+        "patched_by": [repository for repository, _ in found.patchers],
+        "remarks": found.remarks,
+        "unchecked": found.unchecked,
+    }
+
+
+def _findings_json(report: Report) -> Iterator[Json]:
+    for finding in report.findings:
+        yield {
+            "kind": finding.kind.value,
+            "severity": finding.severity.value,
+            "package": finding.package,
+            "version": finding.version,
+            "path": finding.path,
+            "line": finding.line,
+            "target": finding.target,
+            "message": f"{finding.message} {ways_out(finding)}".strip(),
+            "transformers": report.release,
+            "cause": finding.cause,
+            "families": sorted(finding.families),
+            "not_found_with": [{"first": first, "last": last} for first, last in finding.absent_in],
+            "fixed_in": finding.fixed_in,
+        }
+
+
+def _explanation_json(explanation: Explanation) -> Json:
+    return {
+        "name": explanation.upstream_name or explanation.clue.name,
+        "summary": explanation.summary,
+        "spans": [
+            {"first": each.first, "last": each.last, "exists": each.exists}
+            for each in (stage.span for stage in explanation.stages)
+        ],
+        "patches": [
+            {
+                "id": each.patch.id,
+                "repository": each.patch.repository_id,
+                "target": each.patch.target_id,
+                "releases": list(each.releases),
+            }
+            for each in explanation.suspects
+        ],
+    }
