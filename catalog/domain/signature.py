@@ -4,11 +4,14 @@ import ast
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
+from functools import cached_property, lru_cache
 from typing import Self
 
 
-class ParameterKind(Enum):
+class ParameterKind(IntEnum):
+    """In the order in which they stand in a signature."""
+
     POSITIONAL_ONLY = auto()
     POSITIONAL = auto()
     VAR_POSITIONAL = auto()
@@ -42,7 +45,7 @@ class Parameter:
         return self.kind in _STARS
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Signature:
     """Stored as text in Python's own notation, less the defaults' values: `self, x, /, y=, *, z, **kw`."""
 
@@ -71,8 +74,9 @@ class Signature:
             )
         )
 
-    @classmethod
-    def parse(cls, text: str) -> Self:
+    @staticmethod
+    @lru_cache(maxsize=16_384)
+    def parse(text: str) -> "Signature":
         words = text.split(", ") if text else []
         kind = ParameterKind.POSITIONAL_ONLY if "/" in words else ParameterKind.POSITIONAL
         found = []
@@ -87,11 +91,22 @@ class Signature:
                     found.append(Parameter(word[1:], ParameterKind.VAR_POSITIONAL))
             else:
                 found.append(Parameter(word.removesuffix("="), kind, word.endswith("=")))
-        return cls(tuple(found))
+        return Signature(tuple(found))
 
     @property
     def labels(self) -> list[str]:
         return [parameter.label for parameter in self.parameters]
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Those of its parameters but `*args` and `**kwargs`."""
+        return frozenset(parameter.name for parameter in self.parameters if not parameter.is_variadic)
+
+    @cached_property
+    def bound(self) -> "Signature":
+        """What is left for the caller once Python has passed `self` or `cls`."""
+        takes_any = self.parameters and self.parameters[0].kind is ParameterKind.VAR_POSITIONAL
+        return self if takes_any else Signature(self.parameters[1:])
 
     def __str__(self) -> str:
         words: list[str] = []

@@ -10,7 +10,7 @@ from catalog.models import Patch, PatchQuerySet, Target
 from catalog.queries.symbols import current_index
 from catalog.resolve.components import component_of
 from catalog.resolve.targets import canonical_names, family_of
-from catalog.resolve.written import ever_existed, resolve_written
+from catalog.resolve.written import resolve_written
 from catalog.upstream.standing import standing
 
 
@@ -39,7 +39,7 @@ def look_up(name: str) -> LookedUp | None:
         return None
     index = current_index()
     target = Target.objects.filter(name=name, row_count__gt=0).first()
-    existed = ever_existed(index, without_key(name))
+    existed = index.ever_existed(without_key(name))
     names = list(dict.fromkeys([name, *canonical_names(index, name)])) if existed or not target else [name]
     if target:
         return LookedUp(target, names)

@@ -9,7 +9,7 @@ from catalog.domain.vocabulary import Role, Scope
 from catalog.formats.statements import parse_statement
 from catalog.resolve.components import component_of
 from catalog.resolve.targets import family_of
-from catalog.resolve.written import ever_existed, resolve_written
+from catalog.resolve.written import resolve_written
 from catalog.upstream.index import SymbolIndex
 
 _KEPT_ORIGINAL = re.compile(r"(?:^|_)(?:old|orig|origin|original|unpatched|backup|saved|prev)(?:_|$)", re.I)
@@ -64,7 +64,7 @@ class RowResolver:
             return Role.OWN
         is_private_note = attribute.startswith("_") and project & set(attribute.lower().split("_"))
         is_note = is_private_note or _KEPT_ORIGINAL.search(attribute) or _MARKER.search(attribute)
-        if is_note and attribute.isidentifier() and not (target and ever_existed(self.index, target)):
+        if is_note and attribute.isidentifier() and not (target and self.index.ever_existed(target)):
             return Role.BOOKKEEPING
         value = _PLAIN_VALUE.fullmatch(replacement)
         return Role.RESTORE if value and _KEPT_ORIGINAL.search(value[1]) else Role.PATCH

@@ -76,9 +76,5 @@ def _across_libraries(index: SymbolIndex, written: str, canonical: str) -> str:
 def _aim(index: SymbolIndex, name: str, written: str) -> str | None:
     if library_of(name) != TRANSFORMERS:
         return family_of(written)
-    if family := family_of(name):
-        return family
-    if name.rpartition(".")[0] in (TRANSFORMERS, f"{TRANSFORMERS}.models"):
-        # Behind a top-level export, the class decides.
-        return next((family_of(found.canonical) for _, found in index.symbols(name) if found.canonical), None)
-    return None
+    is_export = name.rpartition(".")[0] in (TRANSFORMERS, f"{TRANSFORMERS}.models")
+    return index.family_behind(name) if is_export else family_of(name)

@@ -71,7 +71,7 @@ def _module_path(index: SymbolIndex, name: str) -> str | None:
         words = match[1].split("_")  # `modeling_data2vec_audio` lives in `data2vec`
         for family in ("_".join(words[:length]) for length in range(len(words), 0, -1)):
             candidates += [f"{TRANSFORMERS}.models.{folder}{family}.{name}" for folder in ("", "deprecated.")]
-    return next((path for path in candidates if ever_existed(index, path)), None)
+    return next((path for path in candidates if index.ever_existed(path)), None)
 
 
 def _class_path(index: SymbolIndex, name: str) -> str | None:
@@ -79,7 +79,7 @@ def _class_path(index: SymbolIndex, name: str) -> str | None:
     if len(paths) < 2:
         return next(iter(paths), None)
     for library in sorted(index.libraries(), key=lambda library: library != TRANSFORMERS):
-        if ever_existed(index, f"{library}.{name}"):
+        if index.ever_existed(f"{library}.{name}"):
             return f"{library}.{name}"
     # Models copy one another's classes, name and all. The family that the name spells is the original.
     spelt = [path for path in paths if spelling_key(name).startswith(spelling_key(family_of(path) or "?"))]
@@ -87,7 +87,3 @@ def _class_path(index: SymbolIndex, name: str) -> str | None:
         return max(spelt, key=lambda path: len(family_of(path) or ""))
     moved = len({(path.partition(".")[0], family_of(path)) for path in paths}) == 1
     return paths[0] if moved else None
-
-
-def ever_existed(index: SymbolIndex, name: str) -> bool:
-    return any(span.exists for span in index.history(name))

@@ -1,6 +1,5 @@
 """What a step of a look-up arrives at."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from catalog.domain.signature import Signature
@@ -31,7 +30,7 @@ class Entity(NamedTuple):
         binding = self.binding
         if binding is None or binding.kind != Kind.FUNCTION or binding.parameters is None:
             return None
-        return parse_signature(binding.parameters)
+        return Signature.parse(binding.parameters)
 
     def reread(self, moment: Moment) -> "Entity":
         """A module or class once more, so that a remembered answer about it expires when it changes."""
@@ -47,8 +46,6 @@ class Entity(NamedTuple):
 
 ABSENT = Entity(False)
 UNKNOWABLE = Entity(None)
-
-parse_signature = lru_cache(maxsize=16384)(Signature.parse)
 
 
 def _form(binding: Binding) -> Form | None:

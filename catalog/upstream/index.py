@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.version import Version
 
-from catalog.domain.names import library_of
+from catalog.domain.names import library_of, without_key
 from catalog.upstream import foreign
 from catalog.upstream.bindings import CONVERTERS, EXPORTS, SELF, Kind
 from catalog.upstream.database import Database, Place, Timeline, extent
 from catalog.upstream.entities import Entity
-from catalog.upstream.families import TRANSFORMERS, family_timelines, find_model_classes
+from catalog.upstream.families import TRANSFORMERS, family_of, family_timelines, find_model_classes
 from catalog.upstream.lookup import Lookup
 from catalog.upstream.moment import Memory, Moment
 from catalog.upstream.symbols import MISSING, UNKNOWN, ModelClass, Span, Symbol
@@ -26,6 +27,14 @@ MAX_NAME_PARTS = 24
 _COPIES = re.compile(r"\.(?:modular_\w+|dummy_\w+_objects)$")
 
 
+class _Stretch(NamedTuple):
+    """What a name is, from one position in its library's releases to another."""
+
+    first: int
+    last: int
+    found: Entity
+
+
 class SymbolIndex:
     """Read-only, and safe to share between threads and with forked processes."""
 
@@ -33,6 +42,8 @@ class SymbolIndex:
         self.database = Database(path)
         self.fingerprint = self.database.meta["fingerprint"]
         self._memory: Memory = {}
+        self._known_stretches: dict[str, tuple[_Stretch, ...]] = {}
+        self._symbol = lru_cache(maxsize=50_000)(lambda found: self._described(found).symbol())
         self._histories = lru_cache(maxsize=50_000)(self._history)
         self._classes = lru_cache(maxsize=50_000)(self._classes_named)
         self._subclasses = lru_cache(maxsize=2)(self._subclasses_at)
@@ -62,8 +73,8 @@ class SymbolIndex:
         return next((at for version, at in positions.items() if Version(version) == wanted), None)
 
     def lookup(self, name: str, release: str | None = None) -> Symbol:
-        lookup = self._lookup_for(name, release)
-        return self._described(lookup.named(name)).symbol() if lookup else UNKNOWN
+        position = self._position_for(name, release)
+        return UNKNOWN if position is None else self._symbol(self._stretch_at(name, position).found)
 
     def owner(self, name: str, release: str | None = None) -> Symbol:
         """Like `lookup`, for a name that more is read from: a module beats a function of the same name."""
@@ -74,11 +85,14 @@ class SymbolIndex:
         """Spans over every release of the name's library, oldest first; none if that is not indexed."""
         return list(self._histories(name))
 
+    def ever_existed(self, name: str) -> bool:
+        return any(found.exists for _, _, found in self._stretches(name))
+
     def symbols(self, name: str) -> Iterator[tuple[str, Symbol]]:
         """Each stretch of releases over which a name is one thing, newest first, by its last release."""
         versions = self.database.versions.get(library_of(name), [])
         for _, last, found in self._stretches(name):
-            yield versions[last], self._described(found).symbol()
+            yield versions[last], self._symbol(found)
 
     def classes_named(self, name: str) -> list[str]:
         """The canonical paths of the classes that any release defines by this name, the latest first."""
@@ -141,6 +155,14 @@ class SymbolIndex:
         lookup = self._lookup_for(TRANSFORMERS, release)
         return frozenset(name for name, timeline in self._families if lookup and lookup.moment.read(timeline))
 
+    def family_behind(self, name: str) -> str | None:
+        """The family of a name, also where it is a top-level export such as `transformers.Gemma3Config`."""
+        if family := family_of(name):
+            return family
+        parts = without_key(name).split(".")
+        export = ".".join(parts[: 3 if parts[1:2] == ["models"] else 2])
+        return next((family_of(found.path) for _, _, found in self._stretches(export) if found.path), None)
+
     @cached_property
     def _families(self) -> list[tuple[str, Timeline]]:
         return family_timelines(self.database)
@@ -151,26 +173,36 @@ class SymbolIndex:
             self.database, lambda name, release: self.lookup(f"{TRANSFORMERS}.{name}", release).canonical
         )
 
+    def _position_for(self, name: str, release: str | None) -> int | None:
+        return self.position(library_of(name), release) if name.count(".") < MAX_NAME_PARTS else None
+
     def _lookup_for(self, name: str, release: str | None) -> Lookup | None:
-        library = library_of(name)
-        position = self.position(library, release)
-        if position is None or name.count(".") >= MAX_NAME_PARTS:
-            return None
-        return self._lookup_at(library, position)
+        position = self._position_for(name, release)
+        return None if position is None else self._lookup_at(library_of(name), position)
 
     def _lookup_at(self, library: str, position: int) -> Lookup:
-        if len(self._memory) > REMEMBERED_ANSWERS:
-            self._memory = {}
+        if len(self._memory) + len(self._known_stretches) > REMEMBERED_ANSWERS:
+            self._memory, self._known_stretches = {}, {}
         return Lookup(Moment(self.database, self._memory, library, position))
 
-    def _stretches(self, name: str) -> Iterator[tuple[int, int, Entity]]:
-        """First position, last position and answer, newest first. Neighbours may agree."""
-        lookup = self._lookup_for(name, None)
-        while lookup and (last := lookup.moment.position) >= 0:
-            found = lookup.named(name)
-            first = lookup.moment.start
-            yield first, last, found
-            lookup.moment.move_to(first - 1)
+    def _stretch_at(self, name: str, position: int) -> _Stretch:
+        known = self._known_stretches.get(name, ())
+        for stretch in known:
+            if stretch.first <= position <= stretch.last:
+                return stretch
+        lookup = self._lookup_at(library_of(name), position)
+        found = lookup.named(name)
+        stretch = _Stretch(lookup.moment.start, lookup.moment.end - 1, found)
+        self._known_stretches[name] = (*known, stretch)
+        return stretch
+
+    def _stretches(self, name: str) -> Iterator[_Stretch]:
+        """Over all releases, newest first. Neighbours may agree."""
+        last = self._position_for(name, None)
+        while last is not None and last >= 0:
+            first, _, found = self._stretch_at(name, last)
+            yield _Stretch(first, last, found)
+            last = first - 1
 
     def _described(self, found: Entity) -> Entity:
         """What is imported from another library has its form in the newest known release of that library."""
@@ -185,7 +217,7 @@ class SymbolIndex:
             return [Span(versions[0], versions[-1], None)]
         spans: list[Span] = []
         for first, last, found in self._stretches(name):
-            exists, signature = found.exists, self._described(found).signature
+            exists, signature = found.exists, self._symbol(found).signature
             continues = spans and spans[-1].exists is exists and spans[-1].signature == signature
             spans.append(
                 Span(versions[first], spans.pop().last if continues else versions[last], exists, signature)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from catalog.domain.signature import Parameter, ParameterKind, Signature
 from catalog.upstream import foreign, implied
 from catalog.upstream.bindings import ATTRIBUTE, Binding, Kind, Trait
-from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity, parse_signature
+from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity
 from catalog.upstream.moment import Moment
 
 Lineage = tuple[Entity, ...]
@@ -111,10 +111,10 @@ class Inheritance:
         fields: dict[str, Parameter] = {}
         for ancestor, annotations in self._own_bindings(lineage[::-1], "__annotations__"):
             traits = self._dataclass_traits(ancestor)
-            for field in parse_signature(annotations.parameters or "").parameters if traits else ():
+            for field in Signature.parse(annotations.parameters or "").parameters if traits else ():
                 named = Trait.KEYWORD_ONLY in traits
                 fields[field.name] = replace(field, kind=ParameterKind.KEYWORD_ONLY) if named else field
-        ordered = sorted(fields.values(), key=lambda field: field.kind.value)
+        ordered = sorted(fields.values(), key=lambda field: field.kind)
         return Binding(Kind.FUNCTION, parameters=str(Signature((Parameter("self"), *ordered))))
 
     def _own_bindings(self, lineage: Lineage, name: str) -> Iterator[tuple[Entity, Binding]]:

@@ -30,9 +30,6 @@ class Moment:
         self._open: set[Hashable] = set()
         self._loops = 0
 
-    def move_to(self, position: int) -> None:
-        self.position, self.start, self.end = position, 0, self._count
-
     def binding(self, module: str, scope: str, name: str) -> Binding | None:
         return self.read(self.database.timeline(module, scope, name))
 

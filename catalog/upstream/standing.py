@@ -12,6 +12,6 @@ def standing(index: SymbolIndex, target: str) -> tuple[Upstream, str]:
     if newest is not False:
         return (Upstream.PRESENT if newest else Upstream.UNKNOWN), ""
     spans = index.history(name)
-    if any(span.exists for span in spans):
+    if index.ever_existed(name):
         return Upstream.REMOVED, spans[-1].first
     return (Upstream.NEVER if len(spans) == 1 else Upstream.UNKNOWN), ""

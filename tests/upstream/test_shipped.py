@@ -47,3 +47,18 @@ def test_an_auto_class_takes_the_parameters_that_its_source_declares(index):
     """`inspect.signature` shows one fewer: the copied method's `__wrapped__` is bound already."""
     found = index.lookup("transformers.AutoModel.from_pretrained", "4.57.6")
     assert str(found.signature) == "cls, pretrained_model_name_or_path, *model_args, **kwargs"
+
+
+@pytest.mark.parametrize(
+    ("name", "family"),
+    [
+        (f"{LLAMA}.gone", "llama"),
+        ("transformers.Gemma3Config.from_dict", "gemma3"),
+        ("transformers.models.Gemma3Config", "gemma3"),
+        ("transformers.AutoModel", None),
+        ("transformers.models.auto.modeling_auto.MODEL_MAPPING[llama]", None),
+        ("peft.PeftModel", None),
+    ],
+)
+def test_the_family_behind_a_name(index, name, family):
+    assert index.family_behind(name) == family

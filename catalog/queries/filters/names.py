@@ -10,7 +10,6 @@ from catalog.models import Architecture, Family, Patch, Registry, Repository, So
 from catalog.queries.filters.base import NONE
 from catalog.queries.symbols import current_index
 from catalog.resolve.targets import canonical_names
-from catalog.resolve.written import ever_existed
 
 
 def repository(value: str) -> Iterable[str]:
@@ -44,7 +43,7 @@ def target(value: str) -> Iterable[str]:
     if value == NONE or Target.objects.filter(name=value, row_count__gt=0).exists():
         return [value]
     index = current_index()
-    return canonical_names(index, value) if ever_existed(index, value) else []
+    return canonical_names(index, value) if index.ever_existed(value) else []
 
 
 def path(value: str) -> Iterable[str]:

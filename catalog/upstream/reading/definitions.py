@@ -67,7 +67,7 @@ def annotated_fields(node: ast.ClassDef) -> Signature:
                     kind = ParameterKind.KEYWORD_ONLY if named else ParameterKind.POSITIONAL
                     optional = leaves_attribute(value) or keyword(options, "default_factory") is not None
                     fields.append(Parameter(name, kind, optional))
-    return Signature(tuple(sorted(fields, key=lambda field: field.kind.value)))
+    return Signature(tuple(sorted(fields, key=lambda field: field.kind)))
 
 
 def leaves_attribute(value: ast.expr | None) -> bool:
@@ -83,7 +83,7 @@ def _signature(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Signature:
             continue
         if name := text(call.args[0] if call.args else keyword(call, "old_name")):
             parameters.setdefault(name, Parameter(name, ParameterKind.KEYWORD_ONLY, has_default=True))
-    return Signature(tuple(sorted(parameters.values(), key=lambda parameter: parameter.kind.value)))
+    return Signature(tuple(sorted(parameters.values(), key=lambda parameter: parameter.kind)))
 
 
 def _is_field(value: ast.expr) -> bool:
