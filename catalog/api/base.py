@@ -1,12 +1,12 @@
 """What every list and object of the API shares. The objects themselves come from `queries.objects`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, TypeVar
 
-from django.core.paginator import EmptyPage, Paginator
+from django.core.paginator import EmptyPage, Page, Paginator
 from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema, inline_serializer
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
@@ -24,6 +24,7 @@ BAD_REQUEST = OpenApiResponse(
     OpenApiTypes.OBJECT, "Each unknown parameter or value, with what is wrong with it."
 )
 NOT_FOUND = OpenApiResponse(OpenApiTypes.OBJECT, "There is no such object or page.")
+PAGING = ("page", "page_size")
 
 
 class Paging(serializers.Serializer[Any]):
@@ -32,32 +33,49 @@ class Paging(serializers.Serializer[Any]):
         min_value=1, max_value=limits.MAX_PAGE_SIZE, default=limits.PAGE_SIZE, help_text="Results on a page."
     )
 
+    def page_of(self, rows: Any) -> Page[Any]:
+        paginator = Paginator(rows, self.validated_data["page_size"])
+        try:
+            return paginator.page(self.validated_data["page"])
+        except EmptyPage:
+            raise NotFound(f"The last page is {paginator.num_pages}.") from None
+
+
+def checked_paging(request: Request, other_problems: dict[str, list[str]]) -> Paging:
+    """Refuses the request with all that is wrong with it."""
+    paging = Paging(data=request.query_params)
+    if not paging.is_valid() or other_problems:
+        raise ValidationError(other_problems | dict(paging.errors))
+    return paging
+
+
+def listed(request: Request, page: Page[Any], results: Iterable[Json]) -> Json:
+    def address(number: int) -> str:
+        return replace_query_param(request.build_absolute_uri(), "page", number)
+
+    return {
+        "count": page.paginator.count,
+        "next": address(page.number + 1) if page.has_next() else None,
+        "previous": address(page.number - 1) if page.has_previous() else None,
+        "results": list(results),
+    }
+
+
+class Listed(serializers.Serializer[Any]):
+    count = serializers.IntegerField(help_text="The results on all pages.")
+    next = serializers.URLField(allow_null=True, help_text="The next page.")
+    previous = serializers.URLField(allow_null=True, help_text="The page before.")
+
 
 class ListView(APIView):
     filter_class: ClassVar[type[CatalogFilter]]
     objects: ClassVar[Callable[[QuerySet[Any]], Iterator[Json]]]
 
     def get(self, request: Request) -> Response:
-        filters, paging = self.filter_class(request.query_params), Paging(data=request.query_params)
-        paging.is_valid()
-        if problems := filters.unknown_parameters(*paging.fields) | filters.problems() | dict(paging.errors):
-            raise ValidationError(problems)
-        paginator = Paginator(self.rows(filters), paging.validated_data["page_size"])
-        try:
-            page = paginator.page(paging.validated_data["page"])
-        except EmptyPage:
-            raise NotFound(f"The last page is {paginator.num_pages}.") from None
-        address = request.build_absolute_uri()
-        return Response(
-            {
-                "count": paginator.count,
-                "next": replace_query_param(address, "page", page.number + 1) if page.has_next() else None,
-                "previous": replace_query_param(address, "page", page.number - 1)
-                if page.has_previous()
-                else None,
-                "results": list(self.results(filters, page.object_list)),
-            }
-        )
+        filters = self.filter_class(request.query_params)
+        paging = checked_paging(request, filters.unknown_parameters(*PAGING) | filters.problems())
+        page = paging.page_of(self.rows(filters))
+        return Response(listed(request, page, self.results(filters, page.object_list)))
 
     def rows(self, filters: CatalogFilter) -> Any:
         return filters.rows
@@ -66,11 +84,11 @@ class ListView(APIView):
         return type(self).objects(rows)
 
 
-def one(request: Request, found: Iterator[Json]) -> Json:
+def one(request: Request, found: Iterator[Json], missing: str) -> Response:
     refuse_parameters(request)
     for record in found:
-        return record
-    raise NotFound
+        return Response(record)
+    raise NotFound(missing)
 
 
 def refuse_parameters(request: Request) -> None:
@@ -92,10 +110,7 @@ def filter_parameters(filter_class: type[CatalogFilter]) -> list[OpenApiParamete
 
 
 def list_schema(name: str, item: type[serializers.Serializer[Any]], filter_class: type[CatalogFilter]) -> Any:
-    links = {side: serializers.URLField(allow_null=True) for side in ("next", "previous")}
-    page = inline_serializer(
-        f"{item.__name__}List", {"count": serializers.IntegerField(), **links, "results": item(many=True)}
-    )
+    page = type(f"{item.__name__}List", (Listed,), {"results": item(many=True)})
     return extend_schema(
         operation_id=f"{name}_list",
         summary=f"List {name}",

@@ -3,12 +3,15 @@
 from functools import cache
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
 
 from catalog.domain.scan import Json
+
+_ENTRANCES = ("patches", "architectures", "repositories", "files", "targets", "audit", "schema", "docs")
 
 
 @require_safe
@@ -18,25 +21,19 @@ def docs_page(request: HttpRequest) -> HttpResponse:
     )
 
 
+@require_safe
+def root(request: HttpRequest) -> JsonResponse:
+    """Where a program that knows only the API's address goes next."""
+    routes = {name: reverse(f"api-{name}") for name in _ENTRANCES}
+    return JsonResponse({name: request.build_absolute_uri(path) for name, path in routes.items()})
+
+
 @cache
 def _manual() -> Json:
     schema = SchemaGenerator().get_schema(request=None, public=True)  # type: ignore[no-untyped-call]
     shapes = schema["components"]["schemas"]
     operations = [
-        {
-            "method": method.upper(),
-            "path": path,
-            "id": operation["operationId"],
-            "description": operation.get("description") or operation.get("summary", ""),
-            "parameters": [
-                _field(each["name"], each["schema"] | each, shapes)
-                for each in operation.get("parameters", ())
-                if each["in"] == "query"
-            ],
-            "returns": _reference(
-                operation["responses"]["200"].get("content", {}).get("application/json", {}).get("schema", {})
-            ),
-        }
+        _operation(method, path, operation, shapes)
         for path, methods in schema["paths"].items()
         for method, operation in methods.items()
     ]
@@ -48,6 +45,24 @@ def _manual() -> Json:
     return {"operations": operations, "objects": objects.items()}
 
 
+def _operation(method: str, path: str, operation: Json, shapes: Json) -> Json:
+    parameters = [each for each in operation.get("parameters", ()) if each["in"] == "query"]
+    return {
+        "method": method.upper(),
+        "path": path,
+        "id": operation["operationId"],
+        "summary": operation["summary"],
+        "description": operation["description"],
+        "parameters": [_field(each["name"], each["schema"] | each, shapes) for each in parameters],
+        "takes": _body(operation.get("requestBody", {})),
+        "returns": _body(operation["responses"]["200"]),
+    }
+
+
+def _body(message: Json) -> str:
+    return _reference(message.get("content", {}).get("application/json", {}).get("schema", {}))
+
+
 def _reference(schema: Json) -> str:
     return str(schema.get("allOf", [schema])[0].get("$ref", "")).rpartition("/")[2]
 
@@ -55,12 +70,13 @@ def _reference(schema: Json) -> str:
 def _field(name: str, schema: Json, shapes: Json) -> dict[str, Any]:
     item: Json = schema.get("items", schema)
     shape: Json = shapes.get(_reference(item), item)
-    kind = _reference(item) if "properties" in shape and _reference(item) else shape.get("type", "any")
+    is_object = "properties" in shape and bool(_reference(item))
     return {
         "name": name,
-        "type": ("list of " if "items" in schema else "")
-        + kind
-        + (" or null" if schema.get("nullable") else ""),
+        "type": _reference(item) if is_object else shape.get("type", "any"),
+        "is_object": is_object,
+        "is_list": "items" in schema,
+        "is_nullable": schema.get("nullable", False),
         "description": schema.get("description", ""),
         "choices": shape.get("enum", ()),
     }

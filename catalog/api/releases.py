@@ -2,13 +2,12 @@ from collections.abc import Sequence
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.exceptions import NotFound, ValidationError
-from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import CharField, ChoiceField, IntegerField, ListField, URLField
+from rest_framework.serializers import CharField, ChoiceField, IntegerField, ListField
 from rest_framework.views import APIView
 
-from catalog.api.base import BAD_REQUEST, NOT_FOUND, Paging
+from catalog.api.base import BAD_REQUEST, NOT_FOUND, PAGING, Listed, Paging, checked_paging, listed
 from catalog.api.shapes import Shape
 from catalog.domain.scan import Json
 from catalog.queries import releases
@@ -16,14 +15,8 @@ from catalog.queries.symbols import current_index
 from catalog.upstream.index import SymbolIndex
 
 
-class Listed(Shape):
-    count = IntegerField()
-    next = URLField(allow_null=True)
-    previous = URLField(allow_null=True)
-
-
 class Release(Shape):
-    version = CharField()
+    version = CharField(help_text="As its wheel gives it.")
     previous = CharField(allow_null=True, help_text="The indexed release before it.")
     removed = IntegerField(help_text="The patched targets that it removed.")
     changed = IntegerField(help_text="The patched targets whose signature it changed.")
@@ -35,25 +28,25 @@ class Releases(Listed):
 
 
 class AffectedTarget(Shape):
-    target = CharField()
-    change = ChoiceField([word.value for word in releases.Change])
+    target = CharField(help_text="The dotted name.")
+    change = ChoiceField([word.value for word in releases.Change], help_text="What the step does to it.")
     release = CharField(help_text="The release on the way that last changed it.")
     differences = ListField(child=CharField(), help_text="What happened to its parameters.")
     import_paths = ListField(child=CharField(), help_text="The affected paths by which patches reach it.")
-    project_count = IntegerField()
-    patch_count = IntegerField()
-    repositories = ListField(child=CharField())
+    project_count = IntegerField(help_text="The projects that patch it.")
+    patch_count = IntegerField(help_text="Their patches.")
+    repositories = ListField(child=CharField(), help_text="Their names.")
 
 
 class AffectedProject(Shape):
-    repository = CharField()
+    repository = CharField(help_text="As owner/name.")
     removed = IntegerField(help_text="Its targets that are gone.")
     changed = IntegerField(help_text="Its targets with another signature.")
 
 
 class ReleaseChanges(Listed):
     results = AffectedTarget(many=True)
-    library = CharField()
+    library = CharField(help_text="As asked.")
     old = CharField(help_text="The release given as `from`.")
     new = CharField(help_text="The release given as `to`.")
     projects = AffectedProject(many=True, help_text="All of them, whatever the page.")
@@ -109,13 +102,6 @@ def _index_of(library: str) -> SymbolIndex:
 def _page(
     request: Request, rows: Sequence[releases.ReleaseSummary | releases.AffectedTarget], *also_known: str
 ) -> Json:
-    paging = Paging(data=request.query_params)
-    paging.is_valid()
-    if problems := releases.unknown_parameters(request.query_params, *paging.fields, *also_known) | dict(
-        paging.errors
-    ):
-        raise ValidationError(problems)
-    pages = PageNumberPagination()
-    pages.page_size = paging.validated_data["page_size"]
-    rows = pages.paginate_queryset(rows, request) or ()  # type: ignore[arg-type]
-    return dict(pages.get_paginated_response([row.to_json() for row in rows]).data)
+    unknown = releases.unknown_parameters(request.query_params, *PAGING, *also_known)
+    page = checked_paging(request, unknown).page_of(rows)
+    return listed(request, page, (row.to_json() for row in page))

@@ -68,7 +68,8 @@ class PatchView(APIView):
 
     @object_schema("patch", shapes.Patch)
     def get(self, request: Request, id: str) -> Response:
-        return Response(one(request, objects.patch_objects(Patch.objects.visible().filter(id=id)[:1])))
+        found = objects.patch_objects(Patch.objects.visible().filter(id=id)[:1])
+        return one(request, found, "No patch has this id.")
 
 
 class ArchitectureView(APIView):
@@ -76,9 +77,8 @@ class ArchitectureView(APIView):
 
     @object_schema("architecture", shapes.Architecture)
     def get(self, request: Request, name: str) -> Response:
-        return Response(
-            one(request, objects.architecture_objects(Architecture.objects.filter(name=name)[:1]))
-        )
+        found = objects.architecture_objects(Architecture.objects.filter(name=name)[:1])
+        return one(request, found, "No architecture has this name. Letter case matters.")
 
 
 class RepositoryView(APIView):
@@ -87,7 +87,7 @@ class RepositoryView(APIView):
     @object_schema("repository", shapes.Repository)
     def get(self, request: Request, owner: str, name: str) -> Response:
         repositories = Repository.objects.filter(key=f"{owner}/{name}".lower())
-        return Response(one(request, objects.repository_objects(repositories[:1])))
+        return one(request, objects.repository_objects(repositories[:1]), "No repository has this name.")
 
 
 class TargetView(APIView):
@@ -97,7 +97,7 @@ class TargetView(APIView):
     def get(self, request: Request, name: str) -> Response:
         refuse_parameters(request)
         if (found := look_up(name)) is None:
-            raise NotFound
+            raise NotFound("Neither a patch nor an indexed release has this name.")
         record = {field: found.target.serializable_value(field) or None for field in objects.TARGET_FIELDS}
         writers = list(found.patches.in_force().values_list("repository", flat=True))
         return Response(

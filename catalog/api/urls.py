@@ -2,11 +2,12 @@ from django.urls import path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView
 
-from catalog.api import audit, releases, resources, symbols
+from catalog.api import audit, docs, releases, resources, symbols
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer])
 
 urlpatterns = [
+    path("", docs.root, name="api-root"),
     path("patches/", resources.PatchList.as_view(), name="api-patches"),
     path("patches/<str:id>/", resources.PatchView.as_view(), name="api-patch"),
     path("architectures/", resources.ArchitectureList.as_view(), name="api-architectures"),

@@ -150,3 +150,23 @@ def test_a_filtered_export_holds_only_what_its_patches_refer_to(client):
         1
     ] * 5
     assert {each["family"] for each in document["architectures"]} == {"t5"}
+
+
+def test_the_root_leads_to_every_list(client):
+    routes = client.get("/api/v1/").json()
+    assert client.get(routes["patches"]).json()["count"] == len(ROWS)
+    assert {client.get(url).status_code for name, url in routes.items() if name != "audit"} == {200}
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("architectures/llamaforcausallm/", "Letter case matters"),
+        ("patches/nothing/", "No patch has this id"),
+        ("nothing/", "no such route"),
+        ("releases/peft/?page=99", "The last page is 1."),
+    ],
+)
+def test_a_404_names_its_cause(client, path, words):
+    response = client.get(f"/api/v1/{path}")
+    assert (response.status_code, words in response.json()["detail"]) == (404, True)
