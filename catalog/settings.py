@@ -63,7 +63,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "catalog.views.site.open_to_programs",
+    "catalog.views.origins.open_to_programs",
     "catalog.views.caching.CachingMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -82,6 +82,7 @@ MIDDLEWARE = [
 ROOT_URLCONF = "catalog.urls"
 WSGI_APPLICATION = "catalog.wsgi.application"
 USE_I18N = False
+LANGUAGE_CODE = "en-gb"  # the admin then writes dates as the pages do
 TIME_ZONE = "UTC"
 
 TEMPLATES = [
@@ -96,7 +97,9 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": [
+                "catalog.templatetags.heat_maps",
                 "catalog.templatetags.links",
+                "catalog.templatetags.lists",
                 "catalog.templatetags.patch_rows",
                 "catalog.templatetags.widgets",
                 "django.contrib.humanize.templatetags.humanize",
@@ -145,8 +148,8 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 # One name from one address, for a while: a stranger's guesses don't lock a curator out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_FAILURE_LIMIT = 5
-AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_FAILURE_LIMIT = limits.WRONG_PASSWORDS
+AXES_COOLOFF_TIME = timedelta(minutes=limits.LOCKOUT_MINUTES)
 AXES_RESET_ON_SUCCESS = True
 AXES_CLIENT_IP_CALLABLE = "catalog.views.client.client_address"
 AXES_LOCKOUT_TEMPLATE = "admin/locked_out.html"
@@ -167,6 +170,9 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1/",
     "SERVE_INCLUDE_SCHEMA": False,
+    # In the order of their declaration, which puts the commonest first.
+    "SORT_OPERATIONS": False,
+    "SORT_OPERATION_PARAMETERS": False,
 }
 
 LOGGING = {

@@ -1,17 +1,19 @@
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
+from django.views.generic import RedirectView
 
 from catalog.api.docs import docs_page
 from catalog.views import (
     architectures,
     audit,
     changes,
+    errors,
     exports,
+    health,
     overviews,
     patches,
     releases,
     repositories,
-    site,
     sitemap,
     targets,
 )
@@ -53,13 +55,15 @@ urlpatterns = [
     path("changes/feed.atom", changes.feed, name="changes-feed"),
     path("export.json", exports.export_json, name="export-json"),
     path("export.csv", exports.export_csv, name="export-csv"),
+    path("api/", RedirectView.as_view(pattern_name="api-docs")),
     path("api/v1/", include("catalog.api.urls")),
     path("api/docs/", docs_page, name="api-docs"),
     path("robots.txt", sitemap.robots, name="robots"),
     path("sitemap.xml", sitemap.index, name="sitemap"),
     path("sitemap-<slug:section>.xml", sitemap.section, name="sitemap-section"),
-    path("healthz", site.health, name="health"),
+    path("healthz", health.check, name="health"),
     path("admin/", include("catalog.admin.urls")),
 ]
 
-handler404 = site.not_found
+handler404 = errors.not_found
+handler500 = errors.server_error

@@ -10,12 +10,15 @@ from django.urls import reverse
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from catalog.upstream.families import TRANSFORMERS
+
 register = template.Library()
 
 # A list of 50 rows holds some 300 links, and most recur on the next page.
 remembered = lru_cache(maxsize=4096)
 
-_BREAK = re.compile(r"(?<=[./])(?=\w)|(?<=\w)(?=\[)")
+_BREAK = re.compile(r"(?<=[./])(?=\w)(?!py$)|(?<=\w)(?=\[)")
+_BEFORE_TASK = re.compile(r"(?<=\w)(?=For[A-Z]\w{12})")
 _SHORT_ENOUGH = 34
 _CLASS_OR_LAST = re.compile(r"(?:(?!_*[A-Z])\w+\.)*")
 
@@ -32,16 +35,22 @@ def breakable(text: object) -> SafeString:
 def code_name(name: str) -> SafeString:
     """A dotted name with its module path dimmed, so that the class and attribute stand out."""
     module, rest = _split_module(name)
+    return _dimmed(module, rest)
+
+
+def _dimmed(start: str, rest: str) -> SafeString:
+    if not start:
+        return format_html("<code>{}</code>", breakable(rest))
     return format_html(
-        '<code class="name"><span class="module">{}</span>{}</code>', breakable(module), breakable(rest)
+        '<code><span class="module">{}</span><wbr>{}</code>', breakable(start), breakable(rest)
     )
 
 
 @register.filter
 def short_name(name: str) -> str:
-    """The class and attribute; for a name in a module, that module too."""
+    """The class and attribute; for a name in a module, that module too. Other libraries' names stay whole."""
     module, rest = _split_module(name)
-    if len(name) <= _SHORT_ENOUGH:
+    if len(name) <= _SHORT_ENOUGH or not name.startswith(f"{TRANSFORMERS}."):
         return name
     return rest if "." in rest or not module else f"{module.rstrip('.').rpartition('.')[2]}.{rest}"
 
@@ -79,11 +88,16 @@ def project(repository: str) -> str:
 
 
 @register.filter
+def by_project(repositories: list[str]) -> list[str]:
+    """Sorted as they are shown: without their owners."""
+    return sorted(repositories, key=lambda name: project(name).lower())
+
+
+@register.filter
 @remembered
 def architecture_link(name: str) -> SafeString:
-    return format_html(
-        '<a href="{}"><code>{}</code></a>', reverse("architecture", args=[name]), breakable(name)
-    )
+    shown = mark_safe("<wbr>".join(map(escape, _BEFORE_TASK.split(name))))
+    return format_html('<a href="{}"><code>{}</code></a>', reverse("architecture", args=[name]), shown)
 
 
 @register.filter
@@ -96,10 +110,8 @@ def family_link(name: str) -> SafeString:
 @remembered
 def file_link(repository: str, path: str) -> SafeString:
     folder, slash, name = path.rpartition("/")
-    shown = format_html('<span class="module">{}</span>{}', breakable(folder + slash), breakable(name))
-    return format_html(
-        '<a href="{}"><code class="name">{}</code></a>', reverse("file", args=[repository, path]), shown
-    )
+    url = reverse("file", args=[repository, path])
+    return format_html('<a href="{}">{}</a>', url, _dimmed(folder + slash, name))
 
 
 @register.simple_tag

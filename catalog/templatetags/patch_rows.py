@@ -8,7 +8,13 @@ from django.utils.safestring import SafeString, mark_safe
 
 from catalog.domain.vocabulary import Evidence, Role, Scope, State
 from catalog.models import Patch
-from catalog.templatetags.links import breakable, family_link, repository_link, short_file_link, target_link
+from catalog.templatetags.links import (
+    breakable,
+    family_link,
+    repository_link,
+    short_file_link,
+    short_target_link,
+)
 from catalog.templatetags.widgets import upstream_badge
 
 register = template.Library()
@@ -51,7 +57,7 @@ def _row(patch: Patch) -> str:
 
 def _target(patch: Patch) -> str:
     if patch.target_id:
-        return target_link(patch.target_id)
+        return short_target_link(patch.target_id)
     return f'<code>{breakable(patch.written)}</code> <span class="badge unknown">unresolved</span>'
 
 

@@ -8,7 +8,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 
 from catalog.queries.reading import answering, was_stopped
-from catalog.views.site import come_back_later
+from catalog.views.errors import come_back_later
 
 logger = logging.getLogger(__name__)
 

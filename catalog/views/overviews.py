@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
+from packaging.utils import canonicalize_name
 
 from catalog.domain import limits
 from catalog.models import Repository
@@ -45,6 +46,7 @@ def compare_page(request: HttpRequest) -> HttpResponse:
         "repositories": sorted(repositories.values(), key=lambda each: each.key.partition("/")[2]),
         "chosen": chosen,
         "problems": problems,
+        "pins": {"pin": [canonicalize_name(each.distribution) for each in chosen if each.distribution]},
         "page": requested_page(request, shared, limits.LONG_PAGE_SIZE),
     }
     return render(request, "compare.html", context, status=400 if problems else 200)

@@ -1,5 +1,7 @@
 from collections import Counter
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -7,7 +9,7 @@ from django.views.decorators.http import require_safe
 
 from catalog.domain import limits
 from catalog.domain.vocabulary import Subject
-from catalog.models import Architecture, Override, Patch
+from catalog.models import Architecture, Override, Patch, Snapshot
 from catalog.queries import search
 from catalog.queries.columns import FACETS
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
@@ -45,12 +47,18 @@ def patch_list(request: HttpRequest) -> HttpResponse:
         total=len(selection),
         patches=table_rows(listing.page),
         facets=[_facet(name, selection.facet(name), listing.parameters.get(name, [])) for name in FACETS],
-        architectures=offered_architectures(query) if offers else [],
+        architectures=_one_of_each_family(offered_architectures(query)) if offers else [],
         repositories=offered_repositories(query) if offers else [],
         upstream_name=upstream_name(query) if offers and not selection else None,
         spelling=spelling,
         spelling_url=listing.url(q=[spelling or ""]),
     )
+
+
+def _one_of_each_family(architectures: list[Architecture]) -> list[Architecture]:
+    """Siblings would repeat one answer. Two spellings of one name both stay."""
+    first = {each.family_id: each.key for each in reversed(architectures)}
+    return [each for each in architectures if not each.family_id or each.key == first[each.family_id]]
 
 
 def _facet(name: str, counts: Counter[str], chosen: list[str]) -> Facet:
@@ -71,15 +79,12 @@ def _facet(name: str, counts: Counter[str], chosen: list[str]) -> Facet:
 def patch_page(request: HttpRequest, patch_id: str) -> HttpResponse:
     patch = get_object_or_404(Patch.objects.visible().select_related("repository", "file"), id=patch_id)
     others = Patch.objects.in_force().filter(target=patch.target_id).exclude(id=patch.id)
-    sightings = (
-        patch.sightings.filter(retracted=False).select_related("snapshot").order_by("snapshot__position")
-    )
     overrides = Override.objects.filter(subject=Subject.PATCH, key=patch.id).order_by("field", "-origin")
     decided = {each.field: each.reason for each in overrides if each.field in _EXPLAINED}
     context = {
         "patch": patch,
         "architectures": patch.architectures.all(),
-        "sightings": sightings.defer("facts", "snapshot__packed_imports", "snapshot__summary"),
+        **_seen_in(patch),
         "leader": Architecture.objects.filter(family=patch.family_id or "")
         .order_by("-prominence", "name")
         .values_list("name", flat=True)
@@ -90,3 +95,15 @@ def patch_page(request: HttpRequest, patch_id: str) -> HttpResponse:
         "other_count": others.count() if patch.target_id else 0,
     }
     return render(request, "patches/patch.html", context)
+
+
+def _seen_in(patch: Patch) -> dict[str, Any]:
+    """The unbroken runs of scanned releases that have it, newest first, and its commits and lists."""
+    seen = set(patch.sightings.filter(retracted=False).values_list("snapshot", flat=True))
+    snapshots = Snapshot.objects.filter(repository=patch.repository_id).defer("packed_imports", "summary")
+    releases = [each for each in snapshots if each.is_release]
+    runs = groupby(releases, key=lambda each: each.id in seen)
+    return {
+        "release_runs": [[each.ref for each in run][::-1] for has_it, run in runs if has_it],
+        "other_snapshots": [each for each in snapshots if each.id in seen and not each.is_release],
+    }

@@ -10,7 +10,7 @@ from rest_framework.throttling import SimpleRateThrottle
 
 from catalog.domain import limits
 from catalog.views.client import client_address
-from catalog.views.site import come_back_later
+from catalog.views.errors import come_back_later
 
 
 class _Allowance(SimpleRateThrottle):

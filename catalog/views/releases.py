@@ -1,9 +1,10 @@
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from catalog.formats.cells import csv_line
+from catalog.models import Repository
 from catalog.queries import releases
 from catalog.queries.symbols import current_index
 from catalog.upstream.families import TRANSFORMERS
@@ -39,12 +40,16 @@ def changes_page(request: HttpRequest, library: str) -> HttpResponse:
         changes = releases.release_changes(index, library, request.GET.get("from"), request.GET.get("to"))
     except releases.UnknownRelease as error:
         return render(request, "releases/changes.html", context | {"problem": error}, status=400)
+    targets = changes.targets
+    if name := request.GET.get("repository"):
+        chosen = context["chosen"] = get_object_or_404(Repository, key=name.replace("\0", "").lower()).name
+        targets = [each for each in targets if chosen in each.patches]
     context |= {
         "changes": changes,
         "old": changes.old,
         "new": changes.new,
         "step": {"from": changes.old, "to": changes.new},
-        "page": requested_page(request, changes.targets),
+        "page": requested_page(request, targets),
     }
     return render(request, "releases/changes.html", context)
 

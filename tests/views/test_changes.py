@@ -135,7 +135,7 @@ def test_long_entries_and_long_logs_say_what_they_leave_out(
     for day in range(1, ENTRIES_PER_PAGE + 2):
         scanned([f"Llama{number}" for number in range(3 * day)], day=day)
 
-    assert "1 more are not shown" in client.get("/changes/").text
+    assert "And 1 more" in client.get("/changes/").text
     assert len(client.get("/changes/?source=projects&page=2").context["pages"]["projects"]) == 1
     with django_assert_max_num_queries(7):
         client.get("/changes/?page=1")

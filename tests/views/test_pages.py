@@ -3,8 +3,8 @@ import re
 
 import pytest
 from django.db import connection
-from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
+from django.urls import get_resolver
 from django.utils.html import strip_tags
 
 from catalog.domain import limits
@@ -55,7 +55,7 @@ def text(client, path, status=200):
         ("/patches/?q=transformers.BertModel.forward", "Upstream name transformers.BertModel.forward"),
         ("/matrix/", "4 families, 2 repositories"),
         (f"/compare/?repository={KERNELS}&repository={TUNER}", "1 shared target"),
-        ("/api/docs/", "/api/v1/patches/"),
+        ("/api/", "/api/v1/patches/"),
     ],
 )
 def test_a_page_answers_its_question(client, path, words):
@@ -75,9 +75,34 @@ def test_a_wrong_address_is_explained(client, path, status, words):
     assert words in text(client, path, status)
 
 
-def test_the_error_page_needs_no_request_and_no_database(django_assert_num_queries):
+def test_a_server_error_needs_no_database_and_is_json_for_programs(rf, django_assert_num_queries):
+    answer = get_resolver().resolve_error_handler(500)
     with django_assert_num_queries(0):
-        assert "Nothing was lost" in render_to_string("500.html")
+        page, reply = answer(rf.get("/")), answer(rf.get("/api/v1/patches/"))
+    assert (page.status_code, "Nothing was lost" in page.text) == (500, True)
+    assert (reply.status_code, reply["Content-Type"]) == (500, "application/json")
+
+
+def test_a_search_offers_one_architecture_of_a_family_and_each_spelling(client):
+    def offered(query):
+        return [each.name for each in client.get("/patches/", {"q": query}).context["architectures"]]
+
+    assert offered("llama") == ["LlamaForCausalLM"]
+    assert offered("mptforcausallm") == ["MPTForCausalLM", "MptForCausalLM"]
+
+
+def test_a_patch_names_the_runs_of_releases_that_have_it(client):
+    for day, name in enumerate(["Kept", "Kept", "Kept", None, "Kept"], 1):
+        save(wheel(f"1.{day}", *([scanned(name, path="kernels/a.py")] if name else []), day=day))
+    assert "In releases 1.5 1.1 to 1.3 (3 scanned)" in text(client, patch("Kept").get_absolute_url())
+
+
+def test_a_comparison_leads_to_an_audit_only_if_each_project_has_a_package(client):
+    path = f"/compare/?repository={KERNELS}&repository={TUNER}"
+    curate(KERNELS, "repository", distribution="Fast_Kernels")
+    assert "Audit them together" not in text(client, path)
+    curate(TUNER, "repository", distribution="tuner")
+    assert 'href="/audit/?pin=fast-kernels&amp;pin=tuner"' in client.get(path).text
 
 
 def test_the_page_passes_its_defaults_to_its_json_link_until_they_are_removed(client):

@@ -55,6 +55,12 @@ def test_page_json_and_csv_agree(client, patched):
     assert "removed in 4.48.0" in page.text
 
 
+def test_the_page_narrows_to_one_project(client, patched):
+    page = client.get(f"/releases/transformers/changes/{STEP}&repository=B/two")
+    assert [row.target for row in page.context["page"]] == [CHANGED]
+    assert client.get(f"/releases/transformers/changes/{STEP}&repository=no/such").status_code == 404
+
+
 def test_json_is_paged(client, patched):
     first = changes(client, f"{STEP}&page_size=1")
     assert [row["target"] for row in client.get(first["next"]).json()["results"]] == [GONE]

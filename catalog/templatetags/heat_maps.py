@@ -1,0 +1,42 @@
+"""Tables whose cells are darker for more patches."""
+
+from bisect import bisect_right
+from urllib.parse import urlencode
+
+from django import template
+from django.urls import reverse
+from django.utils.html import escape, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+
+from catalog.queries.matrix import Matrix
+from catalog.templatetags.links import family_link
+
+register = template.Library()
+
+_HEAT_STEPS = (1, 2, 4, 8, 16)
+
+
+@register.filter
+def heat(count: int) -> str:
+    return f"heat{bisect_right(_HEAT_STEPS, count)}"
+
+
+@register.simple_tag
+def matrix_rows(matrix: Matrix, kept: str) -> SafeString:
+    """Built here, since the template engine would take a second over so many cells."""
+    start = escape(f"{reverse('patches')}?{kept}{'&' if kept else ''}")
+    columns = [
+        (escape(urlencode({"repository": name}, safe="/")), escape(name)) for name in matrix.repositories
+    ]
+    rows = []
+    for family, counts in matrix.rows:
+        address, label = start + escape(urlencode({"family": family})), escape(family)
+        cells = (
+            f'<td class="{heat(count)}">'
+            f'<a href="{address}&amp;{query}" title="{label} in {name}">{count}</a></td>'
+            if count
+            else "<td></td>"
+            for (query, name), count in zip(columns, counts, strict=True)
+        )
+        rows.append((family_link(family), mark_safe("".join(cells))))
+    return format_html_join("\n", '<tr><th scope="row">{}</th>{}</tr>', rows)

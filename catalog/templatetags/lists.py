@@ -1,0 +1,72 @@
+"""The controls of a filtered list."""
+
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from catalog.domain import limits
+from catalog.domain.vocabulary import Evidence, Upstream
+from catalog.queries.filters.base import NONE
+from catalog.templatetags.links import project, remembered
+
+register = template.Library()
+
+_OPTION_LABELS = {
+    ("family", NONE): "no family",
+    ("library", NONE): "unresolved",
+    ("upstream", Upstream.NEVER): "added by the patch",
+    ("evidence", Evidence.LISTED): "listed only",
+}
+
+
+@register.simple_tag
+def search_attributes() -> SafeString:
+    """What every search box shares."""
+    attributes = 'type="search" name="q" maxlength="{}" autocomplete="off" spellcheck="false"'
+    return format_html(attributes, limits.QUERY_LENGTH)
+
+
+@register.simple_tag(takes_context=True)
+def sort_header(context: template.Context, order: str, label: str, css: str = "") -> SafeString:
+    """A column's heading: a link that sorts by it, where the table is a filtered list."""
+    listing = context.get("listing")
+    if listing is None:
+        return format_html('<th scope="col" class="{}">{}</th>', css, label)
+    filters = listing.filters
+    current = filters.order or ("" if filters.query else next(iter(filters.orders)))
+    descending = filters.orders[order][0].startswith("-") != current.startswith("-")
+    direction = "none" if current.removeprefix("-") != order else "descending" if descending else "ascending"
+    url = listing.url(sort=[f"-{order}" if current == order else order])
+    return format_html(
+        '<th scope="col" class="{}" aria-sort="{}"><a href="{}" rel="nofollow">{}</a></th>',
+        css,
+        direction,
+        url,
+        label,
+    )
+
+
+@register.filter
+def get(mapping: dict[str, Any], key: str) -> Any:
+    return mapping.get(key)
+
+
+@register.simple_tag
+def facet_options(name: str, options: list[tuple[str, int, bool]]) -> SafeString:
+    return mark_safe(
+        "".join(
+            f"{_option(name, value, chosen)}<small>{count:,}</small></label>"
+            for value, count, chosen in options
+        )
+    )
+
+
+@remembered
+def _option(name: str, value: str, chosen: bool) -> SafeString:
+    label = project(value) if name == "repository" else _OPTION_LABELS.get((name, value), value)
+    return format_html(
+        '<label title="{1}"><input type="checkbox" id="{0}:{1}" name="{0}" value="{1}"{2}>{3}',
+        *(name, value, " checked" if chosen else "", label),
+    )

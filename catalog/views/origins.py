@@ -1,0 +1,26 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+from catalog.views.errors import is_for_programs, not_found
+
+
+def open_to_programs(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Middleware: any origin may read the API and the exports. They hold nothing private."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if "\0" in request.path:  # no name has one, and PostgreSQL refuses to look for it
+            return not_found(request)
+        if not is_for_programs(request):
+            return respond(request)
+        if request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers:
+            response = HttpResponse(status=204)
+            response["Access-Control-Allow-Methods"] = "GET, HEAD, POST"
+            response["Access-Control-Allow-Headers"] = "Content-Type, If-None-Match"
+        else:
+            response = respond(request)
+        response["Access-Control-Allow-Origin"] = "*"
+        response["Access-Control-Expose-Headers"] = "ETag, Retry-After"
+        return response
+
+    return middleware
