@@ -67,9 +67,10 @@ class AnyFamilyFilter(NamesFilter):
 
 @admin.register(Architecture)
 class ArchitectureAdmin(CuratedAdmin[Architecture]):
+    change_form_template = "admin/catalog/architecture/change_form.html"
     curation_form = ArchitectureForm
     addition_form = NewArchitectureForm
-    list_display = ["name", "family", "registries", "project_count", "patch_count", "last_release"]
+    list_display = ["name", "family", "registries", "project_count", "patch_count"]
     list_filter = [StandingFilter, "listed_by", AnyFamilyFilter]
     list_select_related = ["family"]
     ordering = ["-prominence", "name"]

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from django.contrib import admin, messages
 from django.contrib.admin.utils import quote
 from django.contrib.auth.models import User
-from django.db.models import Count, Model, QuerySet
+from django.db.models import Case, Count, Model, QuerySet, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -44,6 +44,8 @@ class CatalogAdmin(admin.ModelAdmin[Row]):
     ) -> tuple[QuerySet[Row], bool]:
         """Where the model has a search column, the same search as on the public pages."""
         term = " ".join(search_term.replace("\0", "")[: limits.QUERY_LENGTH].split()[: limits.QUERY_WORDS])
+        if term and self.opts.pk.name == "name" and request.path == reverse("admin:autocomplete"):
+            queryset = _nearest_first(queryset, term)
         if term and "search_text" in self.search_fields:
             return search(queryset, term), False
         return super().get_search_results(request, queryset, term)
@@ -58,6 +60,12 @@ class CatalogAdmin(admin.ModelAdmin[Row]):
             return redirect(request.path)
         title = {"title": str(self.opts.verbose_name_plural).capitalize()}
         return super().changelist_view(request, title | (extra_context or {}))
+
+
+def _nearest_first(rows: QuerySet[Row], term: str) -> QuerySet[Row]:
+    """Enter takes a menu's first choice, so `llama` must come before `diffllama`."""
+    rank = Case(When(name__iexact=term, then=0), When(name__istartswith=term, then=1), default=2)
+    return rows.order_by(rank, *rows.query.order_by, "name")
 
 
 class NamesFilter(admin.SimpleListFilter):
@@ -105,6 +113,11 @@ def object_url(model: str, key: object) -> str:
 
 def link(url: str, text: object) -> SafeString:
     return format_html('<a href="{}">{}</a>', url, text)
+
+
+def with_detail(text: object, detail: object) -> SafeString:
+    """A cell of two lines, the second one quieter."""
+    return format_html('{}<small class="detail">{}</small>', text, detail)
 
 
 def shown(value: object) -> str:

@@ -21,6 +21,7 @@ from catalog.ingest.transaction import lock_catalog
 from catalog.models import Edit
 
 _RECENT_EDITS = 5
+_MARKING = {"hidden": "Hid", "verified": "Verified"}
 
 
 class CuratedAdmin(CatalogAdmin[Row]):
@@ -121,8 +122,12 @@ class CuratedAdmin(CatalogAdmin[Row]):
     def _change_object(self, draft: Draft, form: CuratedForm) -> str:
         decisions = dict.fromkeys(form.answered_disputes(), Verdict.KEEP) | form.decisions
         draft.decide(form.subject, {form.instance.pk: decisions})
-        verb = "Changed" if form.decisions else "Kept"
-        draft.summary = f"{verb} the {_listed([step['field'] for step in draft.steps])} of {form.instance}"
+        fields = [step["field"] for step in draft.steps]
+        if len(fields) == 1 and fields[0] in _MARKING and form.decisions.get(fields[0]) is True:
+            draft.summary = f"{_MARKING[fields[0]]} {form.instance}"
+        else:
+            verb = "Changed" if form.decisions else "Kept"
+            draft.summary = f"{verb} the {_listed(fields)} of {form.instance}"
         return str(form.instance.pk)
 
     def _page(self, request: HttpRequest, key: object) -> str:

@@ -1,5 +1,7 @@
 """The admin's front page."""
 
+from typing import Any
+
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -12,6 +14,7 @@ from catalog.queries.curation import curation_json
 from catalog.queries.desk import QUEUES, needs_attention, queue_length
 
 _RECENT_EDITS = 8
+_CURATED = ("Patch", "Architecture", "Repository", "SourceFile", "Target", "Override", "Edit", "Job")
 
 
 def front_page(request: HttpRequest) -> HttpResponse:
@@ -29,10 +32,21 @@ def front_page(request: HttpRequest) -> HttpResponse:
         queues.append((queue.title, queue.meaning, count, list_url("patch", queue=name)))
     context = {
         "queues": queues,
+        "shelves": _shelves(request),
         "active_jobs": Job.objects.filter(state__in=ACTIVE).count() if may_see("job") else 0,
         "recent_edits": Edit.objects.all()[:_RECENT_EDITS] if may_see("edit") else None,
     }
     return admin.site.index(request, context)
+
+
+def _shelves(request: HttpRequest) -> dict[str, list[dict[str, Any]]]:
+    """The lists that this user may see, by what they are for. Django would sort them by app and name."""
+    shelves: dict[str, list[dict[str, Any]]] = {"Curate": [], "Look up": [], "Accounts": []}
+    for app in admin.site.get_app_list(request):
+        for model in app["models"]:
+            in_catalog = "Curate" if model["object_name"] in _CURATED else "Look up"
+            shelves[in_catalog if app["app_label"] == "catalog" else "Accounts"].append(model)
+    return shelves
 
 
 def curation_file(request: HttpRequest) -> HttpResponse:

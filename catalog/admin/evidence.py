@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 
 from catalog.admin import bulk
 from catalog.admin.base import CatalogAdmin, Row, link, list_url, may, object_url
@@ -15,6 +16,7 @@ from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
 from catalog.models import CatalogState, Change, IndexedRelease, Patch, Sighting, Snapshot, SourceFile, Target
 from catalog.templatetags.links import code_name
+from catalog.templatetags.widgets import upstream_badge
 
 
 def _mark_patches(name: str, description: str, summary: str, decision: Json) -> bulk.Action:
@@ -58,7 +60,7 @@ class SourceFileAdmin(PatchGroupAdmin[SourceFile]):
 @admin.register(Target)
 class TargetAdmin(PatchGroupAdmin[Target]):
     patch_field = "target"
-    list_display = ["dotted_name", "component", "upstream", "upstream_since", "project_count", "its_patches"]
+    list_display = ["dotted_name", "component", "standing", "project_count", "its_patches"]
     list_filter = ["upstream", "component", LibraryFilter, FamilyFilter]
     ordering = ["-project_count", "-patch_count", "name"]
     fields = [
@@ -75,6 +77,10 @@ class TargetAdmin(PatchGroupAdmin[Target]):
     @admin.display(description="Name", ordering="name")
     def dotted_name(self, target: Target) -> SafeString:
         return code_name(target.name)
+
+    @admin.display(description="Upstream", ordering="upstream")
+    def standing(self, target: Target) -> SafeString:
+        return upstream_badge(target.upstream, target.upstream_since)
 
 
 @admin.register(Snapshot)
@@ -109,12 +115,12 @@ class SeenAdmin(CatalogAdmin[Row]):
 
     @admin.display(description="Patch")
     def its_patch(self, row: Any) -> SafeString:
-        return link(object_url("patch", row.patch_id), row.patch.written[:120])
+        return link(object_url("patch", row.patch_id), Truncator(row.patch.written).chars(120))
 
 
 @admin.register(Sighting)
 class SightingAdmin(SeenAdmin[Sighting]):
-    list_display = ["__str__", "its_patch", "snapshot", "retracted"]
+    list_display = ["__str__", "its_patch", "snapshot"]
     list_filter = ["snapshot__kind", "retracted"]
 
 

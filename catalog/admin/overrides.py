@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
-from catalog.admin.base import CatalogAdmin, announce, author, link, object_url, shown
+from catalog.admin.base import CatalogAdmin, announce, author, link, object_url, shown, with_detail
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import ADDED
@@ -17,7 +17,7 @@ from catalog.models import Override
 
 @admin.register(Override)
 class OverrideAdmin(CatalogAdmin[Override]):
-    list_display = ["field", "of", "short_value", "reason", "origin", "author", "decided_at", "dispute"]
+    list_display = ["field", "of", "short_value", "decided", "dispute"]
     list_filter = ["origin", "disputed", "subject", "field", "author"]
     search_fields = ["key", "reason", "value"]
     fields = ["of", "field", "value", "reason", "origin", "author", "decided_at", "disputed"]
@@ -28,8 +28,13 @@ class OverrideAdmin(CatalogAdmin[Override]):
         return link(object_url(override.subject, override.key), f"{override.subject} {override.key}")
 
     @admin.display(description="Value")
-    def short_value(self, override: Override) -> str:
-        return shorten(shown(override.value))
+    def short_value(self, override: Override) -> SafeString:
+        return with_detail(shorten(shown(override.value)), override.reason)
+
+    @admin.display(description="Decided", ordering="decided_at")
+    def decided(self, override: Override) -> SafeString:
+        day = f"{override.decided_at:%Y-%m-%d}" if override.decided_at else ""
+        return with_detail(override.author or override.origin, day)
 
     @admin.display(description="Disputed", ordering="disputed")
     def dispute(self, override: Override) -> str | None:

@@ -7,9 +7,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 
 from catalog.admin import bulk
-from catalog.admin.base import NamesFilter
+from catalog.admin.base import NamesFilter, with_detail
 from catalog.admin.curated import CuratedAdmin
 from catalog.admin.patch_forms import NewPatchForm, PatchForm
 from catalog.domain.scan import Json
@@ -179,18 +180,14 @@ class PatchAdmin(CuratedAdmin[Patch]):
         name = (
             code_name(short_name(patch.target_id))
             if patch.target_id
-            else format_html("<code>{}</code>", breakable(patch.written[:120]))
+            else format_html("<code>{}</code>", breakable(Truncator(patch.written).chars(120)))
         )
-        return format_html(
-            '{}<small class="detail">= {}</small>', name, breakable(patch.replacement[:80] or "?")
-        )
+        return with_detail(name, breakable(f"= {Truncator(patch.replacement).chars(80) or '?'}"))
 
     @admin.display(description="Where", ordering="place_key")
     def place(self, patch: Patch) -> SafeString:
         where = f"{patch.path}:{patch.line}" if patch.line else patch.path
-        return format_html(
-            '{}<small class="detail">{}</small>', project(patch.repository_id), breakable(where)
-        )
+        return with_detail(project(patch.repository_id), breakable(where))
 
     @admin.display(description="Family", ordering="family_id")
     def family_name(self, patch: Patch) -> str | None:

@@ -1,11 +1,12 @@
 from datetime import timedelta
 
 import pytest
+from django.apps import apps
 from django.utils import timezone
 
 from catalog.domain.vocabulary import Component
 from catalog.models import Edit, Job, Override, Patch
-from tests.curating import PATCHES, PROJECT, load_rows, patch_of, scanned
+from tests.curating import PATCHES, PROJECT, load_rows, messages_in, patch_of, scanned
 from tests.factories import load_json
 
 
@@ -98,3 +99,24 @@ def test_the_desk_says_when_no_worker_runs(desk):
 
     Job.objects.update(queued_at=timezone.now() - timedelta(minutes=5))
     assert "no worker" in desk.get("/admin/").text
+
+
+def test_the_front_page_leads_to_each_list_that_its_user_may_see(desk):
+    shelves = desk.get("/admin/").context["shelves"]
+    assert {each["model"] for models in shelves.values() for each in models} == set(
+        apps.get_app_config("catalog").get_models()
+    )
+    assert "Patches" in [each["name"] for each in shelves["Curate"]]
+
+
+@pytest.mark.parametrize(
+    ("field", "term", "first"),
+    [("family", "llama", "llama"), ("family", "BERT", "bert"), ("architectures", "bertmodel", "BertModel")],
+)
+def test_a_menu_offers_the_typed_name_first(desk, patch, field, term, first):
+    asked = {"app_label": "catalog", "model_name": "patch", "field_name": field, "term": term}
+    assert desk.get("/admin/autocomplete/", asked).json()["results"][0]["id"] == first
+
+
+def test_hiding_a_patch_is_called_so(desk, patch):
+    assert f"Hid {patch}." in messages_in(desk.correct(patch, hidden="on"))
