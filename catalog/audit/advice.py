@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 
 from packaging.version import Version
 
 from catalog.audit.checking import check_package, check_site, stretches
-from catalog.audit.findings import Finding, FindingKind, Site
+from catalog.audit.findings import Finding, FindingKind
 from catalog.audit.focus import Focus
-from catalog.audit.package import Package, name_of
-from catalog.audit.releases import Releases, family_behind
+from catalog.audit.package import Package, per_package
+from catalog.audit.releases import Releases
+from catalog.audit.sites import Site, name_of
 from catalog.audit.stack import Shelf
 from catalog.upstream.families import TRANSFORMERS
+from catalog.upstream.index import SymbolIndex
 
 # They are indexed, since people have them, but nobody should be sent to them.
 YANKED = frozenset({"4.46.0", "4.52.0", "4.57.0", "5.10.0"})
@@ -32,13 +35,9 @@ def best_release(packages: Sequence[Package], at: Releases, focus: Focus) -> Bes
     """
     releases = at.index.releases(TRANSFORMERS)
     here = releases.index(at.versions[TRANSFORMERS])
-    bounds = {
-        position: 0
-        for position, release in enumerate(releases)
-        if (position == here or release not in YANKED)
-        and all(package.supports(TRANSFORMERS, release) for package in packages)
-        and not at.moved(TRANSFORMERS, release).lacks_family(focus.family)
-    }
+    usable = {position for position, release in enumerate(releases) if release not in YANKED} | {here}
+    usable.intersection_update(*(_declared(package, at.index, TRANSFORMERS) for package in packages))
+    bounds = dict.fromkeys(usable - _lacking(at.index, focus.family), 0)
     seen: set[tuple[Package, Site]] = set()
     while bounds:
         nearest = min(bounds, key=lambda position: (bounds[position], abs(position - here), -position))
@@ -69,14 +68,6 @@ def with_ways_out(findings: list[Finding], package: Package, at: Releases, shelf
     return advised
 
 
-def runs(positions: Sequence[int], releases: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    """Sorted positions as the first and last release of each unbroken run."""
-    held = set(positions)
-    firsts = (releases[at] for at in positions if at - 1 not in held)
-    lasts = (releases[at] for at in positions if at + 1 not in held)
-    return tuple(zip(firsts, lasts, strict=True))
-
-
 def _counts(finding: Finding | None, focus: Focus) -> bool:
     return bool(finding and finding.is_error and finding.library == TRANSFORMERS and focus.covers(finding))
 
@@ -90,20 +81,32 @@ def _errors(packages: Sequence[Package], at: Releases, focus: Focus) -> Iterator
 
 def _absent_in(finding: Finding, package: Package, at: Releases) -> tuple[tuple[str, str], ...]:
     """A release that lacks the whole family, or that the package does not declare, is no way out."""
-    library, releases = finding.library, at.index.releases(finding.library)
-    if finding.site is None:
-        return runs([at for at, each in enumerate(releases) if package.supports(library, each)], releases)
     if finding.kind is FindingKind.GLOBAL:
         return ()
-    family = family_behind(at.index, name_of(finding.site))
-    clear = [
-        position
-        for positions, found in stretches(finding.site, package, at, library)
-        for position in (() if found else positions)
-        if package.supports(library, releases[position])
-        and not at.moved(library, releases[position]).lacks_family(family)
-    ]
-    return runs(clear, releases)
+    library, releases = finding.library, at.index.releases(finding.library)
+    clear = _declared(package, at.index, library)
+    if finding.site:
+        quiet = (positions for positions, found in stretches(finding.site, package, at, library) if not found)
+        clear = clear.intersection(chain.from_iterable(quiet))
+        if library == TRANSFORMERS:
+            clear -= _lacking(at.index, at.index.family_behind(name_of(finding.site)))
+    firsts = (releases[position] for position in sorted(clear) if position - 1 not in clear)
+    lasts = (releases[position] for position in sorted(clear) if position + 1 not in clear)
+    return tuple(zip(firsts, lasts, strict=True))
+
+
+@per_package
+def _declared(package: Package, index: SymbolIndex, library: str) -> frozenset[int]:
+    """The positions of the releases that a package supports."""
+    releases = enumerate(index.releases(library))
+    return frozenset(position for position, release in releases if package.supports(library, release))
+
+
+@lru_cache(maxsize=1000)
+def _lacking(index: SymbolIndex, family: str | None) -> frozenset[int]:
+    """The positions of the releases of transformers that lack a family."""
+    stacks = (Releases(index, {TRANSFORMERS: release}) for release in index.releases(TRANSFORMERS))
+    return frozenset(position for position, at in enumerate(stacks) if at.lacks_family(family))
 
 
 def _has(package: Package, finding: Finding, at: Releases) -> bool:

@@ -32,7 +32,7 @@ class _Shape:
     def __init__(self, signature: Signature) -> None:
         kinds = {parameter.kind for parameter in signature.parameters}
         self.named = [parameter for parameter in signature.parameters if not parameter.is_variadic]
-        self.names = {parameter.name for parameter in self.named}
+        self.names = signature.names
         self.positions = [parameter.name for parameter in self.named if parameter.kind in _POSITIONAL]
         self.any_position = ParameterKind.VAR_POSITIONAL in kinds
         self.any_keyword = ParameterKind.VAR_KEYWORD in kinds
@@ -58,27 +58,35 @@ def compare(original: Signature, replacement: Signature, ever: frozenset[str]) -
     A name that upstream once used is different, since the replacement was written for that release.
     """
     old, new = _Shape(original), _Shape(replacement)
-    no_room, lacks, certain = [], [], False
-    for parameter in old.named:
-        place = old.place(parameter)
-        if parameter.name in new.names:
-            continue
-        if not parameter.has_default and place is not None:
-            if not new.has_room(place) and not (
-                new.any_keyword and parameter.kind is ParameterKind.POSITIONAL
-            ):
-                no_room.append(parameter.name)
-            elif (
-                not new.any_keyword and place and place < len(new.positions) and _is_shifted(place, old, new)
-            ):
-                lacks.append(parameter.name)
-        elif not new.any_keyword and not _is_respelt(place, old, new, ever):
-            lacks.append(parameter.name)
-            certain |= not parameter.has_default
+    left_out = [each for each in old.named if each.name not in new.names]
+    no_room = [each for each in left_out if _has_no_room(each, old, new)]
+    lacks = [each for each in left_out if each not in no_room and _is_refused(each, old, new, ever)]
     requires = [each for each in new.named if _is_never_given(each, old, new, ever)]
-    unfilled = any(not old.has_room(new.place(each)) for each in requires) and not old.any_keyword
-    names = tuple(each.name for each in requires)
-    return Mismatch(tuple(no_room), tuple(lacks), names, certain or unfilled or bool(no_room))
+    lacks_required_keyword = any(not each.has_default and old.place(each) is None for each in lacks)
+    unfilled = not old.any_keyword and any(not old.has_room(new.place(each)) for each in requires)
+    certain = bool(no_room) or lacks_required_keyword or unfilled
+    return Mismatch(_names(no_room), _names(lacks), _names(requires), certain)
+
+
+def _names(parameters: list[Parameter]) -> tuple[str, ...]:
+    return tuple(each.name for each in parameters)
+
+
+def _has_no_room(parameter: Parameter, old: _Shape, new: _Shape) -> bool:
+    """The original requires it at a position, and the replacement takes it neither there nor by name."""
+    place = old.place(parameter)
+    by_keyword = new.any_keyword and parameter.kind is ParameterKind.POSITIONAL
+    return not (parameter.has_default or place is None or new.has_room(place) or by_keyword)
+
+
+def _is_refused(parameter: Parameter, old: _Shape, new: _Shape, ever: frozenset[str]) -> bool:
+    """The replacement takes it neither as a keyword nor under another name."""
+    place = old.place(parameter)
+    if new.any_keyword:
+        return False
+    if parameter.has_default or place is None:
+        return not _is_respelt(place, old, new, ever)
+    return 0 < place < len(new.positions) and _is_shifted(place, old, new)
 
 
 def _is_shifted(place: int, old: _Shape, new: _Shape) -> bool:

@@ -1,7 +1,6 @@
 """Run the checks over a site, a package or a stack."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from catalog.audit.checks import (
@@ -13,9 +12,10 @@ from catalog.audit.checks import (
     overlap,
     signature,
 )
-from catalog.audit.findings import Finding, Site
-from catalog.audit.package import Package
+from catalog.audit.findings import Finding
+from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases, Watched
+from catalog.audit.sites import Site
 from catalog.domain.scan import ScannedImport
 from catalog.upstream.index import SymbolIndex
 
@@ -60,7 +60,7 @@ def stretches(site: Site, package: Package, at: Releases, library: str) -> Itera
         position = watched.end
 
 
-@lru_cache(maxsize=256)
+@per_package
 def _package_findings(
     package: Package, index: SymbolIndex, versions: tuple[tuple[str, str], ...]
 ) -> tuple[Finding, ...]:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from catalog.audit.findings import Severity, Site
+from catalog.audit.findings import Severity
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
+from catalog.audit.sites import Site
 from catalog.domain.conditions import Condition, Handler, Kind
 from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 from catalog.domain.vocabulary import Scope
@@ -39,7 +40,7 @@ def fate(site: Site, error: type[Exception], missing: str, at: Releases) -> Fate
         return None
     if Handler.SWALLOW in handlers:
         # Looking for a name that no release has is a probe for a fork or a preview.
-        is_probe = not any(span.exists for span in at.index.history(missing))
+        is_probe = not at.index.ever_existed(missing)
         remark = " A try swallows the error, and the rest of its block is skipped."
         return Fate(Severity.NOTE if is_probe else Severity.WARNING, remark)
     if any(condition.kind is Kind.EXCEPT and not condition.names for condition in site.conditions):

@@ -1,7 +1,9 @@
 """Match an error message to the sites and findings that could be behind it."""
 
-from catalog.audit.findings import Finding, FindingKind, Site
-from catalog.audit.package import name_of
+import re
+
+from catalog.audit.findings import Finding, FindingKind
+from catalog.audit.sites import Site, name_of
 from catalog.domain.scan import ScannedPatch
 from catalog.domain.signature import ParameterKind, Signature
 from catalog.formats.pastes.facts import Clue, Symptom
@@ -19,8 +21,12 @@ def explains(finding: Finding, clue: Clue) -> bool:
     if finding.site is None or clue.symptom is Symptom.NAMED or not is_about(clue, finding.site):
         return False
     if clue.symptom in CALL_SYMPTOMS:
-        return finding.kind is FindingKind.SIGNATURE and clue.parameter in finding.message
+        return finding.kind is FindingKind.SIGNATURE and _mentions(finding.message, clue.parameter)
     return finding.kind in (FindingKind.MISSING_IMPORT, FindingKind.MISSING_TARGET)
+
+
+def _mentions(message: str, parameter: str) -> bool:
+    return not parameter or parameter in re.findall(r"\w+", message)
 
 
 def could_raise(patch: ScannedPatch, clue: Clue) -> bool:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from catalog.domain.scan import ScannedImport, ScannedPatch
-
-Site = ScannedPatch | ScannedImport
+from catalog.audit.package import Package
+from catalog.audit.sites import Site, target_of
+from catalog.domain.names import library_of
 
 
 class FindingKind(StrEnum):
@@ -40,16 +40,19 @@ class Finding:
     """What findings are grouped by: the name that went or changed, or the library that is out of range."""
     library: str
     """The library whose release decides it."""
-    target: str | None = None
     site: Site | None = None
     families: frozenset[str] = frozenset()
     """The families that it is limited to. Empty: it can meet any model."""
     beneath_range: bool = False
-    """It is a note only because the package does not support this release."""
+    """It is a note only because the package does not support a release of the stack."""
     absent_in: tuple[tuple[str, str], ...] = ()
     """The first and last of each run of the library's releases that do not have this finding."""
     fixed_in: str | None = None
     """The first later indexed release of the package that does not have it."""
+
+    @property
+    def target(self) -> str | None:
+        return target_of(self.site) if self.site else None
 
     @property
     def path(self) -> str | None:
@@ -62,3 +65,19 @@ class Finding:
     @property
     def is_error(self) -> bool:
         return self.severity is Severity.ERROR
+
+
+def finding_at(
+    site: Site,
+    package: Package,
+    kind: FindingKind,
+    severity: Severity,
+    message: str,
+    *,
+    cause: str,
+    families: frozenset[str],
+    library: str | None = None,
+) -> Finding:
+    """Without `library`, the release of the cause's library decides it."""
+    deciding = library or library_of(cause)
+    return Finding(kind, severity, package.name, package.version, message, cause, deciding, site, families)

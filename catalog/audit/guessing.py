@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from catalog.audit.checking import stretches
 from catalog.audit.clues import explains, is_about
-from catalog.audit.findings import Site
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
+from catalog.audit.sites import Site
 from catalog.audit.stack import Shelf
 from catalog.formats.pastes.facts import Clue, Frame, Mention, Symptom
 from catalog.upstream.families import TRANSFORMERS

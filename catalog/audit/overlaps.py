@@ -1,15 +1,15 @@
 """Where the writes of different projects meet. The audit and the comparison page share this."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
+
+from catalog.domain.grouping import grouped
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Write(Generic[T]):
+class Write(NamedTuple, Generic[T]):
     project: str
     target: str
     item: T
@@ -33,18 +33,16 @@ class Overlap(Generic[T]):
 
 def find_overlaps(writes: Iterable[Write[T]]) -> list[Overlap[T]]:
     """In order of target. Keys that are known only at run time (`[*]`) meet nothing."""
-    by_target: dict[str, list[Write[T]]] = defaultdict(list)
-    for write in writes:
-        if not write.target.endswith("[*]"):
-            by_target[write.target].append(write)
-    members: dict[str, list[Write[T]]] = defaultdict(list)
-    for target, same in by_target.items():
-        members[target.rpartition(".")[0]] += same
+    known = [write for write in writes if not write.target.endswith("[*]")]
+    by_target = grouped(known, lambda write: write.target)
+    by_owner = grouped(known, lambda write: write.target.rpartition(".")[0])
     found = []
     for target, same in sorted(by_target.items()):
-        swaps = [write for write in same if write.process_wide]
-        for group, swap in ((same, False), ([*swaps, *members.get(target, ())], True)):
-            if met := tuple(write for write in group if _meeting(write, group, swap=swap, target=target)):
+        if len({write.project for write in same}) > 1:
+            found.append(Overlap(target, tuple(same)))
+        if members := by_owner.get(target):
+            group = [*(write for write in same if write.process_wide), *members]
+            if met := tuple(write for write in group if _meeting(write, group, swap=True, target=target)):
                 found.append(Overlap(target, met))
     return found
 

@@ -1,15 +1,16 @@
 """The upstream releases at hand, as checks and conditions see them."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate
 
 from catalog.domain.conditions import Condition, Kind, all_hold
-from catalog.domain.names import library_of, without_key
+from catalog.domain.names import library_of
 from catalog.domain.signature import Signature
 from catalog.upstream.families import TRANSFORMERS, family_of
-from catalog.upstream.index import UNKNOWN, Symbol, SymbolIndex
+from catalog.upstream.index import SymbolIndex
+from catalog.upstream.symbols import UNKNOWN, Symbol
 
 
 class Releases:
@@ -19,6 +20,12 @@ class Releases:
 
     def moved(self, library: str, release: str) -> "Releases":
         return Releases(self.index, {**self.versions, library: release})
+
+    def wherever_present(self, name: str) -> Iterator["Releases"]:
+        """The same stack at both ends of each span of releases that has a name."""
+        for span in self.index.history(name):
+            for release in (span.first, span.last) if span.exists else ():
+                yield self.moved(library_of(name), release)
 
     def version(self, library: str) -> str | None:
         return self.versions.get(library)
@@ -34,9 +41,9 @@ class Releases:
         return self.symbol(name).signature
 
     def has_family(self, family: str) -> bool | None:
-        if family not in _families(self.index):
-            return None  # remote code, or a `model_type` that is no package's name
-        return any(self.exists(f"{TRANSFORMERS}.models.{place}{family}") for place in ("", "deprecated."))
+        """None for remote code, and for a `model_type` that is no package's name."""
+        paths = _family_paths(self.index, family)
+        return any(map(self.exists, paths)) if paths else None
 
     def lacks_family(self, family: str | None) -> bool:
         return family is not None and TRANSFORMERS in self.versions and not self.has_family(family)
@@ -86,15 +93,6 @@ class Watched(Releases):
             self.end = min(self.end, changes[after])
 
 
-@lru_cache(maxsize=20_000)
-def family_behind(index: SymbolIndex, name: str) -> str | None:
-    """The family of a name, also where it is a top-level export such as `transformers.Gemma3Config`."""
-    if family := family_of(name):
-        return family
-    export = ".".join(without_key(name).split(".")[:2])
-    return next((family_of(found.canonical) for _, found in index.symbols(export) if found.canonical), None)
-
-
 @lru_cache(maxsize=100_000)
 def _symbol(index: SymbolIndex, name: str, release: str) -> Symbol:
     return index.lookup(name, release)
@@ -111,6 +109,7 @@ def _test_changes(index: SymbolIndex, test: Condition) -> list[int]:
     return [at for at in range(1, len(answers)) if answers[at] is not answers[at - 1]]
 
 
-@lru_cache(maxsize=4)
-def _families(index: SymbolIndex) -> frozenset[str]:
-    return index.families()
+@lru_cache(maxsize=2000)
+def _family_paths(index: SymbolIndex, family: str) -> tuple[str, ...]:
+    paths = (f"{TRANSFORMERS}.models.{place}{family}" for place in ("", "deprecated."))
+    return tuple(path for path in paths if family_of(path) == family and index.ever_existed(path))

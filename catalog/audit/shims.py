@@ -3,9 +3,9 @@
 import re
 
 from catalog.audit.circumstances import can_run
-from catalog.audit.package import Package, name_of
+from catalog.audit.package import Package
 from catalog.audit.releases import Releases
-from catalog.domain.names import library_of
+from catalog.audit.sites import name_of
 from catalog.domain.scan import ScannedPatch
 
 _SAYS_SO = re.compile(r"compat|shim|legacy|backport|polyfill|backfill|missing|removed", re.IGNORECASE)
@@ -28,8 +28,4 @@ def is_shim(write: ScannedPatch, package: Package, at: Releases) -> bool:
 
 def _only_where_absent(write: ScannedPatch, at: Releases) -> bool:
     """However it is guarded (`hasattr`, `except`, a version test), it never overwrites the real thing."""
-    name = name_of(write)
-    having = (
-        release for span in at.index.history(name) if span.exists for release in (span.first, span.last)
-    )
-    return not any(can_run(write, at.moved(library_of(name), release)) for release in having)
+    return not any(can_run(write, there) for there in at.wherever_present(name_of(write)))

@@ -7,8 +7,9 @@ from typing import Protocol
 
 from packaging.version import Version
 
-from catalog.audit.package import Package, grouped
+from catalog.audit.package import Package
 from catalog.domain import limits
+from catalog.domain.grouping import grouped
 from catalog.formats.pastes.facts import Mention
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
@@ -136,9 +137,8 @@ def _choose(mention: Mention, releases: list[str], fits: Callable[[str], bool]) 
         return _nearest(mention, Version(mention.version), releases)
     allowed = mention.among(releases)
     if not allowed:
-        return releases[
-            -1
-        ], f"No indexed release meets {mention}, so the newest, {releases[-1]}, was assumed."
+        newest = releases[-1]
+        return newest, f"No indexed release meets {mention}, so the newest, {newest}, was assumed."
     release = next(filter(fits, reversed(allowed)), allowed[-1])
     given = f"{mention} is a range" if mention.specifier else f"No version of {mention.name} was given"
     given = f"{mention.name} comes from a URL or a folder" if mention.direct else given

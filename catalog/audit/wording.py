@@ -1,8 +1,11 @@
 """Small pieces of English that the report, the page and the terminal share."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from catalog.audit.findings import Finding, FindingKind
+from catalog.domain.names import library_of
+from catalog.upstream.index import SymbolIndex
 
 LIMITS = (
     "The audit reads names and parameter lists. It does not see changed return values or behaviour, "
@@ -20,6 +23,19 @@ def listed(items: Sequence[str]) -> str:
 
 def describe_runs(runs: Iterable[tuple[str, str]]) -> str:
     return listed([first if first == last else f"{first} to {last}" for first, last in runs])
+
+
+def describe_presence(index: SymbolIndex, name: str) -> str:
+    """For instance `is in transformers 4.30.0 to 4.47.1, and absent in 4.48.0 to 5.1.0`."""
+    runs: dict[bool | None, list[tuple[str, str]]] = {True: [], False: [], None: []}
+    for exists, spans in groupby(index.history(name), lambda span: span.exists):
+        run = list(spans)
+        runs[exists].append((run[0].first, run[-1].last))
+    if not runs[True]:
+        extent = "not known to be in any" if runs[None] else "in no"
+        return f"is {extent} indexed release of {library_of(name)}"
+    absent = f", and absent in {describe_runs(runs[False])}" if runs[False] else ""
+    return f"is in {library_of(name)} {describe_runs(runs[True])}{absent}"
 
 
 def ways_out(finding: Finding) -> str:

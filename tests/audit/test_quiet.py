@@ -2,6 +2,8 @@
 
 import pytest
 
+from catalog.audit.checking import check_package
+from catalog.audit.releases import Releases
 from tests.audit.harness import LLAMA, QWEN_VL, findings, found, package
 
 # LlamaFlashAttention2 is in transformers 4.34.0 to 4.47.1.
@@ -182,3 +184,15 @@ def test_a_mismatch_weighs_by_how_likely_such_a_call_is(index, code, severity):
 def test_an_import_under_a_test_that_cannot_be_evaluated_only_may_raise(index):
     zorb = package(index, f"{START}import heron\nif heron.speed() > 2:\n    {IMPORT}")
     assert found(index, "4.48.0", zorb) == [("missing-import", "warning", 6)]
+
+
+def test_a_function_from_another_library_is_compared_with_the_stacks_release_of_it(index):
+    own = index.lookup("accelerate.utils.save_fsdp_model", "0.26.0").signature
+    code = f"def save({str(own).replace('=', '=0')}): ...\ntransformers.trainer.save_fsdp_model = save"
+    zorb = package(index, START + code)
+
+    def kinds(accelerate):
+        versions = {"transformers": "4.48.0", "accelerate": accelerate}
+        return [each.kind for each in check_package(zorb, Releases(index, versions))]
+
+    assert (kinds("0.26.0"), kinds("1.2.0")) == ([], ["signature"])

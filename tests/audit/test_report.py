@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import pytest
 
 from catalog.audit.checking import check_site, stretches
@@ -8,7 +11,7 @@ from catalog.audit.report import audit
 from catalog.audit.stack import assemble
 from catalog.formats.pastes.facts import Mention
 from tests.audit.harness import LLAMA, ListShelf, package
-from tests.audit.test_quiet import ALARMS, QUIET, START
+from tests.audit.test_quiet import ALARMS, QUIET, ROTARY, START
 
 FLASH = (
     f"def apply():\n    from {LLAMA} import LlamaFlashAttention2\n    LlamaFlashAttention2.forward = ring\n"
@@ -110,3 +113,27 @@ def test_stretches_agree_with_checking_every_release(index):
 def test_a_row_of_the_grid_counts_as_the_audit_does(index):
     cells = row(package(index, FLASH, declares="<4.49"), index, ["4.47.1", "4.48.3", "4.49.0"])
     assert [(cell.declared, cell.errors) for cell in cells] == [(True, 0), (True, 2), (False, 2)]
+
+
+def test_an_audited_package_is_not_kept_alive(index):
+    zorb = package(index, FLASH + START + ROTARY)
+    assert report(index, "4.53.0", zorb).findings
+    alive = weakref.ref(zorb)
+    del zorb
+    gc.collect()
+    assert alive() is None
+
+
+def test_a_package_that_is_outside_any_range_has_all_its_findings_beneath_one_warning(index):
+    zorb = package(index, FLASH)
+    zorb.scan.source.requires.update(peft="<0.10", accelerate="<1")
+    pins = {"zorb": "1.0", "transformers": "4.50.0", "peft": "0.14.0", "accelerate": "1.2.0"}
+    shelf = ListShelf(zorb)
+    [combination] = assemble([Mention(*pin) for pin in pins.items()], shelf, index, {}).combinations()
+    found = audit(combination, index, shelf, ALL_MODELS)
+    assert [(each.kind, each.severity, each.library) for each in found.findings] == [
+        ("outside-range", "warning", "peft"),
+        ("missing-import", "note", "transformers"),
+        ("missing-target", "note", "transformers"),
+        ("outside-range", "warning", "accelerate"),
+    ]

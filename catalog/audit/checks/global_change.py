@@ -1,9 +1,10 @@
 """A patch that is aimed at one family changes torch for the whole process."""
 
 from catalog.audit.circumstances import can_run, families_changed, is_process_wide, when
-from catalog.audit.findings import Finding, FindingKind, Severity
-from catalog.audit.package import Package, name_of
+from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
+from catalog.audit.package import Package
 from catalog.audit.releases import Releases
+from catalog.audit.sites import name_of
 from catalog.domain.scan import ScannedPatch
 from catalog.upstream.families import TRANSFORMERS
 
@@ -14,17 +15,15 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
     families = families_changed(patch) or _aim_of_function(patch, package)
     if all(map(at.lacks_family, families)) or at.first_missing(name_of(patch).rpartition(".")[0]):
         return None
-    return Finding(
+    return finding_at(
+        patch,
+        package,
         FindingKind.GLOBAL,
         Severity.NOTE,
-        package.name,
-        package.version,
         f"This patch is aimed at {' and '.join(sorted(families))}, but replaces {patch.target} "
         f"for every model in the process {when(patch, at)}.",
         cause=patch.target or "",
         library=TRANSFORMERS,
-        target=patch.target,
-        site=patch,
         families=families,
     )
 

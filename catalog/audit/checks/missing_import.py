@@ -1,12 +1,11 @@
 """The patching code, or a module that it loads, imports a name that the release lacks."""
 
 from catalog.audit.circumstances import Fate, applies, can_run, families_stopped, fate, when
-from catalog.audit.findings import Finding, FindingKind, Severity
+from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package
-from catalog.audit.releases import Releases, family_behind
+from catalog.audit.releases import Releases
 from catalog.audit.shims import is_put_back
 from catalog.domain.conditions import Kind
-from catalog.domain.names import library_of
 from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 
 
@@ -14,33 +13,30 @@ def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None
     missing = at.first_missing(site.name)
     if not missing or not can_run(site, at) or is_put_back(missing, package, at):
         return None
-    family, served = family_behind(at.index, site.name), package.patches_needing(site)
-    families = {patch.family for patch in served if patch.target}
-    if families and all(map(at.lacks_family, families)):
-        return None
-    if at.lacks_family(family) and not _stops_other_patches(site, served, at):
-        return None
+    family, served = at.index.family_behind(site.name), package.patches_needing(site)
     outcome = fate(site, ImportError, missing, at)
-    if outcome is None:
+    if outcome is None or _concerns_only_absent_families(site, family, served, at):
         return None
-    if site.function and not served:
-        outcome = _beside_the_patches(site.function, outcome)
-    elif not site.function and outcome.severity is Severity.ERROR and _is_under_unknown_test(site, at):
-        severity = Severity.NOTE if site.part is Part.SUPPORT else Severity.WARNING
-        outcome = Fate(severity, " It stands under a test of the environment that could not be evaluated.")
-    return Finding(
+    outcome = _tempered(outcome, site, served, at)
+    return finding_at(
+        site,
+        package,
         FindingKind.MISSING_IMPORT,
         outcome.severity,
-        package.name,
-        package.version,
         f"{at.label(missing)} has no {missing}, so this line raises ImportError {when(site, at)}."
         + outcome.remark,
         cause=missing,
-        library=library_of(missing),
-        target=site.name,
-        site=site,
         families=families_stopped(site, package, family),
     )
+
+
+def _concerns_only_absent_families(
+    site: ScannedImport, family: str | None, served: list[ScannedPatch], at: Releases
+) -> bool:
+    families = {patch.family for patch in served if patch.target}
+    if families and all(map(at.lacks_family, families)):
+        return True
+    return at.lacks_family(family) and not _stops_other_patches(site, served, at)
 
 
 def _stops_other_patches(site: ScannedImport, served: list[ScannedPatch], at: Releases) -> bool:
@@ -51,6 +47,16 @@ def _stops_other_patches(site: ScannedImport, served: list[ScannedPatch], at: Re
     # A file for the absent family may also touch shared code, and is then loaded only for that family.
     own_file = any(at.lacks_family(patch.family) for patch in served)
     return any(patch.target and (patch.family or not own_file) and applies(patch, at) for patch in served)
+
+
+def _tempered(outcome: Fate, site: ScannedImport, served: list[ScannedPatch], at: Releases) -> Fate:
+    """Less grave where the scan cannot tell whether the line is reached."""
+    if site.function and not served:
+        return _beside_the_patches(site.function, outcome)
+    if not site.function and outcome.severity is Severity.ERROR and _is_under_unknown_test(site, at):
+        severity = Severity.NOTE if site.part is Part.SUPPORT else Severity.WARNING
+        return Fate(severity, " It stands under a test of the environment that could not be evaluated.")
+    return outcome
 
 
 def _is_under_unknown_test(site: ScannedImport, at: Releases) -> bool:

@@ -1,39 +1,32 @@
 """The owner of a patch, or the path that the patch reaches it by, is not in the release."""
 
-from catalog.audit.circumstances import applies, families_stopped, fate, is_process_wide, when
-from catalog.audit.findings import Finding, FindingKind, Site
-from catalog.audit.package import Package, name_of
+from catalog.audit.circumstances import applies, can_run, families_stopped, fate, is_process_wide, when
+from catalog.audit.findings import Finding, FindingKind, finding_at
+from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.audit.shims import is_put_back
-from catalog.domain.names import library_of, without_key
+from catalog.audit.sites import Site, name_of
+from catalog.domain.names import without_key
 from catalog.domain.scan import ScannedPatch
 
 
 def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
     missing = at.first_missing(_needed(patch))
-    if (
-        not missing
-        or not is_process_wide(patch)
-        or not applies(patch, at)
-        or is_put_back(missing, package, at)
-    ):
+    if not (missing and is_process_wide(patch) and applies(patch, at)) or is_put_back(missing, package, at):
         return None
     failing, error = _first_failure(patch, missing, package, at)
     outcome = fate(failing, error, missing, at)
-    if not outcome or at.holds(failing.conditions) is False:
+    if not outcome or not can_run(failing, at):
         return None
     result = "this patch" if failing is patch else f"this patch is never reached: line {failing.line}"
-    return Finding(
+    return finding_at(
+        patch,
+        package,
         FindingKind.MISSING_TARGET,
         outcome.severity,
-        package.name,
-        package.version,
         f"{at.label(missing)} has no {missing}, so {result} raises {error.__name__} {when(failing, at)}."
         + outcome.remark,
         cause=missing,
-        library=library_of(missing),
-        target=patch.target,
-        site=patch,
         families=families_stopped(failing, package, patch.family),
     )
 
@@ -56,6 +49,6 @@ def _first_failure(
         and (each.function is None or (each.function == patch.function and each.line <= patch.line))
     ]
     if imports:
-        return max(imports, key=lambda each: (at.holds(each.conditions) is not False, each.line)), ImportError
+        return max(imports, key=lambda each: (can_run(each, at), each.line)), ImportError
     was_module = any(found.kind == "module" for _, found in at.index.symbols(missing))
     return patch, ModuleNotFoundError if was_module else AttributeError

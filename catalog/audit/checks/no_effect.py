@@ -3,10 +3,11 @@
 from functools import lru_cache
 
 from catalog.audit.circumstances import applies, families_changed, is_process_wide, when
-from catalog.audit.findings import Finding, FindingKind, Severity
-from catalog.audit.package import Package, name_of
+from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
+from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.audit.shims import is_shim
+from catalog.audit.sites import name_of
 from catalog.domain.conditions import Condition, Kind
 from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedPatch
@@ -26,17 +27,14 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
         return None
     if any(_is_other_spelling(patch, other, at) for other in package.patches_beside(patch)):
         return None
-    return Finding(
+    return finding_at(
+        patch,
+        package,
         FindingKind.NO_EFFECT,
         Severity.WARNING,
-        package.name,
-        package.version,
         f"{at.label(name)} has no {name}, so this patch creates a name that {library_of(name)} never reads. "
         f"It silently does nothing {when(patch, at)}.",
         cause=name,
-        library=library_of(name),
-        target=patch.target,
-        site=patch,
         families=families_changed(patch),
     )
 
@@ -85,13 +83,5 @@ def _is_other_spelling(patch: ScannedPatch, other: ScannedPatch, at: Releases) -
         return False
     if patch.replacement and patch.replacement == other.replacement:
         return True
-    return abs(patch.line - other.line) <= _NEARBY_LINES and _never_together(
-        name_of(patch), name_of(other), at
-    )
-
-
-def _never_together(name: str, other: str, at: Releases) -> bool:
-    having = (
-        release for span in at.index.history(name) if span.exists for release in (span.first, span.last)
-    )
-    return not any(at.moved(library_of(name), release).exists(other) for release in having)
+    together = (there.exists(name_of(other)) for there in at.wherever_present(name_of(patch)))
+    return abs(patch.line - other.line) <= _NEARBY_LINES and not any(together)

@@ -8,7 +8,7 @@ from catalog.audit.package import Package
 
 
 def check(package: Package, findings: list[Finding], installed: Mapping[str, str]) -> list[Finding]:
-    """One warning for each unsupported library. The package's findings on it become notes."""
+    """One warning for each unsupported library. The package's other findings then become notes."""
     outside = [library for library, version in installed.items() if not package.supports(library, version)]
     warnings = [
         Finding(
@@ -23,7 +23,6 @@ def check(package: Package, findings: list[Finding], installed: Mapping[str, str
         )
         for library in outside
     ]
-    return warnings + [
-        replace(each, severity=Severity.NOTE, beneath_range=True) if each.library in outside else each
-        for each in findings
-    ]
+    if not warnings:
+        return findings
+    return warnings + [replace(each, severity=Severity.NOTE, beneath_range=True) for each in findings]

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from catalog.audit.circumstances import applies, families_changed, is_process_wide, when
-from catalog.audit.findings import Finding, FindingKind, Severity
+from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.overlaps import Write, find_overlaps
-from catalog.audit.package import Package, grouped, name_of
+from catalog.audit.package import Package
 from catalog.audit.releases import Releases
+from catalog.audit.sites import name_of
+from catalog.domain.grouping import grouped
 from catalog.domain.names import library_of, without_key
 from catalog.domain.scan import ScannedPatch
 from catalog.upstream.families import TRANSFORMERS
@@ -15,35 +17,38 @@ from catalog.upstream.families import TRANSFORMERS
 def check(packages: Sequence[Package], at: Releases) -> Iterator[Finding]:
     """One finding for each package and target, which names the other packages' lines."""
     by_name = {package.name: package for package in packages}
-    candidates = find_overlaps(
+    for overlap in find_overlaps(_landing_writes(packages, at)):
+        for write in overlap.writes:
+            by_project = grouped(overlap.meeting(write), lambda each: each.project)
+            others = [same[0] for same in by_project.values()]
+            patch, library = write.item, library_of(write.target)
+            sides = " ".join(_other_side(write, other, by_name[other.project], at) for other in others)
+            yield finding_at(
+                patch,
+                by_name[write.project],
+                FindingKind.OVERLAP,
+                Severity.NOTE if all(_spares(patch, other.item) for other in others) else Severity.WARNING,
+                f"This replaces {write.target} {when(patch, at)}. {sides}",
+                cause=overlap.target,
+                library=library if library in at.versions else TRANSFORMERS,
+                families=families_changed(patch),
+            )
+
+
+def _landing_writes(packages: Sequence[Package], at: Releases) -> list[Write[ScannedPatch]]:
+    """Of each package's writes to a contested target, the most lasting one that takes effect."""
+    # Weighing a write costs more than comparing names, so only those that meet another are weighed.
+    contested = find_overlaps(
         Write(package.name, patch.target, patch, is_process_wide(patch))
         for package in packages
         for patch in package.patches
         if patch.target
     )
-    running = (write for overlap in candidates for write in overlap.writes if _lands(write.item, at))
-    writes = [
+    landing = (write for overlap in contested for write in overlap.writes if _lands(write.item, at))
+    return [
         min(same, key=lambda each: (each.item.temporary, not each.process_wide))
-        for same in grouped(running, lambda each: (each.project, each.target)).values()
+        for same in grouped(landing, lambda each: (each.project, each.target)).values()
     ]
-    for overlap in find_overlaps(writes):
-        for write in overlap.writes:
-            others = [each[0] for each in grouped(overlap.meeting(write), lambda each: each.project).values()]
-            patch = write.item
-            mild = all(_spares(patch, other.item) for other in others)
-            yield Finding(
-                FindingKind.OVERLAP,
-                Severity.NOTE if mild else Severity.WARNING,
-                write.project,
-                by_name[write.project].version,
-                f"This replaces {write.target} {when(patch, at)}. "
-                + " ".join(_other_side(write, other, by_name[other.project], at) for other in others),
-                cause=overlap.target,
-                library=library_of(write.target) if library_of(write.target) in at.versions else TRANSFORMERS,
-                target=write.target,
-                site=patch,
-                families=families_changed(patch),
-            )
 
 
 def _lands(patch: ScannedPatch, at: Releases) -> bool:

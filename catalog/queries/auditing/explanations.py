@@ -7,9 +7,8 @@ from django.db.models import Q
 from packaging.version import Version
 
 from catalog.audit.clues import CALL_SYMPTOMS, could_raise
-from catalog.audit.package import grouped
-from catalog.audit.report import describe_presence
-from catalog.audit.wording import counted, describe_runs
+from catalog.audit.wording import counted, describe_presence, describe_runs
+from catalog.domain.grouping import grouped
 from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import RELEASE_KINDS, Role
@@ -97,7 +96,7 @@ def _upstream_name(clue: Clue, index: SymbolIndex) -> str:
     else:
         paths = [path + dot + rest for path in index.classes_named(first)]
     for path in paths:
-        if any(span.exists for span in index.history(path)):
+        if index.ever_existed(path):
             return path
     patched = Patch.objects.visible().filter(target__in=[*paths, clue.name])
     return patched.values_list("target", flat=True).first() or ""

@@ -58,10 +58,10 @@ class CatalogShelf:
         """By the last part of the name that the replacement is defined with."""
         found = defaultdict(list)
         scanned = Sighting.objects.filter(retracted=False).exclude(line=None)
-        for key, defined, written in scanned.values_list(
-            "pk", "facts__replacement_name", "facts__replacement"
-        ):
-            found[str(defined or written).rpartition(".")[2]].append(key)
+        for key, facts in scanned.values_list("pk", "facts").iterator():
+            found[str(facts.get("replacement_name") or facts.get("replacement")).rpartition(".")[2]].append(
+                key
+            )
         return dict(found)
 
     def known_names(self, index: SymbolIndex) -> dict[str, str]:
