@@ -65,5 +65,7 @@ urlpatterns = [
     path("admin/", include("catalog.admin.urls")),
 ]
 
+handler400 = errors.bad_request
+handler403 = errors.forbidden
 handler404 = errors.not_found
 handler500 = errors.server_error

@@ -43,6 +43,10 @@ class CatalogCommand(BaseCommand):
             self.console.print("Loading the shipped catalog. This happens once.")
             load_shipped()
 
+    def warn_if_empty(self) -> None:
+        if not Repository.objects.exists():
+            self.console.print("The catalog holds no project. `patchatlas load` brings the shipped ones.")
+
     @cached_property
     def console(self) -> Console:
         """For progress and messages, on standard error."""

@@ -27,8 +27,7 @@ def patch_rows(patches: Iterable[Patch]) -> SafeString:
     return mark_safe("\n".join(map(_row, patches)))
 
 
-@register.simple_tag
-def patch_badges(patch: Patch) -> SafeString:
+def _badges(patch: Patch) -> str:
     """The target's standing upstream, then whatever is unusual about the patch."""
     unusual = [
         ("warning", patch.state == State.REMOVED and "no longer in the source"),
@@ -41,7 +40,7 @@ def patch_badges(patch: Patch) -> SafeString:
         f' <span class="badge {kind}">{escape(label)}</span>' for kind, label in unusual if label
     )
     standing = upstream_badge(patch.upstream, patch.upstream_since) if patch.target_id else ""
-    return mark_safe(standing + badges)
+    return standing + badges
 
 
 def _row(patch: Patch) -> str:
@@ -51,7 +50,7 @@ def _row(patch: Patch) -> str:
         f'<td class="place">{repository_link(patch.repository_id)} '
         f'<span class="file">{_place(patch)}</span></td> '
         f"<td>{family_link(patch.family_id) if patch.family_id else ''}</td> "
-        f"<td>{escape(patch.component)}</td> <td>{patch_badges(patch)}</td></tr>"
+        f"<td>{escape(patch.component)}</td> <td>{_badges(patch)}</td></tr>"
     )
 
 

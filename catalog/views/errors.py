@@ -1,5 +1,6 @@
 """Answers for what can't be given: JSON to a program, and a page to a person."""
 
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -18,17 +19,33 @@ def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpR
     return render(request, "404.html", {"guess": guess}, status=404)
 
 
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        detail = "The site does not answer to this host name. Add it to `PATCHATLAS_ALLOWED_HOSTS`."
+    else:
+        detail = "The request is malformed or too large."
+    return _explained(request, 400, "The request was refused", detail)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _explained(request, 403, "Not allowed", "Your account lacks the permission for this.")
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Needs no database."""
-    if is_for_programs(request):
-        return JsonResponse({"detail": "Something went wrong. The error is in the server's log."}, status=500)
-    return HttpResponse(render_to_string("500.html"), status=500)
+    detail = "Nothing was lost, and the error is in the server's log. Try again in a moment."
+    return _explained(request, 500, "Something went wrong on our side", detail)
 
 
 def come_back_later(request: HttpRequest, status: int, reason: str, seconds: int) -> HttpResponse:
+    response = _explained(request, status, "Try again shortly", f"{reason} Try again in {seconds} s.")
+    response["Retry-After"] = str(seconds)
+    return response
+
+
+def _explained(request: HttpRequest, status: int, heading: str, detail: str) -> HttpResponse:
     """Needs no database."""
-    detail = f"{reason} Try again in {seconds} s."
-    headers = {"Retry-After": str(seconds), "Cache-Control": "no-store"}
+    headers = {"Cache-Control": "no-store"}
     if is_for_programs(request):
         return JsonResponse({"detail": detail}, status=status, headers=headers)
-    return HttpResponse(render_to_string("later.html", {"reason": detail}), status=status, headers=headers)
+    page = render_to_string("error.html", {"heading": heading, "detail": detail})
+    return HttpResponse(page, status=status, headers=headers)

@@ -57,6 +57,12 @@ def test_the_export_command_keeps_hidden_patches(sample, tmp_path):
     assert (len(rows), sum(row["hidden"] == "true" for row in rows)) == (len(ROWS), 1)
 
 
+def test_an_empty_export_says_why():
+    messages = io.StringIO()
+    call_command("export", stdout=io.StringIO(), stderr=messages)
+    assert "patchatlas load" in messages.getvalue()
+
+
 def test_an_unwritable_export_names_the_cause(tmp_path):
     assert "No such file or directory" in refusal("export", "-o", tmp_path / "absent/all.json")
 

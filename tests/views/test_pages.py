@@ -83,6 +83,11 @@ def test_a_server_error_needs_no_database_and_is_json_for_programs(rf, django_as
     assert (reply.status_code, reply["Content-Type"]) == (500, "application/json")
 
 
+def test_an_unknown_host_name_is_explained(client):
+    response = client.get("/", headers={"Host": "atlas.example.org"})
+    assert (response.status_code, "PATCHATLAS_ALLOWED_HOSTS" in response.text) == (400, True)
+
+
 def test_a_search_offers_one_architecture_of_a_family_and_each_spelling(client):
     def offered(query):
         return [each.name for each in client.get("/patches/", {"q": query}).context["architectures"]]

@@ -32,6 +32,7 @@ class Command(CatalogCommand):
         )
         if options["curation"] and as_csv:
             raise InputError("Curation is written as JSON, not as CSV.")
+        self.warn_if_empty()
         document = curation_json if options["curation"] else backup_json
         pieces = patches_csv(Patch.objects.all(), "hidden") if as_csv else document()
         if output is None or str(output) == "-":

@@ -19,6 +19,7 @@ class Command(CatalogCommand):
 
     def run(self, **options: Any) -> None:
         chosen = [_repository(name) for name in options["names"]]
+        self.warn_if_empty()
         forget_old()
         # Indexing comes first, so that the scans resolve their targets in the newest releases.
         upstream = set() if chosen else {each.distribution for each in current_index().database.releases}
