@@ -15,6 +15,7 @@ from gunicorn.app.base import BaseApplication
 import catalog
 from catalog.domain import limits
 from catalog.product import product_stamp
+from catalog.queries.auditing.warming import warm_up
 from catalog.queries.symbols import current_index
 
 _THREADS = 4  # with threads, a long export is not cut off at gunicorn's timeout
@@ -47,11 +48,14 @@ class Server(BaseApplication):
         """Runs once, before the fork, so that no worker's first request is slow."""
         from catalog.wsgi import application
 
+        gc.disable()  # what is built here is kept, so collecting would only delay the start
         get_resolver().url_patterns  # noqa: B018
         current_index().inheritors("transformers.PreTrainedModel")
+        warm_up()
         product_stamp()
         connections.close_all()
         gc.freeze()  # so that the workers go on sharing this memory, and collect only their own
+        gc.enable()
         return application
 
     def _start_worker(self, arbiter: object) -> None:

@@ -30,8 +30,11 @@ class CatalogShelf:
         self._names = {each.name: name for name, each in self.repositories.items()}
         self._releases: dict[str, dict[str, int]] = defaultdict(dict)
         self._commits: dict[str, int] = {}
+        self._patch_counts: dict[int, int] = {}
         snapshots = Snapshot.objects.filter(repository__in=self._names).order_by("-position")
-        for key, repository, kind, ref in snapshots.values_list("pk", "repository", "kind", "ref"):
+        columns = ("pk", "repository", "kind", "ref", "patch_count")
+        for key, repository, kind, ref, patches in snapshots.values_list(*columns):
+            self._patch_counts[key] = patches
             if kind == SnapshotKind.COMMIT:
                 self._commits[self._names[repository]] = key
             elif kind in RELEASE_KINDS and _is_version(ref):
@@ -46,6 +49,11 @@ class CatalogShelf:
 
     def unreleased(self, name: str) -> Package | None:
         return self._load(self._commits[name], name, None) if name in self._commits else None
+
+    def largest(self, count: int) -> list[str]:
+        """The packages whose newest releases have the most patches."""
+        newest = {name: keys[self.releases(name)[-1]] for name, keys in self._releases.items()}
+        return sorted(newest, key=lambda name: -self._patch_counts[newest[name]])[:count]
 
     def has(self, name: str, version: str) -> bool:
         return Version(version) in map(Version, self.releases(name))

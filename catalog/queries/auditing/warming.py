@@ -1,0 +1,19 @@
+"""Do ahead of time what a process's first audit would otherwise wait for."""
+
+from catalog.audit.checking import check_package
+from catalog.audit.releases import Releases
+from catalog.queries.auditing.shelf import current_shelf
+from catalog.queries.symbols import current_index
+from catalog.upstream.families import TRANSFORMERS
+
+# Each one more delays the server's start, and the smaller ones are read quickly enough on demand.
+_PACKAGES = 5
+
+
+def warm_up() -> None:
+    """Read the largest scans and look up their names, most of which other packages and releases share."""
+    shelf, index = current_shelf(), current_index()
+    index.families()
+    newest = Releases(index, {TRANSFORMERS: index.releases(TRANSFORMERS)[-1]})
+    for name in shelf.largest(_PACKAGES):
+        check_package(shelf.package(name, shelf.releases(name)[-1]), newest)
