@@ -14,6 +14,10 @@ MODEL_LIBRARIES = (
     "diffusers",
 )
 
+VLLM, TENSORRT_LLM = "vllm", "tensorrt-llm"
+# The registries of architectures whose own files `load` recognises, with their titles.
+KNOWN_REGISTRIES = {VLLM: "vLLM", TENSORRT_LLM: "TensorRT-LLM"}
+
 
 class Role(StrEnum):
     PATCH = "patch"

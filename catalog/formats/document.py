@@ -1,7 +1,5 @@
 """What a loaded file holds, whatever its format."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -65,14 +63,6 @@ class Document:
     edits: list[Json] = field(default_factory=list)
     changes: list[Json] | None = None  # a backup has them; elsewhere they follow from the scans
     remarks: list[str] = field(default_factory=list)
-
-    @contextmanager
-    def at(self, place: str) -> Iterator[None]:
-        """Put the file and the line or entry in front of an error's cause."""
-        try:
-            yield
-        except InputError as error:
-            raise self.error(place, str(error)) from None
 
     def error(self, place: str, cause: str) -> InputError:
         return InputError(f"{self.name}, {place}: {cause}.")

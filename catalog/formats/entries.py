@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
+from catalog.domain.vocabulary import VLLM
 from catalog.formats import fields, values
 from catalog.formats.document import Document, Row
 from catalog.formats.statements import parse_statement
@@ -16,38 +18,44 @@ ROW = re.compile(r"\s*([^\s:/]+/[^\s:]+)\s*:\s*([^:]+?)\s*(?::([0-9]+))?:\s*(\S.
 NAME = re.compile(r"\s*(?=.*[A-Z])[^\W\d][\w-]*\s*")
 _MODULE = re.compile(r"\s*[a-z][a-z0-9_.]*\s*")
 _SYNONYMS = {"repo": "repository", "file": "path", "file_path": "path", "architecture": "name"}
-_PLACE = {
-    "repository": values.repository_name,
-    "path": values.source_path,
-    "id": values.optional(values.patch_id),
+_PLACE = fields.remembered({"repository": values.repository_name, "path": values.source_path}) | {
+    "id": values.optional(values.patch_id)
 }
+_PATCH = fields.remembered(fields.PATCH)
 # Here an empty value says "none" and is not derived. Anywhere else it says nothing.
 _MAY_BE_NONE = frozenset({"target", "library", "family", "replacement", "replacement_params"})
 
 
-@lru_cache(maxsize=256)
 def field_name(header: str) -> str:
     name = re.sub(r"[\s-]+", "_", header.strip().lower())
     return _SYNONYMS.get(name, name)
 
 
+@lru_cache(maxsize=1024)
+def _field_names(headers: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(field_name, headers))
+
+
 def _with_field_names(record: Json) -> Json:
-    return dict(zip(map(field_name, record), record.values(), strict=True))
+    names = _field_names(headers := tuple(record))
+    return record if names == headers else dict(zip(names, record.values(), strict=True))
 
 
 def add_entries(document: Document, entries: Sequence[Entry], registry: str | None = None) -> None:
     if _is_model_registry([entry for _, entry in entries]):
         if len(entries) % 2:
             raise document.error(entries[-1][0], f"the module {entries[-1][1]!r} has no class after it")
-        entries, registry = entries[1::2], "vllm"
+        entries, registry = entries[1::2], VLLM
     for place, entry in entries:
-        with document.at(place):
+        try:
             if isinstance(entry, dict):
                 _add_object(document, _with_field_names(entry))
             elif isinstance(entry, str) and NAME.fullmatch(entry):
                 document.architectures.append(architecture({"name": entry, "listed_by": registry}))
             elif not isinstance(entry, str) or entry.strip():
                 document.rows.append(row(entry))
+        except InputError as error:
+            raise document.error(place, str(error)) from None
 
 
 def row(entry: Any) -> Row:
@@ -93,9 +101,13 @@ def _add_object(document: Document, record: Json) -> None:
 
 
 def _patch_object(record: Json) -> Row:
-    place = fields.checked(record, _PLACE, required=["repository", "path"])
-    stated = {key: value for key, value in record.items() if value not in (None, "") or key in _MAY_BE_NONE}
-    given = fields.checked(stated, fields.PATCH)
+    stated = {
+        key: value
+        for key, value in record.items()
+        if (value is not None and value != "") or key in _MAY_BE_NONE
+    }
+    place = fields.checked({key: stated.get(key) for key in _PLACE}, _PLACE, required=["repository", "path"])
+    given = fields.checked(stated, _PATCH)
     if "written" not in given:
         if not given.get("statement") and not given.get("target"):
             raise values.refuse('"statement", "written" or "target"', record)
@@ -103,7 +115,7 @@ def _patch_object(record: Json) -> Row:
             parse_statement(given["statement"])
         else:
             given["written"] = given["target"]
-    return Row(place["repository"], place["path"], given, place.get("id"))
+    return Row(place["repository"], place["path"], given, place["id"])
 
 
 def _is_model_registry(entries: list[Any]) -> bool:

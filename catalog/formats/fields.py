@@ -87,9 +87,14 @@ KEYS: dict[str, Check] = {
 }
 
 
-def checked(record: Mapping[str, Any], checks: Mapping[str, Check], required: Iterable[str] = ()) -> Json:
+def remembered(checks: Mapping[str, Check]) -> dict[str, Check]:
+    """The same checks, for the records that come by the thousand."""
+    return {field: values.remembered(check) for field, check in checks.items()}
+
+
+def checked(record: Any, checks: Mapping[str, Check], required: Iterable[str] = ()) -> Json:
     """The record's known fields in their stored form. A bad or missing one is an error that names it."""
-    if not isinstance(record, Mapping):
+    if not isinstance(record, dict):
         raise values.refuse("an object", record)
     for field in required:
         if record.get(field) in (None, ""):

@@ -7,7 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from catalog.domain.errors import InputError
+from catalog.domain.vocabulary import TENSORRT_LLM
 from catalog.formats.document import Document
 from catalog.formats.entries import NAME, Entry, add_entries
 from catalog.formats.sections import SECTIONS, add_sections
@@ -63,7 +66,7 @@ def _read(document: Document, text: str) -> None:
         if _COLLECTION.match(line[1]) or _is_entry(line[1]):
             break
     if collection := _COLLECTION.search(text):
-        registry = "tensorrt-llm" if re.search("TensorRT.LLM", text, re.IGNORECASE) else None
+        registry = TENSORRT_LLM if re.search("TensorRT.LLM", text, re.IGNORECASE) else None
         return add_entries(document, _literal_entries(document, text, collection.end() - 1), registry)
     return add_entries(document, _line_entries(document, text))
 
@@ -101,7 +104,10 @@ def _line_entries(document: Document, text: str) -> list[Entry]:
 
 
 def _read_json(document: Document, text: str, start: int) -> None:
-    found = list(_json_values(document, text, start))
+    try:
+        found = [(f"line {_line_number(text, start)}", msgspec.json.decode(text[start:]))]
+    except msgspec.DecodeError:  # JSON Lines, or a fault, which the slower reader can place
+        found = list(_json_values(document, text, start))
     data = found[0][1]
     if len(found) == 1 and isinstance(data, dict):
         if isinstance(data.get("results"), list):  # a page of the API

@@ -25,13 +25,13 @@ SECTIONS = frozenset(
     }
 )
 _SNAPSHOT = {"repository": values.repository_name, "kind": values.word(SnapshotKind), "ref": values.name}
-_SIGHTING = {
-    "patch": values.patch_id,
-    "path": values.name,
+_SIGHTING = fields.remembered({"patch": values.patch_id, "path": values.name}) | {
     "line": optional(values.line_number),
     "retracted": values.yes_or_no,
 }
-_FACTS = fields.PATCH | dict.fromkeys(("attribute", "replacement_name"), optional(values.text))
+_FACTS = fields.remembered(
+    fields.PATCH | dict.fromkeys(("attribute", "replacement_name"), optional(values.text))
+)
 _SOURCE: dict[str, values.Check] = {
     **dict.fromkeys(("ref", "distribution", "version", "date"), optional(values.name)),
     "packages": values.texts,
@@ -65,8 +65,10 @@ def add_sections(document: Document, data: Json) -> None:
         raise InputError(
             f"{document.name}: a scan's output names no repository. Use `scan --save OWNER/NAME`."
         )
-    with document.at('"origin"'):
+    try:
         document.origin = values.name(data.get("origin") or document.origin)
+    except InputError as error:
+        raise document.error('"origin"', str(error)) from None
     document.only_adds = "files" in data and "sightings" not in data
 
     def section(name: str, read: Callable[[Any], Any]) -> list[Any]:
@@ -91,9 +93,14 @@ def add_sections(document: Document, data: Json) -> None:
     document.edits = section("edits", _edit)
     # In a backup a patch is the outcome of its sightings and overrides, which are what is restored.
     sighted = {sighting.patch for sighting in document.sightings}
-    document.rows = [row for row in section("patches", entries.row) if row.id not in sighted]
+    rows = section("patches", lambda record: None if _id_of(record) in sighted else entries.row(record))
+    document.rows = [row for row in rows if row and row.id not in sighted]
     if "changes" in data:
         document.changes = [change for change in section("changes", _change) if change["patch"] in sighted]
+
+
+def _id_of(record: Any) -> str | None:
+    return record["id"] if isinstance(record, dict) and isinstance(record.get("id"), str) else None
 
 
 def _registry(record: Any) -> Json:
@@ -123,7 +130,7 @@ def _snapshot(record: Any) -> SnapshotRecord:
 
 
 class _SightingReader:
-    """Releases repeat a patch's facts many times over, so only what differs from the last time is checked."""
+    """Releases repeat a patch's facts many times over, so they are checked only where they differ."""
 
     def __init__(self, snapshots: list[SnapshotRecord]) -> None:
         self.snapshots = {(each.repository.lower(), each.kind, each.ref) for each in snapshots}
@@ -131,7 +138,7 @@ class _SightingReader:
 
     def __call__(self, record: Any) -> SightingRecord:
         found = checked(record, _SIGHTING, required=["patch", "path", "facts", *_SNAPSHOT])
-        repository, kind, ref = (str(record[field]) for field in _SNAPSHOT)
+        repository, kind, ref = str(record["repository"]), str(record["kind"]), str(record["ref"])
         if (repository.lower(), kind, ref) not in self.snapshots:
             raise InputError(f'its snapshot, {kind} {ref} of {repository}, is not under "snapshots"')
         if kind != SnapshotKind.LIST and not found.get("line"):
@@ -143,15 +150,11 @@ class _SightingReader:
         before, facts = self.latest.get(patch, ({}, {}))
         if before and given == before:
             return facts
-        checked(given, {}, required=["written", "role", "scope", "component"])
-        new = {
-            field: value for field, value in given.items() if field not in before or before[field] != value
-        }
-        known = checked(new, _FACTS)
-        values.storable({field: value for field, value in new.items() if field not in known})
-        merged = facts | new | known
-        self.latest[patch] = given, {field: merged[field] for field in given}
-        return self.latest[patch][1]
+        facts = checked(given, _FACTS, required=["written", "role", "scope", "component"])
+        if len(facts) < len(given):  # a later release may know more
+            facts = values.storable({field: given[field] for field in given if field not in facts}) | facts
+        self.latest[patch] = given, facts
+        return facts
 
 
 def _change(record: Any) -> Json:

@@ -1,13 +1,14 @@
 """Checks for single values. Each returns the value in its one stored form, or says what is wrong with it."""
 
 import json
-import marshal
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from catalog.domain import limits
 from catalog.domain.conditions import COMPARISONS, Condition, Kind
@@ -22,6 +23,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _REPOSITORY = re.compile(r"(?i:(?:https?://)?github\.com/)?(\w[\w.-]*/[\w.-]+?)(?:\.git)?/?", re.ASCII)
 # Not 1.000, which could be either of two whole numbers.
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[,'\s]\d{3}|\.(?!000)\d{3})+")
+_REMEMBERED_TEXTS = 1024
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
 
@@ -117,6 +119,8 @@ def line_number(value: Any) -> int:
 
 
 def yes_or_no(value: Any) -> bool:
+    if type(value) is bool:
+        return value
     found = _YES_NO.get("" if value is None else str(value).strip().lower())
     if found is None:
         raise refuse("true or false", value)
@@ -144,6 +148,12 @@ def word(words: Iterable[str]) -> Check:
     return check
 
 
+def remembered(check: Check) -> Check:
+    """Rows repeat most of their texts. Each is checked once, and its one copy is shared."""
+    check_text = lru_cache(maxsize=_REMEMBERED_TEXTS)(check)
+    return lambda value: check_text(value) if type(value) is str else check(value)
+
+
 def optional(check: Check) -> Check:
     return lambda value: None if value is None or value == "" else check(value)
 
@@ -166,7 +176,7 @@ def list_of(check: Check) -> Check:
 
 def conditions(value: Any) -> list[dict[str, Any]]:
     try:
-        return [_condition(marshal.dumps(each, 2)) for each in items(value)]
+        return [_condition(msgspec.json.encode(each)) for each in items(value)]
     except (KeyError, ValueError, TypeError, AttributeError, IndexError, RecursionError):
         raise refuse("conditions as a scan writes them", value) from None
 
@@ -174,7 +184,7 @@ def conditions(value: Any) -> list[dict[str, Any]]:
 @lru_cache(maxsize=4096)
 def _condition(packed: bytes) -> dict[str, Any]:
     """The patches of one function share their conditions, so each is checked once."""
-    return dict(storable(_well_formed(Condition.from_json(marshal.loads(packed))).to_json()))
+    return dict(storable(_well_formed(Condition.from_json(msgspec.json.decode(packed))).to_json()))
 
 
 def _well_formed(condition: Condition) -> Condition:

@@ -8,11 +8,10 @@ from catalog.domain.scan import Json, Scan
 from catalog.domain.vocabulary import State, Subject
 from catalog.formats import entries, fields
 from catalog.formats.document import CURATOR, Document
-from catalog.ingest import bulk
 from catalog.ingest.architectures import declare_architectures
 from catalog.ingest.edits import DECLARED, Draft, local_overrides
+from catalog.ingest.ledgers import open_ledgers
 from catalog.ingest.loading import enter_documents
-from catalog.ingest.patches import open_ledger
 from catalog.ingest.report import ADDED
 from catalog.ingest.repositories import declare_repository
 from catalog.ingest.scans import enter_scan
@@ -23,9 +22,9 @@ def add_patch(draft: Draft, record: Json, decisions: Json) -> str:
     """Enter a row as a list would, with the curator's own values on top. Gives the patch's id."""
     row = entries.row(record)
     repository = declare_repository(draft.write, {"name": row.repository})
-    with open_ledger(draft.write, repository) as ledger:
+    with open_ledgers(draft.write, [repository]) as [ledger]:
         known = set(ledger.entries)
-        [entry] = ledger.add_rows(CURATOR, [row], partial(draft.write.resolver.facts, repository.name))
+        [entry] = ledger.add_rows(CURATOR, [row], partial(draft.write.resolver.facts, repository))
         if entry.id in known:
             raise InputError(f"That file already has this patch, with the id {entry.id}. Correct that one.")
     _note_new_patches(draft, [entry.id])
@@ -61,9 +60,8 @@ def add_document(draft: Draft, document: Document) -> None:
             )
         if before is None and subject == Subject.REPOSITORY:
             new_repositories.add(name)
-    for batch in bulk.batches(report.keys("patches", ADDED)):
-        rows = Patch.objects.filter(id__in=batch).values_list("id", "repository")
-        _note_new_patches(draft, [patch_id for patch_id, name in rows if name not in new_repositories])
+    added = Patch.objects.filter(id__among=report.keys("patches", ADDED))
+    _note_new_patches(draft, added.exclude(repository__among=new_repositories).values_list("id", flat=True))
     for place, override in local_overrides().items():
         if override != overrides.get(place):
             draft.note(place, overrides.get(place), override)

@@ -3,19 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from catalog.domain.scan import Json
 from catalog.domain.search import search_text, spelling_key
-from catalog.domain.vocabulary import Subject
+from catalog.domain.vocabulary import KNOWN_REGISTRIES, Subject
 from catalog.ingest import bulk
 from catalog.ingest.overrides import curated_values
 from catalog.ingest.write import Write, by
 from catalog.models import Architecture, Patch, Registry
 from catalog.upstream.index import SymbolIndex
+from catalog.upstream.symbols import ModelClass
 
 Listing = Architecture.listed_by.through
-KNOWN_REGISTRIES = {"vllm": "vLLM", "tensorrt-llm": "TensorRT-LLM"}
 
 
 def declare_registries(write: Write, records: Iterable[Json], *, only_adds: bool = False) -> None:
@@ -34,8 +34,10 @@ def declare_architectures(write: Write, records: list[Json], *, only_adds: bool 
     """Keep what a list says of each name. `settle_architectures` works out what follows."""
     if not records:
         return
-    stored = by("name", Architecture.objects.values("name", "key", "declared", "family"))
-    curated = curated_values(Subject.ARCHITECTURE)
+    names = {record["name"] for record in records}
+    rows = Architecture.objects.filter(name__among=names)
+    stored = by("name", rows.values("name", "key", "declared", "family"))
+    curated = curated_values(Subject.ARCHITECTURE, names)
     wanted: dict[str, Json] = {}
     for record in records:
         name = record["name"]
@@ -54,6 +56,7 @@ def declare_architectures(write: Write, records: list[Json], *, only_adds: bool 
         wanted[name] = {"name": name, "key": spelling_key(name), "declared": declared}
     for name, outcome in write.sync(Architecture, wanted, stored).items():
         write.report.note("architectures", name, outcome)
+    write.stale.architectures |= names
 
 
 def derived_architectures(index: SymbolIndex, declared: dict[str, Json]) -> dict[str, Json]:
@@ -72,39 +75,46 @@ def derived_architectures(index: SymbolIndex, declared: dict[str, Json]) -> dict
 
 
 def settle_architectures(write: Write) -> None:
-    """Give every model class a row, and every row its effective values and counts."""
-    stored = by("name", Architecture.objects.values())
-    classes = write.index.model_classes()
-    declared: dict[str, Json] = {
-        name: stored[name]["declared"] if name in stored else {} for name in [*classes, *stored]
-    }
-    curated = curated_values(Subject.ARCHITECTURE)
+    """Give every model class a row, and every stale row its effective values and counts."""
+    stale, classes = write.stale, write.index.model_classes()
+    rows = Architecture.objects.order_by()
+    if not stale.every_architecture:
+        rows = rows.filter(Q(name__among=stale.architectures) | Q(family__among=stale.families))
+    stored = by("name", rows.values())
+    unsaid = classes if stale.every_architecture else stale.architectures & classes.keys()
+    declared: dict[str, Json] = {name: {} for name in unsaid}
+    declared |= {name: row["declared"] for name, row in stored.items()}
+    if not declared:
+        return
+    curated = curated_values(Subject.ARCHITECTURE, declared)
     derived = derived_architectures(write.index, declared)
     effective = {name: values | curated.get(name, {}) for name, values in derived.items()}
-    patchers = _Patchers()
-    wanted = {}
-    for name, values in effective.items():
-        found = classes.get(name)
-        counts = patchers.of(name, values["family"])
-        wanted[name] = {
-            "name": name,
-            "key": spelling_key(name),
-            "family_id": values["family"],
-            "note": values["note"] or "",
-            "class_path": found.path if found else "",
-            "first_release": found.first if found else "",
-            "last_release": found.last if found else "",
-            "search_text": search_text(name, values["family"]),
-            "repositories": sorted(counts, key=str.lower),
-            "project_count": len(counts),
-            "patch_count": counts.total(),
-            "prominence": _prominence(name, len(counts), len(values["listed_by"])),
-        }
-    write.ensure_families({record["family_id"] for record in wanted.values()})
+    families = {values["family"] for values in effective.values()} - {None}
+    patchers = _Patchers(families)
+    wanted = {
+        name: _columns(name, values, classes.get(name), patchers.of(name, values["family"]))
+        for name, values in effective.items()
+    }
+    write.ensure_families(families)
     write.sync(Architecture, wanted, stored)
-    _store_listings(
-        write, {(name, each) for name, values in effective.items() for each in values["listed_by"]}
-    )
+    _store_listings(write, {name: values["listed_by"] for name, values in effective.items()})
+
+
+def _columns(name: str, values: Json, found: ModelClass | None, counts: Counter[str]) -> Json:
+    return {
+        "name": name,
+        "key": spelling_key(name),
+        "family_id": values["family"],
+        "note": values["note"] or "",
+        "class_path": found.path if found else "",
+        "first_release": found.first if found else "",
+        "last_release": found.last if found else "",
+        "search_text": search_text(name, values["family"]),
+        "repositories": sorted(counts, key=str.lower),
+        "project_count": len(counts),
+        "patch_count": counts.total(),
+        "prominence": _prominence(name, len(counts), len(values["listed_by"])),
+    }
 
 
 def _prominence(name: str, projects: int, registries: int) -> int:
@@ -123,13 +133,12 @@ def _prominence(name: str, projects: int, registries: int) -> int:
 class _Patchers:
     """Patches in force by repository: those of a family, and those that a curator linked."""
 
-    def __init__(self) -> None:
+    def __init__(self, families: Iterable[str]) -> None:
         in_force = Patch.objects.in_force().order_by()
         self.families: dict[str | None, Counter[str]] = defaultdict(Counter)
         self.linked: dict[str, Counter[tuple[str | None, str]]] = defaultdict(Counter)
-        for family, repository, count in (
-            in_force.exclude(family=None).values_list("family", "repository").annotate(count=Count("*"))
-        ):
+        of_families = in_force.filter(family__among=families).values_list("family", "repository")
+        for family, repository, count in of_families.annotate(count=Count("*")):
             self.families[family][repository] = count
         links = in_force.filter(architectures__isnull=False)
         for name, family, repository in links.values_list("architectures", "family", "repository"):
@@ -143,8 +152,9 @@ class _Patchers:
         return counts
 
 
-def _store_listings(write: Write, wanted: set[tuple[str, str]]) -> None:
-    old = set(Listing.objects.values_list("architecture_id", "registry_id"))
+def _store_listings(write: Write, listed_by: dict[str, list[str]]) -> None:
+    wanted = {(name, registry) for name, registries in listed_by.items() for registry in registries}
+    old = set(Listing.objects.filter(architecture__among=listed_by).values_list("architecture", "registry"))
     declare_registries(write, [{"name": name} for name in sorted({name for _, name in wanted - old})])
     for name, registry in old - wanted:
         Listing.objects.filter(architecture_id=name, registry_id=registry).delete()

@@ -6,10 +6,9 @@ from typing import Any
 
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Origin, Subject
-from catalog.ingest import bulk
 from catalog.ingest.architectures import derived_architectures
 from catalog.ingest.effective import effective_values
-from catalog.ingest.patches import derived_values
+from catalog.ingest.ledgers import derived_values
 from catalog.ingest.repositories import derived_repository
 from catalog.ingest.write import Write
 from catalog.models import Architecture, Override, Repository
@@ -42,9 +41,8 @@ class Baseline:
 def baselines(write: Write, subject: Subject, keys: Collection[str]) -> dict[str, Baseline]:
     """For those of the keys that are in the catalog."""
     overrides = defaultdict(list)
-    for batch in bulk.batches(keys):
-        for override in Override.objects.filter(subject=subject, key__in=batch):
-            overrides[override.key].append(override)
+    for override in Override.objects.filter(subject=subject, key__among=keys):
+        overrides[override.key].append(override)
     derived = _derived(write, subject, set(keys))
     return {key: Baseline(write, subject, values, overrides[key]) for key, values in derived.items()}
 
@@ -60,9 +58,7 @@ def _derived(write: Write, subject: Subject, keys: set[str]) -> dict[str, Json]:
     if subject is Subject.PATCH:
         return derived_values(keys)
     model = Repository if subject is Subject.REPOSITORY else Architecture
-    declared: dict[str, Json] = {}
-    for batch in bulk.batches(keys):
-        declared.update(model.objects.filter(name__in=batch).values_list("name", "declared"))
+    declared: dict[str, Json] = dict(model.objects.filter(name__among=keys).values_list("name", "declared"))
     if subject is Subject.REPOSITORY:
         return {name: derived_repository(name, said) for name, said in declared.items()}
     return derived_architectures(write.index, declared)

@@ -1,27 +1,19 @@
 """Many rows at once. Building a model instance for each, as `bulk_create` needs, is ten times slower."""
 
 import gc
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connection, models
 
-Item = TypeVar("Item")
+from catalog.models.fields import JSONTextField, json_text
+
 Record = Mapping[str, Any]
 
-_LOADING_CACHE_KILOBYTES = 128 * 1024
-_ROWS_PER_INSERT = 25  # SQLite prepares a table's checks anew for each statement
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-
-
-def batches(items: Iterable[Item], size: int = 900) -> Iterator[list[Item]]:
-    """Few enough for one `IN (...)`."""
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
+_LOADING_PRAGMAS = {"cache_size": -256 * 1024, "temp_store": 2}  # 256 MB of pages; scratch space in memory
+_ROWS_PER_INSERT = 200  # SQLite prepares a table's checks anew for each statement
 
 
 @contextmanager
@@ -31,11 +23,12 @@ def loading_many() -> Iterator[None]:
         if gc.isenabled():
             gc.disable()
             afterwards.callback(gc.enable)
-        if connection.vendor == "sqlite":
+        if connection.vendor == "sqlite" and not connection.in_atomic_block:
             connection.ensure_connection()
             run = connection.connection.execute
-            afterwards.callback(run, f"PRAGMA cache_size = {run('PRAGMA cache_size').fetchone()[0]}")
-            run(f"PRAGMA cache_size = -{_LOADING_CACHE_KILOBYTES}")
+            for name, value in _LOADING_PRAGMAS.items():
+                afterwards.callback(run, f"PRAGMA {name} = {run(f'PRAGMA {name}').fetchone()[0]}")
+                run(f"PRAGMA {name} = {value}")
         yield
 
 
@@ -48,15 +41,17 @@ def insert(model: type[models.Model], records: Sequence[Record]) -> None:
     rows = _rows(fields, ({**defaults, **record} for record in records) if defaults else records)
     table = f"{_quoted(model._meta.db_table)} ({', '.join(_quoted(field.column) for field in fields)})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor != "postgresql":
-            blanks = f"({', '.join(['%s'] * len(fields))})"
-            for some in batches(rows, _ROWS_PER_INSERT):
-                statement = f"INSERT INTO {table} VALUES {', '.join([blanks] * len(some))}"
-                cursor.execute(statement, [*chain(*some)])
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
             return
-        with cursor.copy(f"COPY {table} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
+        blanks = f"({', '.join(['%s'] * len(fields))})"
+        full, rest = divmod(len(records), _ROWS_PER_INSERT)
+        for times, size in ((full, _ROWS_PER_INSERT), (rest, 1)):
+            if times:
+                parameters = [[*chain(*islice(rows, size))] for _ in range(times)]
+                cursor.executemany(f"INSERT INTO {table} VALUES {', '.join([blanks] * size)}", parameters)
 
 
 def update(model: type[models.Model], records: Sequence[Record]) -> None:
@@ -65,10 +60,22 @@ def update(model: type[models.Model], records: Sequence[Record]) -> None:
         return
     key = model._meta.pk
     fields = [field for field in model._meta.concrete_fields if field.attname in records[0] and field != key]
-    columns = ", ".join(f"{_quoted(field.column)} = %s" for field in fields)
-    statement = f"UPDATE {_quoted(model._meta.db_table)} SET {columns} WHERE {_quoted(key.column)} = %s"
+    table, names = _quoted(model._meta.db_table), [_quoted(field.column) for field in [*fields, key]]
+    rows = list(_rows([*fields, key], records))
     with connection.cursor() as cursor:
-        cursor.executemany(statement, list(_rows([*fields, key], records)))
+        if connection.vendor != "postgresql":
+            changes = ", ".join(f"{name} = %s" for name in names[:-1])
+            cursor.executemany(f"UPDATE {table} SET {changes} WHERE {names[-1]} = %s", rows)
+            return
+        # One statement, with an array for each column: PostgreSQL would plan one for each row anew.
+        kinds = (str(field.db_type(connection)).partition("(")[0] for field in [*fields, key])
+        arrays = ", ".join(f"%s::{kind}[]" for kind in kinds)
+        changes = ", ".join(f"{name} = new.{name}" for name in names[:-1])
+        cursor.execute(
+            f"UPDATE {table} SET {changes} FROM unnest({arrays}) AS new ({', '.join(names)}) "
+            f"WHERE {table}.{names[-1]} = new.{names[-1]}",
+            list(map(list, zip(*rows, strict=True))),
+        )
 
 
 def _quoted(name: str | None) -> str:
@@ -79,8 +86,8 @@ def _rows(fields: Sequence["models.Field[Any, Any]"], records: Iterable[Record])
     names = [field.attname for field in fields]
     converters: list[tuple[int, Callable[[Any], Any]]] = []
     for at, field in enumerate(fields):
-        if isinstance(field, models.JSONField):
-            converters.append((at, _json_writer()))
+        if isinstance(field, models.JSONField | JSONTextField):
+            converters.append((at, json_text))
         elif isinstance(field, models.DateTimeField):
             converters.append((at, connection.ops.adapt_datetimefield_value))
     for record in records:
@@ -88,15 +95,3 @@ def _rows(fields: Sequence["models.Field[Any, Any]"], records: Iterable[Record])
         for at, convert in converters:
             row[at] = None if row[at] is None else convert(row[at])
         yield row
-
-
-def _json_writer() -> Callable[[Any], str]:
-    """Sightings share one object where their facts are equal, so each object is written once."""
-    written: dict[int, tuple[Any, str]] = {}  # holding the object keeps its id from being reused
-
-    def write(value: Any) -> str:
-        if id(value) not in written:
-            written[id(value)] = value, _encode(value)
-        return written[id(value)][1]
-
-    return write

@@ -2,53 +2,81 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import partial
+from typing import NamedTuple
 
 from django.utils import timezone
 
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Happening, Role
 from catalog.ingest import bulk
+from catalog.ingest.evidence import snapshot_ids
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.deriving import could_hold
 from catalog.ingest.ledger.ordering import built
 from catalog.ingest.ledger.records import Entry, Reading, ReadingKey
+from catalog.ingest.report import Report
 from catalog.ingest.write import Write
 from catalog.models import Change, IndexedRelease, Snapshot
 from catalog.upstream.index import SymbolIndex
 
-Event = tuple[str, ReadingKey, Happening]
+
+class Event(NamedTuple):
+    repository: str
+    snapshot: ReadingKey
+    patch: str
+    what: Happening
+    at: datetime | None
+    witnessed: bool
 
 
-def record_scan(ledger: Ledger, reading: Reading, earlier: Collection[Reading], write: Write) -> None:
-    """Note what a scan has just changed. A patch appeared only if an earlier scan could have seen it."""
-    events: list[Event] = [(each, reading.key, Happening.WENT) for each in sorted(write.report.went)]
-    for patch_id in sorted(write.report.appeared):
-        entry = ledger.entries[patch_id]
-        was_looked_for = any(_speaks_of(each, entry) for each in earlier)
-        events.append((patch_id, reading.key, Happening.APPEARED if was_looked_for else Happening.FOUND))
-    _store(ledger.repository, events, {reading.key: timezone.now()}, witnessed=True)
+def scan_events(
+    ledger: Ledger, reading: Reading, earlier: Collection[Reading], report: Report
+) -> Iterator[Event]:
+    """What a scan has just changed. A patch appeared only if an earlier scan could have seen it."""
+    event = partial(Event, ledger.repository, reading.key, at=timezone.now(), witnessed=True)
+    for patch_id in sorted(report.went):
+        yield event(patch_id, Happening.WENT)
+    for patch_id in sorted(report.appeared):
+        was_looked_for = any(_speaks_of(each, ledger.entries[patch_id]) for each in earlier)
+        yield event(patch_id, Happening.APPEARED if was_looked_for else Happening.FOUND)
 
 
-def record_listed(ledger: Ledger, patch_ids: Iterable[str]) -> None:
-    """Note the rows that a list has brought into a catalog in use, so that the desk shows them."""
-    listings = ((each, ledger.entries[each].listing) for each in sorted(patch_ids))
-    events = [(each, listing[0].key, Happening.FOUND) for each, listing in listings if listing]
-    _store(ledger.repository, events, dict.fromkeys(ledger.readings, timezone.now()), witnessed=True)
+def listed_events(ledger: Ledger, patch_ids: Iterable[str]) -> Iterator[Event]:
+    """The rows that a list has brought into a catalog in use, so that the desk shows them."""
+    now = timezone.now()
+    for patch_id in sorted(patch_ids):
+        if listing := ledger.entries[patch_id].listing:
+            yield Event(ledger.repository, listing[0].key, patch_id, Happening.FOUND, now, witnessed=True)
 
 
-def record_history(ledger: Ledger, new: Collection[ReadingKey]) -> None:
-    """Note how each newly loaded scan differs from the one before it, dated as its source is."""
+def history_events(ledger: Ledger, new: Collection[ReadingKey]) -> Iterator[Event]:
+    """How each newly loaded scan differs from the one before it, dated as its source is."""
     scans = [each for each in ledger.readings.values() if not each.is_list]
     if len(scans) < 2 or not any(scan.key in new for scan in scans):
         return
     scans.sort(key=lambda scan: -scan.position)
-    events = [
-        event
-        for entries in ledger.files.values()
-        for event in _file_history(entries, scans)
-        if event[1] in new
+    dates = {scan: built(scan) for scan in scans}
+    for entries in ledger.files.values():
+        for patch_id, scan, what in _file_history(entries, scans):
+            if scan.key in new:
+                yield Event(ledger.repository, scan.key, patch_id, what, dates[scan], witnessed=False)
+
+
+def record_events(events: Iterable[Event]) -> None:
+    happened = list(events)
+    ids = snapshot_ids({event.repository for event in happened})
+    records = [
+        {
+            "patch_id": event.patch,
+            "snapshot_id": ids[event.repository, event.snapshot],
+            "what": event.what.value,
+            "at": event.at,
+            "witnessed": event.witnessed,
+        }
+        for event in happened
     ]
-    _store(ledger.repository, events, {scan.key: built(scan) for scan in scans}, witnessed=False)
+    bulk.insert(Change, records)
 
 
 def load_changes(write: Write, records: list[Json], aliases: Mapping[str, str]) -> None:
@@ -88,7 +116,7 @@ def note_releases(index: SymbolIndex) -> None:
     bulk.insert(IndexedRelease, rows)
 
 
-def _file_history(entries: list[Entry], scans: list[Reading]) -> Iterator[Event]:
+def _file_history(entries: list[Entry], scans: list[Reading]) -> Iterator[tuple[str, Reading, Happening]]:
     holders = {scan for scan in scans if _speaks_of(scan, entries[0])}
     for entry in entries:
         was_there = None
@@ -97,29 +125,9 @@ def _file_history(entries: list[Entry], scans: list[Reading]) -> Iterator[Event]
             if seen or scan in holders:
                 is_there = bool(seen and not seen.retracted and seen.facts["role"] == Role.PATCH)
                 if was_there not in (None, is_there):
-                    yield entry.id, scan.key, Happening.APPEARED if is_there else Happening.WENT
+                    yield entry.id, scan, Happening.APPEARED if is_there else Happening.WENT
                 was_there = is_there
 
 
 def _speaks_of(scan: Reading, entry: Entry) -> bool:
     return could_hold(scan, entry.package_path, next(iter(entry.sightings.values())).path)
-
-
-def _store(
-    repository: str, events: list[Event], times: Mapping[ReadingKey, datetime | None], *, witnessed: bool
-) -> None:
-    if not events:
-        return
-    rows = Snapshot.objects.filter(repository=repository).values_list("kind", "ref", "id")
-    ids = {(kind, ref): row_id for kind, ref, row_id in rows}
-    records = [
-        {
-            "patch_id": patch,
-            "snapshot_id": ids[key],
-            "what": what.value,
-            "at": times[key],
-            "witnessed": witnessed,
-        }
-        for patch, key, what in events
-    ]
-    bulk.insert(Change, records)

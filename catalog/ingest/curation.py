@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Origin, Subject
-from catalog.ingest.patches import recompute_patches
+from catalog.ingest.ledgers import recompute_patches
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
-from catalog.ingest.repositories import declare_repository
+from catalog.ingest.repositories import declare_repositories
 from catalog.ingest.write import Write
 from catalog.models import Edit, EditStep, Override, Repository
 
@@ -19,9 +19,10 @@ def apply_overrides(write: Write, objects: Iterable[tuple[str, str]]) -> None:
     keys = defaultdict(set)
     for subject, key in objects:
         keys[subject].add(key)
-        write.changed = True  # which also settles the architectures
-    for name in Repository.objects.filter(name__in=keys[Subject.REPOSITORY]).values_list("name", flat=True):
-        declare_repository(write, {"name": name})
+        write.changed = True
+    write.stale.architectures |= keys[Subject.ARCHITECTURE]
+    names = Repository.objects.filter(name__among=keys[Subject.REPOSITORY]).values_list("name", flat=True)
+    declare_repositories(write, [{"name": name} for name in names])
     recompute_patches(write, keys[Subject.PATCH])
 
 

@@ -1,6 +1,6 @@
 """A curator's edit: local overrides, each written together with what it replaced."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from enum import Enum
 from typing import Any
@@ -51,8 +51,7 @@ class Draft:
         """Replace local overrides; None takes one away. Gives the places that changed."""
         stored = local_overrides(wanted)
         changed = [place for place, after in wanted.items() if after != stored.get(place)]
-        for overrides in _overrides_at(changed):
-            Override.objects.filter(id__in=[override.id for override in overrides]).delete()
+        Override.objects.filter(id__among=[override.id for override in _overrides_at(set(changed))]).delete()
         bulk.insert(Override, [_row(place, after) for place in changed if (after := wanted[place])])
         for place in changed:
             self.note(place, stored.get(place), wanted[place])
@@ -107,7 +106,7 @@ def editing(author: str, summary: str, reason: str = "") -> Iterator[Draft]:
 
 def local_overrides(places: Collection[Place] | None = None) -> dict[Place, Json]:
     """Those at the given places, or all of them, in the form that steps hold."""
-    groups = [Override.objects.filter(origin=Origin.LOCAL)] if places is None else _overrides_at(places)
+    overrides = Override.objects.filter(origin=Origin.LOCAL) if places is None else _overrides_at(places)
     return {
         (each.subject, each.key, each.field): {
             "value": each.value,
@@ -116,16 +115,14 @@ def local_overrides(places: Collection[Place] | None = None) -> dict[Place, Json
             "decided_at": each.decided_at and each.decided_at.isoformat(),
             "disputed": each.disputed,
         }
-        for overrides in groups
         for each in overrides
     }
 
 
-def _overrides_at(places: Iterable[Place]) -> Iterator[list[Override]]:
-    for batch in map(set, bulk.batches(places)):
-        subjects, keys, _ = map(set, zip(*batch, strict=True))
-        near = Override.objects.filter(subject__in=subjects, key__in=keys, origin=Origin.LOCAL)
-        yield [each for each in near if (each.subject, each.key, each.field) in batch]
+def _overrides_at(places: Collection[Place]) -> list[Override]:
+    subjects, keys = {place[0] for place in places}, {place[1] for place in places}
+    near = Override.objects.filter(subject__in=subjects, key__among=keys, origin=Origin.LOCAL)
+    return [each for each in near if (each.subject, each.key, each.field) in places]
 
 
 def _row(place: Place, override: Json) -> Json:

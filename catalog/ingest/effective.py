@@ -1,5 +1,7 @@
 """A patch's effective values: local override, then shipped override, then newest scan, then list."""
 
+from functools import lru_cache
+
 from catalog.domain import limits
 from catalog.domain.names import library_of
 from catalog.domain.scan import Json
@@ -38,25 +40,32 @@ def effective_values(write: Write, derived: Json, curated: Json) -> Json:
     return values
 
 
-def patch_columns(write: Write, repository: str, values: Json) -> Json:
+def patch_columns(write: Write, patch_id: str, repository: str, file_id: int, values: Json) -> Json:
     target = values["target"]
-    short_name = ".".join((target or values["written"]).partition("[")[0].split(".")[-2:])
+    place = f"{repository.lower()} {values['path']}"[: limits.NAME_LENGTH]
     return {
-        "repository_id": repository,
         **{column: values[column] or "" for column in _TEXT_COLUMNS},
-        **{column: values[column] for column in ("line", "replacement_cut", "verified", "hidden")},
+        "id": patch_id,
+        "repository_id": repository,
+        "file_id": file_id,
         "target_id": target,
         "family_id": values["family"],
+        "line": values["line"],
+        "replacement_cut": values["replacement_cut"],
+        "verified": values["verified"],
+        "hidden": values["hidden"],
         "details": {key: values[key] for key, unsaid in DETAILS.items() if values.get(key, unsaid) != unsaid},
         **write.standing(target),
         "search_text": search_text(repository, *map(values.get, _SEARCHED)),
-        "name_key": (("" if target else _UNRESOLVED_LAST) + _owner_first(short_name))[: limits.NAME_LENGTH],
-        "place_key": f"{repository.lower()} {values['path']}"[: limits.NAME_LENGTH]
-        + f" {values['line'] or 0:08}",
+        "name_key": _name_key(target or values["written"], bool(target)),
+        "place_key": f"{place} {values['line'] or 0:08}",
     }
 
 
-def _owner_first(short_name: str) -> str:
+@lru_cache(maxsize=8192)
+def _name_key(name: str, is_resolved: bool) -> str:
     """`LlamaMLP` sorts beside `LlamaMLP.forward`, not under its module."""
+    short_name = ".".join(name.partition("[")[0].split(".")[-2:])
     owner, _, attribute = short_name.rpartition(".")
-    return fold(attribute if owner.islower() else short_name)
+    key = fold(attribute if owner.islower() else short_name)
+    return (key if is_resolved else _UNRESOLVED_LAST + key)[: limits.NAME_LENGTH]

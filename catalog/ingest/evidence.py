@@ -3,110 +3,125 @@
 import json
 import zlib
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from catalog.domain.scan import Json
+from catalog.domain.vocabulary import Role
 from catalog.ingest import bulk
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.records import Reading, ReadingKey, Seen
 from catalog.ingest.write import Write
 from catalog.models import Repository, Sighting, Snapshot
 
-_SNAPSHOT_COLUMNS = ("id", "kind", "ref", "scanned_at", "summary", "position", "patch_count")
+_SNAPSHOT_COLUMNS = ("id", "repository", "kind", "ref", "scanned_at", "summary", "position", "patch_count")
+_SIGHTING_COLUMNS = ("id", "snapshot", "patch", "patch__file__package_path")
+_SEEN_COLUMNS = ("path", "line", "facts", "retracted")
 
 
 @dataclass
 class StoredLedger:
     """A ledger, with what the database held when it was read."""
 
-    repository: Repository
+    url: str
     ledger: Ledger
-    whole: bool
-    snapshots: dict[ReadingKey, Json] = field(default_factory=dict)
-    sightings: dict[tuple[str, ReadingKey], tuple[int, Seen]] = field(default_factory=dict)
+    snapshots: dict[Reading, Json] = field(default_factory=dict)
+    sightings: dict[tuple[str, Reading], tuple[int, Seen]] = field(default_factory=dict)
 
 
-def read_ledger(repository: Repository, file_ids: Collection[int] | None = None) -> StoredLedger:
-    """All of a repository's evidence, or just that of some files."""
-    ledger = Ledger(repository.name, repository.import_packages)
-    stored = StoredLedger(repository, ledger, whole=file_ids is None)
-    readings = {}
-    for row in Snapshot.objects.filter(repository=repository).values(*_SNAPSHOT_COLUMNS):
+def read_ledgers(repositories: Iterable[str], file_ids: Collection[int] | None = None) -> list[StoredLedger]:
+    """All of these repositories' evidence, or just that of some files, in the order of the names."""
+    names = list(repositories)
+    rows = Repository.objects.filter(name__among=names).values_list("name", "url", "import_packages")
+    ledgers = {name: StoredLedger(url, Ledger(name, packages)) for name, url, packages in rows}
+    readings: dict[int, tuple[StoredLedger, Reading]] = {}
+    for row in Snapshot.objects.filter(repository__among=names).values(*_SNAPSHOT_COLUMNS):
+        stored = ledgers[row["repository"]]
         reading = Reading(row["kind"], row["ref"], row["scanned_at"], row["summary"], None, row["position"])
-        readings[row["id"]] = ledger.readings[reading.key] = reading
-        ledger.packages |= reading.packages
-        stored.snapshots[reading.key] = dict(row)
-    sightings = Sighting.objects.filter(patch__repository=repository)
-    if file_ids is not None:
-        sightings = sightings.filter(patch__file__in=file_ids)
-    columns = (
-        "patch_id",
-        "patch__file__package_path",
-        "snapshot_id",
-        "id",
-        "path",
-        "line",
-        "facts",
-        "retracted",
-    )
-    for patch_id, path, snapshot_id, row_id, *facts in sightings.order_by("id").values_list(*columns):
-        entry = ledger.entries.get(patch_id) or ledger.add_entry(patch_id, path)
-        seen = entry.sightings[readings[snapshot_id]] = Seen(*facts)
-        stored.sightings[patch_id, readings[snapshot_id].key] = row_id, seen
-    return stored
+        stored.ledger.readings[reading.key] = reading
+        stored.ledger.packages |= reading.packages
+        stored.snapshots[reading] = dict(row)
+        readings[row["id"]] = stored, reading
+    if file_ids is None:
+        sightings = Sighting.objects.filter(snapshot__among=readings)
+    else:
+        sightings = Sighting.objects.filter(patch__file__among=file_ids)
+    # Sorted here: the database would sort whole rows, on disk.
+    found = sorted(sightings.values_list(*_SIGHTING_COLUMNS, *_SEEN_COLUMNS))
+    for row_id, snapshot_id, patch_id, path, *facts in found:
+        stored, reading = readings[snapshot_id]
+        entry = stored.ledger.entries.get(patch_id) or stored.ledger.add_entry(patch_id, path)
+        seen = entry.sightings[reading] = Seen(*facts)
+        stored.sightings[patch_id, reading] = row_id, seen
+    return [ledgers[name] for name in names]
 
 
-def write_evidence(write: Write, stored: StoredLedger) -> None:
+def snapshot_ids(repositories: Iterable[str]) -> dict[tuple[str, ReadingKey], int]:
+    rows = Snapshot.objects.filter(repository__among=repositories).order_by()
+    found = rows.values_list("repository", "kind", "ref", "id")
+    return {(repository, (kind, ref)): row_id for repository, kind, ref, row_id in found}
+
+
+def write_evidence(write: Write, ledgers: Collection[StoredLedger]) -> None:
+    _write_snapshots(write, ledgers)
+    ids = snapshot_ids(stored.ledger.repository for stored in ledgers)
     new, different = [], []
-    ids = _write_snapshots(write, stored)
-    for entry in stored.ledger.entries.values():
-        for reading, seen in entry.sightings.items():
-            row_id, old = stored.sightings.get((entry.id, reading.key), (None, None))
-            if old != seen:
-                columns = {
-                    "path": seen.path,
-                    "line": seen.line,
-                    "facts": seen.facts,
-                    "retracted": seen.retracted,
-                }
-                if old is None:
-                    new.append(columns | {"patch_id": entry.id, "snapshot_id": ids[reading.key]})
-                else:
-                    different.append(columns | {"id": row_id})
+    for stored in ledgers:
+        for patch_id, reading, seen in _sightings(stored.ledger):
+            row_id, old = stored.sightings.get((patch_id, reading), (None, None))
+            if old is seen or old == seen:
+                continue
+            row = {"path": seen.path, "line": seen.line, "facts": seen.facts, "retracted": seen.retracted}
+            if old is None:
+                snapshot_id = ids[stored.ledger.repository, reading.key]
+                new.append(row | {"patch_id": patch_id, "snapshot_id": snapshot_id})
+            else:
+                different.append(row | {"id": row_id})
     bulk.insert(Sighting, new)
     bulk.update(Sighting, different)
     write.changed |= bool(new or different)
 
 
-def _write_snapshots(write: Write, stored: StoredLedger) -> dict[ReadingKey, int]:
-    patches = Counter(
-        reading
-        for entry in stored.ledger.entries.values()
-        for reading, seen in entry.sightings.items()
-        if seen.facts["role"] == "patch" and not seen.retracted
-    )
-    ids = {}
-    for key, reading in stored.ledger.readings.items():
-        old = stored.snapshots.get(key)
-        columns: Json = {"scanned_at": reading.scanned_at, "summary": reading.summary}
-        columns |= {"position": reading.position, "patch_count": patches[reading]}
-        if reading.imports is not None:
-            text = json.dumps(reading.imports, separators=(",", ":"), sort_keys=True)
-            columns["packed_imports"] = zlib.compress(text.encode(), 1)
-        if old is None:
-            identity = {"repository": stored.repository, "kind": reading.kind, "ref": reading.ref}
-            ids[key] = Snapshot.objects.create(**identity, **columns).pk
-            write.changed = True
-        else:
-            ids[key] = old["id"]
-            if _differs(old, columns):
+def _sightings(ledger: Ledger) -> Iterator[tuple[str, Reading, Seen]]:
+    for entry in ledger.entries.values():
+        for reading, seen in entry.sightings.items():
+            yield entry.id, reading, seen
+
+
+def _write_snapshots(write: Write, ledgers: Collection[StoredLedger]) -> None:
+    new = []
+    for stored in ledgers:
+        patches = Counter(
+            reading
+            for _, reading, seen in _sightings(stored.ledger)
+            if seen.facts["role"] == Role.PATCH and not seen.retracted
+        )
+        for reading in stored.ledger.readings.values():
+            columns = _snapshot_columns(reading) | {"patch_count": patches[reading]}
+            old = stored.snapshots.get(reading)
+            if old is None:
+                place = {"repository_id": stored.ledger.repository, "kind": reading.kind, "ref": reading.ref}
+                new.append(place | {"packed_imports": b""} | columns)
+            elif _differs(old, columns):
                 write.changed |= bool(Snapshot.objects.filter(id=old["id"]).update(**columns))
-    return ids
+    bulk.insert(Snapshot, new)
+    write.changed |= bool(new)
+
+
+def _snapshot_columns(reading: Reading) -> Json:
+    columns: Json = {
+        "scanned_at": reading.scanned_at,
+        "summary": reading.summary,
+        "position": reading.position,
+    }
+    if reading.imports is not None:
+        text = json.dumps(reading.imports, separators=(",", ":"), sort_keys=True)
+        columns["packed_imports"] = zlib.compress(text.encode(), 1)
+    return columns
 
 
 def _differs(old: Json, columns: Json) -> bool:
     if "packed_imports" in columns:
         packed = Snapshot.objects.values_list("packed_imports", flat=True).get(id=old["id"])
         old = old | {"packed_imports": bytes(packed)}
-    return any(old[column] != value for column, value in columns.items())
+    return not columns.items() <= old.items()

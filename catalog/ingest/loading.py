@@ -9,18 +9,19 @@ from catalog.formats.document import CURATOR, Document
 from catalog.formats.lists import read_file
 from catalog.ingest.architectures import declare_architectures, declare_registries
 from catalog.ingest.bulk import loading_many
-from catalog.ingest.changes import load_changes, record_history, record_listed
+from catalog.ingest.changes import Event, history_events, listed_events, load_changes, record_events
 from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.restoring import restore_snapshots
-from catalog.ingest.patches import open_ledger
+from catalog.ingest.ledgers import open_ledgers
 from catalog.ingest.report import Report
-from catalog.ingest.repositories import declare_repository
+from catalog.ingest.repositories import declare_repositories
 from catalog.ingest.transaction import writing
 from catalog.ingest.write import Write
-from catalog.models import Patch, Repository
+from catalog.models import Patch
 
 _SHIPPED_LISTS = ("repositories.json", "architectures.json", "patches.json", "curation.json")
+_BATCH = 5000  # rows and sightings to a round of queries
 
 
 def shipped_documents() -> Iterator[Document]:
@@ -34,8 +35,12 @@ def load_shipped(*, dry_run: bool = False) -> Report:
 
 
 def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> Report:
-    with loading_many(), writing(dry_run=dry_run) as write:
-        enter_documents(write, documents, shipped=shipped)
+    """Users' files are all read before other writers are made to wait. Pass an iterator that reads them."""
+    with loading_many():
+        documents = documents if shipped else list(documents)
+        with writing(dry_run=dry_run) as write:
+            write.stale.every_architecture |= shipped
+            enter_documents(write, documents, shipped=shipped)
     return write.report
 
 
@@ -60,14 +65,14 @@ class _Loader:
         declare_registries(write, document.registries, only_adds=only_adds)
         write.ensure_families(document.families)
         declare_architectures(write, document.architectures, only_adds=only_adds)
-        said = {record["name"].lower(): record for record in document.repositories}
-        for key, part in _by_repository(document).items():
-            repository = declare_repository(write, said.get(key, {"name": part.name}), only_adds=only_adds)
-            if part.rows or part.snapshots:
-                try:
-                    self._add_evidence(repository, part, is_backup=document.changes is not None)
-                except InputError as error:
-                    raise InputError(f"{document.name}: {error}") from None
+        parts = _by_repository(document)
+        named = [{"name": part.name} for part in parts.values()]
+        names = declare_repositories(write, [*named, *document.repositories], only_adds=only_adds)
+        for batch in _batches({names[key]: part for key, part in parts.items()}):
+            try:
+                self._add_evidence(batch, is_backup=document.changes is not None)
+            except InputError as error:
+                raise InputError(f"{document.name}: {error}") from None
         load_changes(write, document.changes or [], self.aliases)
         self.decisions.curation += document.curation
         self.decisions.edits += document.edits
@@ -77,21 +82,42 @@ class _Loader:
         apply_overrides(self.write, changed)
         load_edits(self.write, self.decisions.edits)
 
-    def _add_evidence(self, repository: Repository, part: Document, *, is_backup: bool) -> None:
-        with open_ledger(self.write, repository) as ledger:
-            known_readings, known_patches = set(ledger.readings), set(ledger.entries)
-            self._enter(ledger, part)
-        self.aliases |= ledger.aliases
-        if not is_backup:
-            record_history(ledger, ledger.readings.keys() - known_readings)
-            if self.rows_are_news and part.origin != CURATOR:
-                record_listed(ledger, (ledger.entries.keys() - known_patches) & self.write.report.appeared)
+    def _add_evidence(self, parts: dict[str, Document], *, is_backup: bool) -> None:
+        with open_ledgers(self.write, parts) as ledgers:
+            known = {ledger: (set(ledger.readings), set(ledger.entries)) for ledger in ledgers}
+            for ledger in ledgers:
+                self._enter(ledger, parts[ledger.repository])
+                self.aliases |= ledger.aliases
+        if is_backup:
+            return
+        events: list[Event] = []
+        for ledger, (readings, patches) in known.items():
+            events += history_events(ledger, ledger.readings.keys() - readings)
+            if self.rows_are_news and parts[ledger.repository].origin != CURATOR:
+                events += listed_events(
+                    ledger, (ledger.entries.keys() - patches) & self.write.report.appeared
+                )
+        record_events(events)
 
     def _enter(self, ledger: Ledger, part: Document) -> None:
         self.named.update(row.id for row in part.rows if row.id)
         self.named.update(sighting.patch for sighting in part.sightings)
         restore_snapshots(ledger, part, self.named & ledger.entries.keys())
         ledger.add_rows(part.origin, part.rows, partial(self.write.resolver.facts, ledger.repository))
+
+
+def _batches(parts: dict[str, Document]) -> Iterator[dict[str, Document]]:
+    """The parts that hold evidence: small ones together, so that many small projects load like one large."""
+    batch, size = {}, 0
+    for name, part in parts.items():
+        if part.rows or part.snapshots:
+            batch[name] = part
+            size += len(part.rows) + len(part.sightings)
+        if size >= _BATCH:
+            yield batch
+            batch, size = {}, 0
+    if batch:
+        yield batch
 
 
 def _by_repository(document: Document) -> dict[str, Document]:

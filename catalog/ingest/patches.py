@@ -1,181 +1,157 @@
-"""Turns a ledger and the curators' overrides into the rows that lists and filters read."""
+"""Turns ledgers and the curators' overrides into the rows that lists and filters read."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
+from operator import itemgetter
 
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
 from catalog.domain.search import search_text, spelling_key
 from catalog.domain.vocabulary import Role, State, Subject
-from catalog.formats.fields import CURATED_PATCH
 from catalog.ingest import bulk
 from catalog.ingest.effective import effective_values, patch_columns
-from catalog.ingest.evidence import StoredLedger, read_ledger, write_evidence
-from catalog.ingest.ledger.book import Ledger
+from catalog.ingest.evidence import StoredLedger
 from catalog.ingest.ledger.deriving import DerivedFile, derive_file
 from catalog.ingest.overrides import curated_values
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
 from catalog.ingest.write import Write, by
-from catalog.models import Architecture, Override, Patch, Repository, SourceFile, Target
+from catalog.models import Architecture, Patch, SourceFile, Target
 
 Link = Patch.architectures.through
+FileKey = tuple[str, str]  # repository and package path
+
+_PATCH, _CURRENT = Role.PATCH.value, State.CURRENT.value
+_counted = itemgetter("target_id", "family_id", "role", "state", "hidden")
 
 
-@contextmanager
-def open_ledger(write: Write, repository: Repository) -> Iterator[Ledger]:
-    """A repository's evidence to add to. Leaving the block stores it, and all that follows from it."""
-    stored = read_ledger(repository)
-    curated = curated_values(Subject.PATCH, stored.ledger.entries)
-    before = _derived(stored, {stored.ledger.entries[patch_id].package_path for patch_id in curated})
-    yield stored.ledger
-    files = _store(write, stored)
-    write_evidence(write, stored)
-    for path, file in before.items():
-        for patch_id in file.patches.keys() & curated.keys():
-            _mark_disputes(
-                write, patch_id, curated[patch_id], file.patches[patch_id], files[path].patches[patch_id]
-            )
-
-
-def recompute_patches(write: Write, patch_ids: Collection[str]) -> None:
-    """Bring patches up to date with their overrides. Ids that are not in the catalog are passed over."""
-    for stored in _ledgers_of(patch_ids):
-        _store(write, stored)
-
-
-def derived_values(patch_ids: Collection[str]) -> dict[str, Json]:
-    """What lists and scans alone say of these patches."""
-    files = [
-        file for stored in _ledgers_of(patch_ids) for file in _derived(stored, stored.ledger.files).values()
-    ]
-    return {key: values for file in files for key, values in file.patches.items() if key in patch_ids}
-
-
-def _ledgers_of(patch_ids: Collection[str]) -> Iterator[StoredLedger]:
-    files = defaultdict(set)
-    for batch in bulk.batches(patch_ids):
-        for name, file_id in Patch.objects.filter(id__in=batch).values_list("repository_id", "file_id"):
-            files[name].add(file_id)
-    for name, file_ids in files.items():
-        for some in bulk.batches(file_ids):
-            yield read_ledger(Repository.objects.get(name=name), some)
-
-
-def _derived(stored: StoredLedger, paths: Collection[str]) -> dict[str, DerivedFile]:
-    return {path: derive_file(stored.ledger, path, stored.repository.url) for path in paths}
-
-
-def _store(write: Write, stored: StoredLedger) -> dict[str, DerivedFile]:
-    name = stored.repository.name
-    files = _derived(stored, stored.ledger.files)
-    curated = curated_values(Subject.PATCH, stored.ledger.entries)
+def store_patches(write: Write, ledgers: Collection[StoredLedger]) -> None:
+    """Bring every file in these ledgers up to date, with its patches and their targets."""
+    files = {
+        (stored.ledger.repository, path): derive_file(stored.ledger, path, stored.url)
+        for stored in ledgers
+        for path in stored.ledger.files
+    }
+    owners = _owners(ledgers)
+    curated = curated_values(Subject.PATCH, owners)
     effective = {
         patch_id: effective_values(write, derived, curated.get(patch_id, {}))
         for file in files.values()
         for patch_id, derived in file.patches.items()
     }
-    file_ids = _store_files(write, stored, files, effective)
-    wanted: dict[str, Json] = {
-        patch_id: {"id": patch_id, "file_id": file_ids[path]}
-        | patch_columns(write, name, effective[patch_id])
-        for path, file in files.items()
+    mentioned = {patch_id for stored in ledgers for patch_id in stored.ledger.mentioned}
+    file_ids = _store_files(write, files, effective, mentioned)
+    wanted = {
+        patch_id: patch_columns(write, patch_id, key[0], file_ids[key], effective[patch_id])
+        for key, file in files.items()
         for patch_id in file.patches
     }
-    patches = Patch.objects.filter(repository=name).order_by()
-    if not stored.whole:
-        patches = patches.filter(file__in=[file_ids[path] for path in files])
-    old = by("id", patches.values())
-    _refuse_foreign_ids(name, wanted.keys() - old.keys())
-    _ensure_targets(write, {record["target_id"] for record in wanted.values()} - {None})
-    write.ensure_families({record["family_id"] for record in wanted.values()})
-    outcomes = write.sync(Patch, wanted, old)
-    for patch_id in _store_links(write, name, effective):
+    outcomes = _store_rows(write, wanted)
+    for patch_id in _store_links(write, effective, outcomes):
         outcomes[patch_id] = ADDED if outcomes[patch_id] == ADDED else CHANGED
     for patch_id, outcome in outcomes.items():
-        if outcome != UNCHANGED:
-            _note_change(write, old.get(patch_id), wanted[patch_id])
-        if outcome != UNCHANGED or patch_id in stored.ledger.mentioned:
+        if outcome != UNCHANGED or patch_id in mentioned:
             write.report.note("patches", patch_id, outcome)
-    return files
 
 
-def _in_force(values: Json) -> bool:
-    return values["role"] == Role.PATCH and values["state"] == State.CURRENT and not values["hidden"]
+def _owners(ledgers: Collection[StoredLedger]) -> dict[str, str]:
+    owners: dict[str, str] = {}
+    for ledger in (stored.ledger for stored in ledgers):
+        if shared := owners.keys() & ledger.entries.keys():
+            raise _foreign_id(min(shared), ledger.repository, owners[min(shared)])
+        owners |= dict.fromkeys(ledger.entries, ledger.repository)
+    return owners
 
 
-def _note_change(write: Write, old: Json | None, new: Json) -> None:
-    if _in_force(new) != (old is not None and _in_force(old)):
-        write.report.note_force(new["id"], _in_force(new))
-    write.stale_repositories.add(new["repository_id"])
-    write.stale_targets.update(record["target_id"] for record in (old, new) if record and record["target_id"])
+def _foreign_id(patch_id: str, repository: str, owner: str) -> InputError:
+    return InputError(f"the id {patch_id} is given for {repository}, but belongs to a patch of {owner}.")
 
 
 def _store_files(
-    write: Write, stored: StoredLedger, files: dict[str, DerivedFile], effective: dict[str, Json]
-) -> dict[str, int]:
-    name = stored.repository.name
+    write: Write, files: Mapping[FileKey, DerivedFile], effective: Mapping[str, Json], mentioned: set[str]
+) -> dict[FileKey, int]:
     wanted = {
-        path: {
-            "repository_id": name,
+        (repository, path): {
+            "repository_id": repository,
             "package_path": path,
             "path": file.path,
             "source_url": file.source_url,
-            "search_text": search_text(name, file.path),
+            "search_text": search_text(repository, file.path),
             "patch_count": sum(_in_force(effective[patch_id]) for patch_id in file.patches),
             "row_count": sum(not effective[patch_id]["hidden"] for patch_id in file.patches),
         }
-        for path, file in files.items()
+        for (repository, path), file in files.items()
     }
-    rows = SourceFile.objects.filter(repository=name).order_by()
-    for path, outcome in write.sync(SourceFile, wanted, by("package_path", rows.values())).items():
-        if outcome == ADDED or not stored.ledger.mentioned.isdisjoint(files[path].patches):
-            write.report.note("files", (name, path), ADDED if outcome == ADDED else UNCHANGED)
-    return dict(rows.values_list("package_path", "id"))
+    rows = SourceFile.objects.filter(repository__among={name for name, _ in files}).order_by()
+    stored = {(row["repository_id"], row["package_path"]): row for row in rows.values()}
+    for key, outcome in write.sync(SourceFile, wanted, stored).items():
+        if outcome == ADDED or not mentioned.isdisjoint(files[key].patches):
+            write.report.note("files", key, ADDED if outcome == ADDED else UNCHANGED)
+    return {
+        (name, path): row_id for name, path, row_id in rows.values_list("repository", "package_path", "id")
+    }
 
 
-def _refuse_foreign_ids(repository: str, new_ids: Collection[str]) -> None:
-    for batch in bulk.batches(new_ids):
-        if taken := Patch.objects.filter(id__in=batch).order_by().values_list("id", "repository_id")[:1]:
-            patch_id, owner = taken[0]
-            raise InputError(
-                f"the id {patch_id} is given for {repository}, but belongs to a patch of {owner}."
-            )
+def _store_rows(write: Write, wanted: Mapping[str, Json]) -> dict[str, str]:
+    stored = by("id", Patch.objects.filter(id__among=wanted).order_by().values())
+    for patch_id, old in stored.items():
+        if old["repository_id"] != wanted[patch_id]["repository_id"]:
+            raise _foreign_id(patch_id, wanted[patch_id]["repository_id"], old["repository_id"])
+    _ensure_targets(write, {record["target_id"] for record in wanted.values()} - {None})
+    write.ensure_families({record["family_id"] for record in wanted.values()})
+    outcomes = write.sync(Patch, wanted, stored)
+    for patch_id, outcome in outcomes.items():
+        if outcome != UNCHANGED:
+            _note_change(write, stored.get(patch_id), wanted[patch_id])
+    return outcomes
+
+
+def _in_force(values: Json) -> bool:
+    return values["role"] == _PATCH and values["state"] == _CURRENT and not values["hidden"]
+
+
+def _note_change(write: Write, old: Json | None, new: Json) -> None:
+    in_force = _in_force(new)
+    if in_force != (old is not None and _in_force(old)):
+        write.report.note_force(new["id"], in_force)
+    if old is None or _counted(old) != _counted(new):
+        write.stale.repositories.add(new["repository_id"])
+        for record in (old, new) if old else (new,):
+            if record["target_id"]:
+                write.stale.targets.add(record["target_id"])
+            if record["family_id"]:
+                write.stale.families.add(record["family_id"])
 
 
 def _ensure_targets(write: Write, names: set[str]) -> None:
-    for batch in bulk.batches(names):
-        names = names - set(Target.objects.filter(name__in=batch).values_list("name", flat=True))
+    known = Target.objects.filter(name__among=names).order_by().values_list("name", flat=True)
     records = []
-    for name in sorted(names):
+    for name in sorted(names.difference(known)):
         facts = write.resolver.target_facts(name, name)
-        record = {"name": name, "library": facts["library"], "family_id": facts["family"]}
         records.append(
-            record
-            | {"component": facts["component"], "search_text": search_text(name)}
-            | write.standing(name)
+            {
+                "name": name,
+                "library": facts["library"],
+                "family_id": facts["family"],
+                "component": facts["component"],
+                "search_text": search_text(name),
+                **write.standing(name),
+            }
         )
     write.ensure_families(record["family_id"] for record in records)
     bulk.insert(Target, records)
 
 
-def _store_links(write: Write, repository: str, effective: dict[str, Json]) -> set[str]:
+def _store_links(write: Write, effective: Mapping[str, Json], outcomes: Mapping[str, str]) -> set[str]:
     """Link patches straight to architectures. Gives the ids whose links changed."""
     wanted = {(patch_id, name) for patch_id, values in effective.items() for name in values["architectures"]}
-    links = Link.objects.filter(patch__repository=repository).values_list("patch_id", "architecture_id")
-    old = {link for link in links if link[0] in effective}
-    for patch_id, name in old - wanted:
-        Link.objects.filter(patch_id=patch_id, architecture_id=name).delete()
-    for patch_id, name in sorted(wanted - old):
-        Architecture.objects.get_or_create(name=name, defaults={"key": spelling_key(name)})
-        Link.objects.create(patch_id=patch_id, architecture_id=name)
-    write.changed |= wanted != old
-    return {patch_id for patch_id, _ in wanted ^ old}
-
-
-def _mark_disputes(write: Write, patch_id: str, curated: Json, before: Json, after: Json) -> None:
-    """A curator overruled one derived value. If the evidence now says a third thing, ask again."""
-    for field in curated.keys() & CURATED_PATCH.keys():
-        if before[field] != after[field]:
-            overrides = Override.objects.filter(subject=Subject.PATCH, key=patch_id, field=field)
-            write.changed |= bool(overrides.update(disputed=after[field] != curated[field]))
+    links = Link.objects.filter(patch__among=[key for key, outcome in outcomes.items() if outcome != ADDED])
+    rows = links.values_list("patch", "architecture", "id")
+    old = {(patch_id, name): row_id for patch_id, name, row_id in rows}
+    gone, new = old.keys() - wanted, sorted(wanted - old.keys())
+    Link.objects.filter(id__among=[old[link] for link in gone]).delete()
+    named = {name: {"name": name, "key": spelling_key(name)} for _, name in new}
+    known = Architecture.objects.filter(name__among=named).values("name", "key")
+    write.sync(Architecture, named, by("name", known))
+    bulk.insert(Link, [{"patch_id": patch_id, "architecture_id": name} for patch_id, name in new])
+    write.stale.architectures.update(name for _, name in wanted | gone)
+    write.changed |= bool(gone or new)
+    return {patch_id for patch_id, _ in [*gone, *new]}

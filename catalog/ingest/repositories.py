@@ -1,40 +1,59 @@
+"""Repositories: declared by lists and scans, corrected by curators."""
+
+from collections.abc import Iterable
+
 from catalog.domain.scan import Json
 from catalog.domain.search import search_text
 from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import REPOSITORY
+from catalog.ingest.ledgers import open_ledgers
 from catalog.ingest.overrides import curated_values
-from catalog.ingest.patches import open_ledger
 from catalog.ingest.write import Write, by
 from catalog.models import Repository
 
 
 def derived_repository(name: str, declared: Json) -> Json:
-    unsaid: Json = {"url": f"https://github.com/{name}", "import_packages": []}
+    unsaid: Json = {"url": _usual_url(name), "import_packages": []}
     return dict.fromkeys(("distribution", "license", "note")) | unsaid | declared
 
 
-def declare_repository(write: Write, record: Json, *, only_adds: bool = False) -> Repository:
-    """Add or update a repository, whatever the letter case of its name."""
-    key = record["name"].lower()
-    stored = by("key", Repository.objects.filter(key=key).values())
-    name = stored[key]["name"] if stored else record["name"]
-    old = stored[key]["declared"] if stored else {}
-    said = {field: value for field, value in record.items() if field != "name"}
-    if said.get("url") == derived_repository(name, {})["url"]:
-        del said["url"]
-    curated = curated_values(Subject.REPOSITORY, [name]).get(name, {})
-    if only_adds:
-        said = {field: value for field, value in said.items() if field not in old | curated}
-    declared = old | said
-    values = derived_repository(name, declared) | curated
-    values["url"] = values["url"] or derived_repository(name, {})["url"]
-    wanted = {field: "" if value is None else value for field, value in values.items() if field in REPOSITORY}
-    wanted |= {"name": name, "key": key, "declared": declared}
-    wanted["search_text"] = search_text(name, values["distribution"], *values["import_packages"])
-    outcome = write.sync(Repository, {key: wanted}, stored)[key]
-    write.report.note("repositories", key, outcome)
-    repository = Repository.objects.get(key=key)
-    if stored and stored[key]["url"] != repository.url:
-        with open_ledger(write, repository):
+def declare_repository(write: Write, record: Json, *, only_adds: bool = False) -> str:
+    """Add or update a repository, whatever the letter case of its name. Gives the catalog's spelling."""
+    return declare_repositories(write, [record], only_adds=only_adds)[record["name"].lower()]
+
+
+def declare_repositories(write: Write, records: Iterable[Json], *, only_adds: bool = False) -> dict[str, str]:
+    """Gives the catalog's spelling of each name, by that name in lower case."""
+    given = {record["name"].lower(): record for record in records}
+    stored = by("key", Repository.objects.filter(key__among=given).values())
+    names = {key: stored.get(key, record)["name"] for key, record in given.items()}
+    curated = curated_values(Subject.REPOSITORY, names.values())
+    wanted = {}
+    for key, name in names.items():
+        old, decided = stored[key]["declared"] if key in stored else {}, curated.get(name, {})
+        unheard = {"name", *old, *decided} if only_adds else {"name"}
+        said = {field: value for field, value in given[key].items() if field not in unheard}
+        if said.get("url") == _usual_url(name):
+            del said["url"]
+        wanted[key] = _columns(name, old | said, decided)
+    for key, outcome in write.sync(Repository, wanted, stored).items():
+        write.report.note("repositories", key, outcome)
+    if moved := [names[key] for key, old in stored.items() if old["url"] != wanted[key]["url"]]:
+        with open_ledgers(write, moved):
             pass  # every link to the source starts with that URL
-    return repository
+    return names
+
+
+def _usual_url(name: str) -> str:
+    return f"https://github.com/{name}"
+
+
+def _columns(name: str, declared: Json, curated: Json) -> Json:
+    values = derived_repository(name, declared) | curated
+    return {field: "" if values[field] is None else values[field] for field in REPOSITORY} | {
+        "name": name,
+        "key": name.lower(),
+        "url": values["url"] or _usual_url(name),
+        "declared": declared,
+        "search_text": search_text(name, values["distribution"], *values["import_packages"]),
+    }

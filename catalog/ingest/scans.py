@@ -6,9 +6,9 @@ from django.utils import timezone
 from catalog.domain.scan import Json, Scan
 from catalog.domain.vocabulary import RELEASE_KINDS
 from catalog.formats import values
-from catalog.ingest.changes import record_scan
+from catalog.ingest.changes import record_events, scan_events
 from catalog.ingest.holds import hold, is_drastic
-from catalog.ingest.patches import open_ledger
+from catalog.ingest.ledgers import open_ledgers
 from catalog.ingest.report import Report
 from catalog.ingest.repositories import declare_repository
 from catalog.ingest.transaction import writing
@@ -40,7 +40,7 @@ def enter_scan(write: Write, name: str, scan: Scan) -> None:
     if scan.source.kind.value in RELEASE_KINDS and scan.source.distribution:
         record |= {"distribution": scan.source.distribution, "import_packages": list(scan.source.packages)}
     repository = declare_repository(write, record, only_adds=True)
-    with open_ledger(write, repository) as ledger:
+    with open_ledgers(write, [repository]) as [ledger]:
         earlier = [replace(reading) for reading in ledger.readings.values()]
         reading = ledger.add_scan(scan, timezone.now())
-    record_scan(ledger, reading, earlier, write)
+    record_events(scan_events(ledger, reading, earlier, write.report))

@@ -28,7 +28,7 @@ def writing(*, dry_run: bool = False) -> Iterator[Write]:
         if state.applied_index != write.index.fingerprint:
             recheck_upstream(write)
             note_releases(write.index)
-            write.changed = True
+            write.changed = write.stale.every_architecture = True
         yield write
         if write.changed:
             tally_targets(write)

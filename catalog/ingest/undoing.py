@@ -105,6 +105,8 @@ def _declare(draft: Draft, edit: Edit, place: Place, wanted: Json | None, expect
         raise _changed_since(edit, place)
     draft.note(place, present, wanted)
     draft.write.changed = True
+    if not is_repository:
+        draft.write.stale.architectures.add(name)
     rows.update(declared={})
     if wanted is None and is_repository:
         _remove_repository(draft, name)
@@ -122,7 +124,8 @@ def _remove_repository(draft: Draft, name: str) -> None:
     """Overrides of its patches stay, and apply again if the project comes back."""
     repository = Repository.objects.get(name=name)
     patches = Patch.objects.filter(repository=repository)
-    draft.write.stale_targets.update(patches.exclude(target=None).values_list("target", flat=True))
+    draft.write.stale.every_architecture = True
+    draft.write.stale.targets.update(patches.exclude(target=None).values_list("target", flat=True))
     Sighting.objects.filter(snapshot__repository=repository).delete()
     patches.delete()
     repository.files.all().delete()

@@ -16,26 +16,34 @@ from catalog.upstream.standing import standing
 
 
 @dataclass
+class Stale:
+    """The names whose stored counts are out of date."""
+
+    repositories: set[str] = field(default_factory=set)
+    targets: set[str] = field(default_factory=set)
+    families: set[str] = field(default_factory=set)
+    architectures: set[str] = field(default_factory=set)
+    every_architecture: bool = False
+
+
+@dataclass
 class Write:
     index: SymbolIndex
     report: Report = field(default_factory=Report)
     changed: bool = False
     """Whether anything that a reader can see is different. Set it after writing through the ORM."""
-    # Whose counts are out of date.
-    stale_repositories: set[str] = field(default_factory=set)
-    stale_targets: set[str] = field(default_factory=set)
-    _standings: dict[str, dict[str, str]] = field(default_factory=dict)
+    stale: Stale = field(default_factory=Stale)
+    _standings: dict[str | None, Mapping[str, str]] = field(default_factory=dict)
 
     @cached_property
     def resolver(self) -> RowResolver:
         return RowResolver(self.index)
 
-    def standing(self, target: str | None) -> dict[str, str]:
-        name = target or ""
-        if name not in self._standings:
-            upstream, since = standing(self.index, name)
-            self._standings[name] = {"upstream": upstream.value, "upstream_since": since}
-        return self._standings[name].copy()
+    def standing(self, target: str | None) -> Mapping[str, str]:
+        if target not in self._standings:
+            upstream, since = standing(self.index, target or "")
+            self._standings[target] = {"upstream": upstream.value, "upstream_since": since}
+        return self._standings[target]
 
     def sync(
         self, model: type[models.Model], wanted: Mapping[Any, bulk.Record], stored: Mapping[Any, bulk.Record]
@@ -48,12 +56,12 @@ class Write:
             old = stored.get(key)
             if old is None:
                 new.append(record)
-            elif any(old[column] != value for column, value in record.items()):
-                different.append({key_name: old[key_name], **record})
-            else:
+                outcomes[key] = ADDED
+            elif record.items() <= old.items():
                 outcomes[key] = UNCHANGED
-                continue
-            outcomes[key] = ADDED if old is None else CHANGED
+            else:
+                different.append({key_name: old[key_name], **record})
+                outcomes[key] = CHANGED
         bulk.insert(model, new)
         bulk.update(model, different)
         self.changed |= bool(new or different)
@@ -61,7 +69,7 @@ class Write:
 
     def ensure_families(self, names: Iterable[str | None]) -> None:
         if wanted := {name: {"name": name} for name in names if name}:
-            self.sync(Family, wanted, by("name", Family.objects.values("name")))
+            self.sync(Family, wanted, by("name", Family.objects.filter(name__among=wanted).values("name")))
 
 
 def by(column: str, records: Iterable[Any]) -> dict[Any, dict[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import models
 
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
-from catalog.models.fields import NameField, one_of, word_field
+from catalog.models.fields import JSONTextField, NameField, one_of, word_field
 from catalog.models.patches import Patch
 from catalog.models.repositories import Repository
 
@@ -15,7 +15,7 @@ from catalog.models.repositories import Repository
 class Snapshot(models.Model):
     """One reading of a repository: an imported list, a commit or a wheel."""
 
-    repository = models.ForeignKey(Repository, models.PROTECT, related_name="snapshots")
+    repository = models.ForeignKey(Repository, models.PROTECT, related_name="snapshots", db_index=False)
     kind = word_field(SnapshotKind)
     ref = NameField(help_text="The commit, the release, or the list's origin.")
     scanned_at = models.DateTimeField(null=True, blank=True)
@@ -54,7 +54,7 @@ class Sighting(models.Model):
     snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="sightings")
     path = NameField()
     line = models.PositiveIntegerField(null=True, blank=True)
-    facts = models.JSONField()
+    facts = JSONTextField()
     retracted = models.BooleanField(default=False, help_text="A later reading of this snapshot lacked it.")
 
     class Meta:

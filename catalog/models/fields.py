@@ -1,8 +1,13 @@
+"""Kinds of column, and a lookup, that behave alike on both databases."""
+
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+from django.core.exceptions import EmptyResultSet
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.sql.compiler import SQLCompiler
 
 from catalog.domain import limits
 
@@ -19,9 +24,55 @@ class NameField(_CharField):
         kwargs.setdefault("max_length", limits.NAME_LENGTH)
         super().__init__(*args, **kwargs)
 
+    def db_type(self, connection: BaseDatabaseWrapper) -> str | None:
+        """Django doubles each index of a `varchar` for LIKE, which an index in byte order serves already."""
+        if connection.vendor == "postgresql":
+            return f"character varying({self.max_length})"
+        return super().db_type(connection)
+
     def db_parameters(self, connection: BaseDatabaseWrapper) -> dict[str, str | None]:
         collation = "C" if connection.vendor == "postgresql" else None
         return {**super().db_parameters(connection), "collation": collation}
+
+
+class JSONTextField(models.Field):  # type: ignore[type-arg]
+    """JSON that only Python reads. As plain text it is written and read several times as fast."""
+
+    def from_db_value(self, value: str, *_: object) -> Any:
+        return msgspec.json.decode(value)
+
+    def get_prep_value(self, value: Any) -> str:
+        return json_text(value)
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+
+@models.Field.register_lookup
+@models.ForeignObject.register_lookup
+class Among(models.Lookup):  # type: ignore[type-arg]
+    """`in` for any number of names or ids, which travel as one parameter.
+
+    A parameter for each would meet SQLite's limit, and take Django longer than the query takes.
+    """
+
+    lookup_name = "among"
+    prepare_rhs = False
+
+    def get_prep_lookup(self) -> list[str | int]:
+        return list(self.rhs)
+
+    def as_sql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> tuple[str, tuple[Any, ...]]:
+        if not self.rhs:
+            raise EmptyResultSet
+        column, parameters = self.process_lhs(compiler, connection)
+        if connection.vendor == "postgresql":
+            return f"{column} = ANY(%s)", (*parameters, self.rhs)
+        return f"{column} IN (SELECT value FROM json_each(%s))", (*parameters, json_text(self.rhs))
+
+
+def json_text(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def word_field(words: Iterable[str], **options: Any) -> NameField:

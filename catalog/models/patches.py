@@ -4,7 +4,7 @@ from django.urls import reverse
 from catalog.domain import limits
 from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Upstream
 from catalog.models.architectures import Architecture, Family
-from catalog.models.fields import NameField, one_of, word_field
+from catalog.models.fields import JSONTextField, NameField, one_of, word_field
 from catalog.models.repositories import Repository, SourceFile
 
 # What a scan knows of a patch beyond its columns, each with the value that goes without saying.
@@ -14,6 +14,9 @@ DETAILS: dict[str, object] = {
     "undone": False,
     **dict.fromkeys(("replacement_path", "replacement_line", "replacement_params")),
 }
+VISIBLE = models.Q(hidden=False)
+# What every count of patches counts.
+IN_FORCE = VISIBLE & models.Q(role=Role.PATCH, state=State.CURRENT)
 
 
 class Target(models.Model):
@@ -46,11 +49,10 @@ class Target(models.Model):
 
 class PatchQuerySet(models.QuerySet["Patch"]):
     def visible(self) -> "PatchQuerySet":
-        return self.filter(hidden=False)
+        return self.filter(VISIBLE)
 
     def in_force(self) -> "PatchQuerySet":
-        """What every count of patches counts: visible, current, and really a patch."""
-        return self.visible().filter(role=Role.PATCH, state=State.CURRENT)
+        return self.filter(IN_FORCE)
 
 
 class Patch(models.Model):
@@ -69,7 +71,7 @@ class Patch(models.Model):
     written = models.TextField()
     replacement = models.TextField(blank=True)
     replacement_cut = models.BooleanField(default=False)
-    details = models.JSONField(default=dict, blank=True)
+    details = JSONTextField(default=dict, editable=False)
 
     target = models.ForeignKey(Target, models.PROTECT, null=True, blank=True, related_name="patches")
     library = NameField(blank=True)

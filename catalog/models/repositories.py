@@ -37,7 +37,7 @@ class Repository(models.Model):
 
 
 class SourceFile(models.Model):
-    repository = models.ForeignKey(Repository, models.PROTECT, related_name="files")
+    repository = models.ForeignKey(Repository, models.PROTECT, related_name="files", db_index=False)
     path = NameField()
     package_path = NameField(help_text="The path without `src/`, which a commit and a wheel share.")
     source_url = models.TextField("source URL", blank=True)

@@ -9,8 +9,6 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from django.db.models import Count
-from django.db.models.fields.json import KT
 from packaging.version import Version
 
 from catalog.domain.errors import InputError
@@ -155,17 +153,11 @@ def _position(index: SymbolIndex, library: str, parameter: str, release: str | N
 
 @lru_cache(maxsize=4)
 def _uses(index: SymbolIndex, library: str, _revision: str) -> list[Use]:
-    rows = (
-        Patch.objects.in_force()
-        .filter(library=library, target__isnull=False)
-        .annotate(import_path=KT("details__import_path"))
-        .values_list("target", "import_path", "repository")
-        .annotate(Count("id"))
-        .order_by()
-    )
+    rows = Patch.objects.in_force().filter(library=library, target__isnull=False).order_by()
     patches: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for target, path, repository, count in rows:
-        patches[target, path if path and library_of(path) == library else target][repository] += count
+    for target, repository, details in rows.values_list("target", "repository", "details").iterator():
+        path = details.get("import_path")
+        patches[target, path if path and library_of(path) == library else target][repository] += 1
     return [
         Use(target, path, counts, index.history(without_key(path)))
         for (target, path), counts in sorted(patches.items())

@@ -1,6 +1,7 @@
 """What the evidence alone says of a patch and of its file, before any curator speaks."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import quote, urlencode
 
 from catalog.domain.scan import Json
@@ -16,6 +17,7 @@ UNSAID: Json = {
     "evidence": Evidence.LISTED.value,
     "state": State.CURRENT.value,
 }
+_quote = lru_cache(maxsize=64)(quote)  # a file's patches come one after another
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +45,11 @@ def _derive(entry: Entry, holders: list[Reading], file_path: str, file_url: str,
     values = dict(UNSAID)
     if listing := entry.listing:
         seen = listing[1]
-        values |= {"path": seen.path, "line": seen.line} | seen.facts
+        values.update(seen.facts, path=seen.path, line=seen.line)
         values["source_url"] = values["source_url"] or _blob_url(repository_url, "HEAD", seen.path, seen.line)
-    if not (scans := entry.scans):
-        return values
+        if len(entry.sightings) == 1:
+            return values
+    scans = entry.scans
     values |= {"replacement": None, "replacement_cut": False} | scans[0][1].facts
     values |= {"evidence": Evidence.SCANNED.value, "state": _state(entry, holders).value}
     reading, seen = next((pair for pair in scans if not pair[0].is_release), scans[0])
@@ -80,7 +83,7 @@ def could_hold(reading: Reading, package_path: str, path: str) -> bool:
 
 
 def _blob_url(repository_url: str, ref: str, path: str, line: int | None = None) -> str:
-    return f"{repository_url.rstrip('/')}/blob/{quote(ref)}/{quote(path)}" + (f"#L{line}" if line else "")
+    return f"{repository_url.rstrip('/')}/blob/{_quote(ref)}/{_quote(path)}" + (f"#L{line}" if line else "")
 
 
 def _search_url(repository: str, repository_url: str, path: str) -> str:

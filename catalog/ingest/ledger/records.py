@@ -1,5 +1,6 @@
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
@@ -18,15 +19,15 @@ class Reading:
     imports: list[Json] | None = None  # None: as stored, and not read
     position: int = 0
 
-    @property
+    @cached_property
     def key(self) -> ReadingKey:
         return self.kind, self.ref
 
-    @property
+    @cached_property
     def is_list(self) -> bool:
         return self.kind == SnapshotKind.LIST
 
-    @property
+    @cached_property
     def is_release(self) -> bool:
         return self.kind in RELEASE_KINDS
 
@@ -63,7 +64,10 @@ class Entry:
 
     @property
     def listing(self) -> tuple[Reading, Seen] | None:
-        return next((pair for pair in self.sightings.items() if pair[0].is_list), None)
+        for pair in self.sightings.items():
+            if pair[0].is_list:
+                return pair
+        return None
 
     @property
     def scans(self) -> list[tuple[Reading, Seen]]:

@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from catalog.formats import values
+from catalog.formats.document import Document
 from catalog.formats.lists import read_file
-from catalog.ingest.bulk import loading_many
 from catalog.ingest.loading import load, load_shipped
 from catalog.ingest.report import Report
 from catalog.management.base import CatalogCommand
@@ -25,7 +25,7 @@ class Command(CatalogCommand):
         )
 
     def run(self, **options: Any) -> None:
-        with loading_many(), self.console.status("Loading"):
+        with self.console.status("Loading"):
             report = _load(options["files"], options["listed_by"], dry_run=options["dry_run"])
         for remark in report.remarks:
             self.console.print(remark)
@@ -35,9 +35,14 @@ class Command(CatalogCommand):
 
 
 def _load(files: list[Path], listed_by: str | None, *, dry_run: bool) -> Report:
-    documents = [read_file(path) for path in files]
-    if listed_by:
-        registry = values.identifier(listed_by)
-        for record in (record for document in documents for record in document.architectures):
-            record["listed_by"] = [registry]
-    return load(documents, dry_run=dry_run) if documents else load_shipped(dry_run=dry_run)
+    if not files:
+        return load_shipped(dry_run=dry_run)
+    registry = values.identifier(listed_by) if listed_by else None
+    return load((_read(path, registry) for path in files), dry_run=dry_run)
+
+
+def _read(path: Path, registry: str | None) -> Document:
+    document = read_file(path)
+    for record in document.architectures if registry else ():
+        record["listed_by"] = [registry]
+    return document

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db.models import Q
 
 from catalog.domain.search import spelling_key
+from catalog.domain.vocabulary import KNOWN_REGISTRIES
 from catalog.models import Architecture, Family, Patch, Registry, Repository, SourceFile, Target
 from catalog.queries.filters.base import NONE
 from catalog.queries.symbols import current_index
@@ -28,7 +29,7 @@ def family(value: str) -> Iterable[str]:
 
 
 def registry(value: str) -> Iterable[str]:
-    known = {NONE, "vllm", "tensorrt-llm", *Registry.objects.values_list("name", flat=True)}
+    known = {NONE, *KNOWN_REGISTRIES, *Registry.objects.values_list("name", flat=True)}
     return known & {value, value.lower()}
 
 
