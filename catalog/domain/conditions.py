@@ -1,10 +1,9 @@
 """What must hold for a line to run, as data that can be evaluated for any release."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from enum import StrEnum
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol
 
 from packaging.version import InvalidVersion, Version
 
@@ -37,6 +36,9 @@ class Kind(StrEnum):
     UNKNOWN = "unknown"
 
 
+_COMPOUND = frozenset({Kind.NOT, Kind.ALL, Kind.ANY})
+
+
 class Handler(StrEnum):
     FALLBACK = "fallback"
     SWALLOW = "swallow"
@@ -55,8 +57,9 @@ class Environment(Protocol):
     def has_family(self, family: str) -> bool | None: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Condition:
+class Condition(NamedTuple):
+    """A tuple, because a scan compares and hashes millions of them."""
+
     kind: Kind
     name: str = ""
     op: str = ""
@@ -94,12 +97,9 @@ class Condition:
         """Whether this is a `try` whose handler would catch that built-in error."""
         return self.kind is Kind.TRY and any(base.__name__ in self.names for base in error.__mro__)
 
-    def leaves(self) -> Iterator["Condition"]:
+    def leaves(self) -> list["Condition"]:
         """The simple conditions that this one is made of."""
-        if self.kind not in (Kind.NOT, Kind.ALL, Kind.ANY):
-            yield self
-        for term in self.terms:
-            yield from term.leaves()
+        return [leaf for term in self.terms for leaf in term.leaves()] if self.kind in _COMPOUND else [self]
 
     @property
     def text(self) -> str:
@@ -139,7 +139,7 @@ class Condition:
         return {key: value for key, value in found.items() if value}
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
+    def from_json(cls, data: dict[str, Any]) -> "Condition":
         return cls(
             Kind(data["kind"]),
             data.get("name", ""),
@@ -225,8 +225,9 @@ def _combine(kind: Kind, conditions: Iterable[Condition], decisive: Condition) -
                 terms.append(term)
     if len(terms) == 1:
         return terms[0]
-    if any((term.kind is Kind.NOT or term.op) and negate(term) in terms for term in terms):
-        return decisive
+    for term in terms:
+        if (term.op or term.kind is Kind.NOT) and negate(term) in terms:
+            return decisive
     return Condition(kind, terms=tuple(terms))
 
 

@@ -1,7 +1,5 @@
 """The conditions under which a project calls one of its functions or imports one of its modules."""
 
-from dataclasses import replace
-
 from catalog.domain.conditions import Condition, Kind
 from catalog.scanner import limits
 from catalog.scanner.evaluation.machine import Machine
@@ -61,11 +59,13 @@ class Callers:
 def as_outer(conditions: When, inner: When) -> When:
     """Mark the conditions that come from further out. Vague ones tell a reader nothing at that distance."""
     kept = [each for each in conditions if each not in inner and _is_clear(each)]
-    return tuple(replace(each, outer=True) for each in kept)
+    return tuple(each._replace(outer=True) for each in kept)
 
 
 def _is_clear(condition: Condition) -> bool:
     kinds = [leaf.kind for leaf in condition.leaves()]
+    if any(leaf.name == "__name__" for leaf in condition.leaves()):
+        return False  # one script's call says nothing of a user's
     is_nested = any(term.kind in (Kind.ALL, Kind.ANY) for term in condition.terms)
     return Kind.UNKNOWN not in kinds and not (Kind.OPTION in kinds and (is_nested or len(kinds) > 4))
 

@@ -119,4 +119,4 @@ class Call:
 
     @property
     def everything(self) -> list[Value]:
-        return [*self.arguments, *self.keywords.values()]
+        return [*self.arguments, *self.keywords.values()] if self.keywords else self.arguments

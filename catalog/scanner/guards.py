@@ -1,6 +1,7 @@
 """Keeping lists of conditions short and true."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from packaging.version import Version
 
@@ -45,16 +46,19 @@ def is_impossible(guards: Sequence[Condition]) -> bool:
     return any((guard.kind is Kind.NOT or guard.op) and negate(guard) in present for guard in present)
 
 
+@lru_cache(maxsize=4096)
 def concerns_release(condition: Condition) -> bool:
     return any(leaf.kind in _ABOUT_RELEASES for leaf in condition.leaves())
 
 
 def bounded(condition: Condition) -> Condition:
     """Give up on the alternatives that have grown too long to read."""
+    if not condition.terms:
+        return condition
     terms = [
         term if _size(term) <= limits.CONDITION_LEAVES else _vague(term) for term in conjuncts(condition)
     ]
-    return all_of(terms[: 2 * limits.CONDITION_LEAVES]) if condition.terms else condition
+    return all_of(terms[: 2 * limits.CONDITION_LEAVES])
 
 
 def either(alternatives: Iterable[When]) -> When:
@@ -111,6 +115,7 @@ def _implies(one: Condition, other: Condition) -> bool:
     return False
 
 
+@lru_cache(maxsize=4096)
 def _spoken(condition: Condition) -> Condition:
     if (
         condition == SILENT
@@ -142,7 +147,7 @@ def _shared_try(alternatives: list[When], shared: When) -> When:
 
 
 def _size(condition: Condition) -> int:
-    return sum(1 for _ in condition.leaves())
+    return len(condition.leaves())
 
 
 def _vague(condition: Condition) -> Condition:

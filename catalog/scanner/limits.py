@@ -14,8 +14,9 @@ TEXT_LENGTH = 2000
 NAME_LENGTH = 300
 CONDITION_LEAVES = 12
 WRITES_PER_FUNCTION = 10_000
-# Syntax trees take about 30 times the space of their source. Past this, they are built on demand.
+# Syntax trees take about 30 times the space of their source. Past this, long functions are parsed on demand.
 KEPT_SOURCE_BYTES = 8 * 1024**2
+SCANS_AT_ONCE = 4
 CACHED_SCANS = 500
 
 

@@ -2,42 +2,14 @@
 
 import ast
 import sys
-import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-Def = ast.FunctionDef | ast.AsyncFunctionDef
+from catalog.scanner.syntax import Def, code_lines, root_name, statements_in, top_level
 
 _SEPARATORS = bytes(
     code if chr(code).isalnum() or code == ord("_") or code > 127 else 32 for code in range(256)
 )
-_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
-_COMPOUND = (
-    ast.If,
-    ast.For,
-    ast.AsyncFor,
-    ast.While,
-    ast.With,
-    ast.AsyncWith,
-    ast.Try,
-    ast.TryStar,
-    ast.Match,
-)
-_NESTING = frozenset({*_COMPOUND, ast.ExceptHandler, ast.match_case})
-_DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
-_BLOCKS_OF = {
-    kind: [block for block in _BLOCKS if block in vars(kind)["_fields"]] for kind in _NESTING | _DEFINITIONS
-}
-_NOTED = _DEFINITIONS | {
-    ast.Assign,
-    ast.Delete,
-    ast.AugAssign,
-    ast.AnnAssign,
-    ast.Import,
-    ast.ImportFrom,
-    ast.Global,
-}
 
 
 class Place(NamedTuple):
@@ -47,12 +19,7 @@ class Place(NamedTuple):
     line: int = 0
 
 
-class Unparsable(Exception):
-    """The message is the reason that the user sees."""
-
-
-@dataclass(frozen=True, slots=True)
-class Import:
+class Import(NamedTuple):
     """`from module import name`, where `level` counts leading dots; or `import module`, with no name."""
 
     module: str
@@ -107,30 +74,16 @@ class Outline:
         return [self.top, *self.functions]
 
 
-def parse(text: str) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except SyntaxError as error:
-        where = f" at line {error.lineno}" if error.lineno else ""
-        python = "Python {}.{}".format(*sys.version_info)
-        raise Unparsable(f"syntax error{where}, as {python} reads it") from None
-    except (RecursionError, MemoryError):
-        raise Unparsable("nested too deeply to parse") from None
-    except ValueError:
-        raise Unparsable("not text") from None
-
-
 def words_in(lines: list[str]) -> tuple[str, ...]:
     spaced = " ".join(lines).encode(errors="replace").translate(_SEPARATORS).decode()
     return tuple(map(sys.intern, set(spaced.split())))
 
 
 def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
-    lines = text.split("\n")
+    lines = code_lines(text)
     outline = Outline(Unit(Place(path)))
     rest = list(lines)
-    for node, owner, on_load in _top_level(tree.body):
+    for node, owner, on_load in top_level(tree.body):
         _note(outline, outline.top, node, on_load)
         if isinstance(node, Def):
             unit = _function(outline, node, owner, lines)
@@ -163,42 +116,8 @@ def _function(outline: Outline, node: Def, owner: str, lines: list[str]) -> Unit
         each.arg for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
     )
     for statement in statements_in(node.body):
-        if type(statement) in _NOTED:
-            _note(outline, unit, statement, on_load=False)
+        _note(outline, unit, statement, on_load=False)
     return unit
-
-
-def statements_in(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Every statement at any depth, in no particular order."""
-    pending = list(body)
-    while pending:
-        node = pending.pop()
-        yield node
-        for block in _BLOCKS_OF.get(type(node), ()):
-            pending += getattr(node, block)
-
-
-def root_name(node: ast.expr | None) -> str:
-    """`a` for `a.b[c]().d`."""
-    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return node.id if isinstance(node, ast.Name) else ""
-
-
-def _top_level(body: list[ast.stmt]) -> Iterator[tuple[ast.stmt, str, bool]]:
-    """The statements outside functions, in order, each with its class and whether loading runs it."""
-    pending = [(node, "", True) for node in reversed(body)]
-    while pending:
-        node, owner, on_load = pending.pop()
-        yield node, owner, on_load
-        if isinstance(node, ast.ClassDef):
-            pending += [(inner, node.name, on_load) for inner in reversed(node.body)]
-        elif type(node) in _NESTING:
-            test = node.test if isinstance(node, ast.If) else None
-            for_checkers = "TYPE_CHECKING" in (getattr(test, "id", ""), getattr(test, "attr", ""))
-            for block in reversed(_BLOCKS):
-                runs = on_load and not (for_checkers and block == "body")
-                pending += [(inner, owner, runs) for inner in reversed(getattr(node, block, ()))]
 
 
 def _is_factory(node: Def) -> bool:
@@ -210,24 +129,25 @@ def _is_factory(node: Def) -> bool:
 
 
 def _note(outline: Outline, unit: Unit, node: ast.stmt, on_load: bool) -> None:
-    if isinstance(node, ast.Assign):
-        if len(node.targets) > 1 or not isinstance(node.targets[0], ast.Name):
+    # Every statement of the project passes here, and `type` is faster than `isinstance`.
+    if type(node) is ast.Assign:
+        if len(node.targets) > 1 or type(node.targets[0]) is not ast.Name:
             _note_stores(unit, node.targets, node.value)
-    elif isinstance(node, ast.Delete):
-        _note_stores(unit, node.targets, None)
-    elif isinstance(node, ast.AugAssign | ast.AnnAssign):
-        _note_stores(unit, [node.target], node.value)
-    elif isinstance(node, Def | ast.ClassDef):
-        unit.defines.add(node.name)
-    elif isinstance(node, ast.Import):
-        for alias in node.names:
-            unit.imports.append(Import(alias.name, "", 0, alias.asname or alias.name.split(".")[0], on_load))
-    elif isinstance(node, ast.ImportFrom):
+    elif type(node) is ast.ImportFrom:
         for alias in node.names:
             unit.imports.append(
                 Import(node.module or "", alias.name, node.level, alias.asname or alias.name, on_load)
             )
-    elif isinstance(node, ast.Global):
+    elif type(node) is ast.Import:
+        for alias in node.names:
+            unit.imports.append(Import(alias.name, "", 0, alias.asname or alias.name.split(".")[0], on_load))
+    elif type(node) is ast.FunctionDef or type(node) is ast.ClassDef or type(node) is ast.AsyncFunctionDef:
+        unit.defines.add(node.name)
+    elif type(node) is ast.AugAssign or type(node) is ast.AnnAssign:
+        _note_stores(unit, [node.target], node.value)
+    elif type(node) is ast.Delete:
+        _note_stores(unit, node.targets, None)
+    elif type(node) is ast.Global:
         outline.rebound.update(node.names)
 
 

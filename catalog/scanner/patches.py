@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from catalog.domain.conditions import Kind
 from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import Role, Scope
 from catalog.resolve.components import component_of
 from catalog.resolve.targets import ResolvedTarget
 from catalog.scanner import limits
+from catalog.scanner.aims import with_aims
 from catalog.scanner.callers import Callers, as_outer
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.evaluation.names import key_name
@@ -19,7 +19,7 @@ from catalog.scanner.outline import Place
 from catalog.scanner.project import Project
 from catalog.scanner.replacements import Replacement, describe
 from catalog.scanner.roles import role_of
-from catalog.scanner.spelling import is_name_like, spell, spell_value
+from catalog.scanner.spelling import is_dotted, is_name_like, spell, spell_value
 from catalog.scanner.values import Ref, Unknown, When, is_given, options, text_of
 from catalog.scanner.writes import Store, Write
 
@@ -49,9 +49,8 @@ def collect_patches(machine: Machine, callers: Callers, own_words: Collection[st
         if not _is_mechanism(group[0], by_file[group[0].write.site.path, group[0].subject])
         for patch in _patches(group, callers)
     ]
-    return sorted(
-        _with_aims(found), key=lambda each: (each.path, each.line, each.target or "", each.written, each.role)
-    )
+    aimed = with_aims(found, machine.facts.imports)
+    return sorted(aimed, key=lambda each: (each.path, each.line, each.target or "", each.written, each.role))
 
 
 def _sightings(machine: Machine, own_words: Collection[str]) -> list[Sighting]:
@@ -202,11 +201,14 @@ def _written(write: Write, is_resolved: bool) -> str:
     store = write.store
     if store.written:
         return store.written
-    owner = spell(store.owner_node)
-    if isinstance(store.owner, Ref) and (
-        store.owner_node is None or write.site != write.statement or write.distance
-    ):
+    owner = spell(store.owner_node).removesuffix("" if store.is_item else ".__dict__")
+    is_passed = write.site != write.statement
+    if isinstance(store.owner, Ref) and (store.owner_node is None or is_passed or write.distance):
         owner = store.owner.spelled or store.owner.dotted
+    elif (
+        isinstance(store.owner, Unknown) and is_passed and not write.is_tabled and is_dotted(store.owner.name)
+    ):
+        owner = store.owner.name
     name = key_name(store.key)
     if store.idiom == "module":
         return f'sys.modules["{owner}.{name}"]'.replace('".', '"')
@@ -250,22 +252,3 @@ def _ends(restore: Write, patch: Write) -> bool:
         return False
     is_certain = all(guard in patch.inner for guard in tidy(restore.inner))
     return restore.cleaning_up or (is_certain and restore.site != patch.site)
-
-
-def _with_aims(patches: list[ScannedPatch]) -> Iterator[ScannedPatch]:
-    """A patch on torch is aimed at the one family that the code around it concerns."""
-    families: dict[tuple[str, str | None], set[str]] = defaultdict(set)
-    for patch in patches:
-        if patch.family and patch.function and patch.library == "transformers":
-            families[patch.path, patch.function].add(patch.family)
-    for patch in patches:
-        if patch.library == "torch" and patch.family is None:
-            tested = [
-                each.names for each in patch.conditions if each.kind is Kind.FAMILY and len(each.names) == 1
-            ]
-            is_borrowed = (patch.import_path or "").startswith("transformers.")
-            aims = (
-                set(tested[-1]) if tested else families[patch.path, patch.function] if is_borrowed else set()
-            )
-            patch = replace(patch, family=min(aims)) if len(aims) == 1 else patch
-        yield patch

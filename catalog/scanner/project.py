@@ -8,7 +8,8 @@ from posixpath import dirname
 
 from catalog.domain.scan import Skipped
 from catalog.scanner import limits
-from catalog.scanner.outline import Import, Outline, Place, Unit, Unparsable, outline_of, parse
+from catalog.scanner.outline import Import, Outline, Place, Unit, outline_of
+from catalog.scanner.syntax import Def, Unparsable, code_lines, parse, parse_body, shed_bodies
 from catalog.sources.decoding import decode_source
 from catalog.sources.layout import PACKAGE_ROOTS
 from catalog.sources.source import File
@@ -26,8 +27,8 @@ class Project:
         self.skipped: set[Skipped] = set()
         self._libraries = libraries
         self._trees: dict[str, ast.Module] = {}
-        self._kept = 0
-        self.lines = lru_cache(maxsize=16)(self._lines)
+        self._read = 0
+        self.lines = lru_cache(maxsize=256)(self._lines)
         self.files_loading = cache(self._files_loading)
         self._found: dict[tuple[str, int, str], str | None] = {}
         self._files = {stem_of(path): path for path in sorted(paths, key=lambda path: path.endswith(_INIT))}
@@ -49,19 +50,18 @@ class Project:
             return
         self.texts[file.path] = text
         self.outlines[file.path] = outline_of(file.path, tree, text)
-        if not self.is_large:
-            self._kept += len(text)
-            self._trees[file.path] = tree
-
-    @property
-    def is_large(self) -> bool:
-        return self._kept >= limits.KEPT_SOURCE_BYTES
-
-    def close(self) -> None:
-        vars(self).clear()
+        self._trees[file.path] = tree
+        self._read += len(text)
+        if self._read > limits.KEPT_SOURCE_BYTES:
+            shed_bodies(tree)
 
     def take_tree(self, path: str) -> ast.Module:
-        return self._trees.pop(path, None) or parse(self.texts[path])
+        return self._trees.pop(path)
+
+    def body_of(self, function: Def, path: str) -> list[ast.stmt]:
+        if not function.body:
+            function.body = parse_body(function, self.texts[path])
+        return function.body
 
     def file_of(self, stem: str) -> str | None:
         """None for a folder without `__init__.py`, and for a file that could not be read."""
@@ -113,7 +113,7 @@ class Project:
         return list(filter(None, map(self.file_of, _lineage(stem))))
 
     def _lines(self, path: str) -> list[str]:
-        return self.texts[path].split("\n")
+        return code_lines(self.texts[path])
 
     def unit_at(self, place: Place) -> Unit | None:
         return self._units.get(place)

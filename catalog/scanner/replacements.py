@@ -24,7 +24,7 @@ def describe(value: Value | None) -> Replacement:
             return _function(value)
         case Class():
             initialiser = next(
-                (each.names["__init__"] for each in value.lineage() if "__init__" in each.names), None
+                (each.names["__init__"] for each in value.lineage if "__init__" in each.names), None
             )
             parameters = _function(initialiser).parameters if isinstance(initialiser, Function) else None
             place = Place(value.path, value.node.lineno)

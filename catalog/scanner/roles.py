@@ -24,6 +24,7 @@ from catalog.scanner.writes import Store, Write
 _BACKUP = re.compile(
     r"(^|_)(orig|origin|original|originals|old|prev|previous|saved|backup|unpatched|stock)(_|$)", re.I
 )
+_KEPT_AS = re.compile(r"_*(?:orig|original|old|saved|unpatched)_(\w+)")
 _MARK = re.compile(
     r"(^|_)(patched|patch|applied|installed|wrapped|hooked|fixed|done|marker|sentinel)(_|$)", re.I
 )
@@ -73,6 +74,8 @@ def _is_bookkeeping(
     is_code = any(isinstance(each, Function | Class) for each in values)
     is_flag = bool(values) and all(isinstance(each, Const) for each in values)
     words = name.replace("\0", "_")
+    if exists is False and _is_beside_original(store.owner, name, knowledge):
+        return True
     if not is_code and (_BACKUP.search(words) or (_MARK.search(words) and (is_flag or name.startswith("_")))):
         return True
     if isinstance(store.owner, Ref) and text_of(store.key) is None and not store.is_item:
@@ -88,6 +91,12 @@ def _is_bookkeeping(
     return is_signed or (
         exists is False and is_flag and any(isinstance(getattr(each, "value", ""), bool) for each in values)
     )
+
+
+def _is_beside_original(owner: Value, name: str, knowledge: Knowledge) -> bool:
+    """`_old_forward` beside `forward` is a backup, even where the original is wrapped or compiled first."""
+    kept = _KEPT_AS.fullmatch(name)
+    return bool(kept and isinstance(owner, Ref) and knowledge.symbol(f"{owner.dotted}.{kept[1]}").exists)
 
 
 def _is_original(store: Store, name: str, value: Value, knowledge: Knowledge) -> bool:

@@ -5,10 +5,10 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from catalog.domain.scan import Scan, SourceInfo, SourceKind
+from catalog.domain.scan import Scan, Skipped, SourceInfo, SourceKind
 from catalog.domain.vocabulary import MODEL_LIBRARIES
 from catalog.scanner import cache as scan_cache
 from catalog.scanner import limits
@@ -19,7 +19,7 @@ from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.patches import collect_patches
 from catalog.scanner.project import Project
 from catalog.sources.layout import PACKAGE_ROOTS, is_test
-from catalog.sources.source import Source, within_total
+from catalog.sources.source import File, Source, within_total
 from catalog.upstream.index import SymbolIndex
 
 Progress = Callable[[int, int], object]
@@ -35,7 +35,52 @@ def scan_source(
     progress: Progress | None = None,
     include_tests: bool = False,
 ) -> Scan:
-    """Read a source. With `cache`, a folder, an unchanged source is read only once."""
+    """Scan a source in this process. With `cache`, a folder, an unchanged source is read only once."""
+    work = take_in(source, index, libraries=libraries, cache=cache, include_tests=include_tests)
+    return work if isinstance(work, Scan) else work.run(progress or (lambda done, total: None))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PendingScan:
+    """A source's files, in memory, and all else that scanning them takes."""
+
+    info: SourceInfo
+    files: list[File | Skipped]
+    knowledge: Knowledge
+    cache_entry: Path | None
+
+    @property
+    def size(self) -> int:
+        return sum(len(file.data) for file in self.files if isinstance(file, File))
+
+    def run(self, progress: Progress) -> Scan:
+        with _room_to_work():
+            scan = _collect(self._evaluate(progress), self.info)
+        if self.cache_entry is not None:
+            scan_cache.write(self.cache_entry, scan)
+        return scan
+
+    def _evaluate(self, progress: Progress) -> Machine:
+        paths = [file.path for file in self.files]
+        project = Project(paths, self.knowledge.libraries)
+        for done, file in enumerate(self.files, 1):
+            project.add(file)
+            progress(done, 2 * len(paths))
+        machine = Machine(project, self.knowledge)
+        for path in project.outlines:
+            machine.prepare(path)
+        for done, path in enumerate(paths, len(paths) + 1):
+            if path in project.outlines:
+                machine.explore(path)
+            progress(done, 2 * len(paths))
+        machine.follow_helpers()
+        return machine
+
+
+def take_in(
+    source: Source, index: SymbolIndex, *, libraries: Collection[str], cache: Path | None, include_tests: bool
+) -> Scan | PendingScan:
+    """The cached scan, or else what is needed to make it after the source is closed."""
     with_tests = include_tests or source.info.kind is SourceKind.FILE
     paths = [
         path for path in source.tree.paths() if path.endswith(".py") and (with_tests or not is_test(path))
@@ -50,38 +95,15 @@ def scan_source(
         )
         if (known := scan_cache.read(entry)) is not None:
             return known
-    with _room_to_work():
-        scan = _scan(
-            source,
-            info,
-            paths,
-            Knowledge(index, libraries, _own_packages(paths)),
-            progress or (lambda done, total: None),
-        )
-    if entry is not None:
-        scan_cache.write(entry, scan)
-    return scan
+    files = list(within_total(source.tree.read(paths)))
+    return PendingScan(info, files, Knowledge(index, libraries, _own_packages(paths)), entry)
 
 
-def _scan(
-    source: Source, info: SourceInfo, paths: list[str], knowledge: Knowledge, progress: Progress
-) -> Scan:
-    project = Project(paths, knowledge.libraries)
-    for done, file in enumerate(within_total(source.tree.read(paths)), 1):
-        project.add(file)
-        progress(min(done, len(paths)), 2 * len(paths))
-    machine = Machine(project, knowledge)
-    for path in project.outlines:
-        machine.prepare(path)
-    for done, path in enumerate(paths, len(paths) + 1):
-        if path in project.outlines:
-            machine.explore(path)
-        progress(done, 2 * len(paths))
+def _collect(machine: Machine, info: SourceInfo) -> Scan:
     callers = Callers(machine)
     patches = collect_patches(machine, callers, _own_words(info))
     imports = collect_imports(machine, callers, patches)
-    skipped, unread = sorted(project.skipped), sorted(machine.facts.unread)
-    machine.close()
+    skipped, unread = sorted(machine.project.skipped), sorted(machine.facts.unread)
     return Scan(info, tuple(patches), tuple(imports), tuple(skipped), tuple(unread))
 
 

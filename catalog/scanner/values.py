@@ -2,16 +2,18 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from catalog.domain.conditions import Condition, Kind
 from catalog.domain.scan import Binding
 from catalog.scanner import limits
-from catalog.scanner.outline import Def, Place
+from catalog.scanner.outline import Place
+from catalog.scanner.syntax import Def
 
 When = tuple[Condition, ...]
 # A function, and the name of one of its parameters.
@@ -158,14 +160,22 @@ class Class(Value):
     names: dict[str, Value] = field(default_factory=dict)
     assigned: dict[str, Value] = field(default_factory=dict)
     """What its methods have stored on `self`."""
-
     heirs: list["Class"] = field(default_factory=list)
+    lineage: list["Class"] = field(init=False)
+    """Itself, then those of its ancestors that the project defines."""
+    fields: list[str] = field(init=False)
+    """The annotated names, which a dataclass takes as arguments."""
 
-    def lineage(self) -> list["Class"]:
-        found = [self]
+    def __post_init__(self) -> None:
+        self.lineage = found = [self]
         for each in found:
             found += [base for base in each.bases if isinstance(base, Class) and base not in found]
-        return found
+        self.fields = [
+            node.target.id
+            for each in reversed(found)
+            for node in each.node.body
+            if type(node) is ast.AnnAssign and type(node.target) is ast.Name
+        ]
 
 
 @dataclass(slots=True, eq=False)
@@ -214,6 +224,16 @@ class Choice(Value):
     options: list[tuple[When, Value]]
 
 
+# What makes two alternatives the same. Tables, classes and objects are only ever themselves.
+_IDENTITIES: dict[type, Callable[[Any], object]] = {
+    Const: lambda value: (Const, value.value),
+    Text: lambda value: (Text, value.pattern),
+    Ref: attrgetter("dotted"),
+    Function: attrgetter("node", "binding"),
+    Test: attrgetter("condition"),
+    Module: repr,
+    Release: repr,
+}
 UNKNOWN = Unknown()
 NONE = Const(None)
 
@@ -226,10 +246,10 @@ def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
     found: dict[object, tuple[When, Value]] = {}
     vague: list[tuple[When, Unknown]] = []
     for when, value in islice(_flattened(candidates), 4 * limits.ALTERNATIVES):
-        if isinstance(value, Unknown):
+        if type(value) is Unknown:
             vague.append((when, value))
             continue
-        identity = _identity(value)
+        identity = _IDENTITIES.get(type(value), id)(value)
         if identity in found and not _must_stay_apart(len(found), value, when):
             found[identity] = (
                 tuple(each for each in found[identity][0] if each in when),
@@ -261,23 +281,6 @@ def is_data(values: Iterable[Value | None]) -> bool:
         isinstance(part, Ref | Function | Class | Module) or _DOTTED.fullmatch(text_of(part) or "")
         for part in parts
     )
-
-
-def _identity(value: Value) -> object:
-    match value:
-        case Const():
-            return Const, value.value
-        case Ref():
-            return value.dotted
-        case Text():
-            return Text, value.pattern
-        case Function():
-            return value.node, value.binding
-        case Test():
-            return value.condition
-        case Module() | Release():
-            return repr(value)
-    return id(value)
 
 
 def _must_stay_apart(count: int, value: Value, when: When) -> bool:
@@ -317,18 +320,18 @@ def is_given(value: Value | None) -> bool:
     return bool(origins(value))
 
 
-def contents(value: Value, depth: int = 3) -> Iterator[Value]:
+def contents(value: Value, depth: int = 3) -> Iterable[Value]:
     """The value, or the simple values inside it."""
-    inner: Iterable[Value | None]
-    if isinstance(value, Choice):
-        inner = (option for _, option in value.options[:40])
-    elif isinstance(value, Table):
-        inner = (part for entry in value.entries[:40] for part in (entry.key, entry.value))
-    elif isinstance(value, Instance) and not value.generic:
-        inner = value.names.values()
-    else:
-        yield value
-        return
-    for part in inner if depth else ():
+    if type(value) is Choice:
+        return _within((option for _, option in value.options[:40]), depth)
+    if type(value) is Table:
+        return _within((part for entry in value.entries[:40] for part in (entry.key, entry.value)), depth)
+    if type(value) is Instance and not value.generic:
+        return _within(value.names.values(), depth)
+    return (value,)
+
+
+def _within(parts: Iterable[Value | None], depth: int) -> Iterator[Value]:
+    for part in parts if depth else ():
         if part is not None:
             yield from contents(part, depth - 1)

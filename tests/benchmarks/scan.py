@@ -1,46 +1,58 @@
-"""Time scans of several projects on all cores, then rescans, and optionally semgrep on the same files.
+"""Time one `scan` command on several projects, then a rescan, and optionally semgrep on the same files.
 
 python -m tests.benchmarks.scan SOURCE... [--semgrep PROGRAM --rules FILE]
 """
 
 import argparse
+import json
 import os
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from catalog import locations
-from catalog.scanner.scan import scan_source
+from catalog.scanner import limits
+from catalog.scanner.parallel import cores
 from catalog.sources.layout import is_test
 from catalog.sources.opening import open_source
 from catalog.sources.source import File
-from catalog.upstream.store import open_index
 
-CORES = len(os.sched_getaffinity(0))
-# One spare worker keeps every core busy while the last large project finishes.
-WORKERS = CORES + 1
+MANAGE = Path(__file__).parents[2] / "manage.py"
 
 
-def scan(home: Path, text: str) -> int:
-    with open_source(text, locations.wheel_cache()) as source:
-        return len(
-            scan_source(source, open_index(home, locations.SHIPPED_INDEX), cache=home / "scans").patches
-        )
+class Timing(NamedTuple):
+    wall: float
+    cpu: float
+    output: bytes
 
 
-def timed_scans(home: Path, sources: list[str]) -> tuple[float, int]:
-    start = time.perf_counter()
-    with ProcessPoolExecutor(WORKERS) as pool:
-        found = sum(pool.map(partial(scan, home), sources))
-    return time.perf_counter() - start, found
+def timed(command, env=None) -> Timing:
+    cpu, start = children_cpu(), time.perf_counter()
+    done = subprocess.run(command, check=True, capture_output=True, env=env)
+    return Timing(time.perf_counter() - start, children_cpu() - cpu, done.stdout)
 
 
-def timed_semgrep(program: str, rules: Path, sources: list[str], folder: Path) -> float:
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def scan_twice(sources: list[str]) -> tuple[Timing, Timing]:
+    """In a home that has its database and index, and no cached scan of these sources."""
+    with tempfile.TemporaryDirectory() as home:
+        # An installed package has its bytecode.
+        env = os.environ | {"PATCHATLAS_HOME": home, "PYTHONDONTWRITEBYTECODE": ""}
+        command = [sys.executable, MANAGE, "scan", "--json"]
+        timed([*command, MANAGE], env)
+        return timed([*command, *sources], env), timed([*command, *sources], env)
+
+
+def write_files(sources: list[str], folder: Path) -> None:
     """semgrep needs files on disk. It gets those that a scan reads, and writing them is not timed."""
     for number, text in enumerate(sources):
         with open_source(text, locations.wheel_cache()) as source:
@@ -50,15 +62,20 @@ def timed_semgrep(program: str, rules: Path, sources: list[str], folder: Path) -
                     copy = folder / str(number) / file.path
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     copy.write_bytes(file.data)
-    options = ["--metrics=off", "--disable-version-check", "--no-git-ignore", "--quiet", f"--jobs={CORES}"]
-    start = time.perf_counter()
-    subprocess.run([program, "scan", *options, "--config", rules, folder], check=True, capture_output=True)
-    return time.perf_counter() - start
 
 
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def semgrep_rounds(program: str, rules: Path, sources: list[str], rounds: int) -> list[Timing]:
+    options = ["--metrics=off", "--disable-version-check", "--no-git-ignore", "--quiet", f"--jobs={cores()}"]
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(sources, Path(folder))
+        return [timed([program, "scan", *options, "--config", rules, folder]) for _ in range(rounds)]
+
+
+def report(label: str, timings: list[Timing]) -> float:
+    wall, cpu = (statistics.median(each[column] for each in timings) for column in (0, 1))
+    rounds = ", ".join(f"{each.wall:.2f}" for each in timings)
+    print(f"{label}: {wall:.2f} s, {cpu:.1f} CPU s (the medians of {rounds})")
+    return wall
 
 
 def main() -> int:
@@ -66,24 +83,24 @@ def main() -> int:
     parser.add_argument("sources", nargs="+")
     parser.add_argument("--semgrep", metavar="PROGRAM")
     parser.add_argument("--rules", type=Path)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder)
-        open_index(home, locations.SHIPPED_INDEX)
-        first, found = timed_scans(home, options.sources)
-        usage, cpu = resource.getrusage(resource.RUSAGE_CHILDREN), children_cpu()
-        again, _ = timed_scans(home, options.sources)
-        megabytes = WORKERS * usage.ru_maxrss // 1024
-        print(f"scan: {first:.1f} s on {CORES} cores, {cpu:.1f} CPU s, {found} records")
-        print(f"memory: at most {megabytes} MB (the largest worker's peak, times {WORKERS})")
-        print(f"rescan: {again:.2f} s, {first / again:.0f} times faster")
-        holds = megabytes < 1024 and first / again >= 10
-        if options.semgrep and options.rules:
-            before = children_cpu()
-            rival = timed_semgrep(options.semgrep, options.rules, options.sources, home / "files")
-            cpu = children_cpu() - before
-            print(f"semgrep: {rival:.1f} s, {cpu:.1f} CPU s, {rival / first:.1f} times as long")
-            holds &= rival / first >= 3
+    scans, rescans = zip(*(scan_twice(options.sources) for _ in range(options.rounds)), strict=True)
+    assert len({each.output for each in scans + rescans}) == 1, "the rounds gave different results"
+    processes = min(cores(), limits.SCANS_AT_ONCE) + 1
+    megabytes = processes * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
+    records = sum(len(json.loads(line)["patches"]) for line in scans[0].output.splitlines())
+    print(f"{records} records on {cores()} cores")
+    print(f"memory: at most {megabytes} MB, which is {processes} times the largest process")
+    first, again = report("scan", scans), report("rescan", rescans)
+    print(f"The rescan is {first / again:.1f} times faster.")
+    holds = megabytes < 1024 and first / again >= 10
+    if options.semgrep and options.rules:
+        rival = report(
+            "semgrep", semgrep_rounds(options.semgrep, options.rules, options.sources, options.rounds)
+        )
+        print(f"The scan is {rival / first:.1f} times faster than semgrep.")
+        holds &= rival / first >= 3
     return 0 if holds else 1
 
 

@@ -73,3 +73,24 @@ def test_bad_input_is_one_message_and_status_2(tmp_path):
     with pytest.raises(CommandError, match="does not exist") as error:
         scan(str(tmp_path / "nothing"))
     assert error.value.returncode == 2
+
+
+def test_several_sources_give_a_line_of_json_each_in_their_order(project):
+    sources = [f"{project}/fix.py", project, f"{project}/broken.py"]
+    alone = scan(sources[1], "--json")
+    lines = scan(*sources, "--json").splitlines()
+    assert lines[1] == alone.strip()
+    counts = [(len(each["patches"]), len(each["skipped"])) for each in map(json.loads, lines)]
+    assert counts == [(2, 0), (2, 1), (0, 1)]
+
+
+def test_several_tables_are_headed_by_their_sources(project):
+    lines = scan(project, f"{project}/fix.py").splitlines()
+    assert [line for line in lines if line.startswith("==")] == [f"== {project}", f"== {project}/fix.py"]
+
+
+@pytest.mark.parametrize("option", ["--save", "--commit"])
+def test_an_option_for_one_source_is_refused_with_several(project, option):
+    with pytest.raises(CommandError, match=f"{option} goes with one source") as raised:
+        scan(project, project, option, "acme/fast")
+    assert raised.value.returncode == 2

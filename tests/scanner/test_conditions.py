@@ -158,3 +158,28 @@ def test_a_probe_of_the_target_is_kept_where_its_test_is_vague(scan):
 def test_a_top_level_import_under_any_test_is_conditional(scan):
     result = scan("if isinstance(backend, Old):\n    from transformers import Cache")
     assert texts(result.imports[-1]) == ["another test"]
+
+
+def test_the_version_of_any_distribution_is_a_condition(scan):
+    code = """
+    import importlib.metadata
+    from packaging.version import parse
+    HUB = "N/A"
+    if importlib.util.find_spec("hub"):
+        HUB = importlib.metadata.version("hub")
+    def is_hub(operation, wanted):
+        return compare(parse(HUB), operation, wanted)
+    if not is_hub(">=", "1.2"):
+        LlamaMLP.forward = fast
+    """
+    assert texts(scan(code).patches[0]) == ["hub < 1.2"]
+
+
+def test_a_script_s_call_is_no_condition_of_the_function(scan):
+    code = """
+    def fix():
+        LlamaMLP.forward = fast
+    if __name__ == "__main__":
+        fix()
+    """
+    assert texts(scan(code).patches[0]) == []

@@ -207,3 +207,13 @@ def test_a_class_attribute_that_a_foreign_base_overwrites_is_no_owner(found):
             config = transformers.LlamaConfig
     """
     assert found(code) == []
+
+
+def test_a_helper_s_write_to_an_object_is_written_as_its_caller_has_it(found):
+    code = """
+    def bind(module, name, method):
+        module.__dict__[name] = method.__get__(module)
+    def fix(net):
+        bind(net.head, "forward", fast)
+    """
+    assert found(code) == ["5 ?net.head.forward instance"]

@@ -75,3 +75,13 @@ def test_a_plain_patch_is_neither_undone_nor_reading(scan):
         False,
         None,
     )
+
+
+def test_a_wrapped_original_under_a_backup_name_is_bookkeeping(found):
+    code = """
+    def compiled(function):
+        return lambda *args: function(*args)
+    LlamaMLP._old_forward = compiled(LlamaMLP.forward)
+    LlamaMLP._old_style = compiled(LlamaMLP.forward)
+    """
+    assert found(code) == ["4 L.LlamaMLP._old_forward bookkeeping", "5 L.LlamaMLP._old_style"]

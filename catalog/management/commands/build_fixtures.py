@@ -9,11 +9,13 @@ from django.conf import settings
 from catalog import locations
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json, Scan
+from catalog.domain.vocabulary import MODEL_LIBRARIES
 from catalog.formats import values
 from catalog.formats.lists import read_file
 from catalog.ingest.shipping import FixtureBuilder
 from catalog.management.base import CatalogCommand
-from catalog.scanner.scan import scan_source
+from catalog.management.scanning import finish_with_progress
+from catalog.scanner.scan import PendingScan, take_in
 from catalog.sources.opening import open_source
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.store import open_index
@@ -49,16 +51,20 @@ class Command(CatalogCommand):
             raise InputError(f"The plan has no repository {', '.join(sorted(unknown))}.")
         for step in plan:
             if step["name"] in (options["repositories"] or [step["name"]]):
-                scans = self._scans(step, builder, options["git"], index)
+                work = list(self._sources(step, builder, options["git"], index))
+                scans = finish_with_progress(work, self.console)
                 ledger = builder.write_scans(step["name"], scans, values.moment(step["scanned_at"]))
                 self.stdout.write(f"{step['name']}: {len(ledger.entries):,} rows")
 
-    def _scans(self, step: Json, builder: FixtureBuilder, git: str, index: SymbolIndex) -> Iterator[Scan]:
+    def _sources(
+        self, step: Json, builder: FixtureBuilder, git: str, index: SymbolIndex
+    ) -> Iterator[Scan | PendingScan]:
         owner, name = step["name"].split("/")
         distribution = builder.repositories[step["name"].lower()].get("distribution")
         sources = [(git.replace("{owner}", owner).replace("{name}", name), step["commit"])]
         sources += [(f"{distribution}=={version}", None) for version in step["releases"]]
         for text, commit in sources:
-            self.console.print(f"Scanning {text}")
+            self.console.print(f"Reading {text}")
             with open_source(text, locations.wheel_cache(), commit=commit) as source:
-                yield scan_source(source, index, cache=settings.HOME / "scans")
+                cache = settings.HOME / "scans"
+                yield take_in(source, index, libraries=MODEL_LIBRARIES, cache=cache, include_tests=False)

@@ -1,30 +1,36 @@
 import json
 from argparse import ArgumentParser
 from collections import Counter
-from contextlib import ExitStack
 from itertools import groupby
 from typing import Any
 
+from rich.markup import escape
+
 from catalog import locations
+from catalog.domain.errors import InputError
 from catalog.domain.scan import Scan, ScannedPatch
 from catalog.domain.vocabulary import Role, Scope
 from catalog.ingest.scans import save_scan
 from catalog.management.base import CatalogCommand
-from catalog.management.scanning import scan_with_progress
+from catalog.management.scanning import finish_with_progress, take_in_at_home
 from catalog.queries.symbols import current_index
+from catalog.scanner.scan import PendingScan
 from catalog.sources.opening import open_source
 
 _UNREAD = {"exec": "exec of built source", "policy": "policy for sub-modules"}
 
 
 class Command(CatalogCommand):
-    help = "List the patches in a project's source, which is read and never run."
+    help = "List the patches in a project's source, which is read and never run. Several run side by side."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "source", help="a folder, file, wheel, sdist, git directory, git URL or NAME==VERSION"
+            "sources",
+            nargs="+",
+            metavar="SOURCE",
+            help="a folder, file, wheel, sdist, git directory, git URL or NAME==VERSION",
         )
-        parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+        parser.add_argument("--json", action="store_true", help="print JSON, a line for each source")
         parser.add_argument(
             "--save", metavar="OWNER/NAME", help="add the result to the catalog, as this repository"
         )
@@ -32,17 +38,29 @@ class Command(CatalogCommand):
         parser.add_argument("--include-tests", action="store_true", help="read test files too")
 
     def run(self, **options: Any) -> None:
-        with ExitStack() as stack:
-            with self.console.status("Opening the source"):
-                opening = open_source(options["source"], locations.wheel_cache(), commit=options["commit"])
-                source = stack.enter_context(opening)
-            scan = scan_with_progress(
-                source, current_index(), self.console, include_tests=options["include_tests"]
-            )
+        sources = options["sources"]
+        for option in ("save", "commit"):
+            if options[option] is not None and len(sources) > 1:
+                raise InputError(f"--{option} goes with one source, and {len(sources)} were given.")
+        work = [self._take_in(text, options["commit"], options["include_tests"]) for text in sources]
+        scans = finish_with_progress(work, self.console)
         if options["save"] is not None:
-            report = save_scan(options["save"], scan)
+            report = save_scan(options["save"], scans[0])
             self.console.print("\n".join([*report.remarks, *report.lines()]))
-        self.stdout.write(json.dumps(scan.to_json(), indent=1) if options["json"] else _report(scan))
+        if options["json"]:
+            self.stdout.write("\n".join(json.dumps(scan.to_json()) for scan in scans))
+        elif len(scans) == 1:
+            self.stdout.write(_report(scans[0]))
+        else:
+            reports = (f"== {text}\n{_report(scan)}" for text, scan in zip(sources, scans, strict=True))
+            self.stdout.write("\n\n".join(reports))
+
+    def _take_in(self, text: str, commit: str | None, include_tests: bool) -> Scan | PendingScan:
+        with (
+            self.console.status(f"Opening {escape(text)}"),
+            open_source(text, locations.wheel_cache(), commit=commit) as source,
+        ):
+            return take_in_at_home(source, current_index(), include_tests=include_tests)
 
 
 def _report(scan: Scan) -> str:

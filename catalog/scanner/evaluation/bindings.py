@@ -9,8 +9,8 @@ from catalog.scanner.evaluation import calls, tables
 from catalog.scanner.evaluation.expressions import combine, evaluate
 from catalog.scanner.evaluation.names import forced, outside
 from catalog.scanner.frames import Frame
-from catalog.scanner.outline import Def
 from catalog.scanner.spelling import spell
+from catalog.scanner.syntax import Def
 from catalog.scanner.values import (
     UNKNOWN,
     Choice,
@@ -173,7 +173,7 @@ def define_function(frame: Frame, node: Def, owner: Class | None = None) -> Func
 def define_class(frame: Frame, node: ast.ClassDef) -> None:
     bases = [evaluate(frame, base) for base in node.bases]
     kind = Class(node, frame.path, frame.prefix + node.name, bases)
-    for ancestor in kind.lineage()[1:] if frame.function is None else ():
+    for ancestor in kind.lineage[1:] if frame.function is None else ():
         ancestor.heirs.append(kind)
     names, prefix = frame.scope.names, frame.prefix
     outer = dict(names)

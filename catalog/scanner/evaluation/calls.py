@@ -102,13 +102,10 @@ def call_value(frame: Frame, call: Call) -> Value:
                     frame.machine.note_call(frame, each)
         return choice(found)
     given = call.everything
-    if (
-        isinstance(callee, Unknown)
-        and callee.maker != "wraps"
-        and all(type(each) is Unknown for each in given)
-    ):
+    kinds = set(map(type, given))
+    if isinstance(callee, Unknown) and callee.maker != "wraps" and kinds <= {Unknown}:
         return _result(frame, call)
-    for argument in given:
+    for argument in given if Function in kinds else ():
         if isinstance(argument, Function):
             frame.machine.note_call(frame, argument)
     if (version := versions.from_call(frame, call)) is not None:
@@ -197,13 +194,7 @@ def _construct(frame: Frame, call: Call, kind: Class) -> Value:
         else:
             instance.generic = True
     else:
-        fields = [
-            node.target.id
-            for each in reversed(kind.lineage())
-            for node in each.node.body
-            if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)
-        ]
-        given = dict(zip(fields, call.arguments, strict=False)) | call.keywords
+        given = dict(zip(kind.fields, call.arguments, strict=False)) | call.keywords
         instance.names = {name: _sited(frame, call, value) for name, value in given.items()}
     if len(frame.machine.facts.writes) == before:
         rules.on_own_call(frame, call, may_apply=True)
@@ -241,20 +232,16 @@ def _sited(frame: Frame, call: Call, value: Value) -> Value:
 
 
 def _result(frame: Frame, call: Call) -> Unknown:
-    given = call.everything
-    inputs = [call.receiver, *given] if isinstance(call.receiver, Unknown) else given
-    about = next(filter(None, (_subject(frame, each) for each in inputs)), "")
-    first = pattern_of(given[0]) if given else ""
-    return Unknown(
-        shared=call.name in _REMOTE_CODE or ("import" in call.name and frame.machine.knowledge.covers(first)),
-        about=about,
-        inspected=any(isinstance(each, Unknown) and each.inspected for each in inputs),
-        maker=call.name or "call",
-        parts=tuple(given),
+    """An unknown result, which still tells what it was computed from."""
+    given, knowledge = call.everything, frame.machine.knowledge
+    result = Unknown(maker=call.name or "call", parts=tuple(given))
+    for each in (call.receiver, *given) if type(call.receiver) is Unknown else given:
+        if type(each) is Unknown:
+            result.about = result.about or each.about
+            result.inspected |= each.inspected
+        elif type(each) is Ref and not result.about and knowledge.is_model_code(each.dotted):
+            result.about = each.dotted
+    result.shared = call.name in _REMOTE_CODE or (
+        "import" in call.name and knowledge.covers(pattern_of(call.argument(0)))
     )
-
-
-def _subject(frame: Frame, value: Value | None) -> str:
-    if isinstance(value, Ref):
-        return value.dotted if frame.machine.knowledge.is_model_code(value.dotted) else ""
-    return value.about if isinstance(value, Unknown) else ""
+    return result

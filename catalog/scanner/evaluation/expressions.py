@@ -94,19 +94,19 @@ def _is_string(value: Value) -> bool:
 
 def _constant(frame: Frame, node: ast.Constant) -> Value:
     value = node.value
+    if value is None:
+        return NONE
     if isinstance(value, str):
         return Const(value) if len(value) <= limits.TEXT_LENGTH else strings.concatenate([Const(value)])
-    return (
-        Const(value) if value is None or (isinstance(value, int | float) and abs(value) < 2**63) else UNKNOWN
-    )
+    return Const(value) if isinstance(value, (int, float)) and abs(value) < 2**63 else UNKNOWN
 
 
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
     base = evaluate(frame, node.value)
     found = names.attribute(frame, base, node.attr)
-    if isinstance(found, Ref | Choice):
+    if type(found) is not Unknown:
         note_read(frame, found)
-    elif isinstance(found, Unknown) and found.name:
+    elif found.name:
         frame.run.reads.add(found.name)
     return found
 
@@ -301,7 +301,7 @@ def _comparison(frame: Frame, node: ast.Compare) -> Value:
     found = []
     for op, (left, right) in zip(node.ops, pairwise(values), strict=True):
         condition = compare(frame, left, _OPERATORS[type(op)], right)
-        found.append(negate(condition) if isinstance(op, ast.IsNot | ast.NotIn) else condition)
+        found.append(negate(condition) if isinstance(op, (ast.IsNot, ast.NotIn)) else condition)
     return Test(found[0] if len(found) == 1 else all_of(found))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from catalog.scanner import limits
 from catalog.scanner.frames import Frame, Names
-from catalog.scanner.outline import Def, statements_in
+from catalog.scanner.syntax import Def, statements_in
 from catalog.scanner.values import (
     Class,
     Const,

@@ -14,8 +14,9 @@ from catalog.scanner.facts import Facts, SeenImport
 from catalog.scanner.frames import Frame, Names, Run
 from catalog.scanner.guards import way
 from catalog.scanner.knowledge import Knowledge
-from catalog.scanner.outline import Def, Place, Unit, Unparsable, root_name, statements_in
+from catalog.scanner.outline import Place, Unit
 from catalog.scanner.project import Project
+from catalog.scanner.syntax import Unparsable, root_name
 from catalog.scanner.values import (
     NONE,
     Class,
@@ -32,8 +33,6 @@ from catalog.scanner.values import (
     contents,
     is_given,
 )
-
-_SHED_LINES = 20
 
 
 class Machine:
@@ -62,10 +61,13 @@ class Machine:
             self.load(path)
 
     def explore(self, path: str) -> None:
-        """Run the functions that may matter in one file, then the callers of the helpers among them."""
+        """Run the functions that may matter in one file."""
         for unit in sorted(self.project.outlines[path].functions, key=lambda unit: unit.name != "__init__"):
             if self.relevance.is_seed(unit):
                 self.run_unit(unit)
+
+    def follow_helpers(self) -> None:
+        """Run the callers of the helpers that were found, and so on."""
         while waiting := self.helpers.next_caller():
             self.run_unit(waiting[0], again=waiting[1])
 
@@ -74,19 +76,6 @@ class Machine:
         function = self._functions.get(unit.place)
         if function and (again or unit.place not in self._results) and self._nesting <= limits.IMPORT_DEPTH:
             self._run_alone(function)
-
-    def close(self) -> None:
-        """Cut the cycles between scopes and their functions, so that the trees go without a collection."""
-        for scope in self._scopes.values():
-            for value in scope.names.values():
-                if isinstance(value, Class):
-                    value.names.clear()
-                    value.assigned.clear()
-                    value.heirs.clear()
-            scope.names.clear()
-        self.project.close()
-        vars(self.facts).clear()
-        vars(self).clear()
 
     def load(self, path: str | None) -> Scope | None:
         """A module's names, running its top level once."""
@@ -190,21 +179,6 @@ class Machine:
         # One failing statement, such as a `raise` that ends an unsupported import, hides nothing after it.
         for node in self.project.take_tree(frame.path).body:
             statements.execute(frame, [node])
-        if self.project.is_large:
-            self._shed_bodies(frame.path)
-
-    def _shed_bodies(self, path: str) -> None:
-        """Most functions are never run, and their trees would fill the memory."""
-        for unit in self.project.outlines[path].functions:
-            function = self._functions.get(unit.place)
-            is_idle = unit.length > _SHED_LINES and unit.place not in self._results
-            if function and isinstance(function.node, Def) and is_idle and not self.relevance.is_seed(unit):
-                function.node.body = []
-
-    def _restore_bodies(self, path: str) -> None:
-        for node in statements_in(self.project.take_tree(path).body):
-            if isinstance(node, Def) and (function := self._functions.get(Place(path, node.lineno))):
-                function.node.body = function.node.body or node.body
 
     def _run_alone(self, function: Function) -> None:
         self._results.setdefault(function.place, None)
@@ -251,9 +225,7 @@ class Machine:
     def _run_body(self, frame: Frame, function: Function) -> Value:
         if isinstance(function.node, ast.Lambda):
             return expressions.evaluate(frame, function.node.body)
-        if not function.node.body:
-            self._restore_bodies(frame.path)
-        if statements.execute(frame, function.node.body):
+        if statements.execute(frame, self.project.body_of(function.node, frame.path)):
             frame.results.append((tuple(frame.guards), NONE))
         self.run_nested(frame)
         if frame.yields:

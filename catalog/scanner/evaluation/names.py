@@ -1,6 +1,7 @@
 """Looking up names, attributes and items."""
 
 import builtins
+import re
 from dataclasses import replace
 
 from catalog.domain.conditions import Condition, Kind
@@ -39,6 +40,7 @@ _BUILTINS = {
     name: Ref(f"builtins.{name}", name) for name in dir(builtins) if callable(getattr(builtins, name))
 }
 _MOST_HEIRS = 20
+_SETTING = re.compile(r"(cfg|config|args|options|settings)\.|(^|\.)_*(\$|use_|enable_|disable_)[^.]*$")
 _SAME_OBJECT = ("__func__", "__wrapped__")
 _SAME_VERSION = ("version", "base_version", "public", "release", "parsed_version")
 _TYPE_CHECKING = ("typing.TYPE_CHECKING", "typing_extensions.TYPE_CHECKING")
@@ -51,7 +53,7 @@ def look_up(frame: Frame, name: str) -> Value:
     value = scope.names.get(name)
     if value is None:
         return _BUILTINS.get(name) or _implicit(frame, scope, name) or Unknown(name)
-    if isinstance(value, Imported):
+    if type(value) is Imported:
         return forced(frame, value)
     return _as_global(frame, scope, name, value) if scope.parent is None and frame.function else value
 
@@ -196,10 +198,8 @@ def is_switch(value: Value) -> bool:
     """An argument, a setting or an environment variable."""
     if not isinstance(value, Unknown) or not value.name or value.maker or value.about or value.shared:
         return False
-    *holders, last = value.name.lower().split(".")
-    settings = any(holder.endswith(("cfg", "config", "args", "options", "settings")) for holder in holders)
-    named = last.lstrip("_").startswith(("$", "use_", "enable_", "disable_"))
-    return is_name_like(value.name) and (settings or named or (bool(value.given) and not holders))
+    is_argument = bool(value.given) and "." not in value.name
+    return bool(is_argument or _SETTING.search(value.name.lower())) and is_name_like(value.name)
 
 
 def _minor(base: Release, name: str) -> Value:
@@ -286,7 +286,7 @@ def _unwrapped(value: Value) -> Value:
 
 
 def _of_class(frame: Frame, base: Class, name: str) -> Value:
-    lineage = base.lineage()
+    lineage = base.lineage
     found = next((each.names[name] for each in lineage if name in each.names), None)
     if isinstance(found, Function) and found.binding is Binding.CLASSMETHOD:
         return replace(found, receiver=base)
@@ -303,7 +303,7 @@ def _of_instance(frame: Frame, base: Instance, name: str) -> Value:
     if base.of is None or name == "__class__":
         return base.of or UNKNOWN
     unknown = Unknown(f"self.{name}")
-    lineage = base.of.lineage()
+    lineage = base.of.lineage
     declared = _of_class(frame, base.of, name) if any(name in each.names for each in lineage) else None
     if isinstance(declared, Function):
         bound = replace(declared, receiver=base) if declared.binding is Binding.FUNCTION else declared
@@ -324,7 +324,7 @@ def _of_instance(frame: Frame, base: Instance, name: str) -> Value:
 
 def _may_shadow(kind: Class, name: str) -> bool:
     """A base class out of sight may give each object its own value, as a model's base does with `config`."""
-    bases = [base.dotted for each in kind.lineage() for base in each.bases if isinstance(base, Ref)]
+    bases = [base.dotted for each in kind.lineage for base in each.bases if isinstance(base, Ref)]
     is_foreign = any(not base.startswith(("abc.", "builtins.", "typing.")) for base in bases)
     return is_foreign and not name.lower().endswith(("cls", "class", "module"))
 

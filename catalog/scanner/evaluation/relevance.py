@@ -1,6 +1,7 @@
 """Which functions could take part in a patch, judged by their words alone."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from catalog.scanner.knowledge import Knowledge
@@ -20,6 +21,14 @@ _LOOKING = frozenset(
 _CHANGING = re.compile(
     r"register|patch|\.(update|setdefault|pop|append|extend|insert|add|remove|discard|clear|__\w+__)$"
 )
+_REST = re.compile(r"\b(\.[\w{]+)*")
+_JOINED = re.compile(r"[\w.]")
+_CONTEXT = 80
+# A test of a type or of membership, and an annotation.
+_ASKED_BEFORE = re.compile(
+    r"\b(isinstance|issubclass)\([\w.]+, \(?([\w.]+, )*$|\b(if|and|or|not) [\w.]+ in $|\bOptional\[$"
+)
+_ASKED_AFTER = re.compile(r" is (not )?None| \| None")
 _METHOD = re.compile(r"forward|generate|_.*|.*[A-Z].*")
 _CLASS_OR_MODULE = re.compile(r"mod|cls|class|type|^_*[A-Z]")
 # In lines: the longest function that is taken for a look-up, and for a finder.
@@ -65,12 +74,25 @@ class Relevance:
         return self.is_seed(unit) or not roots.isdisjoint(unit.parameters[bool(unit.owner) :])
 
     def _is_handled(self, name: str, unit: Unit) -> bool:
-        """Whether the unit does more with an upstream name than call it."""
+        """Whether the unit does more with an upstream name than call it or ask about it."""
         if not unit.name:
             return True
         text = "\n".join(self._project.lines(unit.place.path)[unit.body])
-        uses = re.findall(rf"{name}\b([\w.]*)(\(?)", text)
-        return not uses or any(not bracket or _CHANGING.search(name + path) for path, bracket in uses)
+        if name not in text:
+            return True  # it is a parameter's default
+        # A library that the file does not import is only a word, unless a dotted name begins with it.
+        is_word = name in self._model_libraries and name not in self._imported(unit.place.path)
+        for before, path, after in _uses(text, name):
+            if after.startswith("("):
+                if _CHANGING.search(name + path):
+                    return True
+            elif (
+                not (is_word and not path)
+                and not _ASKED_BEFORE.search(before)
+                and not _ASKED_AFTER.match(after)
+            ):
+                return True
+        return False
 
     def _may_find(self, unit: Unit) -> bool:
         """It may return a module, a class, a version test or a replacement."""
@@ -113,6 +135,17 @@ class Relevance:
     def _is_outside(self, module: str, level: int, unit: Unit) -> bool:
         wanted = self._knowledge.is_model_code(module) or self._knowledge.is_indexed(module)
         return wanted and not level and self._project.find(module, 0, unit.place.path) is None
+
+
+def _uses(text: str, name: str) -> Iterator[tuple[str, str, str]]:
+    """For each use of a name: what precedes it, its attributes, and what follows."""
+    start = text.find(name)
+    while start >= 0:
+        end = start + len(name)
+        before = text[max(start - _CONTEXT, 0) : start]
+        if (rest := _REST.match(text, end)) and not _JOINED.match(before[-1:]):
+            yield before, rest[0], text[rest.end() : rest.end() + _CONTEXT]
+        start = text.find(name, end)
 
 
 def _may_patch(store: Assignment, unit: Unit, top: Unit, imported: set[str]) -> bool:

@@ -12,7 +12,7 @@ from catalog.scanner.evaluation.names import forced
 from catalog.scanner.evaluation.truth import compare
 from catalog.scanner.frames import Frame, Names
 from catalog.scanner.guards import SILENT, concerns_release, either
-from catalog.scanner.outline import statements_in
+from catalog.scanner.syntax import statements_in
 from catalog.scanner.values import NONE, UNKNOWN, Instance, Table, Value, When, choice, contents
 
 Ending = tuple[When, Names]
@@ -26,8 +26,8 @@ _BINDERS = (ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom, ast.FunctionD
 
 def execute(frame: Frame, body: list[ast.stmt]) -> bool:
     """Run a block, and say whether its end is reached. What an early exit implies stays in the guards."""
+    frame.machine.tick(frame, len(body))
     for node in body:
-        frame.machine.tick(frame)
         if simple := _SIMPLE.get(type(node)):
             simple(frame, node)
         elif (flow := _FLOW.get(type(node))) and not flow(frame, node):
@@ -93,7 +93,8 @@ def _reset(frame: Frame, names: Names) -> None:
     # Closures hold this very dict.
     frame.scope.names.clear()
     frame.scope.names.update(names)
-    frame.machine.tick(frame, len(names) // 100)
+    if len(names) >= 100:
+        frame.machine.tick(frame, len(names) // 100)
 
 
 def _if(frame: Frame, node: ast.If) -> bool:

@@ -7,9 +7,11 @@ from packaging.version import InvalidVersion, Version
 
 from catalog.domain.conditions import COMPARISONS, UNKNOWN, Condition, Kind, all_of, negate
 from catalog.scanner.frames import Call, Frame
+from catalog.scanner.spelling import is_name_like
 from catalog.scanner.values import (
     MINOR,
     NONE,
+    Choice,
     Const,
     Ref,
     Release,
@@ -25,6 +27,7 @@ from catalog.scanner.values import (
 _PARSERS = re.compile(r"_?(\w*Version|parse|parse_version|version_parse|version_tuple|SpecifierSet)")
 _NAMED = re.compile(r"(?:^|\.)_?([a-z]+)_version$")
 _MAY_READ = re.compile("ersion|parse|Specifier|distribution")
+_METADATA = re.compile(r"importlib[._]metadata\.|pkg_resources\.")
 _READERS = ("version", "get_distribution", "distribution", "get_version", "package_version")
 _RELATIONS = {
     "greater_or_equal": ">=",
@@ -80,35 +83,42 @@ def from_call(frame: Frame, call: Call) -> Value | None:
             return Release(first.dotted)
     if call.name.lstrip("_").endswith(_READERS) and len(call.arguments) == 1:
         library = text_of(first)
-        if library and frame.machine.knowledge.covers(library):
+        is_metadata = isinstance(call.callee, Ref) and _METADATA.match(call.callee.dotted)
+        if library and (frame.machine.knowledge.covers(library) or (is_metadata and is_name_like(library))):
             return Release(library)
     return None
 
 
 def from_name(frame: Frame, call: Call) -> Value | None:
     """A helper whose body cannot be followed, such as `is_transformers_version(">=", "4.50")`."""
-    texts = [text for text in map(text_of, call.everything) if text]
-    if not any(text[0].isdigit() for text in texts):
+    texts = list(filter(None, map(text_of, call.everything)))
+    if not (texts and any(text[0].isdigit() for text in texts)):
         return None
-    words = [*call.name.split("_"), *texts]
-    words += [value.library for value in call.arguments if isinstance(value, Release)]
-    library = next(filter(frame.machine.knowledge.libraries.__contains__, words), None)
+    libraries = [
+        word for word in (*call.name.split("_"), *texts) if word in frame.machine.knowledge.libraries
+    ]
+    libraries += [
+        each.library for value in call.arguments for _, each in options(value) if isinstance(each, Release)
+    ]
     wanted = [version for version in map(_version, map(Const, texts)) if version]
     named = (op for word, op in _RELATIONS.items() if re.search(rf"{word}(_|$)", call.name))
     op = next((text for text in texts if text in COMPARISONS), None) or next(named, None)
-    if library and op and len(wanted) == 1:
-        return Test(Condition(Kind.VERSION, library, op, wanted[0]))
+    if libraries and op and len(wanted) == 1:
+        return Test(Condition(Kind.VERSION, libraries[0], op, wanted[0]))
     return None
 
 
 def _joined(frame: Frame, value: Value) -> Value:
     """`(major, minor)` is one version, and so is a version with a fallback for a missing library."""
     if isinstance(value, Unknown):
-        named = _NAMED.search(value.name.lower())
+        name = value.name.lower()
+        named = name.endswith("_version") and _NAMED.search(name)
         return Release(named[1]) if named and named[1] in frame.machine.knowledge.libraries else value
     if isinstance(value, Table) and value.entries and isinstance(first := value.values[0], Release):
         return Release(first.library, len(value.entries) if value.complete else first.width)
-    return next((each for _, each in options(value) if isinstance(each, Release)), value)
+    if isinstance(value, Choice):
+        return next((each for _, each in value.options if isinstance(each, Release)), value)
+    return value
 
 
 def _version(value: Value) -> str | None:

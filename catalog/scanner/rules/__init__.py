@@ -30,16 +30,16 @@ _STORE_RULES = (
     assignment.on_store,
     runtime_owners.on_store,
 )
-_CALL_RULES = (
+# These know a call by the name called, and the others by what it is given.
+_CALLEE_RULES = (
     attribute_calls.on_call,
     mock_patch.on_call,
     modules.on_call,
     patch_mapping.on_call,
     registries.on_call,
     executed_text.on_call,
-    policies.on_call,
-    pairs.on_call,
 )
+_ARGUMENT_RULES = (policies.on_call, pairs.on_call)
 
 
 def on_store(frame: Frame, store: Store) -> None:
@@ -56,9 +56,8 @@ def on_store(frame: Frame, store: Store) -> None:
 
 def on_call(frame: Frame, call: Call) -> None:
     """A call of something outside the project, or unknown."""
-    if not isinstance(call.callee, Ref) and len(call.arguments) + len(call.keywords) < 2:
-        return
-    for rule in _CALL_RULES:
+    rules = _CALLEE_RULES if isinstance(call.callee, Ref) else ()
+    for rule in (*rules, *_ARGUMENT_RULES) if len(call.arguments) + len(call.keywords) > 1 else rules:
         if stores := rule(frame, call):
             _dispatch(frame, stores)
             return

@@ -47,7 +47,7 @@ def _names_a_library(frame: Frame, finder: Instance) -> bool:
     project = frame.machine.project
     return any(
         not frame.machine.relevance.hot_names(kind.path).isdisjoint(unit.words)
-        for kind in (finder.of.lineage() if finder.of else [])
+        for kind in (finder.of.lineage if finder.of else [])
         for unit in project.outlines[kind.path].functions
         if unit.owner == kind.node.name
     )

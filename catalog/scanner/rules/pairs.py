@@ -11,12 +11,12 @@ from catalog.scanner.writes import Store
 
 _DTYPE = re.compile(r"torch\.(b?float|u?int|bool|half|double|long|complex)\w*")
 # These take a name and a function too, and replace nothing.
-_OBSERVERS = ("hook", "register", "log", "warn", "print", "deprecat", "assert", "check", "import", "get")
+_OBSERVERS = re.compile("hook|register|log|warn|print|deprecat|assert|check|import|get")
 
 
 def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> list[Store]:
     for at, first in enumerate(values[:-1]):
-        if isinstance(first, Ref | Const) and (named := _upstream(frame, first)):
+        if isinstance(first, (Ref, Const)) and (named := _upstream(frame, first)):
             rest = values[at + 1 :]
             key = rest[0] if is_dotted(text_of(rest[0]) or "") and not _replacement(frame, rest[0]) else None
             if key is None and isinstance(first, Ref):
@@ -30,11 +30,10 @@ def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> list[Store]:
 
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
-    values = call.everything
     name = call.name.lower()
-    if len(values) < 2 or (any(word in name for word in _OBSERVERS) and "patch" not in name):
+    if _OBSERVERS.search(name) and "patch" not in name:
         return []
-    return on_row(frame, call.node, values[:5])
+    return on_row(frame, call.node, call.everything[:5])
 
 
 def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Store]:

@@ -4,7 +4,18 @@ import ast
 
 from catalog.domain.scan import Unread
 from catalog.scanner.frames import Call, Frame
-from catalog.scanner.values import Class, Function, Instance, Ref, Table, Unknown, Value, options, text_of
+from catalog.scanner.values import (
+    Choice,
+    Class,
+    Function,
+    Instance,
+    Ref,
+    Table,
+    Unknown,
+    Value,
+    options,
+    text_of,
+)
 from catalog.scanner.writes import Store
 
 
@@ -38,11 +49,10 @@ def _policy(frame: Frame, node: ast.expr, kind: Value, rules: list[Value]) -> li
 
 
 def _is_model_class(frame: Frame, value: Value) -> bool:
-    first = options(value)[0][1]
-    knowledge = frame.machine.knowledge
-    if not isinstance(first, Ref) or not knowledge.is_indexed(first.dotted):
+    first = value.options[0][1] if type(value) is Choice else value
+    if type(first) is not Ref or not frame.machine.knowledge.is_indexed(first.dotted):
         return False
-    symbol = knowledge.symbol(first.dotted)
+    symbol = frame.machine.knowledge.symbol(first.dotted)
     return symbol.kind == "class" and ".modeling_" in (symbol.canonical or "")
 
 

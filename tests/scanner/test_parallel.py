@@ -1,0 +1,44 @@
+import multiprocessing
+import os
+import signal
+
+import pytest
+
+from catalog.domain.errors import InputError
+from catalog.domain.vocabulary import MODEL_LIBRARIES
+from catalog.scanner.parallel import finish_all
+from catalog.scanner.scan import PendingScan, take_in
+from catalog.sources.opening import open_source
+from tests.scanner.snippets import PRELUDE
+
+
+@pytest.fixture
+def work(tmp_path, index):
+    """Five sources, of one to five patches."""
+    found = []
+    for count in range(1, 6):
+        path = tmp_path / f"fix{count}.py"
+        path.write_text(PRELUDE + "LlamaMLP.forward = fast\n" * count)
+        with open_source(str(path), tmp_path) as source:
+            found.append(take_in(source, index, libraries=MODEL_LIBRARIES, cache=None, include_tests=False))
+    return found
+
+
+def test_children_give_what_this_process_gives_in_the_order_asked(work):
+    here = [each.run(lambda done, total: None) for each in work]
+    assert [len(scan.patches) for scan in here] == [1, 2, 3, 4, 5]
+    shares = {}
+    assert finish_all([here[0], *work[1:]], shares.__setitem__) == here
+    assert shares == dict.fromkeys([1, 2, 3, 4], 1.0)
+
+
+def test_a_killed_child_is_an_error_and_ends_the_others(work, monkeypatch):
+    def run(self, progress):
+        if self is work[-1]:
+            os.kill(os.getpid(), signal.SIGKILL)
+        signal.pause()
+
+    monkeypatch.setattr(PendingScan, "run", run)
+    with pytest.raises(InputError, match="killed, perhaps for want of memory"):
+        finish_all(work, lambda at, share: None)
+    assert multiprocessing.active_children() == []
