@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.db.models import Case, Count, Model, QuerySet, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -38,6 +39,9 @@ class CatalogAdmin(admin.ModelAdmin[Row]):
 
     def has_curate_permission(self, request: HttpRequest) -> bool:
         return may(request, f"change_{self.opts.model_name}")
+
+    def has_scan_permission(self, request: HttpRequest) -> bool:
+        return may(request, "add_job")
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Row], search_term: str
@@ -99,6 +103,10 @@ def may(request: HttpRequest, *permissions: str) -> bool:
 
 def author(request: HttpRequest) -> str:
     return request.user.get_username()
+
+
+def desk_page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    return TemplateResponse(request, template, admin.site.each_context(request) | context)
 
 
 def list_url(model: str, **filters: object) -> str:

@@ -9,9 +9,8 @@ from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
 
-from catalog.admin.base import announce, author, shown
+from catalog.admin.base import announce, author, desk_page, shown
 from catalog.admin.forms import CuratedForm, stored_form, why_field
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
@@ -119,4 +118,4 @@ def ask(
         "carried": [(name, value) for name in carried for value in request.POST.getlist(name)],
         "media": model_admin.media + context["form"].media if "form" in context else model_admin.media,
     }
-    return TemplateResponse(request, "admin/desk/ask.html", admin.site.each_context(request) | context)
+    return desk_page(request, "admin/desk/ask.html", context)

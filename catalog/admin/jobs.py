@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from catalog.admin.base import CatalogAdmin, announce, author, list_url, may
+from catalog.admin.base import CatalogAdmin, announce, author, list_url
 from catalog.domain.errors import InputError
 from catalog.ingest.additions import accept_scan
 from catalog.ingest.edits import editing
@@ -51,9 +51,6 @@ class JobAdmin(CatalogAdmin[Job]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         return super().get_queryset(request).defer("log", "held_scan")
-
-    def has_scan_permission(self, request: HttpRequest) -> bool:
-        return may(request, "add_job")
 
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None

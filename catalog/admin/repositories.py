@@ -9,10 +9,9 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Max, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 
 from catalog.admin import bulk
-from catalog.admin.base import announce, author, list_url, may, object_url
+from catalog.admin.base import announce, author, desk_page, list_url, may, object_url
 from catalog.admin.curated import CuratedAdmin
 from catalog.admin.forms import CuratedForm, line, paragraph
 from catalog.domain.errors import InputError
@@ -116,9 +115,6 @@ class RepositoryAdmin(CuratedAdmin[Repository]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Repository]:
         return super().get_queryset(request).annotate(scanned_at=Max("snapshots__scanned_at")).order_by("key")
 
-    def has_scan_permission(self, request: HttpRequest) -> bool:
-        return may(request, "add_job")
-
     def facts(self, obj: Repository) -> dict[str, Any]:
         scans = obj.snapshots.exclude(kind=SnapshotKind.LIST).defer("packed_imports")
         jobs = Job.objects.filter(subject=obj.name).defer("log", "held_scan")
@@ -136,9 +132,7 @@ class RepositoryAdmin(CuratedAdmin[Repository]):
             except InputError as error:
                 form.add_error("project", str(error))
         context = {"title": "Add a project", "opts": self.opts, "form": form}
-        return TemplateResponse(
-            request, "admin/catalog/repository/add.html", admin.site.each_context(request) | context
-        )
+        return desk_page(request, "admin/catalog/repository/add.html", context)
 
     def _add(self, request: HttpRequest, project: Json, distribution: str | None) -> HttpResponse:
         scans = "_scan" in request.POST

@@ -4,15 +4,14 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from catalog.admin.base import announce, author, may, shown
+from catalog.admin.base import announce, author, desk_page, may, shown
 from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.formats.document import Document
@@ -56,7 +55,7 @@ def choose(request: HttpRequest) -> HttpResponse:
     _require_permissions(request)
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if not form.is_valid():
-        return _page(request, "load", title="Load a file", form=form)
+        return desk_page(request, "admin/desk/load.html", {"title": "Load a file", "form": form})
     Upload.objects.filter(uploaded_at__lt=timezone.now() - _KEPT_FOR).delete()
     upload = form.cleaned_data["file"]
     upload.author = author(request)
@@ -71,9 +70,8 @@ def preview(request: HttpRequest, upload_id: int) -> HttpResponse:
         if not (upload := uploads.first()):
             raise InputError("That upload is applied, discarded or too old. Choose the file again.")
         if request.method != "POST":
-            return _page(
-                request, "preview", title=f"What {upload.name} would change", **_consequences(upload)
-            )
+            context = {"title": f"What {upload.name} would change"} | _consequences(upload)
+            return desk_page(request, "admin/desk/preview.html", context)
         if "apply" in request.POST:
             _apply(request, upload)
     except InputError as error:
@@ -139,9 +137,3 @@ def _document(upload: Upload) -> Document:
 def _require_permissions(request: HttpRequest) -> None:
     if not may(request, *_PERMISSIONS):
         raise PermissionDenied
-
-
-def _page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
-    return TemplateResponse(
-        request, f"admin/desk/{template}.html", admin.site.each_context(request) | context
-    )

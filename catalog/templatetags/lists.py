@@ -3,6 +3,8 @@
 from typing import Any
 
 from django import template
+from django.core.paginator import Page
+from django.template.defaulttags import querystring
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
@@ -46,6 +48,24 @@ def sort_header(context: template.Context, order: str, label: str, css: str = ""
         url,
         label,
     )
+
+
+@register.inclusion_tag("parts/pages.html", takes_context=True)
+def pages(context: template.Context, page: Page[Any]) -> dict[str, Any]:
+    """Links to the other pages, which keep the rest of the address."""
+
+    def url(number: int) -> str:
+        if listing := context.get("listing"):
+            return str(listing.url(page=[str(number)] if number > 1 else []))
+        return querystring(context, page=number)
+
+    numbers = page.paginator.get_elided_page_range(page.number, on_each_side=2, on_ends=1)
+    return {
+        "page": page,
+        "links": [(each, url(each) if isinstance(each, int) else None) for each in numbers],
+        "previous_url": page.has_previous() and url(page.number - 1),
+        "next_url": page.has_next() and url(page.number + 1),
+    }
 
 
 @register.filter

@@ -4,7 +4,7 @@ from django.views.decorators.http import require_safe
 
 from catalog.domain.search import spelling_key
 from catalog.models import Architecture, Family, Patch, Registry
-from catalog.queries import objects, search
+from catalog.queries import objects
 from catalog.queries.architectures import shared_code
 from catalog.queries.breakdown import break_down
 from catalog.queries.filters.lists import ArchitectureFilter
@@ -23,10 +23,7 @@ def architecture_list(request: HttpRequest) -> HttpResponse:
         return listing.render("architectures/list.html")
     titles, listings = dict(Registry.objects.values_list("name", "title")), objects.listings()
     rows = [(each, [titles[name] for name in listings.get(each.name, ())]) for each in listing.page]
-    spelling = None if rows else search.suggest_spelling(listing.filters.query)
-    return listing.render(
-        "architectures/list.html", rows=rows, spelling=spelling, spelling_url=listing.url(q=[spelling or ""])
-    )
+    return listing.render("architectures/list.html", rows=rows)
 
 
 @require_safe

@@ -30,8 +30,6 @@ def page(request: HttpRequest) -> HttpResponse:
         return listing.render("changes/list.html")
     filters = ChangeFilter(listing.filters.data)
     pages = _pages(filters, ENTRIES_PER_PAGE, page_number(request))
-    if len(pages) == 1:
-        [listing.page] = pages.values()
     shown = ("architecture", "target")
     typed = {
         name: values[0] for name, values in listing.parameters.items() if name in shown and len(values) == 1

@@ -12,6 +12,7 @@ from django.shortcuts import render
 
 from catalog.domain import limits
 from catalog.queries.filters.base import CatalogFilter
+from catalog.queries.search import suggest_spelling
 from catalog.views.paging import requested_page
 
 Parameters = dict[str, list[str]]
@@ -105,21 +106,14 @@ class Listing:
     def page(self) -> Page[Any]:
         return requested_page(self.request, self.filters.rows)
 
-    @property
-    def page_links(self) -> list[tuple[int | str, str | None]]:
-        numbers = self.page.paginator.get_elided_page_range(self.page.number, on_each_side=2, on_ends=1)
-        return [(each, self.page_url(each) if isinstance(each, int) else None) for each in numbers]
-
-    def page_url(self, number: int) -> str:
-        return self.url(page=[str(number)] if number > 1 else [])
+    @cached_property
+    def spelling(self) -> str | None:
+        """What may have been meant. Ask only when nothing matches."""
+        return suggest_spelling(self.filters.query) if self.filters.query else None
 
     @property
-    def previous_url(self) -> str | None:
-        return self.page_url(self.page.number - 1) if self.page.has_previous() else None
-
-    @property
-    def next_url(self) -> str | None:
-        return self.page_url(self.page.number + 1) if self.page.has_next() else None
+    def respelt_url(self) -> str:
+        return self.url(q=[self.spelling or ""])
 
     def render(self, template: str, **context: Any) -> HttpResponse:
         context = {"listing": self, "carried": self.carried()} | context

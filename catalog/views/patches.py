@@ -10,7 +10,6 @@ from django.views.decorators.http import require_safe
 from catalog.domain import limits
 from catalog.domain.vocabulary import Subject
 from catalog.models import Architecture, Override, Patch, Snapshot
-from catalog.queries import search
 from catalog.queries.columns import FACETS
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
 from catalog.queries.offers import offered_architectures, offered_repositories
@@ -39,7 +38,6 @@ def patch_list(request: HttpRequest) -> HttpResponse:
         return listing.render("patches/list.html")
     selection, query = Selection(listing.filters), listing.filters.query
     listing.page = requested_page(request, selection)
-    spelling = search.suggest_spelling(query) if query and not selection else None
     offers = bool(query) and listing.page.number == 1
     return listing.render(
         "patches/list.html",
@@ -50,8 +48,6 @@ def patch_list(request: HttpRequest) -> HttpResponse:
         architectures=_one_of_each_family(offered_architectures(query)) if offers else [],
         repositories=offered_repositories(query) if offers else [],
         upstream_name=upstream_name(query) if offers and not selection else None,
-        spelling=spelling,
-        spelling_url=listing.url(q=[spelling or ""]),
     )
 
 

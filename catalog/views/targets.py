@@ -4,7 +4,6 @@ from django.views.decorators.http import require_safe
 
 from catalog.domain import limits
 from catalog.domain.vocabulary import Role, State
-from catalog.queries import search
 from catalog.queries.breakdown import count_by
 from catalog.queries.filters.lists import TargetFilter
 from catalog.queries.symbols import current_index
@@ -18,14 +17,7 @@ from catalog.views.listing import Listing
 def target_list(request: HttpRequest) -> HttpResponse:
     listing = Listing(request, TargetFilter)
     listing.selects = [selects.library(), selects.COMPONENT, selects.UPSTREAM, selects.repository()]
-    query = listing.filters.query
-    spelling = None if listing.problems or listing.page else search.suggest_spelling(query)
-    return listing.render(
-        "targets/list.html",
-        upstream_name=upstream_name(query),
-        spelling=spelling,
-        spelling_url=listing.url(q=[spelling or ""]),
-    )
+    return listing.render("targets/list.html", upstream_name=upstream_name(listing.filters.query))
 
 
 @require_safe

@@ -20,6 +20,30 @@ from tests.factories import (
     wheel,
 )
 
+PAGES = [
+    "/",
+    "/patches/?q=llama",
+    "/patches/?q=lama+atention",
+    "/patches/?role=wrong",
+    "/architectures/?patched=true",
+    "/architectures/LlamaForCausalLM/",
+    "/architectures/OrionForCausalLM/",
+    "/families/llama/",
+    "/files/",
+    "/repositories/",
+    f"/repositories/{KERNELS}/",
+    f"/repositories/{KERNELS}/files/{PATH}",
+    "/targets/",
+    f"/targets/{LLAMA}.LlamaForCausalLM.forward/",
+    "/matrix/",
+    f"/compare/?repository={KERNELS}&repository={TUNER}",
+    "/releases/transformers/changes/?from=4.47.1&to=4.48.0",
+    "/changes/",
+    "/audit/",
+    "/api/docs/",
+    "/no-such-page/",
+]
+
 
 @pytest.fixture(autouse=True)
 def catalog(site):
@@ -107,37 +131,8 @@ def test_every_page_fits_its_screen_and_passes_axe(page, width, scheme):
     save(commit(2, scanned()))
     page.set_viewport_size({"width": width, "height": 900})
     page.emulate_media(color_scheme=scheme)
-    paths = [
-        *(
-            "/",
-            "/patches/?q=llama",
-            "/patches/?q=lama+atention",
-            "/patches/?role=wrong",
-            "/architectures/?patched=true",
-        ),
-        *(
-            "/architectures/LlamaForCausalLM/",
-            "/architectures/OrionForCausalLM/",
-            "/families/llama/",
-            "/files/",
-        ),
-        *(
-            "/repositories/",
-            f"/repositories/{KERNELS}/",
-            f"/repositories/{KERNELS}/files/{PATH}",
-            "/targets/",
-        ),
-        *(f"/targets/{LLAMA}.LlamaForCausalLM.forward/", patch("LlamaMLP").get_absolute_url(), "/matrix/"),
-        *(
-            f"/compare/?repository={KERNELS}&repository={TUNER}",
-            "/api/docs/",
-            "/no-such-page/",
-            "/changes/",
-            "/audit/",
-        ),
-    ]
     faults = []
-    for path in paths:
+    for path in [*PAGES, patch("LlamaMLP").get_absolute_url()]:
         page.goto(path)
         violations = Axe().run(page).response["violations"]
         faults += [

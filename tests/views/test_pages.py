@@ -252,3 +252,19 @@ def test_query_counts_are_pinned_and_do_not_grow_with_the_rows(client):
         [f"{place}: modeling_llama.LlamaMLP = Other{number}" for place in places for number in range(9)]
     )
     assert few == counts() == QUERIES
+
+
+@pytest.mark.parametrize(
+    ("path", "following"),
+    [
+        ("/patches/?q=llama&utm_source=x", "/patches/?q=llama&amp;page=2"),
+        (f"/repositories/{KERNELS}/files/{PATH}?page=1", "?page=2"),
+    ],
+)
+def test_a_long_list_links_to_its_next_page(client, path, following):
+    load_json([f"{KERNELS}:{PATH}: LlamaMLP.part{at} = f" for at in range(limits.LONG_PAGE_SIZE)])
+    assert f'rel="next" href="{following}"' in client.get(path).text
+
+
+def test_every_list_suggests_a_spelling(client):
+    assert "Did you mean Kernels?" in text(client, "/repositories/?q=kernles")
