@@ -73,4 +73,4 @@ def _place(patch: Patch) -> str:
     if not patch.line:
         return file
     url = escape(patch.source_url)
-    return f'{file}<a href="{url}" rel="noopener" title="This line in the source">:{patch.line}</a>'
+    return f'{file}<a href="{url}" rel="noopener" title="Open the source">:{patch.line}</a>'
