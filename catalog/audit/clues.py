@@ -8,19 +8,17 @@ from catalog.domain.scan import ScannedPatch
 from catalog.domain.signature import ParameterKind, Signature
 from catalog.formats.pastes.facts import Clue, Symptom
 
-CALL_SYMPTOMS = (Symptom.KEYWORD, Symptom.POSITIONS, Symptom.REQUIRED)
-
 
 def is_about(clue: Clue, site: Site) -> bool:
-    if clue.symptom in CALL_SYMPTOMS:
+    if clue.symptom.is_of_a_call:
         return isinstance(site, ScannedPatch) and could_raise(site, clue)
     return f".{clue.name}." in f".{name_of(site)}."
 
 
 def explains(finding: Finding, clue: Clue) -> bool:
-    if finding.site is None or clue.symptom is Symptom.NAMED or not is_about(clue, finding.site):
+    if finding.site is None or not clue.symptom.is_traceable or not is_about(clue, finding.site):
         return False
-    if clue.symptom in CALL_SYMPTOMS:
+    if clue.symptom.is_of_a_call:
         return finding.kind is FindingKind.SIGNATURE and _mentions(finding.message, clue.parameter)
     return finding.kind in (FindingKind.MISSING_IMPORT, FindingKind.MISSING_TARGET)
 
@@ -30,10 +28,10 @@ def _mentions(message: str, parameter: str) -> bool:
 
 
 def could_raise(patch: ScannedPatch, clue: Clue) -> bool:
-    """Whether the replacement has the name that a TypeError gives, and parameters that allow that error."""
+    """Whether the replacement has the name that an error gives, and parameters that allow that error."""
     if not _is_called(patch, clue.name):
         return False
-    if patch.replacement_params is None:
+    if patch.replacement_params is None or clue.symptom is Symptom.MEMBER:
         return True
     parameters = Signature.parse(patch.replacement_params).parameters
     kinds = {each.kind for each in parameters}

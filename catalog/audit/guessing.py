@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from catalog.audit.advice import YANKED
 from catalog.audit.checking import stretches
 from catalog.audit.clues import explains, is_about
 from catalog.audit.package import Package
@@ -28,7 +29,7 @@ def guess_versions(
     `frames` are those in known packages. The release whose line fits the traceback's wins, then one that
     declares the failing transformers, then the newest.
     """
-    errors = [clue for clue in clues if clue.symptom is not Symptom.NAMED]
+    errors = [clue for clue in clues if clue.symptom.is_traceable]
     wanted = {each.name: each for each in given}
     exact = {each.name for each in given if each.version}
     upstream = set(wanted.get(TRANSFORMERS, Mention(TRANSFORMERS)).among(index.releases(TRANSFORMERS)))
@@ -65,10 +66,12 @@ def _failures(
                 if releases[position] in upstream
             ]
             if failing:
-                yield site, releases[max(at for at in failing if at - 1 not in failing)]
+                start = max(position for position in failing if position - 1 not in failing)
+                run = [releases[position] for position in failing if position >= start]
+                yield site, next((release for release in run if release not in YANKED), run[0])
 
 
 def _closeness(site: Site, frames: Sequence[Frame]) -> int:
     in_file = [frame for frame in frames if f"/{frame.path}".endswith(f"/{site.path}")]
-    offsets = [site.line - frame.line for frame in in_file]
+    offsets = [site.line - frame.line for frame in in_file if frame.line]
     return bool(in_file) + any(0 <= each <= _STATEMENT_LINES for each in offsets) + (0 in offsets)

@@ -37,7 +37,17 @@ class Symptom(StrEnum):
     KEYWORD = "keyword"  # the function was given a keyword that it lacks
     POSITIONS = "positions"  # the function was given too many arguments
     REQUIRED = "required"  # the function was not given a parameter that it requires
+    MEMBER = "member"  # a member of this class failed, and the member itself is not known
     NAMED = "named"  # the name only occurs in the text
+
+    @property
+    def is_of_a_call(self) -> bool:
+        return self in (Symptom.KEYWORD, Symptom.POSITIONS, Symptom.REQUIRED)
+
+    @property
+    def is_traceable(self) -> bool:
+        """A finding can be what raised it."""
+        return self is Symptom.MISSING or self.is_of_a_call
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +60,7 @@ class Clue:
 @dataclass(frozen=True, slots=True)
 class Frame:
     path: str
-    line: int
-    function: str = ""
+    line: int | None
 
 
 @dataclass(frozen=True, slots=True)

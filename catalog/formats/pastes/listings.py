@@ -103,14 +103,3 @@ def read_reports(lines: list[str]) -> Iterator[Mention | None]:
             if field[1].lower() == "version":
                 yield exact(name, field[2])
             name = field[2] if field[1].lower() == "name" else None
-
-
-def without_replaced(lines: list[str]) -> list[str]:
-    """Leave out versions that an installer says it removed: uv's `- old` beside `+ new`, and pip's."""
-    added = {line[1:].partition("==")[0] for line in lines if line.startswith("+") and "==" in line}
-    return [
-        line
-        for line in lines
-        if not (line.startswith("-") and line[1:].partition("==")[0] in added)
-        and not line.startswith(("Found existing installation", "Uninstalling ", "Successfully uninstalled"))
-    ]

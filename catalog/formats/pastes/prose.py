@@ -21,15 +21,16 @@ def read_prose(lines: Iterable[str], known: Mapping[str, str]) -> Iterator[Menti
     spellings = sorted({*known, "pytorch", "transformer"}, key=len, reverse=True)
     names = "|".join(re.escape(name).replace(r"\-", "[-_ ]?") for name in spellings)
     pattern = rf"""(?<![\w./-])(?<!sentence\ )(?P<name>{names}){EXTRAS}
-        (?:\s{{0,3}}(?P<clauses>{CLAUSES})|{_LINK}(?P<version>{_NUMBER})(?!\.?[\dx*]))"""
+        (?:\s{{0,3}}(?P<clauses>{CLAUSES})|{_LINK}(?P<version>{_NUMBER})(?:(?P<any>\.[x*](?!\w))|(?!\.?[\dx*])))"""
     mentions = re.compile(pattern, re.VERBOSE | re.IGNORECASE | re.ASCII)
-    by_letters = {_letters(name): known.get(name) or package_name(name) for name in spellings}
+    by_letters = {letters(name): known.get(name) or package_name(name) for name in spellings}
     for line in lines:
         for found in mentions.finditer(line):
-            name = by_letters[_letters(found["name"])]
-            clauses = found["clauses"]
+            name = by_letters[letters(found["name"])]
+            clauses = f"=={found['version']}.*" if found["any"] else found["clauses"]
             yield required(name, clauses.rstrip(".!")) if clauses else exact(name, found["version"])
 
 
-def _letters(name: str) -> str:
+def letters(name: str) -> str:
+    """What all spellings of a name share."""
     return re.sub(r"[-_ ]", "", name.lower())

@@ -1,44 +1,69 @@
 """One reader for every kind of paste, since people mix them."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 
+from catalog.domain.grouping import grouped
 from catalog.formats.pastes.cleaning import clean_lines
 from catalog.formats.pastes.documents import read_documents
-from catalog.formats.pastes.facts import Mention, Paste
-from catalog.formats.pastes.listings import read_line, read_reports, without_replaced
-from catalog.formats.pastes.prose import read_prose
+from catalog.formats.pastes.facts import Mention, Paste, required
+from catalog.formats.pastes.listings import read_line, read_reports
+from catalog.formats.pastes.outdated import without_outdated
+from catalog.formats.pastes.prose import letters, read_prose
 from catalog.formats.pastes.tracebacks import read_errors, read_frames, read_names
 
 
 def read_paste(text: str, known: Mapping[str, str], libraries: Collection[str] = ("transformers",)) -> Paste:
     """`known` maps each normalised name that people use for a package to its distribution."""
     documents = read_documents("\n".join(clean_lines(text)))
-    lines = without_replaced([line for line in documents.rest.splitlines() if line])
-    listed = [*documents.packages, *read_reports(lines)]
-    other_lines = []
-    for line in dict.fromkeys(lines):
-        mention = read_line(line, known)
-        listed.append(mention)
-        if line.startswith("#") or (mention and (mention.direct or mention.name not in known)):
-            continue
-        # "unsloth 2025.3.3 with transformers 4.50.0" begins like a row of `pip list`, and says more.
-        remainder = line.partition(" # ")[0]
-        other_lines.append(remainder.lstrip("-+* ").partition(" ")[2] if mention else remainder)
-    packages = _most_exact(listed, read_prose(other_lines, known))
-    errors = tuple(dict.fromkeys(read_errors(lines)))
-    frames = tuple(dict.fromkeys(read_frames(lines)))
-    names = () if errors or documents.model else tuple(dict.fromkeys(read_names(other_lines, libraries)))
-    return Paste(packages, errors or names, frames, documents.model)
+    lines = without_outdated([line for line in documents.rest.splitlines() if line])
+    rows = {line: read_line(line, known) for line in dict.fromkeys(lines)}
+    prose = list(_prose(rows))
+    listed = filter(None, [*documents.packages, *read_reports(lines), *rows.values()])
+    packages = _most_exact(
+        [_unaliased(each, known) for each in listed], filter(None, read_prose(prose, known))
+    )
+    clues = tuple(dict.fromkeys(read_errors(lines)))
+    if not clues and not documents.model:
+        clues = tuple(dict.fromkeys(read_names(prose, libraries)))
+    return Paste(packages, clues, tuple(dict.fromkeys(read_frames(lines))), documents.model)
 
 
-def _most_exact(listed: Iterable[Mention | None], told: Iterable[Mention | None]) -> tuple[Mention, ...]:
+def _prose(rows: Mapping[str, Mention | None]) -> Iterator[str]:
+    """What the lines say besides the packages that they list."""
+    for line, mention in rows.items():
+        if not line.startswith("#") and not (mention and mention.direct):
+            words = line.partition(" # ")[0]
+            # "unsloth 2025.3.3 with transformers 4.50.0" begins like a row of `pip list`, and says more.
+            yield words.lstrip("-+* ").partition(" ")[2] if mention else words
+
+
+def _unaliased(mention: Mention, known: Mapping[str, str]) -> Mention:
+    """A listing's `swift` is not ms-swift, so only another spelling or a nightly build counts."""
+    name = mention.name.removesuffix("-nightly")
+    if name in known and letters(known[name]) == letters(name):
+        return replace(mention, name=known[name], direct=mention.direct or name != mention.name)
+    return mention
+
+
+def _most_exact(listed: Iterable[Mention], told: Iterable[Mention]) -> tuple[Mention, ...]:
     """For each package: every version that a listing gives, else that the prose gives, else one range."""
-    best: dict[str, tuple[int, dict[str | None, Mention]]] = {}
-    for trust, mentions in ((1, listed), (0, told)):
-        for mention in filter(None, mentions):
-            rank = 4 * bool(mention.version) + 2 * bool(mention.specifier or mention.direct) + trust
-            if mention.name not in best or rank > best[mention.name][0]:
-                best[mention.name] = (rank, {})
-            if rank == best[mention.name][0]:
-                best[mention.name][1].setdefault(mention.version, mention)
-    return tuple(mention for _, versions in best.values() for mention in versions.values())
+    ranked = [(_exactness(each), True, each) for each in listed]
+    ranked += [(_exactness(each), False, each) for each in told]
+    found: list[Mention] = []
+    for same in grouped(ranked, lambda each: each[2].name).values():
+        best = max(each[:2] for each in same)
+        by_version = grouped((each[2] for each in same if each[:2] == best), lambda each: each.version)
+        found += map(_narrowest, by_version.values())
+    return tuple(found)
+
+
+def _exactness(mention: Mention) -> tuple[bool, bool]:
+    return bool(mention.version), bool(mention.specifier or mention.direct)
+
+
+def _narrowest(same: list[Mention]) -> Mention:
+    """Several ranges for one package all hold."""
+    first, ranges = same[0], dict.fromkeys(each.specifier for each in same if each.specifier)
+    both = required(first.name, ",".join(ranges)) if len(ranges) > 1 else None
+    return replace(first, specifier=both.specifier) if both else first

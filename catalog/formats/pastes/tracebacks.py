@@ -12,11 +12,14 @@ _OWNER = rf"{_QUOTE}(?P<owner>{_DOTTED}){_QUOTE}"
 _NAME = rf"{_QUOTE}(?P<name>{_DOTTED}){_QUOTE}"
 _CALL = rf"(?<![\w.])(?P<name>{_WORD}(?:\.(?:{_WORD}|<locals>)){{0,12}})\(\)"
 _PARAMETER = rf"{_QUOTE}(?P<parameter>{_WORD})"
+# As mock.patch and pytest word it.
+_LACKS = "(?:does not have the|has no)"
 
 _MESSAGES = [
     (Symptom.MISSING, rf"[Cc]annot import name {_NAME} from (?:partially initialized module )?{_OWNER}"),
     (Symptom.MISSING, rf"(?:module|type object) {_OWNER} has no attribute {_NAME}"),
     (Symptom.MISSING, rf"(?<![\w.]){_OWNER} object has no attribute {_NAME}"),
+    (Symptom.MISSING, rf"<(?:module|class) {_OWNER}[^>]{{0,500}}> {_LACKS} attribute {_NAME}"),
     (Symptom.MISSING, rf"(?:No module named|Could not import module) {_NAME}"),
     (Symptom.MISSING, rf"name {_NAME} is not defined"),
     (Symptom.KEYWORD, rf"{_CALL} got an unexpected keyword argument {_PARAMETER}"),
@@ -25,17 +28,19 @@ _MESSAGES = [
 ]
 _COMPILED = [(symptom, re.compile(pattern, re.ASCII)) for symptom, pattern in _MESSAGES]
 _ERROR_WORDS = re.compile(r"import|attribute|module|defined|argument")
+_PATH = r"(?P<path>(?<![\w./\\-])[\w./\\-]{1,500}\.py)"
+# In a log of JSON, the line breaks and the quotes are escaped.
+_FRAME_BREAK = re.compile(r"\n|\\n(?= )")
 _FRAMES = [
-    re.compile(
-        r'File "(?P<path>[^"\n]{1,500}\.py)", line (?P<line>\d{1,7})(?:, in (?P<function>\w{1,100}))?'
-    ),
+    re.compile(r'File \\?"(?P<path>[^"\n]{1,500}\.py)\\?", line (?P<line>\d{1,7})'),
     # IPython, rich and pytest
-    re.compile(
-        r"(?P<path>(?<![\w./\\-])[\w./\\-]{1,500}\.py):(?P<line>\d{1,7})"
-        r"(?:[,:]? in (?P<function>[\w.]{1,200}))?"
-    ),
+    re.compile(rf"{_PATH}:(?P<line>\d{{1,7}})"),
+    # Colab gives no line, and its paths are copied as links.
+    re.compile(rf"{_PATH}(?:\]\([^()\s]{{1,200}}\))? in [\w<]"),
 ]
 _LONGEST_FRAME = 1000
+# rich breaks a path that is wider than its box.
+_BROKEN_PATH = re.compile(r"(?<=\S) │\n│ (?=\S)")
 
 
 def read_errors(lines: list[str]) -> Iterator[Clue]:
@@ -53,12 +58,17 @@ def read_errors(lines: list[str]) -> Iterator[Clue]:
 
 
 def read_frames(lines: list[str]) -> Iterator[Frame]:
-    for line in lines:
-        if ".py" in line and len(line) <= _LONGEST_FRAME:
-            found = next(filter(None, (pattern.search(line) for pattern in _FRAMES)), None)
-            if found:
-                function = (found["function"] or "").rpartition(".")[2]
-                yield Frame(re.sub(r"\\+", "/", found["path"]), int(found["line"]), function)
+    for line in _FRAME_BREAK.split(_BROKEN_PATH.sub("", "\n".join(lines))):
+        if ".py" in line and len(line) <= _LONGEST_FRAME and (frame := _frame(line)):
+            yield frame
+
+
+def _frame(line: str) -> Frame | None:
+    for pattern in _FRAMES:
+        if found := pattern.search(line):
+            number = found.groupdict().get("line")
+            return Frame(re.sub(r"\\+", "/", found["path"]), int(number) if number else None)
+    return None
 
 
 def read_names(lines: list[str], libraries: Collection[str]) -> Iterator[Clue]:

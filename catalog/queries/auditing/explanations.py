@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from django.db.models import Q
 from packaging.version import Version
 
-from catalog.audit.clues import CALL_SYMPTOMS, could_raise
+from catalog.audit.clues import could_raise
 from catalog.audit.wording import counted, describe_presence, describe_runs
 from catalog.domain.grouping import grouped
 from catalog.domain.names import library_of
@@ -14,10 +14,11 @@ from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import RELEASE_KINDS, Role
 from catalog.formats.pastes.facts import Clue, Symptom
 from catalog.models import Patch, Sighting
-from catalog.queries.auditing.shelf import CatalogShelf
+from catalog.queries.auditing.shelf import CatalogShelf, is_version
 from catalog.queries.timeline import Stage, name_history
 from catalog.resolve.targets import canonical_names
 from catalog.upstream.index import SymbolIndex
+from catalog.upstream.symbols import Span
 
 SHOWN_PATCHES = 12
 _PROBLEMS = {
@@ -62,30 +63,38 @@ class Explanation:
 
 def recognise(clue: Clue, shelf: CatalogShelf, index: SymbolIndex) -> Clue | None:
     """The clue with nothing in it that is unknown here, or None if its name is."""
-    replacements = _replacements(clue, shelf) if clue.symptom in CALL_SYMPTOMS else []
-    name = _upstream_name(clue, index)
-    if not replacements and not name:
-        return None
-    targets = {name, *(each.patch.target_id for each in replacements)}
-    spans = (span for target in targets if target for span in index.history(target))
-    known = any(span.signature and clue.parameter in span.signature.labels for span in spans)
-    return clue if known or not clue.parameter else replace(clue, parameter="")
+    name, replacements = _upstream_name(clue, index), _replacements(clue, shelf)
+    if not name and not replacements:
+        return _about_its_class(clue, shelf, index)
+    targets = filter(None, {name, *(each.patch.target_id for each in replacements)})
+    functions = (function for target in targets for function in (target, f"{target}.__init__"))
+    known = not clue.parameter or any(_spans_with(clue.parameter, each, index) for each in functions)
+    return clue if known else replace(clue, parameter="")
 
 
 def explain(clue: Clue, shelf: CatalogShelf, index: SymbolIndex, seen: list[str]) -> Explanation:
     """`seen` holds the repositories that the traceback passes through."""
-    if clue.symptom in CALL_SYMPTOMS and (suspects := _replacements(clue, shelf)):
+    name, suspects = _upstream_name(clue, index), _replacements(clue, shelf)
+    # A name that is upstream's too means a project's copy only if the traceback passes through that project.
+    if suspects and (not name or any(each.patch.repository_id in seen for each in suspects)):
         return Explanation(clue, "", _about_replacements(clue, suspects), (), tuple(suspects))
-    name = _upstream_name(clue, index)
     if not name:
         return Explanation(clue, "", f"No known patch has to do with {clue.name}.", (), ())
     patches = _patches_on(name, index, seen)
     projects = len({patch.repository_id for patch in patches})
     who = f"{counted(projects, 'project')} patched it." if projects else "No known project patches it."
-    summary = f"{name} {describe_presence(index, name)}.{_about_parameter(clue, name, index)} {who}"
-    return Explanation(
-        clue, name, summary, tuple(name_history(index, name).stages), tuple(map(Suspect, patches))
-    )
+    summary = f"{name} {describe_presence(index, name)}.{_about_detail(clue, name, index)} {who}"
+    stages = name_history(index, name).stages
+    return Explanation(clue, name, summary, tuple(stages), tuple(map(Suspect, patches)))
+
+
+def _about_its_class(clue: Clue, shelf: CatalogShelf, index: SymbolIndex) -> Clue | None:
+    """An instance attribute, or a method of a replacement, is not known. Who patches its class may be."""
+    about = Clue(Symptom.MEMBER, clue.name.rpartition(".")[0])
+    if not clue.symptom.is_traceable or not about.name.rpartition(".")[2][:1].isupper():
+        return None
+    name = _upstream_name(about, index)
+    return about if (name and _patches_on(name, index, [])) or _replacements(about, shelf) else None
 
 
 def _upstream_name(clue: Clue, index: SymbolIndex) -> str:
@@ -115,29 +124,36 @@ def _patches_on(name: str, index: SymbolIndex, seen: list[str]) -> list[Patch]:
 
 
 def _replacements(clue: Clue, shelf: CatalogShelf) -> list[Suspect]:
-    """Patches whose replacement could raise this TypeError, in any release that was scanned."""
+    """Patches whose replacement could raise this error, in any release that was scanned."""
+    if not (clue.symptom.is_of_a_call or clue.symptom is Symptom.MEMBER):
+        return []
     last = clue.name.removesuffix(".__init__").rpartition(".")[2]
     sightings = Sighting.objects.filter(pk__in=shelf.sightings_by_replacement.get(last, ()))
     named = Patch.objects.visible().filter(role=Role.PATCH, id__in=sightings.values("patch"))
     releases: dict[str, list[str]] = defaultdict(list)
     for patch, facts, kind, ref in sightings.values_list("patch", "facts", "snapshot__kind", "snapshot__ref"):
         if could_raise(ScannedPatch.from_json({"path": "", "line": 0, **facts}), clue):
-            releases[patch] += [ref] if kind in RELEASE_KINDS else []
+            releases[patch] += [ref] if kind in RELEASE_KINDS and is_version(ref) else []
     return [
         Suspect(each, tuple(sorted(releases[each.id], key=Version))) for each in named if each.id in releases
     ]
 
 
 def _about_replacements(clue: Clue, suspects: list[Suspect]) -> str:
+    projects = counted(len({each.patch.repository_id for each in suspects}), "project")
+    if clue.symptom is Symptom.MEMBER:
+        return f"{projects} patched in a class named {clue.name}. Its members are not checked."
     problem = _PROBLEMS[clue.symptom].format(parameter=clue.parameter or "that parameter")
-    projects = len({each.patch.repository_id for each in suspects})
-    return f"{counted(projects, 'project')} had replacements named {clue.name} that {problem}."
+    return f"{projects} had replacements named {clue.name} that {problem}."
 
 
-def _about_parameter(clue: Clue, name: str, index: SymbolIndex) -> str:
-    having = [
-        span for span in index.history(name) if span.signature and clue.parameter in span.signature.labels
-    ]
-    if not having:
-        return ""
-    return f" It has {clue.parameter} from {library_of(name)} {having[0].first}, last in {having[-1].last}."
+def _about_detail(clue: Clue, name: str, index: SymbolIndex) -> str:
+    if clue.symptom is Symptom.MEMBER:
+        return " The index does not know the member that failed, as it holds no instance attributes."
+    if spans := _spans_with(clue.parameter, name, index):
+        return f" It has {clue.parameter} from {library_of(name)} {spans[0].first}, last in {spans[-1].last}."
+    return ""
+
+
+def _spans_with(parameter: str, function: str, index: SymbolIndex) -> list[Span]:
+    return [span for span in index.history(function) if span.signature and parameter in span.signature.names]

@@ -1,5 +1,6 @@
 """The catalog's scans, as the audit asks for them."""
 
+import re
 from collections import defaultdict
 from functools import cached_property, lru_cache
 
@@ -9,12 +10,14 @@ from packaging.version import InvalidVersion, Version
 
 from catalog.audit.package import Package
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
+from catalog.formats.pastes.prose import letters
 from catalog.models import Repository, Sighting, Snapshot
 from catalog.queries.reading import per_revision
 from catalog.queries.scans import stored_scan
 from catalog.upstream.index import SymbolIndex
 
 REMEMBERED_SCANS = 160
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class CatalogShelf:
@@ -37,7 +40,7 @@ class CatalogShelf:
             self._patch_counts[key] = patches
             if kind == SnapshotKind.COMMIT:
                 self._commits[self._names[repository]] = key
-            elif kind in RELEASE_KINDS and _is_version(ref):
+            elif kind in RELEASE_KINDS and is_version(ref):
                 self._releases[self._names[repository]][ref] = key
         self._load = lru_cache(maxsize=REMEMBERED_SCANS)(_package)
 
@@ -75,7 +78,12 @@ class CatalogShelf:
     def known_names(self, index: SymbolIndex) -> dict[str, str]:
         """Each name that people use for a package, with its distribution."""
         names = [*self.repositories, *index.libraries(), *settings.PATCHED_LIBRARIES]
-        pairs = [*self.by_import.items(), *((name, name) for name in names)]
+        # `LlamaFactory` is also written `LLaMA-Factory`.
+        spelt = {
+            _HUMP.sub("-", repository.partition("/")[2]): name for repository, name in self._names.items()
+        }
+        spellings = [(alias, name) for alias, name in spelt.items() if letters(alias) == letters(name)]
+        pairs = [*self.by_import.items(), *spellings, *((name, name) for name in names)]
         return {canonicalize_name(alias): canonicalize_name(name) for alias, name in pairs}
 
 
@@ -88,7 +96,7 @@ def _package(snapshot: int, name: str, release: str | None) -> Package:
     return Package(name, release, stored_scan(Snapshot.objects.get(pk=snapshot)))
 
 
-def _is_version(text: str) -> bool:
+def is_version(text: str) -> bool:
     try:
         Version(text)
     except InvalidVersion:

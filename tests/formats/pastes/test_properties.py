@@ -24,6 +24,7 @@ ROWS = [
     '[[package]]\nname = "{}"\nversion = "{}"\n',
 ]
 PREFIXES = ["", "> ", "[rank3]: ", "\x1b[36m(Worker pid=1)\x1b[0m ", "2026-01-02T03:04:05.678Z ", "\u00a0\t"]
+PREFIXES += [" 12: ", "trainer-1   | "]
 
 
 def stack_of(text):

@@ -68,6 +68,11 @@ LISTINGS = {
     "command": "pip install -U liger-kernel==0.5.9 'transformers==4.52.1'",
     "one line": "liger-kernel==0.5.9 transformers==4.52.1",
     "sentence": "liger-kernel 0.5.9 fails since I moved transformers to 4.52.1.",
+    "upgrade in words": "liger-kernel 0.5.9 fails since I upgraded transformers from 4.51.3 to 4.52.1",
+    "uv lock --upgrade": "Added liger-kernel v0.5.9\nUpdated transformers v4.51.3 -> v4.52.1",
+    "poetry update": "- Installing liger-kernel (0.5.9)\n- Updating transformers (4.51.3 -> 4.52.1)",
+    "pip check": "liger-kernel 0.5.9 has requirement transformers==4.51.3, but you have transformers 4.52.1.",
+    "web page": "pip install &quot;liger-kernel==0.5.9&quot; transformers&nbsp;4.52.1",
     "sentence in Chinese": "我用liger_kernel==0.5.9，transformers版本是4.52.1。",
 }
 
@@ -96,6 +101,15 @@ def test_each_listing_gives_the_same_stack(form):
         ("- transformers=4.49", ["transformers==4.49.*"]),
         ("transformers\nhello", ["transformers"]),
         ("transformers>=4.40\ntransformers==4.45.2", ["transformers==4.45.2"]),
+        ("transformers>=4.45\ntransformers<4.50", ["transformers<4.50,>=4.45"]),
+        ("It broke with Transformers 4.52.x.", ["transformers==4.52.*"]),
+        ("liger_kernel_nightly==0.5.9.dev7", ["liger-kernel==0.5.9.dev7"]),
+        ("CUDA 12.4, transformers 4.52.1", ["cuda==12.4", "transformers==4.52.1"]),
+        ("swift==2.30.0", ["swift==2.30.0"]),
+        (
+            "heron 1.0 Add-ons for transformers 4.30\ntransformers 4.45.2",
+            ["heron==1.0", "transformers==4.45.2"],
+        ),
         ("# transformers==4.40.0\nunsloth==2025.3.3", ["unsloth==2025.3.3"]),
         ("swift version: 3.5.0", ["ms-swift==3.5.0"]),
         (
@@ -161,6 +175,12 @@ def test_a_config_with_its_own_model_code_is_remote():
         ("module transformers has no attribute Zorb", (Symptom.MISSING, "transformers.Zorb")),
         ("type object 'Zorb' has no attribute 'spin'", (Symptom.MISSING, "Zorb.spin")),
         ("'Zorb' object has no attribute 'spin'", (Symptom.MISSING, "Zorb.spin")),
+        ("<module 'a.z' from '/z.py'> does not have the attribute 'f'", (Symptom.MISSING, "a.z.f")),
+        ("<class 'a.Zorb'> has no attribute 'spin'", (Symptom.MISSING, "a.Zorb.spin")),
+        (
+            "cannot import name &#39;A&#39; from &#x27;transformers.z&#x27;",
+            (Symptom.MISSING, "transformers.z.A"),
+        ),
         ("No module named 'transformers.zorb'", (Symptom.MISSING, "transformers.zorb")),
         ("Zorb.spin() got an unexpected keyword argument 'fast'", (Symptom.KEYWORD, "Zorb.spin", "fast")),
         ("fix.<locals>.spin() takes from 2 to 3 positional arguments but 4", (Symptom.POSITIONS, "fix.spin")),
@@ -183,7 +203,21 @@ def test_frames_are_read_through_colours_and_prefixes():
     )
     paste = read_paste(text, KNOWN)
     assert paste.frames == (
-        Frame("/srv/verl/patch.py", 16, "apply"),
-        Frame("B/site-packages/swift/base.py", 22, "encode"),
+        Frame("/srv/verl/patch.py", 16),
+        Frame("B/site-packages/swift/base.py", 22),
     )
     assert (paste.clues, paste.packages) == ((Clue(Symptom.POSITIONS, "apply"),), ())
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("│ /lib/verl/pat │\n│ ch.py:16 in <module> │\n│               │", 16),
+        (json.dumps({"message": 'Traceback:\n  File "/lib/verl/patch.py", line 16, in apply\nError'}), 16),
+        ("/lib/verl/patch.py in apply(model)", None),
+        ("[/lib/verl/patch.py](https://notebook.example/#) in <module>", None),
+    ],
+    ids=["rich", "a log of JSON", "Colab", "Colab as Markdown"],
+)
+def test_other_spellings_of_a_frame(text, line):
+    assert read_paste(text, KNOWN).frames == (Frame("/lib/verl/patch.py", line),)
