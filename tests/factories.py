@@ -12,7 +12,7 @@ from catalog.ingest.transaction import writing
 from catalog.models import Patch
 from catalog.queries.backup import backup_json
 from catalog.resolve.components import component_of
-from catalog.resolve.targets import family_of
+from catalog.upstream.families import family_of
 
 LLAMA = "transformers.models.llama.modeling_llama"
 KERNELS = "acme/Kernels"

@@ -17,7 +17,8 @@ from catalog.domain.scan import Json
 from catalog.models import Patch
 from catalog.queries.reading import revision
 from catalog.upstream.differences import Difference, differences
-from catalog.upstream.index import Span, SymbolIndex
+from catalog.upstream.index import SymbolIndex
+from catalog.upstream.symbols import Span
 
 CHANGE_COLUMNS = (
     "target",

@@ -9,8 +9,9 @@ from catalog.domain.names import library_of, without_key
 from catalog.models import Patch, PatchQuerySet, Target
 from catalog.queries.symbols import current_index
 from catalog.resolve.components import component_of
-from catalog.resolve.targets import canonical_names, family_of
+from catalog.resolve.targets import canonical_names
 from catalog.resolve.written import resolve_written
+from catalog.upstream.families import family_of
 from catalog.upstream.standing import standing
 
 

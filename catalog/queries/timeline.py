@@ -9,8 +9,9 @@ from catalog.domain.vocabulary import Upstream
 from catalog.upstream.bindings import Kind
 from catalog.upstream.differences import Difference, differences
 from catalog.upstream.families import family_of
-from catalog.upstream.index import Span, Symbol, SymbolIndex
+from catalog.upstream.index import SymbolIndex
 from catalog.upstream.standing import standing
+from catalog.upstream.symbols import Span, Symbol
 
 # A page says how many more there are, and the API gives them all.
 SHOWN_PLACES = 12

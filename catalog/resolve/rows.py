@@ -8,8 +8,8 @@ from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Role, Scope
 from catalog.formats.statements import parse_statement
 from catalog.resolve.components import component_of
-from catalog.resolve.targets import family_of
 from catalog.resolve.written import resolve_written
+from catalog.upstream.families import family_of
 from catalog.upstream.index import SymbolIndex
 
 _KEPT_ORIGINAL = re.compile(r"(?:^|_)(?:old|orig|origin|original|unpatched|backup|saved|prev)(?:_|$)", re.I)

@@ -6,8 +6,6 @@ from catalog.domain.names import library_of
 from catalog.upstream.families import TRANSFORMERS, family_of
 from catalog.upstream.index import SymbolIndex
 
-__all__ = ["ResolvedTarget", "canonical_names", "family_of", "resolve_target"]
-
 
 @dataclass(frozen=True, slots=True)
 class ResolvedTarget:

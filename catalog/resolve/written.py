@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from catalog.domain.search import spelling_key
-from catalog.resolve.targets import ResolvedTarget, family_of, resolve_target
-from catalog.upstream.families import TRANSFORMERS
+from catalog.resolve.targets import ResolvedTarget, resolve_target
+from catalog.upstream.families import TRANSFORMERS, family_of
 from catalog.upstream.index import SymbolIndex
 
 # Libraries that are known by name even where they are not indexed, and torch's customary aliases.

@@ -8,8 +8,8 @@ from dataclasses import replace
 from catalog.domain.conditions import Kind
 from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import Scope
-from catalog.resolve.targets import family_of
 from catalog.scanner.facts import SeenImport
+from catalog.upstream.families import family_of
 
 # The families that each function concerns, by file and name.
 _Families = dict[tuple[str, str | None], set[str]]

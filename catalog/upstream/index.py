@@ -17,9 +17,7 @@ from catalog.upstream.entities import Entity
 from catalog.upstream.families import TRANSFORMERS, family_of, family_timelines, find_model_classes
 from catalog.upstream.lookup import Lookup
 from catalog.upstream.moment import Memory, Moment
-from catalog.upstream.symbols import MISSING, UNKNOWN, ModelClass, Span, Symbol
-
-__all__ = ["MISSING", "UNKNOWN", "ModelClass", "Span", "Symbol", "SymbolIndex"]
+from catalog.upstream.symbols import UNKNOWN, ModelClass, Span, Symbol
 
 REMEMBERED_ANSWERS = 200_000
 MAX_NAME_PARTS = 24

@@ -49,5 +49,4 @@ class ModelClass:
     last: str
 
 
-MISSING = Symbol(False)
 UNKNOWN = Symbol(None)

@@ -1,6 +1,7 @@
 import pytest
 
-from catalog.resolve.targets import canonical_names, family_of, resolve_target
+from catalog.resolve.targets import canonical_names, resolve_target
+from catalog.upstream.families import family_of
 from tests.upstream.wheels import build_index
 
 LLAMA = "transformers.models.llama.modeling_llama"

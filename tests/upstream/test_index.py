@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from catalog.domain.vocabulary import Upstream
-from catalog.upstream.index import ModelClass
 from catalog.upstream.standing import standing
+from catalog.upstream.symbols import ModelClass
 from tests.upstream.wheels import build_index, outline
 
 BASES = "class Base:\n    def run(self, {}): ...\nclass Mixin:\n    def extra(self): ...\n"

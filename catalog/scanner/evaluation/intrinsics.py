@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, Kind, all_of, any_of, negate
 from catalog.domain.scan import Binding
-from catalog.resolve.targets import family_of
 from catalog.scanner.evaluation import tables
 from catalog.scanner.evaluation.names import attribute, dotted_object, module_named
 from catalog.scanner.evaluation.truth import exists, truth
@@ -38,6 +37,7 @@ from catalog.scanner.values import (
     pattern_of,
     text_of,
 )
+from catalog.upstream.families import family_of
 
 Intrinsic = Callable[[Frame, Call, Value], Value]
 INTRINSICS: dict[str, Intrinsic] = {}
