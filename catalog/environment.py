@@ -43,13 +43,23 @@ def secret_key(home: Path) -> str:
     if given := os.environ.get("PATCHATLAS_SECRET_KEY"):
         return given
     path = home / "secret-key"
-    if not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=home) as draft:
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            with suppress(FileExistsError):  # another process was first
-                os.link(draft.name, path)
-    return path.read_text().strip()
+    try:
+        if not path.exists():
+            _create_key(path)
+        return path.read_text().strip()
+    except OSError as error:
+        raise InputError(
+            f"Cannot keep a secret key in {path}: {error.strerror}. "
+            "Choose another PATCHATLAS_HOME, or set PATCHATLAS_SECRET_KEY."
+        ) from error
+
+
+def _create_key(path: Path) -> None:
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+        draft.write(secrets.token_urlsafe(50))
+        draft.flush()
+        with suppress(FileExistsError):  # another process was first
+            os.link(draft.name, path)
 
 
 def database(home: Path) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib.staticfiles.storage import StaticFilesStorage
 
 from catalog import locations
+from catalog.upstream import foreign
 
 
 @cache
@@ -15,6 +16,7 @@ def product_stamp() -> str:
     """A digest of the code, templates, static files and shipped symbol index."""
     files = [
         *Path(__file__).parent.rglob("*.py"),
+        foreign.DESCRIPTION_FILE,
         *(locations.SHIPPED / "templates").rglob("*.*"),
         *(locations.SHIPPED / "static").rglob("*.*"),
         locations.SHIPPED_INDEX,

@@ -58,11 +58,11 @@ def _watch(attempt: Attempt, child: BaseProcess, deadline: float) -> None:
             renewed = time.monotonic()
             try:
                 if not attempt.renew_lease():
-                    return child.join(_GRACE_SECONDS)
+                    child.join(_GRACE_SECONDS)  # it has finished the job, or the job is another's now
+                    return
             except OperationalError as error:
                 logger.warning("Could not renew the lease of job %s: %s", attempt.job_id, error)
                 connections.close_all()
-    return None
 
 
 def _end(child: BaseProcess) -> None:

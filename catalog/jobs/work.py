@@ -2,8 +2,8 @@
 
 import tempfile
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -75,15 +75,13 @@ def _scan_wheel(attempt: Attempt, job: Job) -> None:
             raise
         raise NothingToDoError(f"{repository.distribution} has no wheel on the package index.") from error
     _skip_if_known(job, SnapshotKind.WHEEL, version, f"Release {version}")
-    with tempfile.TemporaryDirectory() as folder:
-        wheel = _download(attempt, repository.distribution, version, Path(folder))
-        with open_source(str(wheel), Path(folder)) as source:
-            if not belongs_to(source, repository):
-                raise InputError(
-                    f"{wheel.name} neither names {repository.name} nor holds one of its import packages, "
-                    "so it may be a stranger's. Correct the package name or the import packages."
-                )
-            scan = _scan(attempt, source)
+    with _opened_wheel(attempt, repository.distribution, version) as (file_name, source):
+        if not belongs_to(source, repository):
+            raise InputError(
+                f"{file_name} neither names {repository.name} nor holds one of its import packages, "
+                "so it may be a stranger's. Correct the package name or the import packages."
+            )
+        scan = _scan(attempt, source)
     with transaction.atomic():
         _save(attempt, job, _repository(job).name, scan)
 
@@ -91,25 +89,25 @@ def _scan_wheel(attempt: Attempt, job: Job) -> None:
 def _add_package(attempt: Attempt, job: Job) -> None:
     attempt.say(f"Asking the package index for the newest wheel of {job.subject}.")
     version = wheels.newest_version(job.subject)
-    with tempfile.TemporaryDirectory() as folder:
-        wheel = _download(attempt, job.subject, version, Path(folder))
-        with open_source(str(wheel), Path(folder)) as source:
-            name = next(iter(named_repositories(source)), None)
-            if name is None:
-                raise InputError(f"{wheel.name} names no GitHub repository. Add the project by its URL.")
-            scan = _scan(attempt, source)
+    with _opened_wheel(attempt, job.subject, version) as (file_name, source):
+        name = next(iter(named_repositories(source)), None)
+        if name is None:
+            raise InputError(f"{file_name} names no GitHub repository. Add the project by its URL.")
+        scan = _scan(attempt, source)
     with transaction.atomic():
         with editing(job.requested_by, f"Added the project {name}") as draft:
             # A fork's wheel often names the original, which must not get the fork's patches.
             if known := Repository.objects.filter(key=name.lower()).first():
-                raise InputError(f"{wheel.name} names {known.name}, which is in the catalog already.")
+                raise InputError(f"{file_name} names {known.name}, which is in the catalog already.")
             add_repository(draft, name, {"distribution": job.subject})
         _save(attempt, job, name, scan)
 
 
 def _index_releases(attempt: Attempt, job: Job) -> None:
-    releases = current_index().database.releases
-    newest = max(Version(each.version) for each in releases if each.distribution == job.subject)
+    indexed = [each for each in current_index().database.releases if each.distribution == job.subject]
+    if not indexed:
+        raise NothingToDoError(f"{job.subject} is not in this machine's symbol index.")
+    newest = max(Version(each.version) for each in indexed)
     attempt.say(f"Asking the package index for releases of {job.subject} after {newest}.")
     new = [version for version in wheels.available_versions(job.subject) if Version(version) > newest]
     if not new:
@@ -141,12 +139,15 @@ def _skip_if_known(job: Job, kind: SnapshotKind, ref: str, label: str) -> None:
         raise NothingToDoError(f"{label} is scanned already, and a curator dismissed that scan.")
 
 
-def _download(attempt: Attempt, name: str, version: str, folder: Path) -> Path:
-    """A release is read once and some are huge, so it does not go into the wheel cache."""
+@contextmanager
+def _opened_wheel(attempt: Attempt, name: str, version: str) -> Iterator[tuple[str, Source]]:
+    """Its file name and content. It is read once and may be huge, so it does not go into the wheel cache."""
     attempt.say(f"Fetching {name} {version}.", ref=version)
-    return wheels.cached_wheel(name, version, locations.wheel_cache()) or wheels.fetch_wheel(
-        name, version, folder
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        cached = wheels.cached_wheel(name, version, locations.wheel_cache())
+        wheel = cached or wheels.fetch_wheel(name, version, Path(folder))
+        with open_source(str(wheel), Path(folder)) as source:
+            yield wheel.name, source
 
 
 def _scan(attempt: Attempt, source: Source) -> Scan:

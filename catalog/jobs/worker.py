@@ -59,8 +59,7 @@ def _run_one(name: str, report: Callable[[Job], None]) -> None:
         max_tasks=1,
         startup_delay=False,
     ).run()
-    for task_id, workers in DBTaskResult.objects.filter(started_at__gte=began).values_list(
-        "id", "worker_ids"
-    ):
+    started_since = DBTaskResult.objects.filter(started_at__gte=began)
+    for task_id, workers in started_since.values_list("id", "worker_ids"):
         if name in workers and (job := Job.objects.filter(task_id=str(task_id)).first()):
             report(job)

@@ -1,7 +1,6 @@
 """Add releases to an index file."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,8 @@ from catalog.upstream.bindings import Facts
 from catalog.upstream.database import Database
 from catalog.upstream.files import locked, replacing
 from catalog.upstream.tables import Release
-from catalog.upstream.wheel_reader import Wheel, worker_pool
+from catalog.upstream.wheel_reader import Wheel
+from catalog.upstream.workers import LazyPool, worker_pool
 
 # Called with what is being done, and how many of how many modules are read (0 of 0 while fetching).
 Progress = Callable[[str, int, int], None]
@@ -76,9 +76,7 @@ def _holds(path: Path, wanted: Outcome) -> bool:
     )
 
 
-def _add_wheel(
-    path: Path, wheel: Wheel, pool: Callable[[], ProcessPoolExecutor], progress: Progress
-) -> Outcome:
+def _add_wheel(path: Path, wheel: Wheel, pool: LazyPool, progress: Progress) -> Outcome:
     outcome = Outcome(wheel.distribution, wheel.version)
 
     def read(library: str, modules: list[str]) -> dict[str, Facts]:

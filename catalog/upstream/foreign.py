@@ -13,7 +13,7 @@ from catalog.upstream.bindings import ATTRIBUTE, Binding, Kind, decode
 
 TORCH_MODULE = "torch.nn.Module"
 TORCH_MODULE_SOURCE = "torch.nn.modules.module"
-# Written by `shipping.describe_foreign`.
+# Written by `describing.describe_foreign`.
 DESCRIPTION_FILE = Path(__file__).with_name("foreign.json")
 TYPED_DICT = "typing.TypedDict"
 OBJECT = "builtins.object"

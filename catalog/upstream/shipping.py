@@ -1,9 +1,8 @@
-"""Build the index that ships with the project, and its notes on other libraries."""
+"""Build the index that ships with the project."""
 
 import json
 import lzma
 import sqlite3
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -11,13 +10,7 @@ from packaging.version import Version
 
 from catalog.domain.errors import InputError
 from catalog.sources.wheels import parse_pin
-from catalog.upstream.bindings import SELF, Binding, Kind, decode
-from catalog.upstream.build import add_wheels
 from catalog.upstream.database import Database
-from catalog.upstream.foreign import TORCH_MODULE, TORCH_MODULE_SOURCE
-from catalog.upstream.index import SymbolIndex
-from catalog.upstream.store import index_path
-from catalog.upstream.wheel_reader import Wheel
 
 
 def listed_pins(listing: Path) -> list[tuple[str, str | None]]:
@@ -47,44 +40,3 @@ def write_shipped(index: Path, shipped: Path) -> None:
         draft.replace(shipped)
     except OSError as error:
         raise InputError(f"Could not write {shipped}: {error.strerror}.") from error
-
-
-def describe_foreign(index: SymbolIndex, wheels: list[Wheel]) -> str:
-    """The text of `foreign.DESCRIPTION_FILE`, from wheels of the libraries that `index` imports from."""
-    torch = next((wheel for wheel in wheels if wheel.distribution == "torch"), None)
-    if torch is None:
-        raise InputError(f"One of the wheels must be torch's, for the members of {TORCH_MODULE}.")
-    sections = {
-        "releases": {wheel.distribution: json.dumps(wheel.version) for wheel in wheels},
-        TORCH_MODULE: _module_members(torch),
-        "functions": _imported_functions(index, wheels),
-    }
-    # One name a line, so that a change reads well in a diff.
-    bodies = {
-        title: ",\n".join(f'  "{name}": {text}' for name, text in sorted(entries.items()))
-        for title, entries in sections.items()
-    }
-    return "{" + ", ".join(f'"{title}": {{\n{body}\n}}' for title, body in bodies.items()) + "}\n"
-
-
-def _module_members(torch: Wheel) -> dict[str, str]:
-    facts = torch.facts(TORCH_MODULE_SOURCE)
-    members = {}
-    for (scope, name), text in facts.items():
-        if scope == "Module" and name != SELF:
-            # `forward` and `__call__` are other names for functions of the same file.
-            holder, _, function = (decode(text).target or "").removeprefix(":").rpartition(".")
-            members[name] = facts[holder, function] if function else text
-    return members
-
-
-def _imported_functions(index: SymbolIndex, wheels: list[Wheel]) -> dict[str, str]:
-    with tempfile.TemporaryDirectory() as folder:
-        add_wheels(index_path(Path(folder)), wheels)
-        theirs = SymbolIndex(index_path(Path(folder)))
-        symbols = {name: theirs.lookup(name) for name in index.database.references()}
-    return {
-        name: Binding(Kind.FUNCTION, parameters=str(found.signature), decorators=found.decorators).encode()
-        for name, found in symbols.items()
-        if found.signature
-    }

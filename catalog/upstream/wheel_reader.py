@@ -1,14 +1,9 @@
 """The modules in a wheel, read in place, on several cores when there are many."""
 
-import gc
-import multiprocessing
-import os
-import signal
-import threading
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
@@ -17,11 +12,12 @@ from typing import NamedTuple
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from catalog.domain.errors import InputError
+from catalog.domain.names import library_of
 from catalog.upstream.bindings import OPEN_MODULE, SELF, Binding, Facts, Kind
 from catalog.upstream.reading.modules import read_module
+from catalog.upstream.workers import LazyPool
 
 MAX_SOURCE_BYTES = 8_000_000
-MAX_WORKERS = 8
 # Less source than this is read sooner than workers start.
 PARALLEL_BYTES = 4_000_000
 _BATCH = 32
@@ -59,16 +55,14 @@ class Wheel:
         self.path, self.distribution, self.version = path, str(name), str(version)
         with _archive(path) as archive:
             self.members = _members(archive)
-        tops = {module.partition(".")[0] for module in self.members}
+        tops = {library_of(module) for module in self.members}
         self.libraries = sorted(tops - (_STRAYS - {self.distribution}))
         if not self.libraries:
             raise InputError(f"{path.name} holds no Python modules.")
 
     def digests(self, library: str) -> dict[str, int]:
         return {
-            module: member.digest
-            for module, member in self.members.items()
-            if module.partition(".")[0] == library
+            module: member.digest for module, member in self.members.items() if library_of(module) == library
         }
 
     def facts(self, module: str) -> Facts:
@@ -77,7 +71,7 @@ class Wheel:
         with _archive(self.path) as archive:
             return _read(archive, self.members[module]).facts
 
-    def read(self, modules: list[str], pool: Callable[[], ProcessPoolExecutor]) -> Iterator[Reading]:
+    def read(self, modules: list[str], pool: LazyPool) -> Iterator[Reading]:
         members = [self.members[module] for module in modules]
         try:
             if sum(member.size for member in members) < PARALLEL_BYTES:
@@ -87,36 +81,6 @@ class Wheel:
                 yield from pool().map(partial(_read_in_worker, self.path), members, chunksize=_BATCH)
         except BrokenExecutor as error:
             raise InputError(f"A process that was reading {self.path.name} was killed.") from error
-
-
-@contextmanager
-def worker_pool() -> Iterator[Callable[[], ProcessPoolExecutor]]:
-    """Gives a function that starts the workers when they are first needed."""
-    pools: list[ProcessPoolExecutor] = []
-
-    def pool() -> ProcessPoolExecutor:
-        if not pools:
-            workers = min(os.cpu_count() or 1, MAX_WORKERS)
-            pools.append(ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker))
-        return pools[0]
-
-    try:
-        yield pool
-    finally:
-        for started in pools:
-            started.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(100_000)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 @contextmanager

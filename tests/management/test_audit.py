@@ -127,3 +127,25 @@ def test_bad_input_is_one_message_and_status_two(arguments, message):
     with pytest.raises(CommandError, match=message) as raised:
         run(*arguments)
     assert raised.value.returncode == 2
+
+
+def test_constraints_pin_only_what_is_required(tmp_path):
+    (tmp_path / "pins.txt").write_text("transformers==4.47.1\nzorb-kernels==1.1\nquill==0.3")
+    (tmp_path / "needs.txt").write_text("-c pins.txt\nzorb-kernels")
+    assert checked(tmp_path / "needs.txt") == {"transformers": "4.47.1", "zorb-kernels": "1.1"}
+
+
+def test_an_included_url_is_refused(tmp_path):
+    (tmp_path / "needs.txt").write_text("-r https://files.example/base.txt\nzorb-kernels")
+    with pytest.raises(CommandError, match="includes a URL, which is not fetched"):
+        run(tmp_path / "needs.txt")
+
+
+def test_a_bare_import_name_stands_for_its_distribution():
+    assert checked("zorb", "transformers==4.50.0")["zorb-kernels"] == "2.0"
+
+
+def test_an_error_without_versions_is_summed_up_once(tmp_path):
+    (tmp_path / "error.txt").write_text("NameError: name 'LlamaFlashAttention2' is not defined")
+    report = run(tmp_path / "error.txt")[1]
+    assert report.count("1 project patched it.") == 1 and "forward in zorb/patch.py:" in report

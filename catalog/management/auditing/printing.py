@@ -28,7 +28,9 @@ def paragraphs(found: Answer) -> Iterator[RenderableType]:
     yield from _section("Remarks", found.remarks)
     yield from _section("Patched by", [f"{name}: {count}" for name, count in found.patchers])
     for explanation in found.explanations:
-        yield from _section(explanation.summary, list(_suspects(explanation)) or ["No patch is known."])
+        # Without versions, the first summary has opened the text as the verdict.
+        title = "Patches" if explanation.summary == found.verdict else explanation.summary
+        yield from _section(title, list(_suspects(explanation)) or ["No patch is known."])
     for report in found.reports:
         yield from _report(report, several=len(found.reports) > 1)
     yield from _section("Not checked", found.unchecked)
@@ -36,7 +38,8 @@ def paragraphs(found: Answer) -> Iterator[RenderableType]:
 
 def _report(report: Report, *, several: bool) -> Iterator[RenderableType]:
     if several and report.causes:
-        yield Text(f"\nWith transformers {report.release}", "bold underline")
+        packages = ", ".join(map(str, report.combination.packages))
+        yield Text(f"\nWith transformers {report.release}: {packages}", "bold underline")
     for cause in report.causes:
         yield from _cause(cause, 0)
 
@@ -61,8 +64,9 @@ def _place(finding: Finding) -> Text:
 def _suspects(explanation: Explanation) -> Iterator[str]:
     for suspect in explanation.suspects:
         patch = suspect.patch
+        place = f"{patch.path}:{patch.line}" if patch.line else patch.path
         releases = f" ({suspect.release_range})" if suspect.releases else ""
-        yield f"{patch.repository_id}{releases}: {patch.target_id or patch.written} in {patch.path}"
+        yield f"{patch.repository_id}{releases}: {patch.target_id or patch.written} in {place}"
 
 
 def _section(title: str, lines: list[str]) -> Iterator[RenderableType]:

@@ -3,6 +3,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rich.console import Console
@@ -18,6 +19,7 @@ from catalog.queries.auditing.objects import to_json
 from catalog.queries.auditing.questions import focus_on, from_paste, read
 from catalog.queries.auditing.shelf import current_shelf
 from catalog.sources.environments import installed_for
+from catalog.upstream.families import TRANSFORMERS
 
 FOUND_AN_ERROR = 1
 
@@ -58,11 +60,7 @@ class Command(CatalogCommand):
 
     def _gather(self, arguments: Arguments, python: str | None, supply: Supply) -> Paste:
         """Pins beat local packages, which beat files, which beat the environment."""
-        paste = read("\n".join(arguments.texts.values()), supply.shelf, supply.index)
-        if arguments.texts and not (paste.packages or paste.clues or paste.frames or paste.model):
-            raise InputError(
-                f"{', '.join(arguments.texts)}: no package, version, model or error was recognised."
-            )
+        paste = _read_files(arguments, supply)
         installed = {mention_of(each): each for each in (installed_for(python) if python else ())}
         listed = _without(paste.packages, arguments.pins)
         present = _without(installed, [*arguments.pins, *listed])
@@ -77,6 +75,19 @@ class Command(CatalogCommand):
         for mention in present:
             supply.add_installed(mention, installed[mention])
         return replace(paste, packages=tuple(dict.fromkeys([*arguments.pins, *local, *listed, *present])))
+
+
+def _read_files(arguments: Arguments, supply: Supply) -> Paste:
+    read_all = partial(read, shelf=supply.shelf, index=supply.index)
+    texts = list(arguments.texts.values())
+    paste = read_all("\n".join(texts))
+    if texts and paste == Paste():
+        raise InputError(f"{', '.join(arguments.texts)}: no package, version, model or error was recognised.")
+    # A constraint installs nothing, but a patching package brings transformers with it.
+    wanted = {TRANSFORMERS, *(each.name for each in paste.packages)}
+    constraints = read_all("\n".join(arguments.constraints.values())).packages
+    pins = [str(each) for each in constraints if each.name in wanted]
+    return read_all("\n".join([*pins, *texts])) if pins else paste
 
 
 def _without(mentions: Iterable[Mention], stronger: list[Mention]) -> list[Mention]:

@@ -7,7 +7,8 @@ from catalog import locations
 from catalog.management.base import CatalogCommand
 from catalog.management.indexing import add_with_progress
 from catalog.upstream import foreign
-from catalog.upstream.shipping import describe_foreign, listed_pins, write_shipped
+from catalog.upstream.describing import describe_foreign
+from catalog.upstream.shipping import listed_pins, write_shipped
 from catalog.upstream.store import index_path, open_index
 from catalog.upstream.wheel_reader import Wheel
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from catalog.domain.errors import InputError
-from catalog.upstream.shipping import describe_foreign
+from catalog.upstream.describing import describe_foreign
 from catalog.upstream.wheel_reader import Wheel
 from tests.upstream.wheels import build_index, write_wheel
 

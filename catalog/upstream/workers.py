@@ -1,0 +1,44 @@
+"""The processes that read a large wheel's modules."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+
+MAX_WORKERS = 8
+
+# Starts the workers when they are first needed.
+LazyPool = Callable[[], ProcessPoolExecutor]
+
+
+@contextmanager
+def worker_pool() -> Iterator[LazyPool]:
+    pools: list[ProcessPoolExecutor] = []
+
+    def pool() -> ProcessPoolExecutor:
+        if not pools:
+            workers = min(os.cpu_count() or 1, MAX_WORKERS)
+            pools.append(ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker))
+        return pools[0]
+
+    try:
+        yield pool
+    finally:
+        for started in pools:
+            started.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
