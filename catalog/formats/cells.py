@@ -15,7 +15,7 @@ def guard(text: str) -> str:
 
 
 def unguard(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and _NEEDS_GUARD.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and _NEEDS_GUARD.match(cell) else cell
 
 
 def csv_line(values: Iterable[object]) -> str:

@@ -22,7 +22,7 @@ class Row:
 
     @property
     def is_bare(self) -> bool:
-        return self.given.keys() == {"statement"}
+        return len(self.given) == 1 and "statement" in self.given
 
 
 @dataclass(slots=True)

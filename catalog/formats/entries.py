@@ -1,7 +1,7 @@
 """The entries of a list: rows, architecture names and objects, as JSON, CSV and plain lines all give them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +14,7 @@ from catalog.formats.statements import parse_statement
 
 Entry = tuple[str, Any]  # where it stands, and what it is
 
-ROW = re.compile(r"\s*([^\s:/]+/[^\s:]+)\s*:\s*([^:]+?)\s*(?::([0-9]+))?:\s*(\S.*?)\s*", re.DOTALL)
+_ROW = re.compile(r"([^\s:/]+/[^\s:]+)\s*:([^:]+)(?::([0-9]+))?:\s*(\S.*)", re.DOTALL)
 NAME = re.compile(r"\s*(?=.*[A-Z])[^\W\d][\w-]*\s*")
 _MODULE = re.compile(r"\s*[a-z][a-z0-9_.]*\s*")
 _SYNONYMS = {"repo": "repository", "file": "path", "file_path": "path", "architecture": "name"}
@@ -46,6 +46,10 @@ def add_entries(document: Document, entries: Sequence[Entry], registry: str | No
         if len(entries) % 2:
             raise document.error(entries[-1][0], f"the module {entries[-1][1]!r} has no class after it")
         entries, registry = entries[1::2], VLLM
+    add_each(document, entries, registry)
+
+
+def add_each(document: Document, entries: Iterable[Entry], registry: str | None = None) -> None:
     for place, entry in entries:
         try:
             if isinstance(entry, dict):
@@ -61,10 +65,10 @@ def add_entries(document: Document, entries: Sequence[Entry], registry: str | No
 def row(entry: Any) -> Row:
     if isinstance(entry, dict):
         return _patch_object(_with_field_names(entry))
-    match = ROW.fullmatch(values.text(entry)) if isinstance(entry, str) else None
+    match = _ROW.fullmatch(values.text(entry).strip()) if isinstance(entry, str) else None
     if not match:
         raise values.refuse('a row such as "owner/name:path.py: Class.method = new"', entry)
-    record = {"repository": match[1], "path": match[2], "statement": match[4]}
+    record = {"repository": match[1], "path": match[2].strip(), "statement": match[4]}
     return _patch_object(record | ({"line": match[3]} if match[3] else {}))
 
 
@@ -86,7 +90,7 @@ def _named(record: Any, name: values.Check, checks: dict[str, values.Check]) -> 
 
 
 def _add_object(document: Document, record: Json) -> None:
-    if record.keys() & {"path", "statement", "written", "target"}:
+    if not record.keys().isdisjoint(("path", "statement", "written", "target")):
         document.rows.append(_patch_object(record))
     elif "row" in record:
         document.rows.append(row(record["row"]))

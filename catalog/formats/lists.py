@@ -12,7 +12,7 @@ import msgspec
 from catalog.domain.errors import InputError
 from catalog.domain.vocabulary import TENSORRT_LLM
 from catalog.formats.document import Document
-from catalog.formats.entries import NAME, Entry, add_entries
+from catalog.formats.entries import NAME, Entry, add_each, add_entries
 from catalog.formats.sections import SECTIONS, add_sections
 from catalog.formats.tables import header_delimiter, table_entries
 from catalog.formats.text import decode, unpack
@@ -26,7 +26,7 @@ _ROW_START = re.compile(r"[^\s:/]+/[^\s:]+\s*:|.*\S\s*=\s*\S")
 _CLASS_NAME = re.compile(r"[^\W\d][\w-]*[A-Z0-9][\w-]*[a-z][\w-]*\s*|[A-Z][a-z]+[A-Z]+\s*")
 _COLLECTION = re.compile(r"^[ \t\d]*[A-Za-z_]\w*(?::[^=\n]+)? = (?:frozenset|set|tuple)?[(\[{]", re.MULTILINE)
 _LITERAL_TOKEN = re.compile(r"""#.*|"([^"\n]*)"|'([^'\n]*)'|[()\[\]{}]""")
-_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
+_FENCED = re.compile(r"(\s*+)```\w*(\n.*\n)```\s*", re.DOTALL)
 _SPACE = re.compile(r"\s*")
 
 
@@ -41,9 +41,9 @@ def read_file(path: Path) -> Document:
 def read_document(data: bytes, name: str) -> Document:
     document = Document(name)
     text = decode(unpack(data, name), name)
-    if fenced := text.lstrip().startswith("```") and _FENCED.fullmatch(text):
+    if fenced := _FENCED.fullmatch(text):
         text = fenced[1] + fenced[2]  # with its line numbers as they were
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError(f"{name}: the file is empty.")
     try:
         _read(document, text)
@@ -58,9 +58,7 @@ def _read(document: Document, text: str) -> None:
     for line in opening:
         number = _line_number(text, line.start())
         if delimiter := header_delimiter(line[1]):
-            return add_entries(
-                document, list(table_entries(document, text[line.start() :], number, delimiter))
-            )
+            return add_each(document, table_entries(document, text[line.start() :], number, delimiter))
         if _JSON_START.match(line[1]):
             return _read_json(document, text, line.start())
         if _COLLECTION.match(line[1]) or _is_entry(line[1]):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from catalog.domain.errors import InputError
 
@@ -26,6 +27,7 @@ class Statement:
     """The replacement goes on in a line that the list does not have."""
 
 
+@lru_cache(maxsize=4096)
 def parse_statement(text: str) -> Statement:
     if plain := _NAME_TO_NAME.fullmatch(text):  # most rows, and several times quicker
         return Statement(plain[1], plain[2])

@@ -1,7 +1,6 @@
 """CSV as spreadsheets write it: commas, semicolons or tabs, under headers in any letter case."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 
@@ -43,25 +42,38 @@ def table_entries(document: Document, text: str, first_line: int, delimiter: str
     if unknown := [cell for cell, name in zip(header, names, strict=True) if name and name not in _KNOWN]:
         document.remarks.append(f"{document.name}: passed over the columns {', '.join(unknown)}.")
     for place, cells in records:
-        if cells == header or not any(cells):
+        if cells == header:
             continue
-        if any(cells[len(names) :]):
+        if "".join(cells[len(names) :]).strip():
             raise document.error(place, f"{len(cells)} cells under {len(names)} headers; is a quote missing?")
-        record = dict(zip(names, map(unguard, cells), strict=False))
-        if record.get("id"):  # an exported row: every cell is meant as it stands, and an empty one is null
-            yield place, {name: cell or None for name, cell in record.items()}
+        if not "".join(cells).strip():
+            continue
+        # An empty cell is None.
+        record = {
+            name: None if not cell or cell.isspace() else unguard(cell) if cell[0] == "'" else cell
+            for name, cell in zip(names, cells, strict=False)
+        }
+        if record.get("id"):  # an exported row: every cell is meant as it stands
+            yield place, record
         else:
-            yield place, {name: cell.strip() for name, cell in record.items() if cell or name in _ESSENTIAL}
+            yield (
+                place,
+                {name: cell and cell.strip() for name, cell in record.items() if cell or name in _ESSENTIAL},
+            )
 
 
 def _records(
     document: Document, text: str, first_line: int, delimiter: str
 ) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
+    reader = csv.reader(_lines(text), delimiter=delimiter, strict=True, skipinitialspace=True)
     place = f"line {first_line}"
     try:
         for cells in reader:
-            yield place, [cell if cell.strip() else "" for cell in cells]
+            yield place, cells
             place = f"line {first_line + reader.line_num}"
     except csv.Error as error:
         raise document.error(place, f"not valid CSV ({error})") from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line + "\n" for line in text.split("\n"))

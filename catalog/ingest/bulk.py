@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 from django.db import connection, models
@@ -12,8 +12,7 @@ from catalog.models.fields import JSONTextField, json_text
 
 Record = Mapping[str, Any]
 
-_LOADING_PRAGMAS = {"cache_size": -256 * 1024, "temp_store": 2}  # 256 MB of pages; scratch space in memory
-_ROWS_PER_INSERT = 200  # SQLite prepares a table's checks anew for each statement
+_LOADING_CACHE_KILOBYTES = 128 * 1024
 
 
 @contextmanager
@@ -23,12 +22,27 @@ def loading_many() -> Iterator[None]:
         if gc.isenabled():
             gc.disable()
             afterwards.callback(gc.enable)
-        if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        if connection.vendor == "sqlite":
             connection.ensure_connection()
             run = connection.connection.execute
-            for name, value in _LOADING_PRAGMAS.items():
-                afterwards.callback(run, f"PRAGMA {name} = {run(f'PRAGMA {name}').fetchone()[0]}")
-                run(f"PRAGMA {name} = {value}")
+            afterwards.callback(run, f"PRAGMA cache_size = {run('PRAGMA cache_size').fetchone()[0]}")
+            run(f"PRAGMA cache_size = -{_LOADING_CACHE_KILOBYTES}")
+        yield
+
+
+@contextmanager
+def checking_meanwhile() -> Iterator[None]:
+    """PostgreSQL checks the foreign keys of the rows so far while the block runs, instead of at the commit.
+
+    That is half of its work in a load. The block must not use the database.
+    """
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.wrap_database_errors, connection.connection.pipeline(), connection.cursor() as cursor:
+        cursor.execute("DISCARD PLANS")  # one that was made for a small table would scan it whole
+        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+        cursor.execute("SET CONSTRAINTS ALL DEFERRED")
         yield
 
 
@@ -45,13 +59,8 @@ def insert(model: type[models.Model], records: Sequence[Record]) -> None:
             with cursor.copy(f"COPY {table} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
-            return
-        blanks = f"({', '.join(['%s'] * len(fields))})"
-        full, rest = divmod(len(records), _ROWS_PER_INSERT)
-        for times, size in ((full, _ROWS_PER_INSERT), (rest, 1)):
-            if times:
-                parameters = [[*chain(*islice(rows, size))] for _ in range(times)]
-                cursor.executemany(f"INSERT INTO {table} VALUES {', '.join([blanks] * size)}", parameters)
+        else:
+            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", list(rows))
 
 
 def update(model: type[models.Model], records: Sequence[Record]) -> None:
@@ -83,7 +92,7 @@ def _quoted(name: str | None) -> str:
 
 
 def _rows(fields: Sequence["models.Field[Any, Any]"], records: Iterable[Record]) -> Iterator[list[Any]]:
-    names = [field.attname for field in fields]
+    values_of = itemgetter(*(field.attname for field in fields))
     converters: list[tuple[int, Callable[[Any], Any]]] = []
     for at, field in enumerate(fields):
         if isinstance(field, models.JSONField | JSONTextField):
@@ -91,7 +100,7 @@ def _rows(fields: Sequence["models.Field[Any, Any]"], records: Iterable[Record])
         elif isinstance(field, models.DateTimeField):
             converters.append((at, connection.ops.adapt_datetimefield_value))
     for record in records:
-        row = list(map(record.__getitem__, names))
+        row = [*values_of(record)] if len(fields) > 1 else [values_of(record)]
         for at, convert in converters:
             row[at] = None if row[at] is None else convert(row[at])
         yield row

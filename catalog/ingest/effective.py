@@ -40,14 +40,14 @@ def effective_values(write: Write, derived: Json, curated: Json) -> Json:
     return values
 
 
-def patch_columns(write: Write, patch_id: str, repository: str, file_id: int, values: Json) -> Json:
+def patch_columns(write: Write, patch_id: str, repository: str, values: Json) -> Json:
+    """All but its file."""
     target = values["target"]
     place = f"{repository.lower()} {values['path']}"[: limits.NAME_LENGTH]
     return {
         **{column: values[column] or "" for column in _TEXT_COLUMNS},
         "id": patch_id,
         "repository_id": repository,
-        "file_id": file_id,
         "target_id": target,
         "family_id": values["family"],
         "line": values["line"],

@@ -37,10 +37,14 @@ def load_shipped(*, dry_run: bool = False) -> Report:
 def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> Report:
     """Users' files are all read before other writers are made to wait. Pass an iterator that reads them."""
     with loading_many():
-        documents = documents if shipped else list(documents)
-        with writing(dry_run=dry_run) as write:
-            write.stale.every_architecture |= shipped
-            enter_documents(write, documents, shipped=shipped)
+        return _load(documents if shipped else list(documents), dry_run=dry_run, shipped=shipped)
+
+
+def _load(documents: Iterable[Document], *, dry_run: bool, shipped: bool) -> Report:
+    """Apart from `load`, so that the documents are freed before the garbage collector returns."""
+    with writing(dry_run=dry_run) as write:
+        write.stale.every_architecture |= shipped
+        enter_documents(write, documents, shipped=shipped)
     return write.report
 
 

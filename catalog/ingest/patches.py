@@ -25,25 +25,27 @@ _counted = itemgetter("target_id", "family_id", "role", "state", "hidden")
 
 def store_patches(write: Write, ledgers: Collection[StoredLedger]) -> None:
     """Bring every file in these ledgers up to date, with its patches and their targets."""
-    files = {
-        (stored.ledger.repository, path): derive_file(stored.ledger, path, stored.url)
-        for stored in ledgers
-        for path in stored.ledger.files
-    }
+    if not ledgers:
+        return
     owners = _owners(ledgers)
     curated = curated_values(Subject.PATCH, owners)
-    effective = {
-        patch_id: effective_values(write, derived, curated.get(patch_id, {}))
-        for file in files.values()
-        for patch_id, derived in file.patches.items()
-    }
+    with bulk.checking_meanwhile():
+        files = {
+            (stored.ledger.repository, path): derive_file(stored.ledger, path, stored.url)
+            for stored in ledgers
+            for path in stored.ledger.files
+        }
+        effective = {
+            patch_id: effective_values(write, derived, curated.get(patch_id, {}))
+            for file in files.values()
+            for patch_id, derived in file.patches.items()
+        }
+        wanted = {key: patch_columns(write, key, owners[key], values) for key, values in effective.items()}
     mentioned = {patch_id for stored in ledgers for patch_id in stored.ledger.mentioned}
     file_ids = _store_files(write, files, effective, mentioned)
-    wanted = {
-        patch_id: patch_columns(write, patch_id, key[0], file_ids[key], effective[patch_id])
-        for key, file in files.items()
-        for patch_id in file.patches
-    }
+    for key, file in files.items():
+        for patch_id in file.patches:
+            wanted[patch_id]["file_id"] = file_ids[key]
     outcomes = _store_rows(write, wanted)
     for patch_id in _store_links(write, effective, outcomes):
         outcomes[patch_id] = ADDED if outcomes[patch_id] == ADDED else CHANGED

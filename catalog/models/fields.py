@@ -1,6 +1,8 @@
 """Kinds of column, and a lookup, that behave alike on both databases."""
 
+import operator
 from collections.abc import Iterable
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -80,5 +82,6 @@ def word_field(words: Iterable[str], **options: Any) -> NameField:
 
 
 def one_of(table: str, field: str, words: Iterable[str]) -> models.CheckConstraint:
-    allowed = models.Q(**{f"{field}__in": [str(word) for word in words]})
+    """Not `IN`, for which SQLite builds a table anew for each row that it checks."""
+    allowed = reduce(operator.or_, (models.Q(**{field: str(word)}) for word in words))
     return models.CheckConstraint(condition=allowed, name=f"{table}_{field}_is_known")

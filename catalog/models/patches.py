@@ -59,7 +59,8 @@ class Patch(models.Model):
     """One write in one source file. Every column is an effective value, set by `ingest.effective`."""
 
     id = NameField(primary_key=True, max_length=40)
-    repository = models.ForeignKey(Repository, models.PROTECT, related_name="patches")
+    # Copied from the file, whose own constraint holds it.
+    repository = models.ForeignKey(Repository, models.PROTECT, related_name="patches", db_constraint=False)
     file = models.ForeignKey(SourceFile, models.PROTECT, related_name="patches")
     path = NameField()
     line = models.PositiveIntegerField(null=True, blank=True)

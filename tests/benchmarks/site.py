@@ -16,11 +16,10 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from tests.benchmarks import site_datasette
-from tests.benchmarks.site_catalogs import write_grown
 from tests.benchmarks.site_clients import requests_per_second
+from tests.benchmarks.site_loads import measure_loads
 from tests.benchmarks.site_running import Installation, PostgreSQL, Site, fetch
 
-LARGE, SMALL = 100_000, 10_000
 _ROUNDS = 3
 _LLAMA = "transformers.models.llama.modeling_llama"
 _LIGER = "linkedin/Liger-Kernel"
@@ -54,11 +53,13 @@ class Benchmark:
         self.folder, self.datasette, self.seconds = folder, datasette, seconds
         self.queries: list[str] = []
 
-    def measure(self, database: str, server: PostgreSQL | None) -> None:
-        shipped, small, large = (
-            Installation(self.folder / f"{database}-{name}", server.new_database(name) if server else "")
-            for name in ("shipped", "small", "large")
-        )
+    def measure(self, database: str, server: PostgreSQL | None, *, only_loads: bool) -> None:
+        def new(name: str) -> Installation:
+            return Installation(
+                self.folder / f"{database}-{name}", server.new_database(name) if server else ""
+            )
+
+        shipped = new("shipped")
         print(f"\n## {database}")
         for name in ("empty", "filled"):
             started = time.perf_counter()
@@ -67,13 +68,10 @@ class Benchmark:
                 print(f"serve, first answer on a home that is {name}: {time.perf_counter() - started:.1f} s")
         export = self.folder / "shipped.json"
         shipped.run("export", "-o", export)
-        self.queries = self.queries or site_datasette.varied_queries(export)
-        for installation, size in ((small, SMALL), (large, LARGE)):
-            installation.run("load", "--dry-run", write_grown(export, 1, self.folder / "grown.json"))
-            grown, started = write_grown(export, size, self.folder / "grown.json"), time.perf_counter()
-            installation.run("load", grown)
-            print(f"load, {size:,} patches: {time.perf_counter() - started:.1f} s")
-        self.compare_pages(self.serve(shipped, "shipped"), self.serve(large, "large"))
+        large = measure_loads(new, export)
+        if not only_loads:
+            self.queries = self.queries or site_datasette.varied_queries(export)
+            self.compare_pages(self.serve(shipped, "shipped"), self.serve(large, "large"))
 
     def serve(self, installation: Installation, size: str) -> dict[str, tuple[float, float, int]]:
         """Races Datasette. Gives each page's first and median milliseconds, and its compressed bytes."""
@@ -158,14 +156,15 @@ def main() -> None:
     )
     parser.add_argument("--seconds", type=float, default=2, help="The length of each round.")
     parser.add_argument("--database", choices=["SQLite", "PostgreSQL"], help="Default: both.")
+    parser.add_argument("--only-loads", action="store_true", help="Measure no page. Needs no Datasette.")
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="patchatlas-benchmark-")))
         benchmark = Benchmark(folder, options.datasette, options.seconds)
         if options.database != "PostgreSQL":
-            benchmark.measure("SQLite", None)
+            benchmark.measure("SQLite", None, only_loads=options.only_loads)
         if options.database != "SQLite":
-            benchmark.measure("PostgreSQL", stack.enter_context(PostgreSQL()))
+            benchmark.measure("PostgreSQL", stack.enter_context(PostgreSQL()), only_loads=options.only_loads)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
 
+from catalog import locations
+
+SMALL, LARGE = 10_000, 100_000
 _LEFT_TO_THE_LOAD = ("id", "source_url", "upstream", "upstream_since", "architectures")
 
 
@@ -13,6 +16,16 @@ def write_grown(export: Path, size: int, path: Path) -> Path:
     patches = json.loads(export.read_text())["patches"]
     rows = ",\n".join(map(json.dumps, islice(_copies(patches), size)))
     path.write_text(f'{{"format": 1, "patches": [\n{rows}\n]}}\n')
+    return path
+
+
+def write_statements(size: int, path: Path) -> Path:
+    """`size` bare rows: copies of the starting list, each copy in repositories of its own."""
+    listed = json.loads((locations.FIXTURES / "patches.json").read_text())["patches"]
+    rows = (
+        f"{row['repository']}-{copy}:{row['path']}: {row['statement']}" for copy in count() for row in listed
+    )
+    path.write_text(json.dumps(list(islice(rows, size)), indent=1))
     return path
 
 

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
 
 from catalog.domain.paths import package_path
 from catalog.domain.scan import Json, Scan
@@ -135,9 +134,15 @@ class Ledger:
 
     def _mint(self, path: str, seen: Seen, taken: set[str]) -> str:
         parts = [self.repository.lower(), path, seen.facts["written"], seen.facts.get("replacement") or ""]
-        digests = (hashlib.sha256("\0".join([*parts, str(ordinal)]).encode()).digest() for ordinal in count())
-        ids = (base64.b32encode(digest).decode()[:_ID_LENGTH].lower() for digest in digests)
-        return next(each for each in ids if each not in self.entries and each not in taken)
+        ordinal = 0
+        while (found := _hashed("\0".join([*parts, str(ordinal)]))) in self.entries or found in taken:
+            ordinal += 1
+        return found
+
+
+def _hashed(text: str) -> str:
+    digest = hashlib.sha256(text.encode()).digest()
+    return base64.b32encode(digest[:10]).decode()[:_ID_LENGTH].lower()
 
 
 def _identity(row: Row) -> str:
