@@ -1,5 +1,7 @@
 """Answers for what can't be given: JSON to a program, and a page to a person."""
 
+import math
+
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -37,7 +39,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def come_back_later(request: HttpRequest, status: int, reason: str, seconds: int) -> HttpResponse:
-    response = _explained(request, status, "Try again shortly", f"{reason} Try again in {seconds} s.")
+    wait = f"{seconds} s" if seconds < 120 else f"{math.ceil(seconds / 60)} minutes"
+    response = _explained(request, status, "Not just now", f"{reason} Try again in {wait}.")
     response["Retry-After"] = str(seconds)
     return response
 
