@@ -181,9 +181,9 @@ class Scan:
 def _compact(record: Any, keep: frozenset[str] = frozenset()) -> Json:
     """A record's fields, less the optional ones that are at their default."""
     return {
-        each.name: _plain(value)
-        for each in fields(record)
-        if (value := getattr(record, each.name)) != each.default or each.name in keep
+        name: _plain(value)
+        for name, each in record.__dataclass_fields__.items()
+        if (value := getattr(record, name)) != each.default or name in keep
     }
 
 

@@ -40,6 +40,8 @@ def describe(value: Value | None) -> Replacement:
         case Unknown(parts=(Function() | Class() as wrapped, *_)):
             # A wrapper may take other parameters than what it wraps.
             return replace(describe(wrapped), parameters=None, binding=None)
+        case Unknown(parts=(Ref(), *_)) if value.maker not in ("getattr", "call"):
+            return Replacement(f"{value.maker}(...)")
         case Unknown() if value.name.replace(".", "").isidentifier():
             return Replacement(value.name)
     return Replacement()

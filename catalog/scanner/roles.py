@@ -69,13 +69,11 @@ def _is_bookkeeping(
     exists = None
     if isinstance(store.owner, Ref) and not store.is_item:
         exists = knowledge.symbol(f"{store.owner.dotted}.{name}").exists
-    if exists:
-        return False
+        if exists or _is_beside_original(store.owner, name, values, knowledge):
+            return not exists
     is_code = any(isinstance(each, Function | Class) for each in values)
     is_flag = bool(values) and all(isinstance(each, Const) for each in values)
     words = name.replace("\0", "_")
-    if exists is False and _is_beside_original(store.owner, name, knowledge):
-        return True
     if not is_code and (_BACKUP.search(words) or (_MARK.search(words) and (is_flag or name.startswith("_")))):
         return True
     if isinstance(store.owner, Ref) and text_of(store.key) is None and not store.is_item:
@@ -93,10 +91,11 @@ def _is_bookkeeping(
     )
 
 
-def _is_beside_original(owner: Value, name: str, knowledge: Knowledge) -> bool:
-    """`_old_forward` beside `forward` is a backup, even where the original is wrapped or compiled first."""
-    kept = _KEPT_AS.fullmatch(name)
-    return bool(kept and isinstance(owner, Ref) and knowledge.symbol(f"{owner.dotted}.{kept[1]}").exists)
+def _is_beside_original(owner: Ref, name: str, values: list[Value], knowledge: Knowledge) -> bool:
+    """`_old_forward` keeps `forward`, even if wrapped or compiled first. So does `_forward = forward`."""
+    if kept := _KEPT_AS.fullmatch(name):
+        return bool(knowledge.symbol(f"{owner.dotted}.{kept[1]}").exists)
+    return name.startswith("_") and Ref(f"{owner.dotted}.{name.lstrip('_')}") in values
 
 
 def _is_original(store: Store, name: str, value: Value, knowledge: Knowledge) -> bool:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 
-# Folders that projects put their import packages in.
-PACKAGE_ROOTS = ("", "src/", "python/", "lib/")
+from catalog.domain.paths import SOURCE_FOLDERS
+
+PACKAGE_ROOTS = ("", *(f"{folder}/" for folder in SOURCE_FOLDERS))
 
 _TEST = re.compile(
     r"(^|/)(tests?|\w+_tests|tests_\w+|unittests?)/|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$"
 )
-_NOT_SHIPPED = re.compile(r"tests?|testing|docs?|examples?|scripts?|benchmarks?|tools|src|python|lib")
+_NOT_SHIPPED = re.compile(r"tests?|testing|docs?|examples?|scripts?|benchmarks?|tools")
 
 
 def is_test(path: str) -> bool:
@@ -25,4 +26,5 @@ def import_packages(paths: Iterable[str], *, installed: bool) -> tuple[str, ...]
                 name, _, rest = path.removeprefix(root).removesuffix(".py").partition("/")
                 if installed or rest == "__init__" or (root == "src/" and rest):
                     found.add(name)
-    return tuple(sorted(name for name in found if name.isidentifier() and not _NOT_SHIPPED.fullmatch(name)))
+    names = found.difference(SOURCE_FOLDERS)
+    return tuple(sorted(name for name in names if name.isidentifier() and not _NOT_SHIPPED.fullmatch(name)))

@@ -165,9 +165,15 @@ def test_the_version_of_any_distribution_is_a_condition(scan):
     import importlib.metadata
     from packaging.version import parse
     HUB = "N/A"
-    if importlib.util.find_spec("hub"):
-        HUB = importlib.metadata.version("hub")
+    AVAILABLE = importlib.util.find_spec("hub") is not None
+    if AVAILABLE:
+        try:
+            HUB = importlib.metadata.version("hub")
+        except importlib.metadata.PackageNotFoundError:
+            AVAILABLE = False
     def is_hub(operation, wanted):
+        if not AVAILABLE:
+            return False
         return compare(parse(HUB), operation, wanted)
     if not is_hub(">=", "1.2"):
         LlamaMLP.forward = fast

@@ -217,3 +217,27 @@ def test_a_helper_s_write_to_an_object_is_written_as_its_caller_has_it(found):
         bind(net.head, "forward", fast)
     """
     assert found(code) == ["5 ?net.head.forward instance"]
+
+
+def test_names_added_to_a_list_of_unknown_origin_are_followed(found):
+    code = """
+    def fix():
+        kinds = list(LlamaModel.__subclasses__())
+        kinds.extend([LlamaMLP] + LlamaMLP.__subclasses__())
+        kinds.append(LlamaModel)
+        for kind in set(kinds):
+            kind.forward = fast
+    """
+    assert found(code) == ["7 L.LlamaMLP.forward", "7 L.LlamaModel.forward"]
+
+
+def test_the_empty_branch_of_a_table_adds_no_unknown_patch(scan):
+    code = """
+    def fix(everything):
+        names = {"zeros": 0} if everything else {}
+        for name in names.keys():
+            setattr(torch, name, on_device(getattr(torch, name)))
+    """
+    assert [(each.target, each.replacement) for each in scan(code).patches] == [
+        ("torch.zeros", "on_device(...)")
+    ]

@@ -83,5 +83,12 @@ def test_a_wrapped_original_under_a_backup_name_is_bookkeeping(found):
         return lambda *args: function(*args)
     LlamaMLP._old_forward = compiled(LlamaMLP.forward)
     LlamaMLP._old_style = compiled(LlamaMLP.forward)
+    LlamaMLP._forward = LlamaMLP.forward
+    LlamaMLP._step = LlamaMLP.forward
     """
-    assert found(code) == ["4 L.LlamaMLP._old_forward bookkeeping", "5 L.LlamaMLP._old_style"]
+    assert found(code) == [
+        "4 L.LlamaMLP._old_forward bookkeeping",
+        "5 L.LlamaMLP._old_style",
+        "6 L.LlamaMLP._forward bookkeeping",
+        "7 L.LlamaMLP._step",
+    ]

@@ -46,6 +46,7 @@ _OPERATORS = {
     ast.In: "in",
     ast.NotIn: "in",
 }
+_GROWING = ("append", "extend", "add")
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
@@ -156,7 +157,21 @@ def _call(frame: Frame, node: ast.Call) -> Value:
             call.keywords |= {name: entry.value for entry in value.entries if (name := text_of(entry.key))}
         else:
             call.open_ended = True
-    return calls.call_value(frame, call) if call.receiver is None else calls.call_method(frame, call)
+    if call.receiver is None:
+        return calls.call_value(frame, call)
+    if call.name in _GROWING and type(call.receiver) is Unknown:
+        call.receiver = _as_list(frame, call, call.receiver)
+    return calls.call_method(frame, call)
+
+
+def _as_list(frame: Frame, call: Call, receiver: Unknown) -> Value:
+    """A variable of unknown content is worth keeping as a list once upstream names are added to it."""
+    variable = getattr(getattr(call.node.func, "value", None), "id", None)
+    added = (each for argument in call.arguments for each in contents(argument, 1))
+    if variable not in frame.scope.names or not any(map(frame.machine.following.is_upstream, added)):
+        return receiver
+    frame.scope.names[variable] = table = Table(tables.elements(frame, receiver), complete=False)
+    return table
 
 
 def _entry(frame: Frame, node: ast.expr) -> Value:

@@ -14,6 +14,7 @@ from catalog.scanner.values import (
     Table,
     Unknown,
     Value,
+    When,
     choice,
     is_data,
     options,
@@ -34,7 +35,7 @@ def elements(frame: Frame, iterable: Value) -> list[Entry]:
         case Choice():
             found = [
                 Entry(entry.value, None, when + entry.when)
-                for when, each in iterable.options
+                for when, each in _less_empty(iterable)
                 if each != NONE and len(frame.guards) < 200
                 for entry in elements(frame, each)
             ]
@@ -44,6 +45,12 @@ def elements(frame: Frame, iterable: Value) -> list[Entry]:
         case Release():
             return [Entry(iterable)]
     return [Entry(UNKNOWN)]
+
+
+def _less_empty(iterable: Choice) -> list[tuple[When, Value]]:
+    """Beside a filled table, an empty one is the other branch of a test, not one to be filled later."""
+    kept = [(when, each) for when, each in iterable.options if not isinstance(each, Table) or each.entries]
+    return kept if any(isinstance(each, Table) for _, each in kept) else iterable.options
 
 
 def is_whole(iterable: Value) -> bool:
@@ -105,7 +112,7 @@ def method(frame: Frame, table: Table, call: Call) -> Value:
             ]
             return Table(pairs, complete=table.complete)
         case "keys":
-            return Table(elements(frame, table), complete=table.complete)
+            return Table(elements(frame, table) if table.entries else [], complete=table.complete)
         case "values":
             return Table(
                 [Entry(each.value, None, each.when) for each in table.entries], complete=table.complete

@@ -129,10 +129,18 @@ def _across(branches: list[tuple[tuple[Condition, ...], Condition]]) -> Conditio
     possible = [(when, outcome) for when, outcome in branches if outcome != NEVER]
     if len(possible) > _MOST_BRANCHES:
         return SILENT
+    if len(possible) == 1 and _only_asks_for_library(*possible[0]):
+        return possible[0][1]
     # An option whose conditions were forgotten must not decide the test.
     terms = [all_of([*(_plain(when) or [SILENT]), outcome]) for when, outcome in possible]
     found = bounded(one_of(terms))
     return SILENT if found in (ALWAYS, NEVER) else found
+
+
+def _only_asks_for_library(when: tuple[Condition, ...], outcome: Condition) -> bool:
+    """A helper that is False without the library, and else compares its version, is that comparison."""
+    installed = Condition(Kind.EXISTS, outcome.name)
+    return outcome.kind is Kind.VERSION and installed in when and set(_plain(when)) <= {installed, SILENT}
 
 
 def _plain(when: tuple[Condition, ...]) -> list[Condition]:

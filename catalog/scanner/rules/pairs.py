@@ -44,8 +44,9 @@ def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Sto
     if isinstance(key, Const):
         return _paired(frame, node, named, key, replacement)
     # Keyed by the class itself, a table serves to swap the modules of one model.
-    is_swap = isinstance(replacement, Class) and ".modeling_" in frame.machine.knowledge.canonical(named)
-    stores = _paired(frame, node, named, key, replacement) if is_swap else []
+    defined = frame.machine.knowledge.canonical(named)
+    is_swap = isinstance(replacement, Class) and ".modeling_" in defined
+    stores = _paired(frame, node, defined, key, replacement) if is_swap else []
     for store in stores:
         store.on_instance = True
     return stores

@@ -45,3 +45,11 @@ def test_a_row_that_the_project_applies_itself_counts_once(found):
             setattr(owner, name, new)
     """
     assert found(code) == ["3 L.rotate_half"]
+
+
+def test_a_class_that_keys_a_swap_is_named_where_it_is_defined(found):
+    code = """
+    class Fast: ...
+    SWAPS = {transformers.LlamaModel: Fast}
+    """
+    assert found(code) == ["3 L.LlamaModel instance"]
