@@ -1,6 +1,7 @@
 """A traceback names no versions, but often only a few of them can raise its error."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from catalog.audit.advice import YANKED
 from catalog.audit.checking import stretches
@@ -17,6 +18,16 @@ from catalog.upstream.index import SymbolIndex
 _STATEMENT_LINES = 3
 
 
+class _Guess(NamedTuple):
+    """The greatest is the likeliest."""
+
+    closeness: int
+    is_declared: bool
+    newness: int
+    release: str
+    transformers: str
+
+
 def guess_versions(
     clues: Sequence[Clue],
     frames: Sequence[tuple[str, Frame]],
@@ -26,29 +37,41 @@ def guess_versions(
 ) -> tuple[Mention, ...]:
     """For a package and transformers, where they were not given: releases that would raise the error.
 
-    `frames` are those in known packages. The release whose line fits the traceback's wins, then one that
-    declares the failing transformers, then the newest.
+    `frames` are those in known packages, each with its package.
     """
     errors = [clue for clue in clues if clue.symptom.is_traceable]
     wanted = {each.name: each for each in given}
     exact = {each.name for each in given if each.version}
     upstream = set(wanted.get(TRANSFORMERS, Mention(TRANSFORMERS)).among(index.releases(TRANSFORMERS)))
-    suspects = dict.fromkeys([*(name for name, _ in reversed(frames)), *wanted]) if errors else ()
-    for name in (name for name in suspects if not {name, TRANSFORMERS} <= exact):
+    innermost_first = dict.fromkeys([*(name for name, _ in reversed(frames)), *wanted])
+    for name in innermost_first:
+        if not errors or {name, TRANSFORMERS} <= exact:
+            continue
+        releases = wanted.get(name, Mention(name)).among(shelf.releases(name))
+        packages = (shelf.package(name, release) for release in releases)
         own_frames = [frame for owner, frame in frames if owner == name]
-        # A missing name raises at the line that uses it, so that file is in the traceback.
-        least = bool(own_frames) and all(clue.symptom is Symptom.MISSING for clue in errors)
-        candidates = [
-            (closeness, shelf.package(name, release).supports(TRANSFORMERS, failing), order, release, failing)
-            for order, release in enumerate(wanted.get(name, Mention(name)).among(shelf.releases(name)))
-            for site, failing in _failures(shelf.package(name, release), errors, upstream, index)
-            if (closeness := _closeness(site, own_frames)) >= least
-        ]
-        if candidates:
-            *_, release, failing = max(candidates)
-            versions = {name: release, TRANSFORMERS: failing}
+        if best := max(_guesses(packages, errors, own_frames, upstream, index), default=None):
+            versions = {name: best.release, TRANSFORMERS: best.transformers}
             return tuple(Mention(each, version) for each, version in versions.items() if each not in exact)
     return ()
+
+
+def _guesses(
+    packages: Iterable[Package],
+    errors: Sequence[Clue],
+    frames: Sequence[Frame],
+    upstream: set[str],
+    index: SymbolIndex,
+) -> Iterator[_Guess]:
+    """`packages` are the releases of one package, oldest first."""
+    # A missing name raises at the line that uses it, so that file is in the traceback.
+    needs_frame = bool(frames) and all(clue.symptom is Symptom.MISSING for clue in errors)
+    for newness, package in enumerate(packages):
+        for site, failing in _failures(package, errors, upstream, index):
+            closeness = _closeness(site, frames)
+            if closeness or not needs_frame:
+                is_declared = package.supports(TRANSFORMERS, failing)
+                yield _Guess(closeness, is_declared, newness, package.version or "", failing)
 
 
 def _failures(
@@ -72,6 +95,7 @@ def _failures(
 
 
 def _closeness(site: Site, frames: Sequence[Frame]) -> int:
+    """One point each for a frame in the site's file, in its statement, and at its line."""
     in_file = [frame for frame in frames if f"/{frame.path}".endswith(f"/{site.path}")]
     offsets = [site.line - frame.line for frame in in_file if frame.line]
     return bool(in_file) + any(0 <= each <= _STATEMENT_LINES for each in offsets) + (0 in offsets)

@@ -1,12 +1,11 @@
 """From the packages that someone names to the releases that can be checked, and what was assumed."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
 
-from packaging.version import Version
-
+from catalog.audit.choosing import choose
 from catalog.audit.package import Package
 from catalog.domain import limits
 from catalog.domain.grouping import grouped
@@ -94,7 +93,7 @@ def assemble(
         upstream.append(Mention(TRANSFORMERS))
     for mention in upstream:
         declared = partial(_all_support, stack.packages, mention.name)
-        release, remark = _choose(mention, index.releases(mention.name), declared)
+        release, remark = choose(mention, index.releases(mention.name), declared)
         stack.libraries.append(Entry(mention.name, mention.version, release, True, remark))
     stack.entries[:0] = stack.libraries
     return stack
@@ -119,54 +118,13 @@ def _all_support(packages: list[Package], library: str, release: str) -> bool:
 def _from_shelf(mention: Mention, shelf: Shelf, possible: list[str]) -> tuple[Package | None, str]:
     """`possible` holds the releases of transformers that the stack may have."""
 
-    def fits(release: str) -> bool:
+    def suits(release: str) -> bool:
         return any(shelf.package(mention.name, release).supports(TRANSFORMERS, each) for each in possible)
 
     if releases := shelf.releases(mention.name):
-        release, remark = _choose(mention, releases, fits)
+        release, remark = choose(mention, releases, suits)
         return shelf.package(mention.name, release), remark
     if package := shelf.unreleased(mention.name):
         commit = (package.scan.source.ref or "")[:10]
         return package, f"No release of {mention.name} is indexed, so its commit {commit} was used."
     return None, ""
-
-
-def _choose(mention: Mention, releases: list[str], fits: Callable[[str], bool]) -> tuple[str, str]:
-    """The indexed release to check, and a remark unless it is the very one that was named."""
-    if mention.version:
-        return _nearest(mention, Version(mention.version), releases)
-    allowed = mention.among(releases)
-    if not allowed:
-        newest = releases[-1]
-        return newest, f"No indexed release meets {mention}, so the newest, {newest}, was assumed."
-    release = next(filter(fits, reversed(allowed)), allowed[-1])
-    given = f"{mention} is a range" if mention.specifier else f"No version of {mention.name} was given"
-    given = f"{mention.name} comes from a URL or a folder" if mention.direct else given
-    within = " in it" if mention.specifier else ""
-    limited = " that suits the rest" if release != allowed[-1] else ""
-    return release, f"{given}: assumed {release}, the newest indexed release{within}{limited}."
-
-
-def _nearest(mention: Mention, wanted: Version, releases: list[str]) -> tuple[str, str]:
-    below = next((each for each in reversed(releases) if Version(each) <= wanted), None)
-    above = next((each for each in releases if Version(each) > wanted), None)
-    if below and Version(below) == wanted:
-        return (
-            below,
-            f"{mention.name} comes from a URL or a folder, and may differ from {below}." * mention.direct,
-        )
-    neighbours = list(filter(None, (below, above)))
-    # A development version has only some of the coming release's changes.
-    release = neighbours[0] if wanted.is_devrelease else min(neighbours, key=partial(_distance, wanted))
-    standing = "is no release" if wanted.is_devrelease else "is not indexed"
-    between = f" It lies between {below} and {above}." if below and above else ""
-    return (
-        release,
-        f"{mention.name} {wanted} {standing}, so the nearest indexed release, {release}, was used.{between}",
-    )
-
-
-def _distance(wanted: Version, release: str) -> list[int]:
-    """In the major and the minor number. Of two patch releases the earlier wins, as it comes first."""
-    pairs = zip(wanted.release[:2], Version(release).release, strict=False)
-    return [abs(ours - theirs) for ours, theirs in pairs]

@@ -35,16 +35,10 @@ class RowResolver:
             if "replacement" not in given:
                 found |= {"replacement": statement.replacement, "replacement_cut": statement.cut}
         written = found["written"]
-        if "target" in given:
-            found = self.target_facts(given["target"], written) | found
-        elif resolved := self._resolve(written):
-            found = self.target_facts(resolved.name, written) | {"family": resolved.family} | found
-        else:
-            found = self.target_facts(None, written) | found
+        found = self._aim(given, written) | found
         if "role" not in found:
-            found["role"] = self._role(
-                repository, written, found.get("replacement") or "", found["target"]
-            ).value
+            role = self._role(repository, written, found.get("replacement") or "", found["target"])
+            found["role"] = role.value
         on_instance = found["target"] is None and _INSTANCE.match(written)
         return {"scope": (Scope.INSTANCE if on_instance else Scope.PROCESS).value} | found
 
@@ -56,6 +50,11 @@ class RowResolver:
             "family": family_of(target) if target else None,
             "component": self._component(target or written).value,
         }
+
+    def _aim(self, given: Json, written: str) -> Json:
+        if "target" not in given and (resolved := self._resolve(written)):
+            return self.target_facts(resolved.name, written) | {"family": resolved.family}
+        return self.target_facts(given.get("target"), written)
 
     def _role(self, repository: str, written: str, replacement: str, target: str | None) -> Role:
         root, attribute = written.partition(".")[0], written.rpartition(".")[2]

@@ -15,6 +15,7 @@ _LIBRARIES = frozenset(
 _TORCH_NAMES = {"torch": "torch", "nn": "torch.nn", "F": "torch.nn.functional"}
 _NAME = re.compile(r"(?P<path>[^\W\d]\w*(?:\.[^\W\d]\w*)*)(?:\[(?P<key>.*)\])?")
 _LITERAL = re.compile(r"""(["'])([^"']+)\1""")
+_MODULE_VARIABLE = re.compile(r"m$|(?=[a-z])\w*mod")
 _FAMILY_MODULE = re.compile(r"(?:modeling|configuration|tokenization|\w*processing|feature_extraction)_(\w+)")
 
 
@@ -34,20 +35,22 @@ def resolve_written(index: SymbolIndex, written: str) -> ResolvedTarget | None:
 
 def _resolve(index: SymbolIndex, owner: list[str], attribute: str) -> ResolvedTarget | None:
     root = _root(index, owner[0])
-    if through := next((at for at, part in enumerate(owner) if part in _TORCH_NAMES and at), 0):
+    torch_at = next((at for at, part in enumerate(owner) if part in _TORCH_NAMES), 0)
+    if torch_at:
         # `modeling_x.nn` is torch's own module, whichever release or model it is reached through.
-        path = ".".join([_TORCH_NAMES[owner[through]], *owner[through + 1 :]])
-        if owner[0] not in _TORCH_NAMES:
-            aim = family_of(".".join([root, *owner[1:through], attribute])) if root else None
-            return replace(resolve_target(index, path, attribute), family=aim)
+        path = ".".join([_TORCH_NAMES[owner[torch_at]], *owner[torch_at + 1 :]])
+        aim = family_of(".".join([root, *owner[1:torch_at], attribute])) if root else None
+        return replace(resolve_target(index, path, attribute), family=aim)
     if root:
         return resolve_target(index, ".".join([root, *owner[1:]]), attribute)
-    if not owner[0][0].islower() or not re.search("mod|^m$", owner[0]):
-        return None
-    # Behind an unknown module variable, the class name decides.
-    if len(owner) > 1:
-        path = _class_path(index, owner[1]) or ""
-        return resolve_target(index, ".".join([path, *owner[2:]]), attribute) if path else None
+    return _behind_a_module(index, owner[1:], attribute) if _MODULE_VARIABLE.match(owner[0]) else None
+
+
+def _behind_a_module(index: SymbolIndex, owner: list[str], attribute: str) -> ResolvedTarget | None:
+    """Which module a variable holds is not known, so the class name after it decides."""
+    if owner:
+        path = _class_path(index, owner[0])
+        return resolve_target(index, ".".join([path, *owner[1:]]), attribute) if path else None
     path = _class_path(index, attribute) or ""
     return resolve_target(index, path.rpartition(".")[0], attribute) if family_of(path) else None
 

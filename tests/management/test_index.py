@@ -6,9 +6,11 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from catalog import locations
+from catalog.ingest.symbols import publish_index
 from catalog.models import CatalogState
 from catalog.queries import symbols
-from catalog.upstream.store import open_index
+from catalog.upstream.build import add_releases
+from catalog.upstream.store import index_path, open_index
 from tests.upstream.wheels import write_wheel
 
 pytestmark = pytest.mark.django_db
@@ -48,6 +50,18 @@ def test_another_machine_gets_the_release_through_the_database(tmp_path, setting
     run("index", "oak==2")
     settings.HOME = tmp_path / "another"
     assert symbols.current_index().releases("oak") == ["1", "2"]
+
+
+def test_publishing_keeps_what_another_machine_added_meanwhile(tmp_path, settings):
+    symbols.current_index()
+    here, settings.HOME = settings.HOME, tmp_path / "another"
+    settings.HOME.mkdir()
+    run("index", "oak==2")
+    settings.HOME = here
+    add_releases(index_path(here), [("oak", "3")], tmp_path / "wheels")
+    publish_index()
+    settings.HOME = tmp_path / "a third"
+    assert symbols.current_index().releases("oak") == ["1", "2", "3"]
 
 
 def test_doing_it_twice_changes_nothing():

@@ -1,0 +1,56 @@
+"""The indexed release that stands for a version, a range, or a name alone."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from catalog.formats.pastes.facts import Mention
+
+
+class Choice(NamedTuple):
+    release: str
+    remark: str = ""
+    """What was assumed. Empty if the release is the very one that was named."""
+
+
+def choose(mention: Mention, releases: list[str], suits: Callable[[str], bool]) -> Choice:
+    """Within a range, a release that `suits` the rest of the stack beats a newer one."""
+    if mention.version:
+        return _nearest(mention, Version(mention.version), releases)
+    allowed, newest = mention.among(releases), releases[-1]
+    if not allowed:
+        return Choice(newest, f"No indexed release meets {mention}, so the newest, {newest}, was assumed.")
+    release = next(filter(suits, reversed(allowed)), allowed[-1])
+    within = " in it" if mention.specifier else ""
+    limited = " that suits the rest" if release != allowed[-1] else ""
+    return Choice(
+        release, f"{_vagueness(mention)}: assumed {release}, the newest indexed release{within}{limited}."
+    )
+
+
+def _vagueness(mention: Mention) -> str:
+    if mention.direct:
+        return f"{mention.name} comes from a URL or a folder"
+    return f"{mention} is a range" if mention.specifier else f"No version of {mention.name} was given"
+
+
+def _nearest(mention: Mention, wanted: Version, releases: list[str]) -> Choice:
+    below = next((each for each in reversed(releases) if Version(each) <= wanted), None)
+    above = next((each for each in releases if Version(each) > wanted), None)
+    if below and Version(below) == wanted:
+        return Choice(below, f"{_vagueness(mention)}, and may differ from {below}." if mention.direct else "")
+    neighbours = list(filter(None, (below, above)))
+    # A development version has only some of the coming release's changes.
+    release = neighbours[0] if wanted.is_devrelease else min(neighbours, key=partial(_distance, wanted))
+    standing = "is no release" if wanted.is_devrelease else "is not indexed"
+    between = f" It lies between {below} and {above}." if below and above else ""
+    remark = f"{mention.name} {wanted} {standing}, so the nearest indexed release, {release}, was used."
+    return Choice(release, remark + between)
+
+
+def _distance(wanted: Version, release: str) -> list[int]:
+    """In the major and the minor number. Of two patch releases the earlier wins, as it comes first."""
+    pairs = zip(wanted.release[:2], Version(release).release, strict=False)
+    return [abs(ours - theirs) for ours, theirs in pairs]
