@@ -114,6 +114,10 @@ def _note_change(write: Write, old: Json | None, new: Json) -> None:
     in_force = _in_force(new)
     if in_force != (old is not None and _in_force(old)):
         write.report.note_force(new["id"], in_force)
+    if old is None or old["place_key"] != new["place_key"]:
+        write.stale.layout = True
+    else:
+        write.stale.patches.add(new["id"])
     if old is None or _counted(old) != _counted(new):
         write.stale.repositories.add(new["repository_id"])
         for record in (old, new) if old else (new,):

@@ -13,6 +13,8 @@ from catalog.ingest.write import Write
 from catalog.models import CatalogState
 from catalog.queries.symbols import current_index
 
+_AMENDED_PATCHES = 1000  # beyond it, a process may as well read them all
+
 
 def lock_catalog() -> CatalogState:
     """Keep other writers waiting until the transaction ends."""
@@ -28,12 +30,21 @@ def writing(*, dry_run: bool = False) -> Iterator[Write]:
         if state.applied_index != write.index.fingerprint:
             recheck_upstream(write)
             note_releases(write.index)
-            write.changed = write.stale.every_architecture = True
+            write.changed = write.stale.every_architecture = write.stale.layout = True
         yield write
         if write.changed:
             tally_targets(write)
             tally_repositories(write)
             settle_architectures(write)
-            CatalogState.objects.update(revision=secrets.token_hex(8), applied_index=write.index.fingerprint)
+            _replace_revision(write)
         if dry_run:
             transaction.set_rollback(True)
+
+
+def _replace_revision(write: Write) -> None:
+    state = lock_catalog()  # afresh, since one write may hold another
+    revision, amended = secrets.token_hex(8), sorted({*state.amended, *write.stale.patches})
+    columns: dict[str, object] = {"amended": amended}
+    if write.stale.layout or len(amended) > _AMENDED_PATCHES:
+        columns = {"layout": revision, "amended": []}
+    CatalogState.objects.update(revision=revision, applied_index=write.index.fingerprint, **columns)

@@ -124,7 +124,7 @@ def _remove_repository(draft: Draft, name: str) -> None:
     """Overrides of its patches stay, and apply again if the project comes back."""
     repository = Repository.objects.get(name=name)
     patches = Patch.objects.filter(repository=repository)
-    draft.write.stale.every_architecture = True
+    draft.write.stale.every_architecture = draft.write.stale.layout = True
     draft.write.stale.targets.update(patches.exclude(target=None).values_list("target", flat=True))
     Sighting.objects.filter(snapshot__repository=repository).delete()
     patches.delete()

@@ -17,13 +17,15 @@ from catalog.upstream.standing import standing
 
 @dataclass
 class Stale:
-    """The names whose stored counts are out of date."""
+    """What is out of date: in the stored counts, and in the memory of each site process."""
 
     repositories: set[str] = field(default_factory=set)
     targets: set[str] = field(default_factory=set)
     families: set[str] = field(default_factory=set)
     architectures: set[str] = field(default_factory=set)
     every_architecture: bool = False
+    patches: set[str] = field(default_factory=set)
+    layout: bool = False  # patches came, went or moved
 
 
 @dataclass

@@ -8,6 +8,9 @@ class CatalogState(models.Model):
 
     id = models.PositiveSmallIntegerField(primary_key=True, default=1)
     revision = NameField(default="empty")
+    # Replaced when patches come, go or move. In between, a process rereads only the amended ones.
+    layout = NameField(default="empty")
+    amended = models.JSONField(default=list)  # ids of the patches that have changed under this layout
     applied_index = NameField(blank=True)  # fingerprint of the index that targets were last checked against
     shared_index = NameField(blank=True)  # fingerprint of `packed_index`
     packed_index = models.BinaryField(default=b"")  # for machines that share this database

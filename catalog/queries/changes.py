@@ -1,9 +1,10 @@
 """What changed: in projects, scan by scan, and in upstream libraries, release by release."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 from urllib.parse import urlencode
@@ -206,14 +207,18 @@ def _release_entries() -> list[ReleaseEntry]:
     return sorted(entries, key=age)
 
 
-def _upheavals(index: SymbolIndex, name: str) -> Iterator[tuple[str, str, str]]:
+@lru_cache(maxsize=32768)
+def _upheavals(index: SymbolIndex, name: str) -> list[tuple[str, str, str]]:
+    """Remembered across revisions, since it follows from the index alone."""
+    found = []
     for old, new in pairwise(index.history(name)):
         if old.exists and new.exists is False:
-            yield old.last, new.first, ""
+            found.append((old.last, new.first, ""))
         elif (
             old.signature and new.signature and (words := describe_differences(old.signature, new.signature))
         ):
-            yield old.last, new.first, words
+            found.append((old.last, new.first, words))
+    return found
 
 
 def _worst_first(change: TargetChange) -> tuple[bool, int, str]:

@@ -1,27 +1,33 @@
-"""The columns that the patch list searches, counts and sorts by, held in memory for one revision."""
+"""The columns that the patch list searches, counts and sorts by, held in memory.
+
+They are read whole once for each layout. After an edit, only the amended patches are read again.
+"""
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import compress, islice
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from itertools import compress, count, islice
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import QueryDict
 
-from catalog.models import Patch
+from catalog.models import CatalogState, Patch
 from catalog.queries.bits import Bits, positions_by_key, to_bits, to_flags, to_positions
 from catalog.queries.filters.base import NONE
 from catalog.queries.filters.patches import PatchFilter
-from catalog.queries.reading import per_revision
-from catalog.queries.texts import TextIndex
+from catalog.queries.reading import per_layout, per_revision
+from catalog.queries.texts import AmendedTexts, TextIndex
 
 FACETS = ("repository", "component", "family", "library", "upstream", "role", "state", "scope", "evidence")
 
+_TEXTS = ("search_text", "name_key")
 _CHUNK = 2000
 
 
 class Columns:
-    """The visible patches. A patch's position is its place in the list's default order."""
+    """A patch's position is its place in the list's default order. `all` are the visible ones."""
 
     def __init__(self) -> None:
         self.ids, *facets = _read("id", *FACETS)
@@ -29,11 +35,28 @@ class Columns:
         values = dict(zip(FACETS, facets, strict=True))
         self._families, self._repositories = values["family"], values["repository"]
         self._orders: dict[str, Sequence[int]] = {}
-        self.all: Bits = (1 << size) - 1
+        self.all: Bits = (1 << size) - 1 - self.bits_of(Patch.objects.filter(hidden=True))
         self.having = {
             facet: {value: to_bits(found, size) for value, found in positions_by_key(zip(column)).items()}
             for facet, column in values.items()
         }
+
+    def amended(self, rows: Mapping[int, Mapping[str, Any]]) -> "Columns":
+        """A copy with other values at these positions. It shares every set that stays as it is."""
+        new = copy(self)
+        new.having = {facet: dict(sets) for facet, sets in self.having.items()}
+        new._families, new._orders = list(self._families), {}
+        outdated = to_bits(rows, self._size)
+        for sets in new.having.values():
+            sets.update({value: bits & ~outdated for value, bits in sets.items() if bits & outdated})
+        new.all &= ~outdated
+        for position, row in rows.items():
+            new.all |= (not row["hidden"]) << position
+            new._families[position] = row["family"] or NONE
+            for facet, sets in new.having.items():
+                value = row[facet] or NONE
+                sets[value] = sets.get(value, 0) | 1 << position
+        return new
 
     def bits_of(self, patches: QuerySet[Patch]) -> Bits:
         wanted = set(patches.order_by().values_list("id", flat=True))
@@ -64,18 +87,40 @@ class Columns:
 
 @per_revision
 def current_columns() -> Columns:
-    return Columns()
+    built, amended = _built_columns(), _amended_rows()
+    return built.amended(amended) if amended else built
 
 
 @per_revision
-def current_texts() -> TextIndex:
+def current_texts() -> AmendedTexts:
     """Apart from the columns, since only a search needs it."""
-    return TextIndex(*_read("search_text", "name_key"))
+    amended = {position: [row[name] for name in _TEXTS] for position, row in _amended_rows().items()}
+    return AmendedTexts(_built_texts(), amended)
+
+
+@per_layout
+def _built_columns() -> Columns:
+    return Columns()
+
+
+@per_layout
+def _built_texts() -> TextIndex:
+    return TextIndex(*_read(*_TEXTS))
+
+
+@per_revision
+def _amended_rows() -> dict[int, Mapping[str, Any]]:
+    ids = CatalogState.objects.values_list("amended", flat=True).first() or ()
+    rows = {
+        row["id"]: row for row in Patch.objects.filter(id__among=ids).values("id", "hidden", *FACETS, *_TEXTS)
+    }
+    known = _built_columns().ids
+    return {position: rows[known[position]] for position in compress(count(), map(rows.__contains__, known))}
 
 
 def _read(*names: str) -> list[list[str]]:
     columns: list[list[str]] = [[] for _ in names]
-    rows = PatchFilter(QueryDict()).rows.values_list(*names).iterator(_CHUNK)
+    rows = PatchFilter(QueryDict(), Patch.objects.all()).rows.values_list(*names).iterator(_CHUNK)
     while chunk := list(islice(rows, _CHUNK)):
         for column, values in zip(columns, zip(*chunk, strict=True), strict=True):
             shared = {value: value or NONE for value in values}  # equal strings are kept once

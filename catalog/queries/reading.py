@@ -4,12 +4,12 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, wraps
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
-from django.db import connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 
 from catalog.models import CatalogState
 
@@ -23,6 +23,7 @@ _QUERY_CANCELED = "57014"
 
 class Stamp(NamedTuple):
     revision: str
+    layout: str
     shared_index: str
 
 
@@ -33,9 +34,20 @@ def stamp() -> Stamp:
     """In plain SQL, since this one query is most of the cost of a remembered page."""
     if pinned := _pinned.get():
         return pinned
+    kept: Any = connection
+    if kept.connection and kept.health_check_enabled and not (kept.health_check_done or kept.in_atomic_block):
+        kept.health_check_done = True  # this query tells as well whether the connection still works
+        try:
+            return _read_stamp()
+        except (OperationalError, InterfaceError):
+            connection.close()
+    return _read_stamp()
+
+
+def _read_stamp() -> Stamp:
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT revision, shared_index FROM {CatalogState._meta.db_table}")
-        return Stamp(*cursor.fetchone() or ("empty", ""))
+        cursor.execute(f"SELECT revision, layout, shared_index FROM {CatalogState._meta.db_table}")
+        return Stamp(*cursor.fetchone() or ("empty", "empty", ""))
 
 
 def revision() -> str:
@@ -45,15 +57,26 @@ def revision() -> str:
 
 def per_revision(query: Callable[[*Arguments], Answer]) -> Callable[[*Arguments], Answer]:
     """Remember a costly answer until the catalog changes. Callers must not alter what they get."""
+    return _remembered(query, revision)
+
+
+def per_layout(query: Callable[[*Arguments], Answer]) -> Callable[[*Arguments], Answer]:
+    """Remember it until patches come, go or move. Callers must allow for those that were amended since."""
+    return _remembered(query, lambda: stamp().layout)
+
+
+def _remembered(
+    query: Callable[[*Arguments], Answer], key: Callable[[], str]
+) -> Callable[[*Arguments], Answer]:
     one_at_a_time = threading.RLock()
 
     @lru_cache(maxsize=1)
-    def remembering(_revision: str) -> Callable[..., Answer]:
+    def remembering(_key: str) -> Callable[..., Answer]:
         return lru_cache(maxsize=_REMEMBERED_ANSWERS)(query)
 
     @wraps(query)
     def answer(*arguments: *Arguments) -> Answer:
-        current = revision()
+        current = key()
         with one_at_a_time:
             return remembering(current)(*arguments)
 
@@ -61,29 +84,20 @@ def per_revision(query: Callable[[*Arguments], Answer]) -> Callable[[*Arguments]
 
 
 @contextmanager
-def consistent_reads() -> Iterator[None]:
-    """Every query in the block sees the catalog as of one moment, and no writer waits for it."""
-    if connection.in_atomic_block:
+def consistent_reads(seconds: float = 0) -> Iterator[None]:
+    """Every query in the block sees the catalog as of one moment, and no writer waits for it.
+
+    A query that takes more than `seconds` is stopped; 0 is no limit.
+    """
+    reading = _postgresql_reads if connection.vendor == "postgresql" else _sqlite_reads
+    with reading(seconds):
         yield
-    elif connection.vendor == "postgresql":
-        with transaction.atomic():
-            with connection.cursor() as cursor:
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            yield
-    else:
-        connection.ensure_connection()
-        usual, connection.transaction_mode = connection.transaction_mode, "DEFERRED"  # type: ignore[attr-defined]
-        try:
-            with transaction.atomic():
-                yield
-        finally:
-            connection.transaction_mode = usual  # type: ignore[attr-defined]
 
 
 @contextmanager
 def answering(seconds: float) -> Iterator[None]:
-    """Consistent reads for one request. A query that takes longer than this is stopped; 0 is no limit."""
-    with consistent_reads(), _time_limit(seconds):
+    """Consistent reads for one request, under one stamp."""
+    with consistent_reads(seconds):
         token = _pinned.set(stamp())
         try:
             yield
@@ -101,16 +115,29 @@ def was_stopped(error: BaseException) -> bool:
 
 
 @contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    if not seconds:
+def _postgresql_reads(seconds: float) -> Iterator[None]:
+    choices = [f"SET LOCAL statement_timeout = {round(seconds * 1000)}"] if seconds else []
+    with ExitStack() as stack:
+        if not connection.in_atomic_block:
+            stack.enter_context(transaction.atomic())
+            choices.append("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        if choices:
+            with connection.cursor() as cursor:
+                cursor.execute("; ".join(choices))  # in one round trip
         yield
-    elif connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(f"SET LOCAL statement_timeout = {round(seconds * 1000)}")
+
+
+@contextmanager
+def _sqlite_reads(seconds: float) -> Iterator[None]:
+    with ExitStack() as stack:
+        if not connection.in_atomic_block:
+            connection.ensure_connection()
+            stack.callback(setattr, connection, "transaction_mode", connection.transaction_mode)  # type: ignore[attr-defined]
+            connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]
+            stack.enter_context(transaction.atomic())
+        if seconds:
+            stack.enter_context(_sqlite_time_limit(seconds))
         yield
-    else:
-        with _sqlite_time_limit(seconds):
-            yield
 
 
 @contextmanager

@@ -58,6 +58,6 @@ class Selection:
 def table_rows(ids: Iterable[str]) -> list[Any]:
     """What a table shows of these patches, as named tuples: model instances take three times as long."""
     wanted = list(ids)
-    rows = Patch.objects.filter(id__in=wanted).order_by().values_list(*_SHOWN_COLUMNS, named=True)
+    rows = Patch.objects.filter(id__among=wanted).order_by().values_list(*_SHOWN_COLUMNS, named=True)
     found = {row[0]: row for row in rows}
     return [found[patch_id] for patch_id in wanted]

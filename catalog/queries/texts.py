@@ -3,7 +3,7 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain
 
@@ -28,6 +28,9 @@ class TextIndex:
 
     def ranked(self, query: str) -> list[Bits]:
         """The rows that hold every word: one set for each rank, the best first."""
+        return _best_first(self.by_rank(query))
+
+    def by_rank(self, query: str) -> dict[int, Bits]:
         words = search.words(query)
         totals = {0: self._all} if words else {}
         for word in words:
@@ -35,7 +38,7 @@ class TextIndex:
             for total, rows in before.items():
                 for rank, ranked in ranks.items():
                     totals[total + rank] |= rows & ranked
-        return [totals[total] for total in sorted(totals) if totals[total]]
+        return totals
 
     def _ranks(self, word: str) -> dict[int, Bits]:
         spellings = search.spellings_of(word)
@@ -75,3 +78,25 @@ class TextIndex:
 
     def _bits(self, positions: Iterable[int]) -> Bits:
         return to_bits(positions, len(self._texts))
+
+
+class AmendedTexts:
+    """A large index, with a small one in place of the rows that have changed since it was built."""
+
+    def __init__(self, built: TextIndex, amended: Mapping[int, Sequence[str]]) -> None:
+        """`amended` has the text and the own name at each position."""
+        self._built, self._positions = built, list(amended)
+        self._outdated = sum(1 << position for position in amended)
+        self._fresh = TextIndex([row[0] for row in amended.values()], [row[1] for row in amended.values()])
+
+    def ranked(self, query: str) -> list[Bits]:
+        if not self._positions:
+            return self._built.ranked(query)
+        totals = {rank: rows & ~self._outdated for rank, rows in self._built.by_rank(query).items()}
+        for rank, rows in self._fresh.by_rank(query).items():
+            totals[rank] = totals.get(rank, 0) | sum(1 << self._positions[at] for at in to_positions(rows))
+        return _best_first(totals)
+
+
+def _best_first(totals: Mapping[int, Bits]) -> list[Bits]:
+    return [totals[total] for total in sorted(totals) if totals[total]]

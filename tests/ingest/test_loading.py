@@ -1,6 +1,9 @@
 import pytest
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 
 from catalog.domain.errors import InputError
+from catalog.ingest import loading
 from catalog.ingest.loading import load_shipped
 from catalog.models import Architecture, Override, Patch, Repository, SourceFile, Target
 from catalog.queries.reading import revision
@@ -60,6 +63,33 @@ def test_a_fault_in_the_last_file_undoes_the_first(sample):
     with pytest.raises(InputError, match=f"list: the id .* belongs to a patch of {KERNELS}"):
         load_json(["new/one:a.py: LlamaModel.forward = f"], [thief])
     assert backup() == before
+
+
+def test_one_id_for_two_new_repositories_is_refused():
+    rows = [
+        {"id": "same", "repository": name, "path": "a.py", "statement": "A.f = g"} for name in ("a/a", "b/b")
+    ]
+    with pytest.raises(InputError, match="the id same is given for b/b, but belongs to a patch of a/a"):
+        load_json(rows)
+
+
+def test_many_repositories_take_no_more_queries_than_few(sample):
+    def queries(owner, repositories):
+        with CaptureQueriesContext(connection) as made:
+            load_json([f"{owner}/r{number}:a.py: LlamaModel.{owner} = f" for number in range(repositories)])
+        return len(made)
+
+    assert queries("few", 2) == queries("many", 60)
+
+
+def test_the_size_of_a_batch_makes_no_difference(monkeypatch):
+    with transaction.atomic():
+        load_sample()
+        together = backup()
+        transaction.set_rollback(True)
+    monkeypatch.setattr(loading, "_BATCH", 1)
+    load_sample()
+    assert backup() == together
 
 
 def test_a_patch_object_only_adds(sample):

@@ -7,7 +7,9 @@ from django.http import QueryDict
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from catalog.queries import columns
 from catalog.queries.filters.patches import PatchFilter
+from catalog.queries.matrix import matrix
 from catalog.queries.selection import Selection
 from tests.factories import KERNELS, LLAMA, PATH, TUNER, commit, curate, load_json, patch, save, scanned
 
@@ -66,7 +68,12 @@ def varied(sample):
     load_json([f"b/b:b.py: LlamaModel.filler{number} = f" for number in range(160)])  # makes other names rare
     save(commit(1, scanned(), scanned("LlamaMLP.forward", line=20), scanned("LlamaModel", line=30)))
     save(commit(2, scanned(), scanned("LlamaMLP.forward", line=20)))
+    curate(patch("original_forward").id, hidden=True)
+    Selection(PatchFilter(QueryDict("q=llama")))  # so that what follows amends what is in memory
+    curate(patch("original_forward").id, hidden=False)
     curate(patch("Qwen2MLP").id, hidden=True)
+    curate(patch("LlamaRMSNorm").id, target="torch.nn.LayerNorm", role="inert", note="Nothing for llama")
+    curate(patch("setattr").id, family="bert", scope="instance")
     curate(patch("T5LayerNorm").id, architectures=["OrionForCausalLM"])
 
 
@@ -78,6 +85,30 @@ def test_memory_and_sql_give_the_same_rows_in_the_same_order(varied, words, chos
     filters = PatchFilter(QueryDict(urlencode([("q", " ".join(words)), ("sort", order), *chosen])))
     assert filters.problems() == {}
     assert Selection(filters)[:] == list(filters.rows.values_list("id", flat=True))
+
+
+def test_an_edit_is_counted_without_reading_every_patch_again(sample, monkeypatch):
+    def selected(query):
+        return Selection(PatchFilter(QueryDict(query)))
+
+    assert len(selected("q=surprising")) == 0
+    monkeypatch.setattr(columns, "_read", None)
+    curate(patch("LlamaMLP").id, family="bert", note="Surprising")
+    curate(patch("T5LayerNorm").id, hidden=True)
+    assert selected("q=surprising")[:] == [patch("LlamaMLP").id]
+    assert selected("repository=acme/kernels").facet("family") == {
+        "llama": 2,
+        "bert": 1,
+        "qwen2_5_vl": 1,
+        "qwen3_moe": 1,
+    }
+    assert matrix(selected("family=bert")).rows == [("bert", [1])]
+
+
+def test_an_edit_that_moves_a_patch_changes_the_order(sample):
+    first, *rest = Selection(PatchFilter(QueryDict(f"path={PATH}")))[:]
+    curate(first, line=99)
+    assert Selection(PatchFilter(QueryDict(f"path={PATH}")))[:] == [*rest, first]
 
 
 def test_an_empty_catalog_selects_nothing(db):
