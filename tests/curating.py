@@ -1,17 +1,14 @@
-"""A small project, and a curator who fills in the admin's forms as a browser would."""
+"""One project of `factories`' making, and a curator who fills in the admin's forms as a browser would."""
 
 from html.parser import HTMLParser
 
-from django.apps import apps
 from django.contrib.auth.models import Group, User
-from django.db import connection
 from django.test import Client
 
-from catalog.domain.scan import Scan, ScannedPatch, SourceInfo, SourceKind
-from catalog.domain.vocabulary import Component
+from catalog.domain.scan import Scan, SourceInfo, SourceKind
 from catalog.ingest.scans import save_scan
 from catalog.models import Patch
-from tests.factories import LLAMA, load_json
+from tests import factories
 
 PROJECT = "acme/fastllm"
 PASSWORD = "a long test password"
@@ -19,16 +16,15 @@ PATCHES = "/admin/catalog/patch/"
 
 
 def load_rows(*statements, project=PROJECT):
-    return load_json([f"{project}:fastllm/patch.py: {statement}" for statement in statements])
+    return factories.load_json([f"{project}:fastllm/patch.py: {statement}" for statement in statements])
 
 
 def scan_of(names, day=1, version=None, path="fastllm/patch.py", **facts):
     """A commit made on that day of March, or a wheel, that replaces these names in Llama's module."""
     kind, ref = (SourceKind.WHEEL, None) if version else (SourceKind.COMMIT, f"{day:02}" * 20)
     source = SourceInfo(kind, ref, "fastllm", version, f"2026-03-{day:02}", ("fastllm",))
-    usual = {"library": "transformers", "family": "llama", "component": Component.MLP}
     patches = [
-        ScannedPatch(path, line, f"modeling_llama.{name}", **{"target": f"{LLAMA}.{name}"} | usual | facts)
+        factories.scanned(name, **{"replacement": None, "line": line, "path": path} | facts)
         for line, name in enumerate(names, 1)
     ]
     return Scan(source, tuple(patches))
@@ -40,13 +36,6 @@ def scanned(names, day=1, **options):
 
 def patch_of(name):
     return Patch.objects.get(written__endswith=name)
-
-
-def start_afresh():
-    """Empty the catalog, as on another installation. Users stay."""
-    with connection.cursor() as cursor:
-        for model in apps.get_app_config("catalog").get_models(include_auto_created=True):
-            cursor.execute(f"DELETE FROM {model._meta.db_table}")
 
 
 def make_curator(name):

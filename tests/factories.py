@@ -2,7 +2,8 @@
 
 import json
 
-from django.core.management import call_command
+from django.apps import apps
+from django.db import connection, transaction
 
 from catalog.domain.scan import Scan, ScannedPatch, SourceInfo, SourceKind
 from catalog.formats.lists import read_document
@@ -69,17 +70,13 @@ def curate(key, subject="patch", **values):
 
 def scanned(attribute="LlamaMLP", replacement="FastMLP", line=10, path=PATH, **facts):
     target = facts.pop("target", f"{LLAMA}.{attribute}")
-    derived = {"library": target and target.partition(".")[0], "family": target and family_of(target)}
     written = facts.pop("written", f"modeling_llama.{attribute}")
-    return ScannedPatch(
-        path,
-        line,
-        written,
-        target,
-        replacement=replacement,
-        component=component_of(target or written),
-        **derived | facts,
-    )
+    derived = {
+        "library": target and target.partition(".")[0],
+        "family": target and family_of(target),
+        "component": component_of(target or written),
+    }
+    return ScannedPatch(path, line, written, target, replacement=replacement, **derived | facts)
 
 
 def commit(day, *patches, **parts):
@@ -105,5 +102,7 @@ def backup():
 
 
 def empty_the_catalog():
-    """For a test with `transactional_db`."""
-    call_command("flush", interactive=False, verbosity=0)
+    """As on another installation. Users stay."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        for model in apps.get_app_config("catalog").get_models(include_auto_created=True):
+            cursor.execute(f"DELETE FROM {model._meta.db_table}")

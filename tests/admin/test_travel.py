@@ -7,8 +7,8 @@ import pytest
 from django.core.management import call_command
 
 from catalog.models import Architecture, Edit, Patch, Repository
-from tests.curating import PATCHES, PROJECT, load_rows, patch_of, start_afresh
-from tests.factories import load_json
+from tests.curating import PATCHES, PROJECT, load_rows, patch_of
+from tests.factories import empty_the_catalog, load_json
 
 
 def export(*arguments):
@@ -43,7 +43,7 @@ def test_the_curation_file_is_small_stable_and_loads_before_its_patches(desk, cu
     assert desk.get("/admin/curation.json").text == text
     assert len(json.loads(text)["patches"]) == 2
 
-    start_afresh()
+    empty_the_catalog()
     load_json(json.loads(text))
     load_rows("modeling_llama.LlamaMLP = FastMLP")
     assert_arrived()
@@ -52,7 +52,7 @@ def test_the_curation_file_is_small_stable_and_loads_before_its_patches(desk, cu
 
 def test_it_works_as_shipped_curation(curated):
     text = export("--curation")
-    start_afresh()
+    empty_the_catalog()
     load_rows("modeling_llama.LlamaMLP = FastMLP")
     load_json(json.loads(text), shipped=True)
 
@@ -63,7 +63,7 @@ def test_it_works_as_shipped_curation(curated):
 def test_a_restored_backup_is_the_same_and_its_edits_can_still_be_undone(desk, curated):
     desk.act("edit", "undo", [Edit.objects.first()])
     text = export()
-    start_afresh()
+    empty_the_catalog()
     load_json(json.loads(text))
     assert export() == text
 

@@ -4,8 +4,8 @@ import pytest
 
 from catalog.models import Change
 from catalog.queries.backup import backup_json
-from tests.curating import scanned, start_afresh
-from tests.factories import load_json
+from tests.curating import scanned
+from tests.factories import empty_the_catalog, load_json
 
 pytestmark = pytest.mark.django_db
 
@@ -25,14 +25,14 @@ def backup():
 
 
 def test_a_backup_keeps_the_changes_exactly(backup):
-    start_afresh()
+    empty_the_catalog()
     for _ in range(2):
         load_json(json.loads(backup))
         assert "".join(backup_json()) == backup
 
 
 def test_loaded_scans_give_their_history_but_the_first_is_no_news(backup):
-    start_afresh()
+    empty_the_catalog()
     for _ in range(2):
         load_json({name: part for name, part in json.loads(backup).items() if name != "changes"})
 
