@@ -24,6 +24,14 @@ LOOPBACK = build_opener(ProxyHandler({}))
 PATCHING = ("liger-kernel", "ms-swift", "unsloth", "unsloth-zoo", "verl")
 RELEASES = ("5.5.0", "5.3.0", "5.2.0", "5.1.0", "5.0.0")
 TWO_PINS = ["liger-kernel==0.5.10", "verl==0.4.0"]
+# Releases that the server does not read ahead.
+OLDER_PINS = [
+    "liger-kernel==0.6.5",
+    "ms-swift==4.1.0",
+    "unsloth==2026.5.10",
+    "unsloth-zoo==2026.5.5",
+    "verl==0.7.1",
+]
 FREEZE_LINES = 300
 
 
@@ -35,17 +43,19 @@ def newest_pins():
 
 
 @contextmanager
-def serving():
+def serving(starts):
+    started = time.perf_counter()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     command = [*MANAGE, "serve", "--bind", address, "--workers", "1", "--no-worker"]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
-        for _ in range(600):
+        for _ in range(1200):
             with suppress(OSError):
                 LOOPBACK.open(f"http://{address}/audit/", timeout=30).read()
                 break
-            time.sleep(0.1)
+            time.sleep(0.05)
+        starts.append(time.perf_counter() - started)
         yield f"http://{address}"
     finally:
         server.terminate()
@@ -82,14 +92,18 @@ def main():
         os.environ.pop("DATABASE_URL", None)
         pins = newest_pins()
         print(" ".join(pins))
-        small, first, changed, repeated = [], [], [], []
+        starts, small, older, first, changed, repeated = [], [], [], [], [], []
         for _ in runs:
-            with serving() as site:
+            with serving(starts) as site:
                 small.append(paste(site, TWO_PINS, "4.53.0"))
-            with serving() as site:
+            with serving(starts) as site:
+                older.append(paste(site, OLDER_PINS, RELEASES[0]))
+            with serving(starts) as site:
                 first.append(paste(site, pins, RELEASES[0]))
                 changed += [paste(site, pins, release) for release in RELEASES[1:]]
                 repeated.append(paste(site, pins, RELEASES[0]))
+        show("Start of the server", starts)
+        show("Paste with five older packages, on a new server", older)
         show("Paste with two older packages, on a new server", small)
         show("Paste, the first that a new server gets", first)
         show("Paste, with a transformers release not yet asked for", changed)
