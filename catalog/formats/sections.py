@@ -1,6 +1,5 @@
 """The product's own document: a fixture, an export, a backup or a curation file."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -46,6 +45,10 @@ _IN_A_FILE: dict[str, values.Check] = {
     "part": optional(Part),
     "loaded_by": values.texts,
 }
+_CHANGE = fields.remembered(_SNAPSHOT | {"what": values.word(Happening), "at": optional(values.moment)}) | {
+    "patch": values.patch_id,
+    "witnessed": values.yes_or_no,
+}
 _DECISION = {
     "reason": optional(values.text),
     "origin": optional(values.word(Origin)),
@@ -56,11 +59,7 @@ _DECISION = {
 
 
 def add_sections(document: Document, data: Json) -> None:
-    if data.get("format", FORMAT) != FORMAT:
-        raise InputError(
-            f"{document.name}: written in format {json.dumps(data['format'])}, but this release reads "
-            f"format {FORMAT}. Upgrade Patch Atlas."
-        )
+    _check_format(document, data.get("format", FORMAT))
     if "skipped" in data:
         raise InputError(
             f"{document.name}: a scan's output names no repository. Use `scan --save OWNER/NAME`."
@@ -94,9 +93,20 @@ def add_sections(document: Document, data: Json) -> None:
     # In a backup a patch is the outcome of its sightings and overrides, which are what is restored.
     sighted = {sighting.patch for sighting in document.sightings}
     rows = section("patches", lambda record: None if _id_of(record) in sighted else entries.row(record))
-    document.rows = [row for row in rows if row and row.id not in sighted]
+    document.rows = list(filter(None, rows))
     if "changes" in data:
         document.changes = [change for change in section("changes", _change) if change["patch"] in sighted]
+
+
+def _check_format(document: Document, given: object) -> None:
+    if str(given) == str(FORMAT) or given == FORMAT:
+        return
+    if isinstance(given, int) and given > FORMAT:
+        raise InputError(
+            f"{document.name}: written in format {given}, but this release reads format {FORMAT}. "
+            "Upgrade Patch Atlas."
+        )
+    raise document.error('"format"', str(values.refuse(str(FORMAT), given)))
 
 
 def _id_of(record: Any) -> str | None:
@@ -158,10 +168,7 @@ class _SightingReader:
 
 
 def _change(record: Any) -> Json:
-    required = _SNAPSHOT | {"patch": values.patch_id, "what": values.word(Happening)}
-    return checked(
-        record, required | {"at": optional(values.moment), "witnessed": values.yes_or_no}, required
-    )
+    return checked(record, _CHANGE, required=[*_SNAPSHOT, "patch", "what"])
 
 
 def _subject(record: Any) -> Json:

@@ -14,6 +14,7 @@ _TOKEN = re.compile(
 )
 _NAME_TO_NAME = re.compile(r"([^\W\d][\w.]{0,999}) = ([\w.]+)")
 _CALL = re.compile(r"(setattr|delattr)\s*\(")
+_DELETION = re.compile(r"del\s")
 _LITERAL_NAME = re.compile(r"""(["'])([^\W\d]\w*)\1""")
 _OWNER = re.compile(r"[^\W\d][\w.]*")
 _PLACE = re.compile(r"[^\W\d]\w*(?:\s*\.\s*[^\W\d]\w*|\(.*\)|\[.*\])*")
@@ -35,11 +36,11 @@ def parse_statement(text: str) -> Statement:
     if call := _CALL.match(code):
         return _attribute_call(call[1], code[call.end() :], cut)
     equals = next((at for at, token, depth in _tokens(code) if token == "=" and depth == 0), None)
-    if code.startswith("del ") and equals is None:
+    if _DELETION.match(code) and equals is None:
         return Statement(code[4:].strip(), None)
     if equals is None:
         raise InputError(f"expected an assignment or a setattr call, not {shorten(text)!r}")
-    written = code[:equals].rstrip("+-*/|&^%@ \t")
+    written = code[:equals].rstrip("+-*/|&^%@").rstrip()
     if "[" not in written.partition(":")[0]:
         written = written.partition(":")[0].rstrip()  # an annotation
     if len(written) > 1000 or not _PLACE.match(written):

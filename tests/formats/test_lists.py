@@ -106,7 +106,8 @@ def test_lists_of_architectures(text, registry):
         ("repository,path,statement\na/b,k.py,A.f = g(1, 2)", "line 2: 4 cells under 3 headers"),
         ('repository,path,statement\na/b,k.py,"A.f = g', "line 2: not valid CSV"),
         ('{"format": 2, "patches": []}', "written in format 2"),
-        ('{"format": 1, "patches": {"a": 1}}', '"patches": expected a list'),
+        ('{"format": null, "patches": []}', '"format": expected 1, not null'),
+        ('{"format": "1", "patches": {"a": 1}}', '"patches": expected a list'),
         (
             '{"curation": [{"subject": "patch", "key": "a", "field": "id", "value": 1}]}',
             '"curation" entry 1: "field"',

@@ -41,6 +41,8 @@ comments = st.sampled_from(["", "  # why (", " # a = 'b", "#"])
         ("setattr(", Statement("setattr()", None, cut=True)),
         ("delattr(A, 'f')", Statement("A.f", None)),
         ("del A.f", Statement("A.f", None)),
+        ("A.f\xa0=\xa0g", Statement("A.f", "g")),  # as copied from a web page
+        ("del\xa0A.f", Statement("A.f", None)),
     ],
 )
 def test_a_statement_gives_its_place_and_replacement(text, expected):
