@@ -12,11 +12,12 @@ from catalog.audit import wording
 from catalog.audit.findings import Finding
 from catalog.audit.focus import Focus
 from catalog.audit.grid import Cell
+from catalog.domain import limits
 from catalog.formats.pastes.facts import Mention
 from catalog.queries.auditing.answers import Answer
 from catalog.queries.auditing.grid import Grid
 from catalog.queries.auditing.questions import Question
-from catalog.templatetags.links import breakable, code_name, remembered, short_target_link
+from catalog.templatetags.links import as_query, breakable, code_name, remembered, short_target_link
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
 
@@ -72,6 +73,15 @@ def _package_link(name: str, repository: str | None) -> str:
 def audit_with(question: Question, release: str) -> str:
     others = [each for each in question.mentions if each.name != TRANSFORMERS]
     return Question((*others, Mention(TRANSFORMERS, release)), focus=question.focus).link
+
+
+@register.filter
+def comparison_url(answer: Answer) -> str:
+    """Overlaps come last among the findings, so several projects also get a link to their comparison."""
+    names = dict.fromkeys(filter(None, (answer.repositories.get(each.name) for each in answer.patching)))
+    if not 2 <= len(names) <= limits.COMPARED_REPOSITORIES:
+        return ""
+    return f"{reverse('compare')}?{as_query({'repository': list(names)})}"
 
 
 @register.simple_tag

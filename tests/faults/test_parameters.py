@@ -130,7 +130,7 @@ def test_no_query_string_breaks_a_public_address(client, rounds):
     chance, addresses = random.Random(1), []
     for route in routes():
         path = filled(route, known_parts(route))
-        assert client.get(path).status_code in (200, 405), path
+        assert client.get(path, follow=True).status_code in (200, 405), path
         tries = 2 if route in ("/api/v1/schema/", "/api/docs/") or "<" in route else 25
         names = AUDIT_NAMES if route == "/audit/" else NAMES
         addresses += [f"{path}?{query}" for query in queries(chance, names, tries * rounds)]

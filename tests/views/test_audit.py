@@ -161,3 +161,9 @@ def test_the_comparison_shows_a_swapped_class_whose_method_another_patches(clien
         ("get_batch_samples", False),
     ]
     assert "swaps it" in response.text and "<code>.forward</code>" in response.text
+
+
+def test_a_stack_of_several_projects_links_to_their_comparison(client):
+    link = 'href="/compare/?repository=acme/quill&amp;repository=acme/zorb-kernels"'
+    assert link in paste(client, f"quill==0.3\n{STACK}").text
+    assert "Where they overlap" not in paste(client, STACK).text
