@@ -1,7 +1,7 @@
 """The architectures and repositories that a search shows above its rows."""
 
 from collections import defaultdict
-from itertools import chain, islice
+from itertools import chain, combinations, islice
 
 from catalog.domain.search import fold
 from catalog.models import Architecture, Family, Repository
@@ -15,7 +15,7 @@ _OFFERED = 5
 
 class _Offers:
     def __init__(self) -> None:
-        self.families = set(Family.objects.values_list("name", flat=True))
+        self.families = set(map(fold, Family.objects.values_list("name", flat=True)))
         self.repositories = list(Repository.objects.order_by("-patch_count", "key"))
         architectures = list(Architecture.objects.defer("declared").order_by("-prominence", "name"))
         self.prominent = [each for each in architectures if each.prominence > 0]
@@ -37,9 +37,15 @@ def offered_architectures(query: str) -> list[Architecture]:
         if len(word) > 4 and (exact := offers.spellings.get(fold(word))):
             return exact
     # In `liger llama`, the first word is the project's.
-    families = [word for word in words if word.lower() in offers.families]
-    ranked = chain.from_iterable(map(to_positions, offers.texts.ranked(" ".join(families) or query)))
+    family = _family_among(words, offers.families)
+    ranked = chain.from_iterable(map(to_positions, offers.texts.ranked(family or query)))
     return [offers.prominent[at] for at in islice(ranked, _OFFERED)]
+
+
+def _family_among(words: list[str], families: set[str]) -> str:
+    """The longest that neighbouring words spell: `qwen3 moe` is `qwen3_moe`, and not `qwen3`."""
+    runs = (fold("".join(words[start:end])) for start, end in combinations(range(len(words) + 1), 2))
+    return max((run for run in runs if run in families), key=len, default="")
 
 
 def offered_repositories(query: str) -> list[Repository]:

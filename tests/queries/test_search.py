@@ -53,6 +53,7 @@ def test_the_exact_name_comes_first():
 def test_architectures_and_repositories_are_offered():
     assert [each.name for each in offers.offered_architectures("llamaforcausallm")] == ["LlamaForCausalLM"]
     assert offers.offered_architectures("qwen2.5-vl")[0].name == "Qwen2_5_VLForConditionalGeneration"
+    assert offers.offered_architectures("qwen3 moe experts")[0].name == "Qwen3MoeForCausalLM"
     assert [each.name for each in offers.offered_repositories("kernels llama")] == [KERNELS]
 
 
