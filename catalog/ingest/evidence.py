@@ -28,6 +28,15 @@ class StoredLedger:
     snapshots: dict[Reading, Json] = field(default_factory=dict)
     sightings: dict[tuple[str, Reading], tuple[int, Seen]] = field(default_factory=dict)
 
+    def is_as_read(self) -> bool:
+        return all(
+            self.sightings.get((patch_id, reading), (None, None))[1] == seen
+            for patch_id, reading, seen in _sightings(self.ledger)
+        ) and not any(
+            reading not in self.snapshots or _differs(self.snapshots[reading], _snapshot_columns(reading))
+            for reading in self.ledger.readings.values()
+        )
+
 
 def read_ledgers(repositories: Iterable[str], file_ids: Collection[int] | None = None) -> list[StoredLedger]:
     """All of these repositories' evidence, or just that of some files, in the order of the names."""

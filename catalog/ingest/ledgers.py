@@ -11,20 +11,32 @@ from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.deriving import derive_file
 from catalog.ingest.overrides import curated_values
 from catalog.ingest.patches import store_patches
+from catalog.ingest.report import UNCHANGED, Report
 from catalog.ingest.write import Write
 from catalog.models import Override, Patch
 
 
 @contextmanager
-def open_ledgers(write: Write, repositories: Iterable[str]) -> Iterator[list[Ledger]]:
-    """One ledger for each name, stored when the block ends. Many take no more queries than one."""
+def open_ledgers(
+    write: Write, repositories: Iterable[str], *, afresh: bool = False
+) -> Iterator[list[Ledger]]:
+    """One ledger for each name, stored when the block ends. Many take no more queries than one.
+
+    `afresh` derives the patches again even where the evidence stays as it was.
+    """
     ledgers = read_ledgers(repositories)
     curated = curated_values(Subject.PATCH, (key for stored in ledgers for key in stored.ledger.entries))
     before = _derived(ledgers, curated)
     yield [stored.ledger for stored in ledgers]
-    store_patches(write, ledgers)
-    write_evidence(write, ledgers)
-    for patch_id, after in _derived(ledgers, curated).items():
+    changed = []
+    for stored in ledgers:
+        if afresh or not stored.is_as_read():
+            changed.append(stored)
+        else:
+            _note_unchanged(write.report, stored.ledger)
+    store_patches(write, changed)
+    write_evidence(write, changed)
+    for patch_id, after in _derived(changed, curated).items():
         _mark_disputes(write, patch_id, curated[patch_id], before[patch_id], after)
 
 
@@ -36,6 +48,13 @@ def recompute_patches(write: Write, patch_ids: Collection[str]) -> None:
 def derived_values(patch_ids: Collection[str]) -> dict[str, Json]:
     """What lists and scans alone say of these patches."""
     return _derived(_ledgers_of(patch_ids), patch_ids)
+
+
+def _note_unchanged(report: Report, ledger: Ledger) -> None:
+    for patch_id in ledger.mentioned:
+        report.note("patches", patch_id, UNCHANGED)
+    for path in {ledger.entries[patch_id].package_path for patch_id in ledger.mentioned}:
+        report.note("files", (ledger.repository, path), UNCHANGED)
 
 
 def _ledgers_of(patch_ids: Collection[str]) -> list[StoredLedger]:

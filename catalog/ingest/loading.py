@@ -49,16 +49,18 @@ def _load(documents: Iterable[Document], *, dry_run: bool, shipped: bool) -> Rep
 
 
 def enter_documents(write: Write, documents: Iterable[Document], *, shipped: bool = False) -> None:
-    loader = _Loader(write, rows_are_news=not shipped and Patch.objects.exists())
+    loader = _Loader(write, shipped=shipped)
     for document in documents:
         loader.add(document)
-    loader.finish(shipped=shipped)
+    loader.finish()
 
 
 class _Loader:
-    def __init__(self, write: Write, *, rows_are_news: bool) -> None:
+    def __init__(self, write: Write, *, shipped: bool) -> None:
         self.write = write
-        self.rows_are_news = rows_are_news
+        # The shipped files come with a release, which may derive patches in another way than the last did.
+        self.shipped = shipped
+        self.rows_are_news = not shipped and Patch.objects.exists()
         self.aliases: dict[str, str] = {}
         self.named: set[str] = set()  # ids in these files, which therefore name different patches
         self.decisions = Document("curation")
@@ -81,13 +83,13 @@ class _Loader:
         self.decisions.curation += document.curation
         self.decisions.edits += document.edits
 
-    def finish(self, *, shipped: bool) -> None:
-        changed = load_overrides(self.write, self.decisions.curation, self.aliases, shipped=shipped)
+    def finish(self) -> None:
+        changed = load_overrides(self.write, self.decisions.curation, self.aliases, shipped=self.shipped)
         apply_overrides(self.write, changed)
         load_edits(self.write, self.decisions.edits)
 
     def _add_evidence(self, parts: dict[str, Document], *, is_backup: bool) -> None:
-        with open_ledgers(self.write, parts) as ledgers:
+        with open_ledgers(self.write, parts, afresh=self.shipped) as ledgers:
             known = {ledger: (set(ledger.readings), set(ledger.entries)) for ledger in ledgers}
             for ledger in ledgers:
                 self._enter(ledger, parts[ledger.repository])

@@ -39,7 +39,7 @@ def declare_repositories(write: Write, records: Iterable[Json], *, only_adds: bo
     for key, outcome in write.sync(Repository, wanted, stored).items():
         write.report.note("repositories", key, outcome)
     if moved := [names[key] for key, old in stored.items() if old["url"] != wanted[key]["url"]]:
-        with open_ledgers(write, moved):
+        with open_ledgers(write, moved, afresh=True):
             pass  # every link to the source starts with that URL
     return names
 

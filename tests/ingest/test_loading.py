@@ -92,6 +92,11 @@ def test_the_size_of_a_batch_makes_no_difference(monkeypatch):
     assert backup() == together
 
 
+def test_the_shipped_files_derive_their_patches_afresh(sample):
+    Patch.objects.filter(id=patch("LlamaMLP").id).update(source_url="https://example.org/as/it/once/was")
+    assert load_json(ROWS, shipped=True).lines()[0] == "Patches: 0 added, 1 changed, 11 unchanged"
+
+
 def test_a_patch_object_only_adds(sample):
     known = patch("LlamaMLP")
     place = {"repository": KERNELS, "path": PATH, "role": "inert"}
