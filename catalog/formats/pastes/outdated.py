@@ -6,7 +6,7 @@ _NUMBER = r"v?\d{1,9}\.[\w.!+]{1,60}"
 # `4.51.3 -> 4.52.1` as uv and poetry report an update, and `from 4.51.3 to 4.52.1` as people do.
 _REPLACED = re.compile(rf"(?:from {_NUMBER} to|(?<![\w.]){_NUMBER} ?(?:-{{1,2}}>|=>|→)) ?(?={_NUMBER})")
 # From pip's resolver and `pip check`.
-_UNMET = re.compile(r" (?:requires|has requirement) .{1,300}?, but you have ")
+_UNMET = re.compile(r" (?:requires|has requirement) \S{1,300}, but you have ")
 _REMOVAL = ("Found existing installation", "Uninstalling ", "Successfully uninstalled")
 
 

@@ -19,7 +19,7 @@ _MESSAGES = [
     (Symptom.MISSING, rf"[Cc]annot import name {_NAME} from (?:partially initialized module )?{_OWNER}"),
     (Symptom.MISSING, rf"(?:module|type object) {_OWNER} has no attribute {_NAME}"),
     (Symptom.MISSING, rf"(?<![\w.]){_OWNER} object has no attribute {_NAME}"),
-    (Symptom.MISSING, rf"<(?:module|class) {_OWNER}[^>]{{0,500}}> {_LACKS} attribute {_NAME}"),
+    (Symptom.MISSING, rf"<(?:module|class) {_OWNER}[^<>]{{0,500}}> {_LACKS} attribute {_NAME}"),
     (Symptom.MISSING, rf"(?:No module named|Could not import module) {_NAME}"),
     (Symptom.MISSING, rf"name {_NAME} is not defined"),
     (Symptom.KEYWORD, rf"{_CALL} got an unexpected keyword argument {_PARAMETER}"),
