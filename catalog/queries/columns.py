@@ -105,7 +105,7 @@ def _built_columns() -> Columns:
 
 @per_layout
 def _built_texts() -> TextIndex:
-    return TextIndex(*_read(*_TEXTS))
+    return TextIndex(*(_in_order().values_list(name, flat=True).iterator(_CHUNK) for name in _TEXTS))
 
 
 @per_revision
@@ -118,9 +118,13 @@ def _amended_rows() -> dict[int, Mapping[str, Any]]:
     return {position: rows[known[position]] for position in compress(count(), map(rows.__contains__, known))}
 
 
+def _in_order() -> QuerySet[Patch]:
+    return PatchFilter(QueryDict(), Patch.objects.all()).rows
+
+
 def _read(*names: str) -> list[list[str]]:
     columns: list[list[str]] = [[] for _ in names]
-    rows = PatchFilter(QueryDict(), Patch.objects.all()).rows.values_list(*names).iterator(_CHUNK)
+    rows = _in_order().values_list(*names).iterator(_CHUNK)
     while chunk := list(islice(rows, _CHUNK)):
         for column, values in zip(columns, zip(*chunk, strict=True), strict=True):
             shared = {value: value or NONE for value in values}  # equal strings are kept once

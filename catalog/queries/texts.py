@@ -16,14 +16,16 @@ _COMMON = 150  # a name in one of so many rows has its set made beforehand
 
 
 class TextIndex:
-    def __init__(self, texts: Sequence[str], own_names: Sequence[str] = ()) -> None:
-        self._texts = texts
-        self._all: Bits = (1 << len(texts)) - 1
-        self._names = positions_by_key(map(_NAME.findall, texts))
-        self._joined = "\0".join(["", *self._names, ""])  # one string is searched far faster than many
-        self._common = {
-            name: self._bits(rows) for name, rows in self._names.items() if len(rows) * _COMMON > len(texts)
-        }
+    def __init__(self, texts: Iterable[str], own_names: Iterable[str] = ()) -> None:
+        shared: dict[str, str] = {}  # rows have most of their lines in common, so each is kept once
+        split = (text.split("\n") for text in texts)
+        self._lines = [tuple(map(shared.setdefault, lines, lines)) for lines in split]
+        size = len(self._lines)
+        self._all: Bits = (1 << size) - 1
+        self._rare = positions_by_key(map(_NAME.findall, map("\n".join, self._lines)))
+        self._joined = "\0".join(["", *self._rare, ""])  # one string is searched far faster than many
+        common = [name for name, rows in self._rare.items() if len(rows) * _COMMON > size]
+        self._common = {name: self._bits(self._rare.pop(name)) for name in common}
         self._own_names = positions_by_key(zip(own_names))
 
     def ranked(self, query: str) -> list[Bits]:
@@ -69,15 +71,15 @@ class TextIndex:
         return self._checked(among, search.as_whole_name(text, after))
 
     def _named(self, names: list[str]) -> Bits:
-        rare = chain.from_iterable(self._names.get(name, ()) for name in names if name not in self._common)
+        rare = chain.from_iterable(self._rare.get(name, ()) for name in names)
         return reduce(operator.or_, filter(None, map(self._common.get, names)), self._bits(rare))
 
     def _checked(self, among: Bits, parts: list[str]) -> Bits:
-        rows = list(to_positions(among))
-        return self._bits(at for part in parts for at in rows if part in self._texts[at])
+        texts = ((at, "\n".join(self._lines[at])) for at in to_positions(among))
+        return self._bits(at for at, text in texts for part in parts if part in text)
 
     def _bits(self, positions: Iterable[int]) -> Bits:
-        return to_bits(positions, len(self._texts))
+        return to_bits(positions, len(self._lines))
 
 
 class AmendedTexts:

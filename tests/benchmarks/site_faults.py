@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from http.client import IncompleteRead
 from itertools import count
 from pathlib import Path
 
@@ -25,6 +26,7 @@ _READ = [
     *("/", "/patches/?q=llama", "/matrix/", "/architectures/LlamaForCausalLM/", "/targets/", "/changes/"),
     *("/repositories/", "/export.csv?family=t5", "/healthz", _COUNT),
 ]
+_CUT_OFF = 0  # an export that lost its database after it began; the client can tell
 _numbers = count()
 
 
@@ -75,7 +77,10 @@ def readers(site: Site) -> Iterator[tuple[Counter[int], set[int]]]:
     def read(seed: int) -> list[int]:
         chance, seen = random.Random(seed), []
         while not done.is_set():
-            status, content = fetch(site.port, path := chance.choice(_READ))
+            try:
+                status, content = fetch(site.port, path := chance.choice(_READ))
+            except IncompleteRead:
+                status = _CUT_OFF
             seen.append(status)
             if (path, status) == (_COUNT, 200):
                 counts.add(json.loads(content)["count"])
@@ -113,7 +118,7 @@ def restart(server: PostgreSQL, site: Site) -> None:
         server.start()
         back = {fetch(site.port, path)[0] for path in paths * 4}
         assert back == {200}, back
-    assert set(statuses) == {200, 503}, (statuses, site.log.read_text()[-3000:])
+    assert set(statuses) - {_CUT_OFF} == {200, 503}, (statuses, site.log.read_text()[-3000:])
     print(f"reads across a restart of PostgreSQL: {dict(statuses)}; every request after it was answered")
 
 

@@ -92,7 +92,7 @@ def test_an_edit_is_counted_without_reading_every_patch_again(sample, monkeypatc
         return Selection(PatchFilter(QueryDict(query)))
 
     assert len(selected("q=surprising")) == 0
-    monkeypatch.setattr(columns, "_read", None)
+    monkeypatch.setattr(columns, "_in_order", None)
     curate(patch("LlamaMLP").id, family="bert", note="Surprising")
     curate(patch("T5LayerNorm").id, hidden=True)
     assert selected("q=surprising")[:] == [patch("LlamaMLP").id]
