@@ -12,6 +12,7 @@ class Knowledge:
     def __init__(self, index: SymbolIndex, libraries: Collection[str], own: set[str]) -> None:
         self.index = index
         self.libraries = frozenset(libraries) - own
+        self.is_own_source = not own.isdisjoint(libraries)
         self.indexed = frozenset(index.libraries()) - own
         self.families = index.families()
         self.symbol = cache(self._symbol)

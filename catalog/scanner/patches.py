@@ -74,16 +74,26 @@ def _sightings(machine: Machine, own_words: Collection[str]) -> list[Sighting]:
         )
         and not (_is_open(each) and each.write.statement in (named, precise, exact, ())[_precision(each)])
     ]
+    _settle_removals(kept)
+    return kept
+
+
+def _settle_removals(sightings: list[Sighting]) -> None:
+    """Deleting an attribute or taking its wrapper off is a restore only if the file put that there."""
     patched = {
         (each.write.site.path, each.subject)
-        for each in kept
+        for each in sightings
         if each.role is Role.PATCH and each.write.store.value
     }
-    for each in kept:
-        if each.write.store.value is None and each.role is Role.PATCH:
-            is_undoing = (each.write.site.path, each.subject) in patched or each.write.cleaning_up
+    for each in sightings:
+        store = each.write.store
+        is_undoing = (each.write.site.path, each.subject) in patched or each.write.cleaning_up
+        if store.value is None and each.role is Role.PATCH:
             each.role = Role.RESTORE if is_undoing or each.target is None else Role.PATCH
-    return kept
+        elif (
+            each.role is Role.RESTORE and not is_undoing and spell(store.value_node).endswith(".__wrapped__")
+        ):
+            each.role = Role.PATCH
 
 
 def _precision(sighting: Sighting) -> int:

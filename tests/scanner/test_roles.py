@@ -92,3 +92,14 @@ def test_a_wrapped_original_under_a_backup_name_is_bookkeeping(found):
         "6 L.LlamaMLP._forward bookkeeping",
         "7 L.LlamaMLP._step",
     ]
+
+
+def test_taking_off_a_wrapper_is_a_restore_only_after_a_patch(found):
+    code = """
+    def fix():
+        LlamaMLP.forward = timed(LlamaMLP.forward)
+    def stop():
+        LlamaMLP.forward = LlamaMLP.forward.__wrapped__
+        LlamaModel.forward = LlamaModel.forward.__wrapped__
+    """
+    assert found(code) == ["3 L.LlamaMLP.forward", "5 L.LlamaMLP.forward restore", "6 L.LlamaModel.forward"]

@@ -313,6 +313,8 @@ def _is_fallback(found: list[tuple[tuple[Condition, ...], Value]]) -> bool:
 
 def _comparison(frame: Frame, node: ast.Compare) -> Value:
     values = [evaluate(frame, each) for each in (node.left, *node.comparators)]
+    if values[1] is NONE and type(node.left) is ast.Attribute and type(values[0]) is Unknown:
+        frame.run.reads.discard(values[0].name)  # filling an empty slot wraps nothing
     found = []
     for op, (left, right) in zip(node.ops, pairwise(values), strict=True):
         condition = compare(frame, left, _OPERATORS[type(op)], right)

@@ -76,7 +76,9 @@ def outside(dotted: str, spelled: str) -> Value:
 def attribute(frame: Frame, base: Value, name: str) -> Value:
     match base:
         case Unknown():
-            return _of_unknown(base, name)
+            # Whichever module it is, its `torch` is torch.
+            is_library = base.shared and name in frame.machine.knowledge.libraries
+            return Ref(name, f"{base.name}.{name}".lstrip(".")) if is_library else _of_unknown(base, name)
         case Ref():
             return _of_outside(frame, base, name)
         case Choice():

@@ -45,6 +45,7 @@ class Relevance:
         self._imported = cache(self._imported_from_outside)
         self.is_seed = cache(self._is_seed)
         self.may_find = cache(self._may_find)
+        self.names_a_library = cache(self._names_a_library)
 
     def _is_seed(self, unit: Unit) -> bool:
         """It may hold a patch or an import by itself, whoever calls it."""
@@ -102,6 +103,10 @@ class Relevance:
             return True
         hot = self.hot_names(unit.place.path)
         return unit.length <= _FINDER and not (_FINDING.isdisjoint(unit.words) and hot.isdisjoint(unit.words))
+
+    def _names_a_library(self, path: str) -> bool:
+        words = self._knowledge.libraries | {"model"}
+        return any(not words.isdisjoint(unit.words) for unit in self._project.outlines[path].units)
 
     def _hot_names(self, path: str) -> frozenset[str]:
         """The file's top-level names that stand for, or were computed from, something in a model library."""

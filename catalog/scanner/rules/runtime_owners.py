@@ -20,6 +20,7 @@ from catalog.scanner.values import (
 from catalog.scanner.writes import Store
 
 _CLASS_OR_MODULE = re.compile(r"(\w*_)?(cls|class|klass|clazz)|modeling\w*|\w+_modeling\w*")
+_TRANSFORMER = re.compile(r"(^|\.)(model|lm_head|text_model|text_encoder|tokenizer)(\.|$)")
 _MODEL_BASES = ("transformers.PreTrainedModel", "transformers.GenerationMixin", "transformers.Trainer")
 _LABELS = ("__name__", "__qualname__", "__module__", "__doc__")
 _MODEL_METHODS = ("forward", "generate", "__call__")
@@ -43,17 +44,29 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
         is_passed = store.value is not None and is_given(store.value)
         changes_code = is_code or _is_method(frame, name) or (name and is_marker(name))
         return [store] if changes_code or (owner.shared and name) or (is_passed and name is None) else []
+    if _is_own_model(frame, owner) or not _changes_a_model(frame, owner, name, values):
+        return []
+    return [replace(store, on_instance=True, idiom="class-swap" if name == "__class__" else "instance")]
+
+
+def _changes_a_model(frame: Frame, owner: Unknown, name: str | None, values: list[Value]) -> bool:
+    is_code = any(map(_is_code, values))
+    if name == "__class__" or name in _MODEL_METHODS or (is_code and _is_method(frame, name)):
+        return True
+    # Under any other name, the object may as well be a logger, a stream or a web app.
     is_bound = any(isinstance(each, Bound) for each in values)
     wraps = is_code and f"{owner.name}.{name}" in frame.run.reads
-    if (
-        name == "__class__"
-        or is_bound
-        or wraps
-        or name in _MODEL_METHODS
-        or (is_code and _is_method(frame, name))
-    ):
-        return [replace(store, on_instance=True, idiom="class-swap" if name == "__class__" else "instance")]
-    return []
+    return (is_bound or wraps) and not owner.name.endswith("logger") and _names_a_library(frame)
+
+
+def _names_a_library(frame: Frame) -> bool:
+    """Whether the file, or one that called into it, has to do with the libraries at all."""
+    return any(frame.machine.relevance.names_a_library(each.path) for each in frame.stack())
+
+
+def _is_own_model(frame: Frame, owner: Unknown) -> bool:
+    """In a model library's own source, an object is that library's unless it is named like a transformer."""
+    return frame.machine.knowledge.is_own_source and not _TRANSFORMER.search(owner.name)
 
 
 def _is_named_like_a_class(frame: Frame, owner: Unknown, attribute: str | None) -> bool:

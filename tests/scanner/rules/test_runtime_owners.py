@@ -37,3 +37,39 @@ def test_plain_state_is_left_out(found, code):
 def test_the_attribute_is_kept_where_there_is_no_target(scan):
     (patch,) = scan(START + "net.forward = MethodType(fast, net)").patches
     assert (patch.target, patch.attribute, patch.replacement) == (None, "forward", "fast")
+
+
+def test_a_library_reached_through_an_unknown_module_is_that_library(found):
+    code = """
+    def fix(net):
+        sys.modules[type(net).__module__].torch.cat = safe_cat
+    """
+    assert found(code) == ["3 torch.cat"]
+
+
+def test_a_logger_and_an_empty_slot_are_no_patches(found):
+    code = """
+    from types import MethodType
+    def fix(logger, ring):
+        def attend(): ...
+        logger.once = MethodType(attend, logger)
+        if ring.local is None:
+            ring.local = attend
+    """
+    assert found(code) == []
+
+
+def test_a_file_that_names_no_library_patches_only_a_model_s_methods(scan_files):
+    code = """
+    from types import MethodType
+    def fix(thing):
+        thing.close = MethodType(quiet, thing)
+        thing.forward = MethodType(quick, thing)
+    """
+    assert [each.attribute for each in scan_files({"a.py": code}).patches] == ["forward"]
+    assert len(scan_files({"a.py": "    import torch" + code}).patches) == 2
+
+
+def test_a_model_library_s_own_objects_are_no_patches(scan_files):
+    code = "def fix(unet, model):\n    unet.forward = quick\n    model.forward = quick"
+    assert [each.written for each in scan_files({"diffusers/__init__.py": code}).patches] == ["model.forward"]
