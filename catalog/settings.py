@@ -44,7 +44,7 @@ CACHES = {
 INSTALLED_APPS = [
     "catalog",
     "whitenoise.runserver_nostatic",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # loaded with the routes, so that commands start sooner
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -3,6 +3,7 @@ from django.urls import path
 
 from catalog.admin import desk, uploads
 
+admin.autodiscover()
 staff_only = admin.site.admin_view
 
 urlpatterns = [

@@ -1,5 +1,7 @@
 """The `patchatlas` command, which is also `python manage.py`."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -11,11 +13,16 @@ from django.core.management import BaseCommand, ManagementUtility, get_commands
 from catalog.domain.errors import InputError
 from catalog.management.usage import USAGE, version
 
+_ALLOCATIONS_PER_COLLECTION = 50_000
+
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "catalog.settings")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # JSON and CSV are UTF-8 in any locale
+    # The collector would walk Django's objects many times at the start, and again at the exit.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     try:
         match sys.argv[1:]:
             case [] | ["help" | "--help" | "-h"]:

@@ -16,7 +16,7 @@ from packaging.version import InvalidVersion, Version
 from catalog.domain.scan import SourceInfo, SourceKind
 from catalog.sources.decoding import decode_source
 from catalog.sources.layout import import_packages
-from catalog.sources.source import File, Tree
+from catalog.sources.source import File, Tree, within_total
 
 # Markers are evaluated for one fixed platform, so that a scan is the same on every machine.
 _PLATFORM = {
@@ -54,17 +54,20 @@ def describe(info: SourceInfo, tree: Tree) -> SourceInfo:
 
 
 def _declarations(tree: Tree, paths: list[str]) -> Iterator[Declared]:
-    for pattern, reader in _READERS:
-        wanted = list(filter(re.compile(pattern).fullmatch, paths))
-        for file in tree.read(wanted) if wanted else ():
-            if isinstance(file, File):
-                try:
-                    yield reader(decode_source(file.data))
-                except (ValueError, TypeError, AttributeError, RecursionError, configparser.Error):
-                    continue
-                # Built metadata is complete; the files that it was built from add only noise.
-                if reader is _core_metadata and b"Requires-Dist" in file.data:
-                    return
+    readers = {
+        path: reader for pattern, reader in _READERS for path in filter(re.compile(pattern).fullmatch, paths)
+    }
+    contents = {
+        file.path: file.data for file in within_total(tree.read(list(readers))) if isinstance(file, File)
+    }
+    for path, reader in readers.items():
+        try:
+            yield reader(decode_source(contents[path]))
+        except (KeyError, ValueError, TypeError, AttributeError, RecursionError, configparser.Error):
+            continue
+        # Built metadata is complete; the files that it was built from add only noise.
+        if reader is _core_metadata and b"Requires-Dist" in contents[path]:
+            return
 
 
 def _core_metadata(text: str) -> Declared:

@@ -115,3 +115,9 @@ def test_logins_are_throttled_by_name(client, db, settings):
     locked = log_in("first", PASSWORD)
     assert (locked.status_code, "Too many attempts" in locked.text) == (429, True)
     assert log_in("second", PASSWORD).status_code == 302
+
+
+def test_the_admin_passes_djangos_checks():
+    admin.autodiscover()
+    assert admin.site.is_registered(Patch)
+    assert admin.site.check(None) == []
