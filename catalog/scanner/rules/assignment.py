@@ -7,7 +7,7 @@ from catalog.scanner.frames import Frame
 from catalog.scanner.values import Class, Function, Ref, Unknown, Use, contents, text_of
 from catalog.scanner.writes import Store
 
-_TORCH_FLAGS = re.compile(r"torch\.(backends|.*\b_?config)(\.|$)")
+TORCH_FLAGS = re.compile(r"torch\.(backends|utils\.deterministic|.*\b_?config)(\.|$)")
 
 
 def on_store(frame: Frame, store: Store) -> list[Store] | None:
@@ -19,7 +19,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     is_code = store.value is not None and any(
         isinstance(each, Function | Class) for each in contents(store.value, 1)
     )
-    if _TORCH_FLAGS.match(owner.dotted) and not is_code:
+    if TORCH_FLAGS.match(owner.dotted) and not is_code:
         return []
     name = text_of(store.key)
     frame.machine.helpers.note(store.key, Use.NAME)

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from catalog.scanner.frames import Call, Frame
+from catalog.scanner.rules.assignment import TORCH_FLAGS
 from catalog.scanner.spelling import spell
 from catalog.scanner.values import UNKNOWN, Class, Const, Ref, Table, Unknown, Use, Value, is_data, text_of
 from catalog.scanner.writes import Store
@@ -40,7 +41,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     dotted = store.owner.dotted
     for suffix in _STORAGE:
         dotted = dotted.removesuffix(suffix)
-    if re.match(r"torch\.(backends|.*\b_?config)\b", dotted):
+    if TORCH_FLAGS.match(dotted):
         return []
     # torch keeps its run-time state in tables too, under keys that are computed.
     if dotted.startswith("torch.") and text_of(store.key) is None and is_data([store.value]):

@@ -31,6 +31,7 @@ def test_a_write_to_a_library_is_a_patch(found, code, target):
         '"""LlamaMLP.forward = fast"""',
         "# LlamaMLP.forward = fast",
         "torch.backends.cudnn.benchmark = True",
+        "torch.utils.deterministic.fill_uninitialized_memory = False",
         "torch._dynamo.config.cache_size_limit = 64",
         "torch._inductor.config.triton.cudagraphs = False",
         "import numpy; numpy.dot = fast",
