@@ -5,7 +5,8 @@ from html.parser import HTMLParser
 from django.contrib.auth.models import Group, User
 from django.test import Client
 
-from catalog.domain.scan import Scan, SourceInfo, SourceKind
+from catalog.domain.scan import Scan, SourceInfo
+from catalog.domain.vocabulary import SnapshotKind
 from catalog.ingest.scans import save_scan
 from catalog.models import Patch
 from tests import factories
@@ -21,7 +22,7 @@ def load_rows(*statements, project=PROJECT):
 
 def scan_of(names, day=1, version=None, path="fastllm/patch.py", **facts):
     """A commit made on that day of March, or a wheel, that replaces these names in Llama's module."""
-    kind, ref = (SourceKind.WHEEL, None) if version else (SourceKind.COMMIT, f"{day:02}" * 20)
+    kind, ref = (SnapshotKind.WHEEL, None) if version else (SnapshotKind.COMMIT, f"{day:02}" * 20)
     source = SourceInfo(kind, ref, "fastllm", version, f"2026-03-{day:02}", ("fastllm",))
     patches = [
         factories.scanned(name, **{"replacement": None, "line": line, "path": path} | facts)

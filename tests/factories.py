@@ -5,7 +5,8 @@ import json
 from django.apps import apps
 from django.db import connection, transaction
 
-from catalog.domain.scan import Scan, ScannedPatch, SourceInfo, SourceKind
+from catalog.domain.scan import Scan, ScannedPatch, SourceInfo
+from catalog.domain.vocabulary import SnapshotKind
 from catalog.formats.lists import read_document
 from catalog.ingest.loading import load
 from catalog.ingest.scans import enter_scan
@@ -81,14 +82,16 @@ def scanned(attribute="LlamaMLP", replacement="FastMLP", line=10, path=PATH, **f
 
 def commit(day, *patches, **parts):
     source = SourceInfo(
-        SourceKind.COMMIT, f"{day:040x}", date=f"2026-03-{day:02}T12:00:00+00:00", packages=("kernels",)
+        SnapshotKind.COMMIT, f"{day:040x}", date=f"2026-03-{day:02}T12:00:00+00:00", packages=("kernels",)
     )
     return Scan(source, patches, **parts)
 
 
 def wheel(version, *patches, day=None, **source):
     date = day and f"2026-03-{day:02}T12:00:00+00:00"
-    return Scan(SourceInfo(SourceKind.WHEEL, None, "kernels", version, date, ("kernels",), **source), patches)
+    return Scan(
+        SourceInfo(SnapshotKind.WHEEL, None, "kernels", version, date, ("kernels",), **source), patches
+    )
 
 
 def save(scan, repository=KERNELS):

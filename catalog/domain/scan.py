@@ -7,17 +7,9 @@ from functools import lru_cache
 from typing import Any, Self
 
 from catalog.domain.conditions import Condition
-from catalog.domain.vocabulary import Component, Evidence, Role, Scope
+from catalog.domain.vocabulary import Component, Evidence, Role, Scope, SnapshotKind
 
 Json = dict[str, Any]
-
-
-class SourceKind(StrEnum):
-    COMMIT = "commit"
-    WHEEL = "wheel"
-    SDIST = "sdist"
-    FOLDER = "folder"
-    FILE = "file"
 
 
 class Binding(StrEnum):
@@ -39,7 +31,7 @@ class Part(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class SourceInfo:
-    kind: SourceKind
+    kind: SnapshotKind
     ref: str | None = None
     distribution: str | None = None
     version: str | None = None
@@ -53,7 +45,7 @@ class SourceInfo:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        typed: Json = {"kind": SourceKind(data["kind"]), "packages": tuple(data.get("packages") or ())}
+        typed: Json = {"kind": SnapshotKind(data["kind"]), "packages": tuple(data.get("packages") or ())}
         return cls(**_known(cls, data) | typed)
 
 

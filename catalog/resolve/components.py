@@ -1,6 +1,7 @@
 """Which part of a model a name belongs to."""
 
 import re
+from functools import lru_cache
 
 from catalog.domain.vocabulary import Component
 
@@ -32,6 +33,7 @@ _WHOLE_MODEL = re.compile(rf"\b(?:{_MODEL})\b")
 _TRAINING_LOOP = re.compile(r"(?:^|\.)(?:\w*Trainer|Accelerator)(?:\.|$)")
 
 
+@lru_cache(maxsize=4096)
 def component_of(name: str) -> Component:
     """Classify a target, or the written name where there is no target.
 

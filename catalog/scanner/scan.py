@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from catalog.domain.scan import Scan, Skipped, SourceInfo, SourceKind
-from catalog.domain.vocabulary import MODEL_LIBRARIES
+from catalog.domain.scan import Scan, Skipped, SourceInfo
+from catalog.domain.vocabulary import MODEL_LIBRARIES, SnapshotKind
 from catalog.scanner import cache as scan_cache
 from catalog.scanner import limits
 from catalog.scanner.callers import Callers
@@ -81,7 +81,7 @@ def take_in(
     source: Source, index: SymbolIndex, *, libraries: Collection[str], cache: Path | None, include_tests: bool
 ) -> Scan | PendingScan:
     """The cached scan, or else what is needed to make it after the source is closed."""
-    with_tests = include_tests or source.info.kind is SourceKind.FILE
+    with_tests = include_tests or source.info.kind is SnapshotKind.FILE
     paths = [
         path for path in source.tree.paths() if path.endswith(".py") and (with_tests or not is_test(path))
     ]

@@ -13,7 +13,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from catalog.domain.scan import SourceInfo, SourceKind
+from catalog.domain.scan import SourceInfo
+from catalog.domain.vocabulary import SnapshotKind
 from catalog.sources.decoding import decode_source
 from catalog.sources.layout import import_packages
 from catalog.sources.source import File, Tree, within_total
@@ -48,7 +49,7 @@ def describe(info: SourceInfo, tree: Tree) -> SourceInfo:
         info,
         distribution=info.distribution or next(map(canonicalize_name, names), None),
         version=info.version or next(filter(None, (_version(each.version) for each in found)), None),
-        packages=import_packages(paths, installed=info.kind is SourceKind.WHEEL),
+        packages=import_packages(paths, installed=info.kind is SnapshotKind.WHEEL),
         requires=optional | _first_ranges(found),
     )
 

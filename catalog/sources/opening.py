@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 
 from catalog.domain.errors import InputError
-from catalog.domain.scan import SourceInfo, SourceKind
+from catalog.domain.scan import SourceInfo
+from catalog.domain.vocabulary import SnapshotKind
 from catalog.sources import git
 from catalog.sources.archives import TarTree, ZipTree, open_zip
 from catalog.sources.folders import FolderTree
@@ -45,7 +46,7 @@ def installed_source(
 ) -> Source:
     """The files of an installed distribution, named from `root` as its RECORD names them."""
     inside = [path for path in map(PurePosixPath, files) if not path.is_absolute() and ".." not in path.parts]
-    info = SourceInfo(SourceKind.WHEEL, None, distribution, version)
+    info = SourceInfo(SnapshotKind.WHEEL, None, distribution, version)
     return _described(info, FolderTree(root, map(str, inside)))
 
 
@@ -58,24 +59,24 @@ def _local(path: Path, commit: str | None, stack: ExitStack) -> Source:
             raise InputError(f"{path} is not a git repository, so it has no commit {commit}.")
         return _commit(git.GitTree(path / ".git", commit))
     if path.is_dir():
-        return _described(SourceInfo(SourceKind.FOLDER), FolderTree(path))
+        return _described(SourceInfo(SnapshotKind.FOLDER), FolderTree(path))
     if not path.is_file():
         raise InputError(f"{path} is not a regular file.")
     if name.endswith((".whl", ".zip")):
-        kind = SourceKind.WHEEL if name.endswith(".whl") else SourceKind.SDIST
-        archive = ZipTree(stack.enter_context(open_zip(path)), wheel=kind is SourceKind.WHEEL)
+        kind = SnapshotKind.WHEEL if name.endswith(".whl") else SnapshotKind.SDIST
+        archive = ZipTree(stack.enter_context(open_zip(path)), wheel=kind is SnapshotKind.WHEEL)
         return _described(SourceInfo(kind, date=archive.date), archive)
     if name.endswith(_TARS):
         tar = TarTree(path)
-        return _described(SourceInfo(SourceKind.SDIST, date=tar.date), tar)
+        return _described(SourceInfo(SnapshotKind.SDIST, date=tar.date), tar)
     if name.endswith(".py"):
         real = path.resolve()
-        return Source(SourceInfo(SourceKind.FILE), FolderTree(real.parent, [real.name]))
+        return Source(SourceInfo(SnapshotKind.FILE), FolderTree(real.parent, [real.name]))
     raise InputError(f"{path} is not {_KINDS}.")
 
 
 def _commit(tree: git.GitTree) -> Source:
-    return _described(SourceInfo(SourceKind.COMMIT, tree.commit, date=tree.date), tree)
+    return _described(SourceInfo(SnapshotKind.COMMIT, tree.commit, date=tree.date), tree)
 
 
 def _described(info: SourceInfo, tree: Tree) -> Source:

@@ -31,4 +31,11 @@ def _export(
     filters = PatchFilter(request.GET)
     if problems := filters.unknown_parameters() | filters.problems():
         return JsonResponse(problems, status=400)
-    return StreamingHttpResponse(content(filters) if request.method == "GET" else (), headers=headers)
+    pieces = _headers_first(content(filters)) if request.method == "GET" else ()
+    return StreamingHttpResponse(pieces, headers=headers)
+
+
+def _headers_first(pieces: Iterator[str]) -> Iterator[str]:
+    """An empty piece sends the headers. A database lost after that cuts the download off, with no 500."""
+    yield ""
+    yield from pieces

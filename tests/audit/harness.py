@@ -5,7 +5,8 @@ from textwrap import dedent
 from catalog.audit.checking import check_stack
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
-from catalog.domain.scan import SourceInfo, SourceKind
+from catalog.domain.scan import SourceInfo
+from catalog.domain.vocabulary import SnapshotKind
 from catalog.scanner.scan import scan_source
 from catalog.sources.source import File, Source
 
@@ -29,7 +30,7 @@ class Files:
 
 def package(index, patch, *, name="zorb", version="1.0", declares="", **other_files):
     """A package with the file `zorb/patch.py`, and one more for each keyword."""
-    info = SourceInfo(SourceKind.WHEEL, None, name, version, None, ("zorb",), {"transformers": declares})
+    info = SourceInfo(SnapshotKind.WHEEL, None, name, version, None, ("zorb",), {"transformers": declares})
     source = Source(info, Files({"__init__": "", "patch": patch, **other_files}))
     return Package(name, version, scan_source(source, index))
 

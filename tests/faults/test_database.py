@@ -76,3 +76,15 @@ def test_a_connection_lost_in_the_middle_of_a_request_is_replaced(transactional_
         lost = client.get("/")
     assert (lost.status_code, lost["Retry-After"]) == (503, "5")
     assert client.get("/").status_code == 200
+
+
+@pytest.mark.parametrize("path", ["/export.json", "/export.csv"])
+def test_an_export_has_begun_before_it_can_lose_the_database(db, client, monkeypatch, path):
+    def gone():
+        raise OperationalError("the server closed the connection")
+
+    monkeypatch.setattr("catalog.queries.export.consistent_reads", gone)
+    pieces = iter(client.get(path))
+    assert next(pieces) == b""
+    with pytest.raises(OperationalError):
+        next(pieces)

@@ -1,7 +1,7 @@
 import pytest
 
-from catalog.domain.scan import Scan, Skipped, SourceInfo, SourceKind
-from catalog.domain.vocabulary import Role
+from catalog.domain.scan import Scan, Skipped, SourceInfo
+from catalog.domain.vocabulary import Role, SnapshotKind
 from catalog.models import Override, Patch, Snapshot
 from catalog.queries.repositories import release_history
 from catalog.queries.scans import stored_scan
@@ -118,7 +118,7 @@ def test_a_patch_that_goes_and_returns_keeps_its_id_and_curation():
         (commit(4), "current"),
         (wheel("0.9", day=4), "current"),
         (commit(6, skipped=(Skipped(PATH, "invalid syntax"),)), "current"),
-        (Scan(SourceInfo(SourceKind.FILE)), "current"),
+        (Scan(SourceInfo(SnapshotKind.FILE)), "current"),
     ],
     ids=["newer commit", "newer wheel", "older commit", "older wheel", "unparsable file", "one other file"],
 )
@@ -147,8 +147,8 @@ def test_releases_are_ordered_by_version_not_by_date_or_text():
 
 
 def test_a_folder_that_is_scanned_again_removes_what_it_lost():
-    save(Scan(SourceInfo(SourceKind.FOLDER), (scanned(), scanned("LlamaModel"))))
-    save(Scan(SourceInfo(SourceKind.FOLDER), (scanned(),)))
+    save(Scan(SourceInfo(SnapshotKind.FOLDER), (scanned(), scanned("LlamaModel"))))
+    save(Scan(SourceInfo(SnapshotKind.FOLDER), (scanned(),)))
     assert states() == {"LlamaMLP": "current", "LlamaModel": "removed"}
 
 

@@ -1,5 +1,6 @@
 """Keeps this release's database, export, curation file and interface in a new folder named by its version."""
 
+import json
 import lzma
 import os
 import sqlite3
@@ -52,6 +53,7 @@ def record(folder):
 
     from catalog.queries.curation import curation_json
     from tests.factories import backup
+    from tests.released.functions import public_functions
     from tests.released.interface import interface
 
     folder.mkdir()
@@ -63,6 +65,7 @@ def record(folder):
     (folder / "export.json.xz").write_bytes(lzma.compress(backup().encode()))
     (folder / "curation.json").write_text("".join(curation_json()), encoding="utf-8")
     (folder / "interface.txt").write_text("\n".join(sorted(interface(backup()))) + "\n")
+    (folder / "functions.json.xz").write_bytes(lzma.compress(json.dumps(public_functions()).encode()))
 
 
 if __name__ == "__main__":

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from catalog.domain.signature import Signature
 from catalog.queries.curation import curation_json
 from tests.factories import backup, load_sample, load_text
+from tests.released.functions import still_works, takes_the_same
 from tests.released.interface import interface
 
 HERE = Path(__file__).parent
@@ -71,3 +73,24 @@ def test_its_curation_file_loads_whole(release, db):
 def test_no_route_flag_or_field_has_gone(release, db):
     load_text(unpacked(release / "export.json.xz"))
     assert set((release / "interface.txt").read_text().splitlines()) - interface(backup()) == set()
+
+
+def test_its_functions_and_classes_take_the_same_calls(release):
+    recorded = json.loads(unpacked(release / "functions.json.xz"))
+    assert "catalog.scanner.scan:scan_source" in recorded
+    assert [name for name, parameters in recorded.items() if not still_works(name, parameters)] == []
+
+
+@pytest.mark.parametrize(
+    ("now", "fits"),
+    [
+        ("a, b=, c=, *, d=", True),
+        ("a=, b=", True),
+        ("a", False),
+        ("a, b", False),
+        ("a, c=, b=", False),
+        ("a, b=, *, c", False),
+    ],
+)
+def test_a_changed_signature_is_noticed(now, fits):
+    assert takes_the_same(Signature.parse("a, b="), Signature.parse(now)) is fits

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from catalog.domain.scan import SourceKind
+from catalog.domain.vocabulary import SnapshotKind
 from catalog.ingest.scans import save_scan
 from catalog.models import IndexedRelease
 from catalog.queries import changes
@@ -49,7 +49,7 @@ def test_lists_older_releases_and_corrections_are_no_news(client):
 def test_a_folder_that_is_scanned_again_has_changes_too(client):
     for names in (["LlamaMLP"], [], ["LlamaMLP"]):
         scan = scan_of(names)
-        save_scan(PROJECT, replace(scan, source=replace(scan.source, kind=SourceKind.FOLDER, ref=None)))
+        save_scan(PROJECT, replace(scan, source=replace(scan.source, kind=SnapshotKind.FOLDER, ref=None)))
 
     assert [title.split(": ")[1] for title in feed(client)[:2]] == ["1 patch appeared", "1 patch went"]
     assert len(set(feed(client, part="id"))) == 3

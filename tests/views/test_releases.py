@@ -5,8 +5,8 @@ import io
 
 import pytest
 
-from catalog.domain.scan import Scan, ScannedPatch, SourceInfo, SourceKind
-from catalog.domain.vocabulary import Role
+from catalog.domain.scan import Scan, ScannedPatch, SourceInfo
+from catalog.domain.vocabulary import Role, SnapshotKind
 from catalog.ingest.scans import save_scan
 
 pytestmark = pytest.mark.django_db
@@ -23,7 +23,7 @@ def patch(repository, *targets, **facts):
         ScannedPatch("p.py", line, target, target, "transformers", **facts)
         for line, target in enumerate(targets, 1)
     )
-    save_scan(repository, Scan(SourceInfo(SourceKind.FOLDER), patches))
+    save_scan(repository, Scan(SourceInfo(SnapshotKind.FOLDER), patches))
 
 
 def changes(client, query=STEP):

@@ -1,6 +1,7 @@
 """Values as conditions."""
 
 import re
+from functools import lru_cache
 
 from catalog.domain import conditions
 from catalog.domain.conditions import ALWAYS, COMPARISONS, NEVER, Condition, Kind, all_of, any_of, negate
@@ -76,6 +77,7 @@ def exists(frame: Frame, owner: Value, name: Value) -> Condition:
     return Condition(Kind.EXISTS, dotted) if knowledge.covers(dotted) else conditions.UNKNOWN
 
 
+@lru_cache(maxsize=4096)
 def is_marker(name: str) -> bool:
     return bool(_MARKER.search(name))
 
