@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # `qwen2.5-vl`, `qwen2_5_vl` and `Qwen2_5_VL` become one. Dunders and the dots of a path stay.
 _SEPARATOR = re.compile(r"_(?<!__)(?!_)|-|\.(?<=\d\.)(?=\d)")
@@ -11,9 +12,13 @@ def fold(text: str) -> str:
     return _SEPARATOR.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
+# Rows have most of their names in common.
+_fold_stored = lru_cache(maxsize=16_384)(fold)
+
+
 def search_text(*names: str | None) -> str:
     """The distinct names, folded, each between line breaks so that no term spans two."""
-    return fold("\n" + "\n".join(dict.fromkeys(filter(None, names))) + "\n")
+    return "\n" + "\n".join(map(_fold_stored, dict.fromkeys(filter(None, names)))) + "\n"
 
 
 def spelling_key(name: str) -> str:

@@ -37,7 +37,7 @@ def save_scan(repository: str, scan: Scan, *, dry_run: bool = False, job: Job | 
 
 def enter_scan(write: Write, name: str, scan: Scan) -> None:
     record: Json = {"name": values.repository_name(name)}
-    if scan.source.kind.value in RELEASE_KINDS and scan.source.distribution:
+    if scan.source.kind in RELEASE_KINDS and scan.source.distribution:
         record |= {"distribution": scan.source.distribution, "import_packages": list(scan.source.packages)}
     repository = declare_repository(write, record, only_adds=True)
     with open_ledgers(write, [repository]) as [ledger]:

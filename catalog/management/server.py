@@ -4,11 +4,12 @@ import gc
 import os
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from django.db import connections
+from django.db import DatabaseError, connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
@@ -21,6 +22,7 @@ from catalog.queries.symbols import current_index
 _THREADS = 4  # with threads, a long export is not cut off at gunicorn's timeout
 _WORKER = [sys.executable, "-P", "-c", "from catalog.management.cli import main; main()", "worker"]
 _STOP_SECONDS = 10
+_READ_AHEAD_AFTER_SECONDS = 0.5
 
 
 class Server(BaseApplication):
@@ -35,6 +37,7 @@ class Server(BaseApplication):
             "control_socket_disable": True,
             "limit_request_line": limits.REQUEST_LINE_BYTES,
             "graceful_timeout": _STOP_SECONDS,
+            "post_worker_init": _read_ahead_soon,
         }
         if with_worker:
             self.options |= {"when_ready": self._start_worker, "on_exit": self._stop_worker}
@@ -45,13 +48,12 @@ class Server(BaseApplication):
             self.cfg.set(name, value)  # type: ignore[union-attr]
 
     def load(self) -> Any:
-        """Runs once, before the fork, so that no worker's first request is slow."""
+        """Runs once, before the fork."""
         from catalog.wsgi import application
 
         gc.disable()  # what is built here is kept, so collecting would only delay the start
         get_resolver().url_patterns  # noqa: B018
-        current_index().inheritors("transformers.PreTrainedModel")
-        warm_up()
+        current_index()
         product_stamp()
         connections.close_all()
         gc.freeze()  # so that the workers go on sharing this memory, and collect only their own
@@ -71,3 +73,17 @@ class Server(BaseApplication):
             with suppress(subprocess.TimeoutExpired):
                 self.worker.wait(_STOP_SECONDS)
             self.worker.kill()
+
+
+def _read_ahead_soon(worker: object) -> None:
+    """Beside the first requests, so that neither the start nor the first audit waits for it."""
+    timer = threading.Timer(_READ_AHEAD_AFTER_SECONDS, _read_ahead)
+    timer.daemon = True
+    timer.start()
+
+
+def _read_ahead() -> None:
+    with suppress(DatabaseError):  # requests report that for themselves
+        warm_up()
+        current_index().inheritors("transformers.PreTrainedModel")
+    connections.close_all()

@@ -33,6 +33,7 @@ OLDER_PINS = [
     "verl==0.7.1",
 ]
 FREEZE_LINES = 300
+READ_AHEAD_SECONDS = 4
 
 
 def newest_pins():
@@ -56,6 +57,7 @@ def serving(starts):
                 break
             time.sleep(0.05)
         starts.append(time.perf_counter() - started)
+        time.sleep(READ_AHEAD_SECONDS)
         yield f"http://{address}"
     finally:
         server.terminate()

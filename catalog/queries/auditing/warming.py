@@ -6,7 +6,7 @@ from catalog.queries.auditing.shelf import current_shelf
 from catalog.queries.symbols import current_index
 from catalog.upstream.families import TRANSFORMERS
 
-# Each one more delays the server's start, and the smaller ones are read quickly enough on demand.
+# Each one more takes memory in every process, and the smaller ones are read quickly enough on demand.
 _PACKAGES = 5
 
 
