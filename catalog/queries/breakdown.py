@@ -9,7 +9,7 @@ from catalog.domain.vocabulary import Component
 from catalog.models import Patch
 
 SHOWN_TARGETS = 25
-SHOWN_PROJECTS = 60
+SHOWN_PROJECTS = 30
 
 
 @dataclass(frozen=True)

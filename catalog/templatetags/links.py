@@ -129,7 +129,13 @@ def as_query(parameters: dict[str, Any]) -> str:
 @register.simple_tag
 def patches_url(narrowed: dict[str, Any] | None = None, **filters: Any) -> str:
     """The patch list with these filters. None stands for "has none"."""
-    chosen = {
-        name: "none" if value is None else value for name, value in ((narrowed or {}) | filters).items()
-    }
-    return f"{reverse('patches')}?{as_query(chosen)}"
+    chosen = ((narrowed or {}) | filters).items()
+    return _patches_url(
+        tuple((name, tuple(value) if isinstance(value, list) else value) for name, value in chosen)
+    )
+
+
+@remembered
+def _patches_url(chosen: tuple[tuple[str, Any], ...]) -> str:
+    query = as_query({name: "none" if value is None else value for name, value in chosen})
+    return f"{reverse('patches')}?{query}"
