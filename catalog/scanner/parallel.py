@@ -29,24 +29,28 @@ def finish_all(work: Sequence[Scan | PendingScan], progress: Progress) -> list[S
     waiting = [(at, each) for at, each in enumerate(work) if isinstance(each, PendingScan)]
     waiting.sort(key=lambda item: item[1].size)
     running: dict[Connection, tuple[int, BaseProcess]] = {}
+    children: list[BaseProcess] = []
     try:
         while waiting or running:
             while waiting and len(running) < min(cores(), limits.SCANS_AT_ONCE):
                 at, pending = waiting.pop()
                 pipe, child = _start(pending)
                 running[pipe] = at, child
+                children.append(child)
             ready = wait(running)
             for pipe in [each for each in running if each in ready]:
                 at, child = running[pipe]
                 message = _receive(pipe, child)
                 if isinstance(message, Scan):
                     done[at] = message
-                    _end(pipe, running.pop(pipe)[1])
+                    del running[pipe]
+                    pipe.close()
                 else:
                     progress(at, message)
     finally:
-        for pipe, (_, child) in running.items():
-            _end(pipe, child)
+        for child in children:
+            child.kill()
+            child.join()
     return [done[at] for at in range(len(work))]
 
 
@@ -84,9 +88,3 @@ def _receive(pipe: Connection, child: BaseProcess) -> Scan | float:
         cause = "was killed, perhaps for want of memory" if (child.exitcode or 0) < 0 else "failed"
         raise InputError(f"The scan {cause}.") from None
     return message
-
-
-def _end(pipe: Connection, child: BaseProcess) -> None:
-    child.kill()
-    child.join()
-    pipe.close()

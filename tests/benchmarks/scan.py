@@ -64,11 +64,11 @@ def write_files(sources: list[str], folder: Path) -> None:
                     copy.write_bytes(file.data)
 
 
-def semgrep_rounds(program: str, rules: Path, sources: list[str], rounds: int) -> list[Timing]:
+def run_semgrep(program: str, rules: Path, sources: list[str]) -> Timing:
     options = ["--metrics=off", "--disable-version-check", "--no-git-ignore", "--quiet", f"--jobs={cores()}"]
     with tempfile.TemporaryDirectory() as folder:
         write_files(sources, Path(folder))
-        return [timed([program, "scan", *options, "--config", rules, folder]) for _ in range(rounds)]
+        return timed([program, "scan", *options, "--config", rules, folder])
 
 
 def report(label: str, timings: list[Timing]) -> float:
@@ -85,10 +85,16 @@ def main() -> int:
     parser.add_argument("--rules", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    scans, rescans, starts = zip(*(one_round(options.sources) for _ in range(options.rounds)), strict=True)
+    rounds, rivals, largest = [], [], 0
+    for _ in range(options.rounds):  # in turns, since a shared host's speed drifts
+        rounds.append(one_round(options.sources))
+        largest = largest or resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss  # before any semgrep
+        if options.semgrep and options.rules:
+            rivals.append(run_semgrep(options.semgrep, options.rules, options.sources))
+    scans, rescans, starts = zip(*rounds, strict=True)
     assert len({each.output for each in scans + rescans}) == 1, "the rounds gave different results"
     processes = min(cores(), limits.SCANS_AT_ONCE) + 1
-    megabytes = processes * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
+    megabytes = processes * largest // 1024
     records = sum(len(json.loads(line)["patches"]) for line in scans[0].output.splitlines())
     print(f"{records} records on {cores()} cores")
     print(f"memory: at most {megabytes} MB, which is {processes} times the largest process")
@@ -96,10 +102,8 @@ def main() -> int:
     gain = (first - start) / (again - start)
     print(f"The rescan is {gain:.1f} times faster, or {first / again:.1f} with the command's start.")
     holds = megabytes < 1024 and gain >= 10
-    if options.semgrep and options.rules:
-        rival = report(
-            "semgrep", semgrep_rounds(options.semgrep, options.rules, options.sources, options.rounds)
-        )
+    if rivals:
+        rival = report("semgrep", rivals)
         print(f"The scan is {rival / first:.1f} times faster than semgrep.")
         holds &= rival / first >= 3
     return 0 if holds else 1
