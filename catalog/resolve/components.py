@@ -30,6 +30,7 @@ _RULES = [
     for component, pattern in [*_PARTS, (Component.LOADING, _LOADING), (Component.TRAINER, _TRAINER)]
 ]
 _WHOLE_MODEL = re.compile(rf"\b(?:{_MODEL})\b")
+_MODEL_OBJECT = re.compile(r"(?:^|[._])model\.(?:forward|generate)$")
 _TRAINING_LOOP = re.compile(r"(?:^|\.)(?:\w*Trainer|Accelerator)(?:\.|$)")
 
 
@@ -53,7 +54,8 @@ def component_of(name: str) -> Component:
             if rule.search(phrase):
                 return component
     classes = [_words(part) for part in parts if not part.islower()]
-    return Component.MODEL if any(map(_WHOLE_MODEL.search, classes)) else Component.OTHER
+    is_model = any(map(_WHOLE_MODEL.search, classes)) or _MODEL_OBJECT.search(name)
+    return Component.MODEL if is_model else Component.OTHER
 
 
 def _words(identifier: str) -> str:

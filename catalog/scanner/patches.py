@@ -19,7 +19,7 @@ from catalog.scanner.outline import Place
 from catalog.scanner.project import Project
 from catalog.scanner.replacements import Replacement, describe
 from catalog.scanner.roles import role_of
-from catalog.scanner.spelling import is_dotted, is_name_like, spell, spell_value
+from catalog.scanner.spelling import is_class_name, is_dotted, is_name_like, spell, spell_value
 from catalog.scanner.values import Ref, Unknown, When, is_given, options, text_of
 from catalog.scanner.writes import Store, Write
 
@@ -179,7 +179,7 @@ def _patch(sighting: Sighting, replacement: Replacement, conditions: When) -> Sc
     store, written = write.store, _written(write, target is not None)
     attribute = text_of(store.key)
     spelled = spell_value(store.value_node)
-    defined = replacement.place and (replacement.name or "").removesuffix("(...)").rpartition(".")[2]
+    defined = replacement.place and _short_name(replacement.name or "")
     return ScannedPatch(
         write.site.path,
         write.site.line,
@@ -205,6 +205,12 @@ def _patch(sighting: Sighting, replacement: Replacement, conditions: When) -> Sc
         undone=store.temporary,
         reads_original=store.reads_original and sighting.role is Role.PATCH,
     )
+
+
+def _short_name(defined: str) -> str:
+    """Without the function that it stands in, but with its class: a bare `forward` would say nothing."""
+    *holders, name = defined.removesuffix("(...)").split(".")
+    return f"{holders[-1]}.{name}" if holders and is_class_name(holders[-1]) and name != "lambda" else name
 
 
 def _written(write: Write, is_resolved: bool) -> str:

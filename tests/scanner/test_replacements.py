@@ -74,3 +74,15 @@ def test_a_static_method_read_through_its_class_is_a_plain_function(scan):
 def test_a_method_that_the_project_calls_itself_is_marked(scan):
     code = "def fast(self): return self.spin()\nLlamaMLP.spin = fast\nLlamaMLP.turn = fast"
     assert [patch.used_here for patch in scan(code).patches] == [True, False]
+
+
+def test_a_method_that_a_helper_applies_is_named_with_its_class(scan):
+    code = """
+    class Fast:
+        def forward(self): ...
+    def graft(owner, name, new):
+        setattr(owner, name, new)
+    def fix(model):
+        graft(model, "forward", Fast.forward)
+    """
+    assert [(each.replacement, each.component) for each in scan(code).patches] == [("Fast.forward", "model")]
