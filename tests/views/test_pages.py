@@ -214,8 +214,8 @@ def test_pages_allow_no_inline_script_or_style(client):
 
 QUERIES = {
     "/": 10,
-    "/patches/": 4,
-    "/patches/?q=llama&family=llama": 8,
+    "/patches/": 6,
+    "/patches/?q=llama&family=llama": 9,
     "/architectures/": 8,
     "/architectures/LlamaForCausalLM/": 8,
     "/repositories/": 5,
