@@ -4,18 +4,7 @@ import ast
 
 from catalog.domain.scan import Unread
 from catalog.scanner.frames import Call, Frame
-from catalog.scanner.values import (
-    Choice,
-    Class,
-    Function,
-    Instance,
-    Ref,
-    Table,
-    Unknown,
-    Value,
-    options,
-    text_of,
-)
+from catalog.scanner.values import Class, Function, Instance, Ref, Table, Unknown, Value, options, text_of
 from catalog.scanner.writes import Store
 
 
@@ -49,7 +38,7 @@ def _policy(frame: Frame, node: ast.expr, kind: Value, rules: list[Value]) -> li
 
 
 def _is_model_class(frame: Frame, value: Value) -> bool:
-    first = value.options[0][1] if type(value) is Choice else value
+    first = options(value)[0][1]
     if type(first) is not Ref or not frame.machine.knowledge.is_indexed(first.dotted):
         return False
     symbol = frame.machine.knowledge.symbol(first.dotted)
