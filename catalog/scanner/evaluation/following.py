@@ -54,6 +54,8 @@ class Following:
         if unit and machine.relevance.may_write(unit):
             machine.run_unit(unit)
         is_informed = machine.helpers.is_informed(function, arguments)
+        if frame.caller is None:
+            machine.helpers.note_call(frame.place, function, arguments)
         is_upstream = any(map(self.is_upstream, values))
         if is_informed and any(
             isinstance(each, Ref | Function | Class) or self.is_upstream(each) for each in values

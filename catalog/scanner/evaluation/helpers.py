@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from catalog.scanner.facts import Facts
 from catalog.scanner.frames import Names
 from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.outline import Place, Unit
@@ -11,19 +10,23 @@ from catalog.scanner.values import Class, Const, Function, Ref, Text, Use, Value
 
 
 class Helpers:
-    def __init__(self, project: Project, knowledge: Knowledge, facts: Facts) -> None:
+    def __init__(self, project: Project, knowledge: Knowledge) -> None:
         self._project = project
         self._knowledge = knowledge
-        self._facts = facts
         self._uses: dict[Place, set[tuple[str, Use]]] = defaultdict(set)
         self._pending: dict[Unit, bool] = {}
+        self._calls: dict[Place, list[tuple[Place, Names]]] = defaultdict(list)
 
     def note(self, value: Value | None, use: Use) -> None:
         """If the value came from a parameter, the function's callers must be read."""
         for place, parameter in origins(value):
             if (parameter, use) not in self._uses[place]:
                 self._uses[place].add((parameter, use))
-                self._queue_callers(place, use)
+                self._queue_callers(place, parameter, use)
+
+    def note_call(self, caller: Place, function: Function, arguments: Names) -> None:
+        """Keep what a call gave, in case the function turns out to be a helper."""
+        self._calls[function.place].append((caller, arguments))
 
     def next_caller(self) -> tuple[Unit, bool] | None:
         """A unit to read, and whether it called the helper before that was known as one."""
@@ -38,8 +41,11 @@ class Helpers:
         for parameter, use in sorted(self._uses.get(function.place, ()), key=str):
             if value := arguments.get(parameter):
                 self.note(value, use)
-                informed = informed or any(self._tells(each, use) for each in contents(value))
+                informed = informed or self._any_tells(value, use)
         return informed
+
+    def _any_tells(self, value: Value, use: Use) -> bool:
+        return any(self._tells(each, use) for each in contents(value))
 
     def _tells(self, value: Value, use: Use) -> bool:
         if isinstance(value, Ref):
@@ -48,10 +54,12 @@ class Helpers:
             return isinstance(value, Text) or (isinstance(value, Const) and isinstance(value.value, str))
         return use is Use.OWNER and (isinstance(value, Class) or getattr(value, "shared", False))
 
-    def _queue_callers(self, place: Place, use: Use) -> None:
+    def _queue_callers(self, place: Place, parameter: str, use: Use) -> None:
         if use is not Use.HOLDER and (helper := self._project.unit_at(place)):
             for unit in self._project.mentioning(helper):
                 self._pending.setdefault(unit, False)
-        for caller, _ in self._facts.callers.get(place, ()):
-            if caller != place and (earlier := self._project.unit_at(caller)):
-                self._pending[earlier] = True
+        for caller, arguments in self._calls.get(place, ()):
+            if caller != place and (value := arguments.get(parameter)):
+                self.note(value, use)
+                if self._any_tells(value, use) and (earlier := self._project.unit_at(caller)):
+                    self._pending[earlier] = True

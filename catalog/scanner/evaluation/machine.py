@@ -45,7 +45,7 @@ class Machine:
         self.knowledge = knowledge
         self.relevance = Relevance(project, knowledge)
         self.facts = Facts()
-        self.helpers = Helpers(project, knowledge, self.facts)
+        self.helpers = Helpers(project, knowledge)
         self.following = Following(self)
         self.resolving: set[tuple[str, str]] = set()
         self._scopes: dict[str, Scope] = {}
