@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 from packaging.version import InvalidVersion, Version
@@ -36,7 +37,9 @@ class Kind(StrEnum):
     UNKNOWN = "unknown"
 
 
-_COMPOUND = frozenset({Kind.NOT, Kind.ALL, Kind.ANY})
+# Reading a member from its enum is slow, and a scan does it millions of times.
+_NOT, _ALL, _ANY = Kind.NOT, Kind.ALL, Kind.ANY
+_COMPOUND = frozenset({_NOT, _ALL, _ANY})
 
 
 class Handler(StrEnum):
@@ -187,6 +190,7 @@ def all_hold(conditions: Iterable[Condition], at: Environment) -> bool | None:
     return _all(condition.holds(at) for condition in conditions)
 
 
+@lru_cache(maxsize=4096)
 def negate(condition: Condition) -> Condition:
     match condition.kind:
         case Kind.UNKNOWN | Kind.CHECKED:
@@ -203,19 +207,20 @@ def negate(condition: Condition) -> Condition:
 
 
 def all_of(conditions: Iterable[Condition]) -> Condition:
-    return _combine(Kind.ALL, conditions, NEVER)
+    return _combine(ALWAYS, conditions, NEVER)
 
 
 def any_of(conditions: Iterable[Condition]) -> Condition:
-    return _combine(Kind.ANY, conditions, ALWAYS)
+    return _combine(NEVER, conditions, ALWAYS)
 
 
 def conjuncts(condition: Condition) -> tuple[Condition, ...]:
     """A condition as a list of conditions that must all hold."""
-    return condition.terms if condition.kind is Kind.ALL else (condition,)
+    return condition.terms if condition.kind is _ALL else (condition,)
 
 
-def _combine(kind: Kind, conditions: Iterable[Condition], decisive: Condition) -> Condition:
+def _combine(neutral: Condition, conditions: Iterable[Condition], decisive: Condition) -> Condition:
+    kind = neutral.kind
     terms: list[Condition] = []
     for condition in conditions:
         if condition.kind is decisive.kind and not condition.terms:
@@ -223,10 +228,10 @@ def _combine(kind: Kind, conditions: Iterable[Condition], decisive: Condition) -
         for term in condition.terms if condition.kind is kind else (condition,):
             if term not in terms:
                 terms.append(term)
-    if len(terms) == 1:
-        return terms[0]
+    if len(terms) < 2:
+        return terms[0] if terms else neutral
     for term in terms:
-        if (term.op or term.kind is Kind.NOT) and negate(term) in terms:
+        if (term.op or term.kind is _NOT) and negate(term) in terms:
             return decisive
     return Condition(kind, terms=tuple(terms))
 

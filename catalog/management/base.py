@@ -9,7 +9,6 @@ from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console
 
 from catalog.domain.errors import InputError
-from catalog.ingest.loading import load_shipped
 from catalog.models import Repository
 
 BAD_INPUT = 2
@@ -40,6 +39,8 @@ class CatalogCommand(BaseCommand):
 
     def load_shipped_if_empty(self) -> None:
         if not Repository.objects.exists():
+            from catalog.ingest.loading import load_shipped  # most runs start sooner without it
+
             self.console.print("Loading the shipped catalog. This happens once.")
             load_shipped()
 

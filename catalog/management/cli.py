@@ -21,6 +21,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # JSON and CSV are UTF-8 in any locale
     # The collector would walk Django's objects many times at the start, and again at the exit.
+    gc.disable()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     atexit.register(gc.freeze)
     try:
@@ -51,4 +52,7 @@ class _Commands(ManagementUtility):
                 f"Did you mean {name}? " for name in get_close_matches(subcommand, get_commands(), 1)
             )
             raise InputError(f"There is no command {subcommand!r}. {hint}`patchatlas --help` lists them.")
-        return super().fetch_command(subcommand)
+        command = super().fetch_command(subcommand)
+        gc.freeze()
+        gc.enable()
+        return command

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import zlib
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -16,25 +17,36 @@ from catalog.scanner import limits
 _CODE = ("scanner", "sources", "resolve", "upstream", "domain")
 
 
+@dataclass(frozen=True, slots=True)
+class FinishedScan:
+    """A scan as one line of JSON, which passes from a child process to the cache and the output as it is."""
+
+    line: str
+
+    def read(self) -> Scan:
+        return Scan.from_json(json.loads(self.line))
+
+
 def entry_for(folder: Path, *facts: object) -> Path:
     digest = hashlib.sha256(repr((_code_version(), sys.version_info[:2], facts)).encode())
     return folder / f"{digest.hexdigest()}.json.gz"
 
 
-def read(entry: Path) -> Scan | None:
-    """A damaged entry counts as none."""
+def read(entry: Path) -> FinishedScan | None:
+    """A damaged entry fails gzip's checksum, or is empty, and counts as none."""
     try:
-        return Scan.from_json(json.loads(gzip.decompress(entry.read_bytes())))
-    except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError):
+        line = gzip.decompress(entry.read_bytes()).decode()
+    except (OSError, EOFError, zlib.error, ValueError):
         return None
+    return FinishedScan(line) if line else None
 
 
-def write(entry: Path, scan: Scan) -> None:
+def write(entry: Path, scan: FinishedScan) -> None:
     """A cache that cannot be written costs only time."""
     with suppress(OSError):
         entry.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=entry.parent, suffix=".json.gz", delete=False) as draft:
-            draft.write(gzip.compress(json.dumps(scan.to_json()).encode(), compresslevel=3))
+            draft.write(gzip.compress(scan.line.encode(), compresslevel=3))
         Path(draft.name).replace(entry)
         by_age = sorted(entry.parent.glob("*.json.gz"), key=lambda path: path.stat().st_mtime)
         for old in by_age[: -limits.CACHED_SCANS]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from catalog.domain.conditions import Condition
 from catalog.scanner.outline import Place
-from catalog.scanner.values import Function, Scope, Value, When
+from catalog.scanner.values import Const, Function, Scope, Value, When
 
 if TYPE_CHECKING:
     from catalog.scanner.evaluation.machine import Machine
@@ -56,14 +56,26 @@ class Frame:
 
     @property
     def place(self) -> Place:
-        return self.function.place if self.function else Place(self.path)
+        return self.function.place if self.function else self.run.place
 
     def at(self, node: ast.expr | ast.stmt) -> Place:
-        return Place(self.path, node.lineno)
+        return Place(self.scope.path, node.lineno)
+
+    def sited(self, value: Value, node: ast.expr) -> Value:
+        """A string remembers the first call or table that held it: that line names the attribute."""
+        if type(value) is Const and value.site is None and type(value.value) is str:
+            return Const(value.value, Place(self.scope.path, node.lineno), value.loose)
+        return value
 
     def stack(self) -> list["Frame"]:
         """This frame, then its callers."""
         return [self, *self.caller.stack()] if self.caller else [self]
+
+    def is_running(self, function: Function) -> bool:
+        frame: Frame | None = self
+        while frame and not (frame.function and frame.function.node is function.node):
+            frame = frame.caller
+        return frame is not None
 
     def encloses(self, place: Place) -> bool:
         node = self.function and self.function.node
@@ -110,7 +122,10 @@ class Call:
     def argument(self, position: int, *keywords: str) -> Value | None:
         if position < len(self.arguments):
             return self.arguments[position]
-        return next((self.keywords[name] for name in keywords if name in self.keywords), None)
+        for name in keywords:
+            if name in self.keywords:
+                return self.keywords[name]
+        return None
 
     def argument_node(self, position: int, *keywords: str) -> ast.expr | None:
         if position < len(self.node.args):

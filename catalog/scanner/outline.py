@@ -5,10 +5,14 @@ import sys
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from catalog.scanner.syntax import Def, code_lines, root_name, statements_in, top_level
+from catalog.scanner.syntax import Def, code_lines, parameter_names, root_name, statements_in, top_level
 
 _SEPARATORS = bytes(
     code if chr(code).isalnum() or code == ord("_") or code > 127 else 32 for code in range(256)
+)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_NOTED = frozenset(
+    {*_DEFINITIONS, ast.Import, ast.ImportFrom, ast.AugAssign, ast.AnnAssign, ast.Delete, ast.Global}
 )
 
 
@@ -45,8 +49,10 @@ class Unit:
     place: Place
     name: str = ""
     owner: str = ""
-    words: tuple[str, ...] = ()
+    body: slice = field(default_factory=lambda: slice(None))
+    """Its lines, less the signature and docstring."""
     length: int = 0
+    words: tuple[str, ...] = ()
     is_factory: bool = False
     """It defines a function or class, and ends by returning a name."""
     imports: list[Import] = field(default_factory=list)
@@ -54,8 +60,6 @@ class Unit:
     """Its assignments to attributes, but for those of `self`."""
     defines: set[str] = field(default_factory=set)
     parameters: tuple[str, ...] = ()
-    body: slice = field(default_factory=lambda: slice(None))
-    """Its lines, less the signature and docstring."""
     stores_in: set[str] = field(default_factory=set)
     """The names whose items it assigns."""
 
@@ -84,12 +88,12 @@ def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
     outline = Outline(Unit(Place(path)))
     rest = list(lines)
     for node, owner, on_load in top_level(tree.body):
-        _note(outline, outline.top, node, on_load)
+        _note(outline, outline.top, [node], on_load)
         if isinstance(node, Def):
-            unit = _function(outline, node, owner, lines)
-            rest[node.lineno - 1 : node.end_lineno] = [""] * len(rest[node.lineno - 1 : node.end_lineno])
-            outline.functions.append(unit)
-        elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            own = slice(node.lineno - 1, node.end_lineno)
+            rest[own] = [""] * len(rest[own])
+            outline.functions.append(_function(outline, node, owner, lines))
+        elif isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
             # A generated file may hold everything on one line.
             words = words_in([line[:2000] for line in lines[node.value.lineno - 1 : node.end_lineno]])
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
@@ -103,62 +107,63 @@ def _function(outline: Outline, node: Def, owner: str, lines: list[str]) -> Unit
     first = node.body[0]
     has_docstring = isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant)
     body = slice(first.end_lineno if has_docstring else first.lineno - 1, node.end_lineno)
-    defaults = [
-        lines[each.lineno - 1][:2000]
-        for each in (*node.args.defaults, *node.args.kw_defaults)
-        if isinstance(each, ast.Name | ast.Attribute)
-    ]
-    unit = Unit(
-        Place(outline.top.place.path, node.lineno), node.name, owner, words_in(lines[body] + defaults)
-    )
-    unit.body, unit.length, unit.is_factory = body, len(lines[body]), _is_factory(node)
-    unit.parameters = tuple(
-        each.arg for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
-    )
-    for statement in statements_in(node.body):
-        _note(outline, unit, statement, on_load=False)
+    read = lines[body]
+    unit = Unit(Place(outline.top.place.path, node.lineno), node.name, owner, body, len(read))
+    for default in (*node.args.defaults, *node.args.kw_defaults):
+        if type(default) is ast.Name or type(default) is ast.Attribute:
+            read.append(lines[default.lineno - 1][:2000])
+    unit.words, unit.parameters = words_in(read), tuple(parameter_names(node)[1])
+    _note(outline, unit, statements_in(node.body), on_load=False)
+    unit.is_factory = bool(unit.defines) and _is_factory(node)
     return unit
 
 
 def _is_factory(node: Def) -> bool:
     last = node.body[-1]
-    defined = {each.name for each in node.body if isinstance(each, Def | ast.ClassDef)}
+    defined = {each.name for each in node.body if isinstance(each, _DEFINITIONS)}
     if not (defined and isinstance(last, ast.Return) and last.value):
         return False
     return any(isinstance(each, ast.Name) and each.id in defined for each in ast.walk(last.value))
 
 
-def _note(outline: Outline, unit: Unit, node: ast.stmt, on_load: bool) -> None:
+def _note(outline: Outline, unit: Unit, statements: list[ast.stmt], on_load: bool) -> None:
     # Every statement of the project passes here, and `type` is faster than `isinstance`.
-    if type(node) is ast.Assign:
-        if len(node.targets) > 1 or type(node.targets[0]) is not ast.Name:
-            _note_stores(unit, node.targets, node.value)
-    elif type(node) is ast.ImportFrom:
-        for alias in node.names:
-            unit.imports.append(
-                Import(node.module or "", alias.name, node.level, alias.asname or alias.name, on_load)
-            )
-    elif type(node) is ast.Import:
-        for alias in node.names:
-            unit.imports.append(Import(alias.name, "", 0, alias.asname or alias.name.split(".")[0], on_load))
-    elif type(node) is ast.FunctionDef or type(node) is ast.ClassDef or type(node) is ast.AsyncFunctionDef:
-        unit.defines.add(node.name)
-    elif type(node) is ast.AugAssign or type(node) is ast.AnnAssign:
-        _note_stores(unit, [node.target], node.value)
-    elif type(node) is ast.Delete:
-        _note_stores(unit, node.targets, None)
-    elif type(node) is ast.Global:
-        outline.rebound.update(node.names)
+    for node in statements:
+        if type(node) is ast.Assign:
+            targets = node.targets
+            if type(targets[0]) is not ast.Name or len(targets) > 1:
+                _note_stores(unit, targets, node.value)
+        elif type(node) not in _NOTED:
+            continue
+        elif type(node) is ast.ImportFrom or type(node) is ast.Import:
+            unit.imports += _imports(node, on_load)
+        elif type(node) is ast.AugAssign or type(node) is ast.AnnAssign:
+            _note_stores(unit, [node.target], node.value)
+        elif type(node) is ast.Delete:
+            _note_stores(unit, node.targets, None)
+        elif type(node) is ast.Global:
+            outline.rebound.update(node.names)
+        elif isinstance(node, _DEFINITIONS):
+            unit.defines.add(node.name)
+
+
+def _imports(node: ast.Import | ast.ImportFrom, on_load: bool) -> list[Import]:
+    if isinstance(node, ast.Import):
+        return [
+            Import(each.name, "", 0, each.asname or each.name.split(".")[0], on_load) for each in node.names
+        ]
+    module = node.module or ""
+    return [Import(module, each.name, node.level, each.asname or each.name, on_load) for each in node.names]
 
 
 def _note_stores(unit: Unit, targets: list[ast.expr], value: ast.expr | None) -> None:
     for target in targets:
-        if isinstance(target, ast.Attribute):
-            if not (isinstance(target.value, ast.Name) and target.value.id == "self"):
+        if type(target) is ast.Attribute:
+            if not (type(target.value) is ast.Name and target.value.id == "self"):
                 unit.stores.append(Assignment(root_name(target), target.attr, _value_name(value)))
-        elif isinstance(target, ast.Subscript):
+        elif type(target) is ast.Subscript:
             unit.stores_in.add(root_name(target))
-        elif isinstance(target, ast.Tuple | ast.List):
+        elif type(target) is ast.Tuple or type(target) is ast.List:
             _note_stores(unit, target.elts, None)
 
 

@@ -5,17 +5,17 @@ A child leaves without freeing its millions of syntax nodes, which saves time an
 
 import gc
 import multiprocessing
-import os
 import signal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
+from catalog.cores import cores
 from catalog.domain.errors import InputError
-from catalog.domain.scan import Scan
 from catalog.scanner import limits
-from catalog.scanner.scan import PendingScan
+from catalog.scanner.cache import FinishedScan
+from catalog.scanner.pending import PendingScan
 
 Progress = Callable[[int, float], object]
 """Told a scan's position in the list, and the share of it that is done."""
@@ -23,16 +23,16 @@ Progress = Callable[[int, float], object]
 _PROGRESS_REPORTS = 50
 
 
-def finish_all(work: Sequence[Scan | PendingScan], progress: Progress) -> list[Scan]:
+def finish_all(work: Sequence[FinishedScan | PendingScan], progress: Progress) -> list[FinishedScan]:
     """The scans in the order given. The largest start first, so that no core idles at the end."""
-    done = {at: each for at, each in enumerate(work) if isinstance(each, Scan)}
+    done = {at: each for at, each in enumerate(work) if isinstance(each, FinishedScan)}
     waiting = [(at, each) for at, each in enumerate(work) if isinstance(each, PendingScan)]
     waiting.sort(key=lambda item: item[1].size)
     running: dict[Connection, tuple[int, BaseProcess]] = {}
     children: list[BaseProcess] = []
     try:
         while waiting or running:
-            while waiting and len(running) < min(cores(), limits.SCANS_AT_ONCE):
+            while waiting and _has_room(len(running), len(waiting)):
                 at, pending = waiting.pop()
                 pipe, child = _start(pending)
                 running[pipe] = at, child
@@ -41,7 +41,7 @@ def finish_all(work: Sequence[Scan | PendingScan], progress: Progress) -> list[S
             for pipe in [each for each in running if each in ready]:
                 at, child = running[pipe]
                 message = _receive(pipe, child)
-                if isinstance(message, Scan):
+                if isinstance(message, FinishedScan):
                     done[at] = message
                     del running[pipe]
                     pipe.close()
@@ -54,8 +54,9 @@ def finish_all(work: Sequence[Scan | PendingScan], progress: Progress) -> list[S
     return [done[at] for at in range(len(work))]
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _has_room(running: int, waiting: int) -> bool:
+    """The last scan shares a core rather than run on alone when the others are done."""
+    return running < min(cores() + (waiting == 1 and cores() > 1), limits.SCANS_AT_ONCE)
 
 
 def _start(pending: PendingScan) -> tuple[Connection, BaseProcess]:
@@ -80,9 +81,9 @@ def _work(pending: PendingScan, reader: Connection, writer: Connection) -> None:
         writer.send(pending.run(report))
 
 
-def _receive(pipe: Connection, child: BaseProcess) -> Scan | float:
+def _receive(pipe: Connection, child: BaseProcess) -> FinishedScan | float:
     try:
-        message: Scan | float = pipe.recv()
+        message: FinishedScan | float = pipe.recv()
     except (EOFError, OSError):
         child.join()
         cause = "was killed, perhaps for want of memory" if (child.exitcode or 0) < 0 else "failed"

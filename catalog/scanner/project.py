@@ -69,7 +69,7 @@ class Project:
         return path if path in self.outlines else None
 
     def child(self, stem: str, dotted: str) -> str | None:
-        found = "/".join(filter(None, [stem, *dotted.split(".")]))
+        found = f"{stem}/{dotted.replace('.', '/')}".strip("/")
         return found if found in self._stems else None
 
     def find(self, module: str, level: int, importer: str) -> str | None:

@@ -8,6 +8,7 @@ _TRANSPARENT = frozenset(
     {"classmethod", "staticmethod", "property", "partial", "partialmethod", "MethodType"}
 )
 _LONGEST_KEY = 100
+_NOT_IN_NAMES = frozenset(' "[]')
 
 
 def spell(node: ast.expr | None, depth: int = 12) -> str:
@@ -54,7 +55,7 @@ def spell_value(node: ast.expr | None) -> str | None:
 
 
 def is_name_like(text: str) -> bool:
-    return 0 < len(text) <= _LONGEST_KEY and text.isprintable() and not set(text) & set(' "[]')
+    return 0 < len(text) <= _LONGEST_KEY and text.isprintable() and _NOT_IN_NAMES.isdisjoint(text)
 
 
 def is_dotted(text: str) -> bool:

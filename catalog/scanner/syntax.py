@@ -5,6 +5,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
+from operator import attrgetter
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -18,6 +19,7 @@ _BLOCKS_OF = {
     for kind in _NESTING | {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef}
 }
 _SHORT_LINES = 10
+_NAME = attrgetter("arg")
 # A `#` that no quote follows cannot stand in a one-line string. One after two spaces hardly ever does.
 _COMMENT = re.compile(r"""#(?:(?<=  #) .*|[^\n"']*$)""", re.MULTILINE)
 
@@ -62,14 +64,21 @@ def parse_body(function: Def, text: str) -> list[ast.stmt]:
     return next(node.body for node, _, _ in top_level(tree.body) if isinstance(node, Def))
 
 
-def statements_in(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+def statements_in(body: list[ast.stmt]) -> list[ast.stmt]:
     """Every statement at any depth, in no particular order."""
-    pending = list(body)
-    while pending:
-        node = pending.pop()
-        yield node
-        for block in _BLOCKS_OF.get(type(node), ()):
-            pending += getattr(node, block)
+    found = list(body)
+    for node in found:
+        if type(node) in _BLOCKS_OF:
+            for block in _BLOCKS_OF[type(node)]:
+                found += getattr(node, block)
+    return found
+
+
+def parameter_names(function: Def | ast.Lambda) -> tuple[list[str], list[str]]:
+    """Those that take a position, and those with the keyword-only ones."""
+    signature = function.args
+    positional = [*map(_NAME, signature.posonlyargs + signature.args)]
+    return positional, [*positional, *map(_NAME, signature.kwonlyargs)]
 
 
 def root_name(node: ast.expr | None) -> str:

@@ -23,6 +23,7 @@ HOLE = "\x00"
 MINOR = -2
 _REMEMBERED_CONDITIONS = 10
 _FEW = 24
+_MOST_CANDIDATES = 4 * limits.ALTERNATIVES
 _DOTTED = re.compile(r"[a-z]\w*(\.[A-Za-z_]\w*)+")
 
 
@@ -131,6 +132,7 @@ class Function(Value):
     node: Def | ast.Lambda
     scope: Scope
     name: str
+    place: Place
     binding: Binding = Binding.FUNCTION
     owner: "Class | None" = None
     receiver: Value | None = field(default=None, compare=False)
@@ -139,9 +141,10 @@ class Function(Value):
     """With `arguments`, what a partial has already supplied."""
     is_property: bool = False
 
-    @property
-    def place(self) -> Place:
-        return Place(self.scope.path, self.node.lineno)
+    def bound_to(self, receiver: Value) -> "Function":
+        # `replace` takes five times as long.
+        identity = self.node, self.scope, self.name, self.place, self.binding, self.owner
+        return Function(*identity, receiver, self.arguments, self.keywords, self.is_property)
 
 
 @dataclass(slots=True)
@@ -176,6 +179,13 @@ class Class(Value):
             for node in each.node.body
             if type(node) is ast.AnnAssign and type(node.target) is ast.Name
         ]
+
+    def declared(self, name: str) -> Value | None:
+        """What the name stands for in its body, or in the nearest ancestor's."""
+        for each in self.lineage:
+            if name in each.names:
+                return each.names[name]
+        return None
 
 
 @dataclass(slots=True, eq=False)
@@ -234,53 +244,58 @@ _IDENTITIES: dict[type, Callable[[Any], object]] = {
     Module: repr,
     Release: repr,
 }
+_HOLDERS = frozenset({Choice, Table, Instance})
+_CODE = frozenset({Ref, Function, Class, Module})
 UNKNOWN = Unknown()
 NONE = Const(None)
+"""The only one, so that `is` finds it."""
 
 
 def options(value: Value) -> list[tuple[When, Value]]:
-    return value.options if isinstance(value, Choice) else [((), value)]
+    return value.options if type(value) is Choice else [((), value)]
 
 
 def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
     found: dict[object, tuple[When, Value]] = {}
-    vague: list[tuple[When, Unknown]] = []
-    for when, value in islice(_flattened(candidates), 4 * limits.ALTERNATIVES):
+    vague: tuple[When, Unknown] | None = None
+    for when, value in _flattened(candidates):
         if type(value) is Unknown:
-            vague.append((when, value))
+            vague = ((), _likelier(vague[1], value)) if vague else (when, value)
             continue
         identity = _IDENTITIES.get(type(value), id)(value)
         if identity in found and not _must_stay_apart(len(found), value, when):
-            found[identity] = (
-                tuple(each for each in found[identity][0] if each in when),
-                found[identity][1],
-            )
+            earlier, same = found[identity]
+            found[identity] = tuple(filter(when.__contains__, earlier)), same
         elif len(found) < limits.ALTERNATIVES:
             found[(identity, when) if identity in found else identity] = when, value
     kept: list[tuple[When, Value]] = [*found.values()]
     if len(kept) > _FEW and is_data(value for _, value in kept):
         return UNKNOWN
     if vague:
-        kept.append(vague[0] if len(vague) == 1 else ((), max((value for _, value in vague), key=_promise)))
+        kept.append(vague)
     return Choice(kept) if len(kept) > 1 else kept[0][1] if kept else UNKNOWN
 
 
-def _flattened(candidates: Iterable[tuple[When, Value]]) -> Iterator[tuple[When, Value]]:
+def _flattened(candidates: Iterable[tuple[When, Value]]) -> list[tuple[When, Value]]:
+    found = []
     for outer, candidate in candidates:
-        if type(candidate) is not Choice:
-            yield outer, candidate
-            continue
-        for inner, value in candidate.options:
-            yield (*outer, *inner)[-_REMEMBERED_CONDITIONS:] if inner else outer, value
+        if type(candidate) is Choice:
+            for inner, value in candidate.options:
+                found.append(((outer + inner)[-_REMEMBERED_CONDITIONS:] if inner else outer, value))
+        else:
+            found.append((outer, candidate))
+        if len(found) >= _MOST_CANDIDATES:
+            return found[:_MOST_CANDIDATES]
+    return found
 
 
 def is_data(values: Iterable[Value | None]) -> bool:
     """Whether the first few values hold neither code nor the dotted name of any."""
-    parts = (part for value in islice(values, _FEW) if value for part in islice(contents(value, 2), _FEW))
-    return not any(
-        isinstance(part, Ref | Function | Class | Module) or _DOTTED.fullmatch(text_of(part) or "")
-        for part in parts
-    )
+    for value in islice(values, _FEW):
+        for part in islice(contents(value, 2), _FEW) if value else ():
+            if type(part) in _CODE or ((text := text_of(part)) and _DOTTED.fullmatch(text)):
+                return False
+    return True
 
 
 def _must_stay_apart(count: int, value: Value, when: When) -> bool:
@@ -289,31 +304,38 @@ def _must_stay_apart(count: int, value: Value, when: When) -> bool:
     return is_forked and count < _FEW and (isinstance(value, Ref) or " " not in (text_of(value) or " "))
 
 
-def _promise(value: Unknown) -> tuple[bool, ...]:
+def _likelier(one: Unknown, other: Unknown) -> Unknown:
     """Of several unknown values, one is kept: that which is likeliest to matter."""
-    return value.shared, value.inspected, bool(value.given), bool(value.about)
+    return other if _promise(other) > _promise(one) else one
+
+
+def _promise(value: Unknown) -> tuple[bool, ...]:
+    return value.shared, value.inspected, value.given is not None, value.about != ""
 
 
 def text_of(value: Value | None) -> str | None:
-    return value.value if isinstance(value, Const) and isinstance(value.value, str) else None
+    return value.value if type(value) is Const and type(value.value) is str else None
 
 
 def pattern_of(value: Value | None) -> str:
     """A string as far as it is known."""
-    if isinstance(value, Text):
+    if type(value) is Text:
         return value.pattern
-    return str(value.value) if isinstance(value, Const) else HOLE
+    return str(value.value) if type(value) is Const else HOLE
 
 
 def origins(value: Value | None) -> list[Origin]:
-    if isinstance(value, Choice):
+    if type(value) is Choice:
         return [found for _, each in value.options for found in origins(each)]
     given = getattr(value, "given", None)
     return [given] if given else []
 
 
 def origin(*values: Value | None) -> Origin | None:
-    return next((found for value in values for found in origins(value)), None)
+    for value in values:
+        if found := origins(value):
+            return found[0]
+    return None
 
 
 def is_given(value: Value | None) -> bool:
@@ -323,7 +345,7 @@ def is_given(value: Value | None) -> bool:
 def contents(value: Value, depth: int = 3) -> Iterable[Value]:
     """The value, or the simple values inside it."""
     if type(value) is Choice:
-        return _within((option for _, option in value.options[:40]), depth)
+        return _within([option for _, option in value.options[:40]], depth)
     if type(value) is Table:
         return _within((part for entry in value.entries[:40] for part in (entry.key, entry.value)), depth)
     if type(value) is Instance and not value.generic:
@@ -333,5 +355,7 @@ def contents(value: Value, depth: int = 3) -> Iterable[Value]:
 
 def _within(parts: Iterable[Value | None], depth: int) -> Iterator[Value]:
     for part in parts if depth else ():
-        if part is not None:
+        if type(part) in _HOLDERS and part:
             yield from contents(part, depth - 1)
+        elif part:
+            yield part

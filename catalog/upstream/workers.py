@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 
+from catalog.cores import cores
+
 MAX_WORKERS = 8
 
 # Starts the workers when they are first needed.
@@ -21,7 +23,7 @@ def worker_pool() -> Iterator[LazyPool]:
 
     def pool() -> ProcessPoolExecutor:
         if not pools:
-            workers = min(os.cpu_count() or 1, MAX_WORKERS)
+            workers = min(cores(), MAX_WORKERS)
             pools.append(ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker))
         return pools[0]
 

@@ -12,17 +12,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from catalog import locations
-from catalog.scanner import limits
-from catalog.scanner.parallel import cores
+from catalog.cores import cores
 from catalog.sources.layout import is_test
 from catalog.sources.opening import open_source
 from catalog.sources.source import File
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
+SCAN = [sys.executable, MANAGE, "scan", "--json"]
 
 
 class Timing(NamedTuple):
@@ -42,14 +43,39 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def one_round(sources: list[str]) -> tuple[Timing, Timing, Timing]:
-    """A scan, a rescan, and the command's start with one small file, in a home that has its index."""
+@contextmanager
+def new_home():
+    """The environment of a home that has its database and index, and has scanned none of the sources."""
     with tempfile.TemporaryDirectory() as home:
         # An installed package has its bytecode.
         env = os.environ | {"PATCHATLAS_HOME": home, "PYTHONDONTWRITEBYTECODE": ""}
-        command = [sys.executable, MANAGE, "scan", "--json"]
-        timed([*command, MANAGE], env)
-        return tuple(timed([*command, *each], env) for each in (sources, sources, [MANAGE]))
+        timed([*SCAN, MANAGE], env)
+        yield env
+
+
+def one_round(sources: list[str]) -> tuple[Timing, ...]:
+    """A scan, a rescan, and the command's start with one small file."""
+    with new_home() as env:
+        return tuple(timed([*SCAN, *each], env) for each in (sources, sources, [MANAGE]))
+
+
+def peak_megabytes(sources: list[str]) -> int:
+    """The most that the command and its children hold together. Shared pages count for each of them."""
+    peak = 0
+    with new_home() as env, subprocess.Popen([*SCAN, *sources], env=env, stdout=subprocess.DEVNULL) as scan:
+        while scan.poll() is None:
+            peak = max(peak, resident_bytes(scan.pid))
+            time.sleep(0.02)
+    return peak // 1024**2
+
+
+def resident_bytes(pid: int) -> int:
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:  # it has just ended
+        return 0
+    return pages * resource.getpagesize() + sum(resident_bytes(int(child)) for child in children)
 
 
 def write_files(sources: list[str], folder: Path) -> None:
@@ -85,19 +111,17 @@ def main() -> int:
     parser.add_argument("--rules", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    rounds, rivals, largest = [], [], 0
+    rounds, rivals = [], []
     for _ in range(options.rounds):  # in turns, since a shared host's speed drifts
         rounds.append(one_round(options.sources))
-        largest = largest or resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss  # before any semgrep
         if options.semgrep and options.rules:
             rivals.append(run_semgrep(options.semgrep, options.rules, options.sources))
     scans, rescans, starts = zip(*rounds, strict=True)
     assert len({each.output for each in scans + rescans}) == 1, "the rounds gave different results"
-    processes = min(cores(), limits.SCANS_AT_ONCE) + 1
-    megabytes = processes * largest // 1024
+    megabytes = peak_megabytes(options.sources)
     records = sum(len(json.loads(line)["patches"]) for line in scans[0].output.splitlines())
     print(f"{records} records on {cores()} cores")
-    print(f"memory: at most {megabytes} MB, which is {processes} times the largest process")
+    print(f"memory: {megabytes} MB at the peak, in all processes together")
     first, again, start = report("scan", scans), report("rescan", rescans), report("start", starts)
     gain = (first - start) / (again - start)
     print(f"The rescan is {gain:.1f} times faster, or {first / again:.1f} with the command's start.")

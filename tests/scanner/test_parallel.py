@@ -7,7 +7,8 @@ import pytest
 from catalog.domain.errors import InputError
 from catalog.domain.vocabulary import MODEL_LIBRARIES
 from catalog.scanner.parallel import finish_all
-from catalog.scanner.scan import PendingScan, take_in
+from catalog.scanner.pending import PendingScan
+from catalog.scanner.scan import take_in
 from catalog.sources.opening import open_source
 from tests.scanner.snippets import PRELUDE
 
@@ -26,7 +27,7 @@ def work(tmp_path, index):
 
 def test_children_give_what_this_process_gives_in_the_order_asked(work):
     here = [each.run(lambda done, total: None) for each in work]
-    assert [len(scan.patches) for scan in here] == [1, 2, 3, 4, 5]
+    assert [len(scan.read().patches) for scan in here] == [1, 2, 3, 4, 5]
     shares = {}
     assert finish_all([here[0], *work[1:]], shares.__setitem__) == here
     assert shares == dict.fromkeys([1, 2, 3, 4], 1.0)

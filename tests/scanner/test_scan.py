@@ -3,7 +3,7 @@ import json
 import pytest
 
 from catalog.domain.scan import Scan
-from catalog.scanner import scan as scanning
+from catalog.scanner import pending
 from tests.scanner.snippets import PRELUDE
 
 FIX = PRELUDE + "def fix(fused):\n    if fused:\n        LlamaMLP.forward = fast  # café\n"
@@ -57,15 +57,16 @@ def test_progress_reaches_its_total(scan_files):
 
 def test_an_unchanged_source_comes_from_the_cache(scan_files, tmp_path, monkeypatch):
     first = scan_files({"a.py": FIX}, cache=tmp_path / "cache")
-    monkeypatch.setattr(scanning, "Project", None)
+    monkeypatch.setattr(pending, "Project", None)
     assert scan_files({}, cache=tmp_path / "cache") == first
 
 
-def test_the_cache_notices_a_change_and_survives_damage(scan_files, tmp_path):
+@pytest.mark.parametrize("damage", [lambda data: b"junk", lambda data: b"", lambda data: data[:-9]])
+def test_the_cache_notices_a_change_and_survives_damage(scan_files, tmp_path, damage):
     cache = tmp_path / "cache"
     scan_files({"a.py": FIX}, cache=cache)
     assert scan_files({}, cache=cache, libraries=["torch"]).patches == ()
     assert scan_files({"a.py": "\n" + FIX + FIX}, cache=cache).patches[-1].line == 8
     for entry in cache.iterdir():
-        entry.write_bytes(b"junk")
+        entry.write_bytes(damage(entry.read_bytes()))
     assert scan_files({}, cache=cache).patches[-1].line == 8

@@ -8,14 +8,16 @@ from django.conf import settings
 
 from catalog import locations
 from catalog.domain.errors import InputError
-from catalog.domain.scan import Json, Scan
+from catalog.domain.scan import Json
 from catalog.domain.vocabulary import MODEL_LIBRARIES
 from catalog.formats import values
 from catalog.formats.lists import read_file
 from catalog.ingest.shipping import FixtureBuilder
 from catalog.management.base import CatalogCommand
 from catalog.management.scanning import finish_with_progress
-from catalog.scanner.scan import PendingScan, take_in
+from catalog.scanner.cache import FinishedScan
+from catalog.scanner.pending import PendingScan
+from catalog.scanner.scan import take_in
 from catalog.sources.opening import open_source
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.store import open_index
@@ -52,13 +54,13 @@ class Command(CatalogCommand):
         for step in plan:
             if step["name"] in (options["repositories"] or [step["name"]]):
                 work = list(self._sources(step, builder, options["git"], index))
-                scans = finish_with_progress(work, self.console)
+                scans = [each.read() for each in finish_with_progress(work, self.console)]
                 ledger = builder.write_scans(step["name"], scans, values.moment(step["scanned_at"]))
                 self.stdout.write(f"{step['name']}: {len(ledger.entries):,} rows")
 
     def _sources(
         self, step: Json, builder: FixtureBuilder, git: str, index: SymbolIndex
-    ) -> Iterator[Scan | PendingScan]:
+    ) -> Iterator[FinishedScan | PendingScan]:
         owner, name = step["name"].split("/")
         distribution = builder.repositories[step["name"].lower()].get("distribution")
         sources = [(git.replace("{owner}", owner).replace("{name}", name), step["commit"])]

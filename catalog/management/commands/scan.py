@@ -1,8 +1,7 @@
-import json
 from argparse import ArgumentParser
 from collections import Counter
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.markup import escape
 
@@ -10,12 +9,14 @@ from catalog import locations
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Scan, ScannedPatch
 from catalog.domain.vocabulary import Role, Scope
-from catalog.ingest.scans import save_scan
 from catalog.management.base import CatalogCommand
 from catalog.management.scanning import finish_with_progress, take_in_at_home
 from catalog.queries.symbols import current_index
-from catalog.scanner.scan import PendingScan
+from catalog.scanner.cache import FinishedScan
 from catalog.sources.opening import open_source
+
+if TYPE_CHECKING:
+    from catalog.scanner.pending import PendingScan
 
 _UNREAD = {"exec": "exec of built source", "policy": "policy for sub-modules"}
 
@@ -45,17 +46,21 @@ class Command(CatalogCommand):
         work = [self._take_in(text, options["commit"], options["include_tests"]) for text in sources]
         scans = finish_with_progress(work, self.console)
         if options["save"] is not None:
-            report = save_scan(options["save"], scans[0])
+            from catalog.ingest.scans import save_scan  # a plain scan starts sooner without it
+
+            report = save_scan(options["save"], scans[0].read())
             self.console.print("\n".join([*report.remarks, *report.lines()]))
         if options["json"]:
-            self.stdout.write("\n".join(json.dumps(scan.to_json()) for scan in scans))
+            self.stdout.write("\n".join(scan.line for scan in scans))
         elif len(scans) == 1:
-            self.stdout.write(_report(scans[0]))
+            self.stdout.write(_report(scans[0].read()))
         else:
-            reports = (f"== {text}\n{_report(scan)}" for text, scan in zip(sources, scans, strict=True))
+            reports = (
+                f"== {text}\n{_report(scan.read())}" for text, scan in zip(sources, scans, strict=True)
+            )
             self.stdout.write("\n\n".join(reports))
 
-    def _take_in(self, text: str, commit: str | None, include_tests: bool) -> Scan | PendingScan:
+    def _take_in(self, text: str, commit: str | None, include_tests: bool) -> "FinishedScan | PendingScan":
         with (
             self.console.status(f"Opening {escape(text)}"),
             open_source(text, locations.wheel_cache(), commit=commit) as source,

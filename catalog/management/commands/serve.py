@@ -4,6 +4,7 @@ import socket
 from argparse import ArgumentParser
 from typing import Any
 
+from catalog.cores import cores
 from catalog.domain.errors import InputError
 from catalog.ingest.transaction import writing
 from catalog.management.base import CatalogCommand
@@ -26,7 +27,7 @@ class Command(CatalogCommand):
 
     def run(self, **options: Any) -> None:
         address = _free_address(options["bind"])
-        processes = min(os.cpu_count() or 1, 4) if options["workers"] is None else options["workers"]
+        processes = min(cores(), 4) if options["workers"] is None else options["workers"]
         if processes < 1:
             raise InputError("--workers must be at least 1.")
         self.load_shipped_if_empty()

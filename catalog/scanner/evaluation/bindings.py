@@ -1,7 +1,6 @@
 """The statements that give names their values: assignments, imports and definitions."""
 
 import ast
-from dataclasses import replace
 
 from catalog.domain.scan import Binding
 from catalog.scanner import rules
@@ -49,7 +48,7 @@ def assign(frame: Frame, target: ast.expr, value: Value | None, source: ast.expr
 
 
 def bind(frame: Frame, name: str, value: Value) -> None:
-    if isinstance(value, Unknown) and not value.name:
+    if type(value) is Unknown and not value.name:
         value = Unknown(
             name,
             value.given,
@@ -59,7 +58,7 @@ def bind(frame: Frame, name: str, value: Value) -> None:
             value.maker or "element",
             value.parts,
         )
-    elif isinstance(value, Choice) and isinstance(value.options[0][1], Table | Instance):
+    elif type(value) is Choice and isinstance(value.options[0][1], Table | Instance):
         ways = frame.machine.fork(len(value.options))
         value = Choice([((*when, way), each) for way, (when, each) in zip(ways, value.options, strict=True)])
     scope = frame.scope
@@ -82,7 +81,7 @@ def _store(
     if is_item and value is not None:
         for when, table in options(owner):
             if isinstance(table, Table):
-                sited = replace(key, site=key.site or frame.at(target)) if isinstance(key, Const) else key
+                sited = frame.sited(key, target)
                 with frame.assuming(when):
                     tables.store(frame, table, sited, value)
                     rules.on_entry(frame, target, Entry(value, sited))
@@ -157,7 +156,7 @@ def _module(frame: Frame, dotted: str, name: str) -> Value:
 
 
 def define_function(frame: Frame, node: Def, owner: Class | None = None) -> Function:
-    function = Function(node, frame.scope, frame.prefix + node.name, owner=owner)
+    function = Function(node, frame.scope, frame.prefix + node.name, frame.at(node), owner=owner)
     for decorator in node.decorator_list:
         name = getattr(decorator, "id", None) or getattr(decorator, "attr", None)
         if name in ("staticmethod", "classmethod"):

@@ -10,6 +10,7 @@ from catalog.scanner.evaluation.intrinsics import INTRINSICS, member
 from catalog.scanner.evaluation.names import attribute, item
 from catalog.scanner.frames import Call, Frame, Names
 from catalog.scanner.guards import concerns_release
+from catalog.scanner.syntax import parameter_names
 from catalog.scanner.values import (
     NONE,
     UNKNOWN,
@@ -39,11 +40,12 @@ _REMOTE_CODE = ("get_class_from_dynamic_module", "get_class_in_module")
 _SAME_SETTING = ("lower", "upper", "strip", "keys", "items", "values", "copy")
 _SAME_ORIGIN = ("split", "rsplit", "partition", "rpartition", "replace")
 _MOST_CALLEES_FOLLOWED = 24
+_MUTE = frozenset({Unknown, Test})
 
 
 def call_method(frame: Frame, call: Call) -> Value:
     receiver = call.receiver or UNKNOWN
-    if isinstance(receiver, Choice):
+    if type(receiver) is Choice:
         return _call_on_each(frame, call, receiver)
     frame.machine.tick(frame)
     if call.name == "__get__":
@@ -84,7 +86,7 @@ def _call_on_each(frame: Frame, call: Call, receiver: Choice) -> Value:
         return UNKNOWN
     found = []
     for when, each in receiver.options:
-        if each != NONE:
+        if each is not NONE:
             with frame.assuming(when):
                 found.append((when, call_method(frame, call.on(each))))
     return choice(found)
@@ -92,33 +94,33 @@ def _call_on_each(frame: Frame, call: Call, receiver: Choice) -> Value:
 
 def call_value(frame: Frame, call: Call) -> Value:
     callee = call.callee
-    if isinstance(callee, Choice):
+    if type(callee) is Choice:
         found = []
         for when, each in callee.options:
             with frame.assuming(when):
-                if len(callee.options) <= _MOST_CALLEES_FOLLOWED and each != NONE:
+                if len(callee.options) <= _MOST_CALLEES_FOLLOWED and each is not NONE:
                     found.append((when, call_value(frame, replace(call, callee=each))))
                 elif isinstance(each, Function):
                     frame.machine.note_call(frame, each)
         return choice(found)
     given = call.everything
     kinds = set(map(type, given))
-    if isinstance(callee, Unknown) and callee.maker != "wraps" and kinds <= {Unknown}:
+    if type(callee) is Unknown and callee.maker != "wraps" and kinds <= _MUTE:
         return _result(frame, call)
     for argument in given if Function in kinds else ():
         if isinstance(argument, Function):
             frame.machine.note_call(frame, argument)
     if (version := versions.from_call(frame, call)) is not None:
         return version
-    if isinstance(callee, Function):
+    if type(callee) is Function:
         return _call_function(frame, call, callee)
-    if isinstance(callee, Class):
+    if type(callee) is Class:
         return _construct(frame, call, callee)
-    if isinstance(callee, Ref) and (intrinsic := INTRINSICS.get(callee.dotted)):
+    if type(callee) is Ref and (intrinsic := INTRINSICS.get(callee.dotted)):
         return intrinsic(frame, call, call.argument(0) or UNKNOWN)
-    if isinstance(callee, Instance) and isinstance(method := attribute(frame, callee, "__call__"), Function):
+    if type(callee) is Instance and isinstance(method := attribute(frame, callee, "__call__"), Function):
         return _call_function(frame, call, method)
-    if isinstance(callee, Unknown) and callee.maker == "wraps" and call.arguments:
+    if type(callee) is Unknown and callee.maker == "wraps" and call.arguments:
         return call.arguments[0]
     rules.on_call(frame, call)
     return versions.from_name(frame, call) or _result(frame, call)
@@ -173,7 +175,7 @@ def _is_about_release(value: Value) -> bool:
 
 def _verdict(result: Value) -> Value | None:
     """A helper that weighs a signature in many steps gives one unknown verdict."""
-    if not isinstance(result, Choice) or any(
+    if type(result) is not Choice or any(
         isinstance(each, Ref | Function | Class) for each in contents(result)
     ):
         return None
@@ -195,7 +197,7 @@ def _construct(frame: Frame, call: Call, kind: Class) -> Value:
             instance.generic = True
     else:
         given = dict(zip(kind.fields, call.arguments, strict=False)) | call.keywords
-        instance.names = {name: _sited(frame, call, value) for name, value in given.items()}
+        instance.names = {name: frame.sited(value, call.node) for name, value in given.items()}
     if len(frame.machine.facts.writes) == before:
         rules.on_own_call(frame, call, may_apply=True)
     return instance
@@ -205,13 +207,15 @@ def _bind(frame: Frame, call: Call, function: Function) -> Names:
     """The parameters that the call supplies. Those left out take their defaults when the function runs."""
     signature = function.node.args
     receiver = [function.receiver] if function.receiver else []
-    given = [*receiver, *function.arguments, *(_sited(frame, call, each) for each in call.arguments)]
-    named = (function.keywords or {}) | {
-        name: _sited(frame, call, each) for name, each in call.keywords.items()
-    }
-    positional = [each.arg for each in (*signature.posonlyargs, *signature.args)]
+    given = [*receiver, *function.arguments]
+    for each in call.arguments:
+        given.append(frame.sited(each, call.node))
+    named = dict(function.keywords or ())
+    for name, each in call.keywords.items():
+        named[name] = frame.sited(each, call.node)
+    positional, everything = parameter_names(function.node)
     found = dict(zip(positional, given, strict=False))
-    for name in positional + [each.arg for each in signature.kwonlyargs]:
+    for name in everything if named or call.open_ended else ():
         if name in named:
             found[name] = named.pop(name)
         elif name not in found and call.open_ended:
@@ -222,13 +226,6 @@ def _bind(frame: Frame, call: Call, function: Function) -> Names:
         entries = [Entry(value, Const(name, frame.at(call.node))) for name, value in named.items()]
         found[signature.kwarg.arg] = Table(entries, keyed=True)
     return found
-
-
-def _sited(frame: Frame, call: Call, value: Value) -> Value:
-    """A string remembers the first call that passed it: that line names the attribute."""
-    if isinstance(value, Const) and value.site is None and isinstance(value.value, str):
-        return Const(value.value, frame.at(call.node), value.loose)
-    return value
 
 
 def _result(frame: Frame, call: Call) -> Unknown:

@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Callable
-from itertools import pairwise
 from typing import Any
 
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, all_of, any_of, conjuncts, negate
@@ -46,6 +45,7 @@ _OPERATORS = {
     ast.In: "in",
     ast.NotIn: "in",
 }
+_JOINING = (ast.Add, ast.BitOr, ast.Mod)
 _GROWING = ("append", "extend", "add")
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -64,7 +64,9 @@ def evaluate(frame: Frame, node: ast.expr) -> Value:
 
 
 def test(frame: Frame, node: ast.expr) -> Condition:
-    if isinstance(node, ast.BoolOp):
+    if type(node) is ast.Compare:
+        return _comparison(frame, node).condition
+    if type(node) is ast.BoolOp:
         found, is_and = [], isinstance(node.op, ast.And)
         with frame.assuming(()):
             for operand in node.values[:50]:
@@ -77,7 +79,9 @@ def test(frame: Frame, node: ast.expr) -> Condition:
 
 
 def combine(frame: Frame, left: Value, op: ast.operator, right: Value) -> Value:
-    if isinstance(op, ast.Add | ast.BitOr) and any(
+    if type(op) not in _JOINING:
+        return UNKNOWN
+    if not isinstance(op, ast.Mod) and any(
         isinstance(each, Table) for _, each in options(left) + options(right)
     ):
         return tables.joined(frame, [left, right])
@@ -117,7 +121,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     if isinstance(node.slice, ast.Slice):
         return _slice(frame, base, node.slice)
     key = evaluate(frame, node.slice)
-    if base == Ref("os.environ") and (name := text_of(key)):
+    if type(base) is Ref and base.dotted == "os.environ" and (name := text_of(key)):
         return Unknown(f"${name}")
     return names.item(frame, base, key)
 
@@ -137,12 +141,13 @@ def _slice(frame: Frame, base: Value, node: ast.Slice) -> Value:
 
 
 def _call(frame: Frame, node: ast.Call) -> Value:
-    if isinstance(node.func, ast.Attribute):
-        call = Call(node, UNKNOWN, node.func.attr, [], {}, evaluate(frame, node.func.value))
+    callee = node.func
+    if type(callee) is ast.Attribute:
+        call = Call(node, UNKNOWN, callee.attr, [], {}, evaluate(frame, callee.value))
     else:
-        call = Call(node, evaluate(frame, node.func), getattr(node.func, "id", ""), [], {})
+        call = Call(node, evaluate(frame, callee), getattr(callee, "id", ""), [], {})
     for argument in node.args:
-        if not isinstance(argument, ast.Starred):
+        if type(argument) is not ast.Starred:
             call.arguments.append(evaluate(frame, argument))
         elif isinstance(spread := evaluate(frame, argument.value), Table) and spread.complete:
             call.arguments += spread.values
@@ -174,14 +179,6 @@ def _as_list(frame: Frame, call: Call, receiver: Unknown) -> Value:
     return table
 
 
-def _entry(frame: Frame, node: ast.expr) -> Value:
-    """A string in a table remembers its line."""
-    value = evaluate(frame, node)
-    if isinstance(value, Const) and value.site is None and isinstance(value.value, str):
-        return Const(value.value, frame.at(node), value.loose)
-    return value
-
-
 def _sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
     # An empty list is there to be filled, perhaps by code out of sight.
     table = Table([], complete=0 < len(node.elts) <= limits.TABLE_ENTRIES)
@@ -192,7 +189,7 @@ def _sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
             table.entries += tables.elements(frame, spread)[: limits.TABLE_ENTRIES - len(table.entries)]
             table.complete &= tables.is_whole(spread)
         else:
-            table.entries.append(Entry(_entry(frame, element)))
+            table.entries.append(Entry(frame.sited(evaluate(frame, element), element)))
     _note_cut(frame, node, table, len(node.elts))
     if 2 <= len(table.entries) <= 5:
         rules.on_row(frame, node, table.values)
@@ -206,7 +203,7 @@ def _dict(frame: Frame, node: ast.Dict) -> Value:
         if key is None:
             table = tables.joined(frame, [table, evaluate(frame, value)])
         else:
-            entry = Entry(evaluate(frame, value), _entry(frame, key))
+            entry = Entry(evaluate(frame, value), frame.sited(evaluate(frame, key), key))
             table.entries.append(entry)
             rules.on_entry(frame, key, entry)
     _note_cut(frame, node, table, len(node.keys))
@@ -311,14 +308,15 @@ def _is_fallback(found: list[tuple[tuple[Condition, ...], Value]]) -> bool:
     return any(is_given(each) for _, each in found) and any(getattr(each, "maker", "") for _, each in found)
 
 
-def _comparison(frame: Frame, node: ast.Compare) -> Value:
-    values = [evaluate(frame, each) for each in (node.left, *node.comparators)]
-    if values[1] is NONE and type(node.left) is ast.Attribute and type(values[0]) is Unknown:
-        frame.run.reads.discard(values[0].name)  # filling an empty slot wraps nothing
-    found = []
-    for op, (left, right) in zip(node.ops, pairwise(values), strict=True):
-        condition = compare(frame, left, _OPERATORS[type(op)], right)
-        found.append(negate(condition) if isinstance(op, (ast.IsNot, ast.NotIn)) else condition)
+def _comparison(frame: Frame, node: ast.Compare) -> Test:
+    left, found = evaluate(frame, node.left), []
+    for at, operand in enumerate(node.comparators):
+        op, right = type(node.ops[at]), evaluate(frame, operand)
+        if right is NONE and type(node.left) is ast.Attribute and type(left) is Unknown:
+            frame.run.reads.discard(left.name)  # filling an empty slot wraps nothing
+        condition = compare(frame, left, _OPERATORS[op], right)
+        found.append(negate(condition) if op is ast.IsNot or op is ast.NotIn else condition)
+        left = right
     return Test(found[0] if len(found) == 1 else all_of(found))
 
 
@@ -347,7 +345,7 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
 
 
 _HANDLERS: dict[type, Callable[[Frame, Any], Value]] = {
-    ast.Lambda: lambda frame, node: Function(node, frame.scope, f"{frame.prefix}lambda"),
+    ast.Lambda: lambda frame, node: Function(node, frame.scope, f"{frame.prefix}lambda", frame.at(node)),
     ast.Await: lambda frame, node: evaluate(frame, node.value),
     ast.Constant: _constant,
     ast.Attribute: _attribute,

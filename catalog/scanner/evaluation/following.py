@@ -44,8 +44,7 @@ class Following:
     def is_worthwhile(self, frame: Frame, function: Function, arguments: Names) -> bool:
         """Whether running the function with these arguments could show more than running it alone."""
         machine = self._machine
-        running = (each.function.node for each in frame.stack() if each.function)
-        if frame.depth >= limits.CALL_DEPTH or function.node in self.judges or function.node in running:
+        if frame.depth >= limits.CALL_DEPTH or function.node in self.judges or frame.is_running(function):
             return False
         values = [value for each in arguments.values() for value in contents(each)]
         unit = machine.project.unit_at(function.place)
@@ -89,12 +88,14 @@ class Following:
 
     def is_upstream(self, value: Value) -> bool:
         knowledge = self._machine.knowledge
-        if isinstance(value, Ref):
+        if type(value) is Unknown:
+            return value.inspected
+        if type(value) is Ref:
             return knowledge.is_model_code(value.dotted)
-        if isinstance(value, Const | Text):
+        if type(value) is Const or type(value) is Text:
             text = pattern_of(value)
-            return knowledge.covers(text) and "." in text
-        return isinstance(value, Release) or (isinstance(value, Unknown) and value.inspected)
+            return "." in text and knowledge.covers(text)
+        return type(value) is Release
 
     def may_write(self, nested: Function) -> bool:
         node = nested.node

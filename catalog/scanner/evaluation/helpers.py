@@ -13,7 +13,7 @@ class Helpers:
     def __init__(self, project: Project, knowledge: Knowledge) -> None:
         self._project = project
         self._knowledge = knowledge
-        self._uses: dict[Place, set[tuple[str, Use]]] = defaultdict(set)
+        self._uses: dict[Place, list[tuple[str, Use]]] = defaultdict(list)
         self._pending: dict[Unit, bool] = {}
         self._calls: dict[Place, list[tuple[Place, Names]]] = defaultdict(list)
 
@@ -21,7 +21,7 @@ class Helpers:
         """If the value came from a parameter, the function's callers must be read."""
         for place, parameter in origins(value):
             if (parameter, use) not in self._uses[place]:
-                self._uses[place].add((parameter, use))
+                self._uses[place].append((parameter, use))
                 self._queue_callers(place, parameter, use)
 
     def note_call(self, caller: Place, function: Function, arguments: Names) -> None:
@@ -38,7 +38,7 @@ class Helpers:
     def is_informed(self, function: Function, arguments: Names) -> bool:
         """Whether a call tells a helper something. A caller that passes a parameter on is one too."""
         informed = False
-        for parameter, use in sorted(self._uses.get(function.place, ()), key=str):
+        for parameter, use in [*self._uses.get(function.place, ())]:
             if value := arguments.get(parameter):
                 self.note(value, use)
                 informed = informed or self._any_tells(value, use)

@@ -65,7 +65,7 @@ def _getattr(frame: Frame, call: Call, owner: Value) -> Value:
 
 def member(frame: Frame, owner: Value, key: Value, default: Value | None) -> Value:
     name = text_of(key)
-    if owner == NONE:
+    if owner is NONE:
         return default or UNKNOWN
     if name is None or not name.isidentifier():
         is_upstream = isinstance(owner, Ref) and frame.machine.knowledge.covers(owner.dotted)
@@ -173,7 +173,7 @@ def _isinstance(frame: Frame, call: Call, thing: Value) -> Value:
             return Test(NEVER)
     return (
         _callable(frame, call, thing)
-        if any(each == NONE for _, each in options(thing)) and isinstance(thing, Choice)
+        if any(each is NONE for _, each in options(thing)) and isinstance(thing, Choice)
         else Test(SILENT)
     )
 

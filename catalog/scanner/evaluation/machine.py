@@ -140,8 +140,9 @@ class Machine:
         )
 
     def tick(self, frame: Frame, steps: int = 1) -> None:
-        frame.run.steps += steps
-        if frame.run.steps > limits.STEPS_PER_FUNCTION or self._steps > limits.STEPS_PER_SCAN:
+        run = frame.run
+        run.steps += steps
+        if run.steps > limits.STEPS_PER_FUNCTION or self._steps > limits.STEPS_PER_SCAN:
             raise limits.Exhausted
 
     def fork(self, count: int) -> list[Condition]:

@@ -3,6 +3,7 @@
 import builtins
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from catalog.domain.conditions import Condition, Kind
 from catalog.domain.scan import Binding
@@ -12,6 +13,7 @@ from catalog.scanner.spelling import is_class_name, is_dotted, is_name_like
 from catalog.scanner.values import (
     HOLE,
     MINOR,
+    NONE,
     UNKNOWN,
     Choice,
     Class,
@@ -48,18 +50,17 @@ _TYPE_CHECKING = ("typing.TYPE_CHECKING", "typing_extensions.TYPE_CHECKING")
 
 def look_up(frame: Frame, name: str) -> Value:
     scope = frame.scope
-    while name not in scope.names and scope.parent:
+    while (value := scope.names.get(name)) is None:
+        if scope.parent is None:
+            return _BUILTINS.get(name) or _implicit(frame, scope, name) or Unknown(name)
         scope = scope.parent
-    value = scope.names.get(name)
-    if value is None:
-        return _BUILTINS.get(name) or _implicit(frame, scope, name) or Unknown(name)
     if type(value) is Imported:
         return forced(frame, value)
     return _as_global(frame, scope, name, value) if scope.parent is None and frame.function else value
 
 
 def forced(frame: Frame, value: Value) -> Value:
-    if not isinstance(value, Imported):
+    if type(value) is not Imported:
         return value
     return _in_module(frame, value.stem, value.name) or Unknown(value.name, maker="own")
 
@@ -67,9 +68,8 @@ def forced(frame: Frame, value: Value) -> Value:
 def outside(dotted: str, spelled: str) -> Value:
     if dotted in _TYPE_CHECKING:
         return Test(Condition(Kind.TYPE_CHECKING))
-    library, _, rest = dotted.partition(".")
-    if rest.endswith("__version__") and rest.count(".") < 2:
-        return Release(library)
+    if dotted.endswith("__version__") and dotted.count(".") in (1, 2):
+        return Release(dotted.partition(".")[0])
     return Ref(dotted, spelled) if len(dotted) < limits.NAME_LENGTH else UNKNOWN
 
 
@@ -82,8 +82,8 @@ def attribute(frame: Frame, base: Value, name: str) -> Value:
         case Ref():
             return _of_outside(frame, base, name)
         case Choice():
-            known = [(when, each) for when, each in base.options if each != Const(None)]
-            return choice((when, attribute(frame, each, name)) for when, each in known)
+            known = [(when, each) for when, each in base.options if each is not NONE]
+            return choice([(when, attribute(frame, each, name)) for when, each in known])
         case Module():
             return _in_module(frame, base.stem, name) or Unknown(name)
         case Instance():
@@ -107,7 +107,7 @@ def attribute(frame: Frame, base: Value, name: str) -> Value:
 
 def item(frame: Frame, base: Value, key: Value) -> Value:
     if isinstance(base, Choice):
-        return choice((when, item(frame, each, key)) for when, each in base.options if each != Const(None))
+        return choice((when, item(frame, each, key)) for when, each in base.options if each is not NONE)
     if isinstance(key, Choice) and not isinstance(base, Unknown):
         return choice((when, item(frame, base, each)) for when, each in key.options)
     match base:
@@ -200,8 +200,13 @@ def is_switch(value: Value) -> bool:
     """An argument, a setting or an environment variable."""
     if not isinstance(value, Unknown) or not value.name or value.maker or value.about or value.shared:
         return False
-    is_argument = bool(value.given) and "." not in value.name
-    return bool(is_argument or _SETTING.search(value.name.lower())) and is_name_like(value.name)
+    is_argument = value.given is not None and "." not in value.name
+    return (is_argument or _is_setting(value.name)) and is_name_like(value.name)
+
+
+@lru_cache(maxsize=4096)
+def _is_setting(name: str) -> bool:
+    return bool(_SETTING.search(name.lower()))
 
 
 def _minor(base: Release, name: str) -> Value:
@@ -223,7 +228,7 @@ def _implicit(frame: Frame, scope: Scope, name: str) -> Value | None:
 
 def _as_global(frame: Frame, scope: Scope, name: str, value: Value) -> Value:
     """A flag may have changed by the time that a function reads it."""
-    if isinstance(value, Const) and (value.value is None or isinstance(value.value, bool)):
+    if type(value) is Const and (value.value is None or isinstance(value.value, bool)):
         return Unknown(name, maker="flag")
     if name in frame.machine.project.outlines[scope.path].rebound and not isinstance(value, Function | Class):
         return choice([((), value), ((), Unknown(name, maker="flag"))])
@@ -279,20 +284,16 @@ def _of_outside(frame: Frame, base: Ref, name: str) -> Value:
 
 def _unwrapped(value: Value) -> Value:
     """A static method, read through its class, is a plain function."""
-    is_static = isinstance(value, Function) and value.binding is Binding.STATIC and value.keywords is None
-    return (
-        replace(value, binding=Binding.FUNCTION, owner=None)
-        if is_static and isinstance(value, Function)
-        else value
-    )
+    if type(value) is Function and value.binding is Binding.STATIC and value.keywords is None:
+        return replace(value, binding=Binding.FUNCTION, owner=None)
+    return value
 
 
 def _of_class(frame: Frame, base: Class, name: str) -> Value:
-    lineage = base.lineage
-    found = next((each.names[name] for each in lineage if name in each.names), None)
-    if isinstance(found, Function) and found.binding is Binding.CLASSMETHOD:
-        return replace(found, receiver=base)
-    if isinstance(found, Const) and not isinstance(found.value, str):
+    found = base.declared(name)
+    if type(found) is Function and found.binding is Binding.CLASSMETHOD:
+        return found.bound_to(base)
+    if type(found) is Const and not isinstance(found.value, str):
         return Unknown(name, maker="flag")
     if found is None and name == "__name__":
         return Const(base.node.name, loose=True)
@@ -305,21 +306,19 @@ def _of_instance(frame: Frame, base: Instance, name: str) -> Value:
     if base.of is None or name == "__class__":
         return base.of or UNKNOWN
     unknown = Unknown(f"self.{name}")
-    lineage = base.of.lineage
-    declared = _of_class(frame, base.of, name) if any(name in each.names for each in lineage) else None
-    if isinstance(declared, Function):
-        bound = replace(declared, receiver=base) if declared.binding is Binding.FUNCTION else declared
+    declared = base.of.declared(name) and _of_class(frame, base.of, name)
+    if type(declared) is Function:
+        bound = declared.bound_to(base) if declared.binding is Binding.FUNCTION else declared
         return unknown if declared.is_property else bound
     heirs = base.of.heirs[:_MOST_HEIRS] if base.generic else []
-    found = [each.assigned[name] for each in lineage + heirs if name in each.assigned]
-    overrides = [
-        forced(frame, each.names[name])
-        for each in heirs
-        if name in each.names and not _may_shadow(each, name)
-    ]
-    found += [value for value in overrides if not is_data([value]) and not isinstance(value, Function)]
-    if declared and not found and not isinstance(declared, Const | Unknown):
-        return declared
+    found = [each.assigned[name] for each in base.of.lineage + heirs if name in each.assigned]
+    for heir in heirs:
+        if name in heir.names and not _may_shadow(heir, name):
+            override = forced(frame, heir.names[name])
+            if not is_data([override]) and not isinstance(override, Function):
+                found.append(override)
+    if not found and not isinstance(declared, (Const, Unknown)):
+        return declared or unknown
     # Code out of sight may have given the object a value of its own.
     return choice(((), value) for value in [*found, *filter(None, [declared]), unknown])
 

@@ -43,7 +43,9 @@ class Relevance:
         self._model_libraries = frozenset(filter(knowledge.is_model_code, knowledge.libraries))
         self.hot_names = cache(self._hot_names)
         self._imported = cache(self._imported_from_outside)
+        self._bound_by_imports = cache(lambda unit: {each.binds for each in unit.imports})
         self.is_seed = cache(self._is_seed)
+        self.may_write = cache(self._may_write)
         self.may_find = cache(self._may_find)
         self.names_a_library = cache(self._names_a_library)
 
@@ -51,25 +53,24 @@ class Relevance:
         """It may hold a patch or an import by itself, whoever calls it."""
         if not _WRITING.isdisjoint(unit.words) or ("sys" in unit.words and "modules" in unit.words):
             return True
-        if any(self._is_outside(each.module, each.level, unit) for each in unit.imports):
+        if unit.imports and any(self._is_outside(each.module, each.level, unit) for each in unit.imports):
             return True
         if unit.stores_in and ("__dict__" in unit.words or "vars" in unit.words):
             return True
         if unit.stores or unit.stores_in:
             outline = self._project.outlines[unit.place.path]
             top = outline.top
-            imported = {each.binds for each in (*top.imports, *unit.imports)}
+            imported = self._bound_by_imports(top) | self._bound_by_imports(unit)
             if any(not unit.name or each.root in outline.variables for each in unit.stores):
                 return True
             if not imported.isdisjoint(unit.stores_in) or any(
                 _may_patch(each, unit, top, imported) for each in unit.stores
             ):
                 return True
-        return any(
-            self._is_handled(name, unit) for name in self.hot_names(unit.place.path).intersection(unit.words)
-        )
+        hot = self.hot_names(unit.place.path).intersection(unit.words)
+        return bool(hot) and any(self._is_handled(name, unit) for name in hot)
 
-    def may_write(self, unit: Unit) -> bool:
+    def _may_write(self, unit: Unit) -> bool:
         """It may also write to what a caller gives it."""
         roots = unit.stores_in.union(each.root for each in unit.stores) if unit.stores else unit.stores_in
         return self.is_seed(unit) or not roots.isdisjoint(unit.parameters[bool(unit.owner) :])

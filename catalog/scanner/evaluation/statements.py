@@ -1,10 +1,12 @@
 """Control flow. Every branch that may run is run, and the variables are merged where branches meet."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import compress, filterfalse
+from operator import is_not
 from typing import Any
 
-from catalog.domain.conditions import NEVER, Condition, Handler, Kind, all_of, any_of, conjuncts, negate
+from catalog.domain.conditions import ALWAYS, NEVER, Condition, Handler, Kind, any_of, conjuncts, negate
 from catalog.domain.conditions import UNKNOWN as UNKNOWN_TEST
 from catalog.scanner.evaluation import bindings, calls, tables
 from catalog.scanner.evaluation.expressions import evaluate, test
@@ -36,8 +38,10 @@ def execute(frame: Frame, body: list[ast.stmt]) -> bool:
 
 
 def _branches(frame: Frame, branches: list[tuple[When, list[ast.stmt]]]) -> bool:
-    before = dict(frame.scope.names)
-    endings = [_branch(frame, when, body, before) for when, body in branches]
+    before = frame.scope.names.copy()
+    endings = []
+    for when, body in branches:
+        endings.append(_branch(frame, when, body, before))
     return _meet(frame, endings)
 
 
@@ -45,27 +49,38 @@ def _branch(frame: Frame, when: When, body: list[ast.stmt], start: Names) -> End
     if not body:
         return when, start
     _reset(frame, start)
-    base, defined = len(frame.guards), len(frame.nested)
-    with frame.assuming(when):
-        if execute(frame, body):
-            return tuple(frame.guards[base:]), dict(frame.scope.names)
-    frame.machine.run_nested(frame, defined)
-    return None
+    guards, base, defined = frame.guards, len(frame.guards), len(frame.nested)
+    guards += when
+    ending = (tuple(guards[base:]), frame.scope.names.copy()) if execute(frame, body) else None
+    del guards[base:]
+    if ending is None:
+        frame.machine.run_nested(frame, defined)
+    return ending
 
 
 def _meet(frame: Frame, endings: list[Ending | None]) -> bool:
-    reached = [ending for ending in endings if ending]
+    reached = [*filter(None, endings)]
     if not reached:
         return False
-    _merge(frame, reached)
     if len(reached) == 1:
-        frame.guards += [guard for guard in reached[0][0] if guard not in frame.guards[-30:]]
-    elif any(concerns_release(guard) for when, _ in reached for guard in when[1:]) or len(reached) < len(
-        endings
-    ):
-        rest = either(when for when, _ in reached)
-        frame.guards += [guard for guard in rest if _is_telling(guard) and guard not in frame.guards[-30:]]
+        _reset(frame, reached[0][1])
+        _keep(frame, reached[0][0])
+        return True
+    _merge(frame, reached)
+    if len(reached) < len(endings) or _has_learnt_of_release(reached):
+        _keep(frame, filter(_is_telling, either(when for when, _ in reached)))
     return True
+
+
+def _keep(frame: Frame, guards: Iterable[Condition]) -> None:
+    frame.guards += filterfalse(frame.guards[-30:].__contains__, guards)
+
+
+def _has_learnt_of_release(endings: list[Ending]) -> bool:
+    for when, _ in endings:  # noqa: SIM110, a generator takes longer than the test
+        if len(when) > 1 and any(map(concerns_release, when[1:])):
+            return True
+    return False
 
 
 def _is_telling(guard: Condition) -> bool:
@@ -74,18 +89,18 @@ def _is_telling(guard: Condition) -> bool:
 
 
 def _merge(frame: Frame, endings: list[Ending]) -> None:
-    merged = dict(endings[0][1])
+    merged = endings[0][1].copy()
     differing: dict[str, None] = {}
     for _, names in endings[1:]:
-        for name, value in names.items():
-            if merged.setdefault(name, value) is not value:
-                differing[name] = None
+        values = names.values()
+        for name in compress(names, map(is_not, map(merged.setdefault, names, values), values)):
+            differing[name] = None
     if len(differing) > 1:
         ways = frame.machine.fork(len(endings))
         endings = [((*when, way), names) for way, (when, names) in zip(ways, endings, strict=True)]
     for name in differing:
         frame.machine.tick(frame)
-        merged[name] = choice((when, forced(frame, names[name])) for when, names in endings if name in names)
+        merged[name] = choice([(when, forced(frame, each[name])) for when, each in endings if name in each])
     _reset(frame, merged)
 
 
@@ -99,11 +114,13 @@ def _reset(frame: Frame, names: Names) -> None:
 
 def _if(frame: Frame, node: ast.If) -> bool:
     condition = test(frame, node.test)
-    branches = [(condition, node.body), (negate(condition), node.orelse)]
-    if _only_raises(node.body) and not concerns_release(condition) and condition != negate(NEVER):
-        # A check of arguments is no switch.
-        branches = [(all_of([]), node.orelse)]
-    return _branches(frame, [(conjuncts(holds), body) for holds, body in branches if holds != NEVER])
+    if condition == ALWAYS:
+        return execute(frame, node.body)
+    # A check of arguments is no switch.
+    if condition == NEVER or (_only_raises(node.body) and not concerns_release(condition)):
+        return execute(frame, node.orelse)
+    denial = negate(condition)
+    return _branches(frame, [(conjuncts(condition), node.body), (conjuncts(denial), node.orelse)])
 
 
 def _only_raises(body: list[ast.stmt]) -> bool:
@@ -162,7 +179,7 @@ def _leave_loop(frame: Frame, node: ast.Break | ast.Continue) -> bool:
 
 def _return(frame: Frame, node: ast.Return) -> bool:
     value = evaluate(frame, node.value) if node.value else NONE
-    frame.results.append((tuple(guard for guard in frame.guards if guard.kind is not Kind.TRY), value))
+    frame.results.append((tuple([guard for guard in frame.guards if guard.kind != "try"]), value))
     return False
 
 

@@ -36,7 +36,7 @@ def elements(frame: Frame, iterable: Value) -> list[Entry]:
             found = [
                 Entry(entry.value, None, when + entry.when)
                 for when, each in _less_empty(iterable)
-                if each != NONE and len(frame.guards) < 200
+                if each is not NONE and len(frame.guards) < 200
                 for entry in elements(frame, each)
             ]
             return found[: limits.TABLE_ENTRIES]
@@ -64,7 +64,7 @@ def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Val
         rows = [
             ((*when, way), unpack(frame, each, count, star))
             for way, (when, each) in zip(ways, value.options, strict=True)
-            if each != NONE
+            if each is not NONE
         ]
         return [choice((when, row[at]) for when, row in rows) for at in range(count)]
     if isinstance(value, Release):

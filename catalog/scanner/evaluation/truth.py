@@ -88,13 +88,13 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:
         return version
     if op == "!=":
         return negate(compare(frame, left, "==", right))
-    if op in ("is", "==") and right == NONE:
+    if op in ("is", "==") and right is NONE:
         return _is_none(left)
     if isinstance(left, Choice):
         # The default of a `getattr` is not what the test looks for.
         return _across(
             [
-                (when, NEVER if each == NONE and op != "in" else compare(frame, each, op, right))
+                (when, NEVER if each is NONE and op != "in" else compare(frame, each, op, right))
                 for when, each in left.options
             ]
         )
@@ -165,7 +165,7 @@ def _of_unknown(value: Unknown, as_option: Condition) -> Condition:
 
 def _is_none(value: Value) -> Condition:
     if isinstance(value, Choice):
-        is_optional = any(each == NONE for _, each in value.options)
+        is_optional = any(each is NONE for _, each in value.options)
         tests = [
             (when, NEVER if is_optional and isinstance(each, Ref) else _is_none(each))
             for when, each in value.options

@@ -1,6 +1,7 @@
 """Tests of a library's version, in the many ways that projects write them."""
 
 import re
+from functools import lru_cache
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
@@ -53,7 +54,7 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition | Non
         return None
     if op == "in":
         return _within(left.library, pattern_of(right))
-    if right == NONE:
+    if right is NONE:
         return None
     wanted = _version(right)
     if wanted is None or op not in COMPARISONS or left.width == MINOR:
@@ -71,9 +72,9 @@ def starts_with(release: Release, prefix: Value) -> Value:
 
 def from_call(frame: Frame, call: Call) -> Value | None:
     """The version that a call reads or parses, told by its name and arguments."""
-    first = call.argument(0)
-    if first is None or not _MAY_READ.search(call.name):
+    if not (call.arguments and _may_read(call.name)):
         return None
+    first = call.arguments[0]
     if _PARSERS.fullmatch(call.name):
         known = [value for _, value in options(first) if isinstance(value, Release | Const)]
         releases = [value for value in known if isinstance(value, Release)]
@@ -89,11 +90,19 @@ def from_call(frame: Frame, call: Call) -> Value | None:
     return None
 
 
+@lru_cache(maxsize=4096)
+def _may_read(name: str) -> bool:
+    return bool(_MAY_READ.search(name))
+
+
 def from_name(frame: Frame, call: Call) -> Value | None:
     """A helper whose body cannot be followed, such as `is_transformers_version(">=", "4.50")`."""
-    texts = list(filter(None, map(text_of, call.everything)))
-    if not (texts and any(text[0].isdigit() for text in texts)):
+    for each in call.everything:
+        if type(each) is Const and type(each.value) is str and each.value[:1].isdigit():
+            break
+    else:
         return None
+    texts = list(filter(None, map(text_of, call.everything)))
     libraries = [
         word for word in (*call.name.split("_"), *texts) if word in frame.machine.knowledge.libraries
     ]
@@ -110,7 +119,9 @@ def from_name(frame: Frame, call: Call) -> Value | None:
 
 def _joined(frame: Frame, value: Value) -> Value:
     """`(major, minor)` is one version, and so is a version with a fallback for a missing library."""
-    if isinstance(value, Unknown):
+    if type(value) is Const:
+        return value
+    if type(value) is Unknown:
         name = value.name.lower()
         named = name.endswith("_version") and _NAMED.search(name)
         return Release(named[1]) if named and named[1] in frame.machine.knowledge.libraries else value

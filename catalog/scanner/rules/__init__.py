@@ -18,7 +18,7 @@ from catalog.scanner.rules import (
     registries,
     runtime_owners,
 )
-from catalog.scanner.values import Entry, Ref, Unknown, Value, options
+from catalog.scanner.values import Choice, Const, Entry, Ref, Unknown, Value, options
 from catalog.scanner.writes import Store, record
 
 # The first rule that answers with a list has dealt with the store.
@@ -40,6 +40,7 @@ _CALLEE_RULES = (
     executed_text.on_call,
 )
 _ARGUMENT_RULES = (policies.on_call, pairs.on_call)
+_NAMING = frozenset({Ref, Const, Choice})
 
 
 def on_store(frame: Frame, store: Store) -> None:
@@ -49,15 +50,21 @@ def on_store(frame: Frame, store: Store) -> None:
             is_simple = owner is store.owner and key is store.key
             simple = assignment.through_dict(store if is_simple else replace(store, owner=owner, key=key))
             with frame.assuming(when + also):
-                answers = (rule(frame, simple) for rule in _STORE_RULES)
-                for each in next((answer for answer in answers if answer is not None), []):
+                for each in _writes(frame, simple):
                     record(frame, each)
+
+
+def _writes(frame: Frame, store: Store) -> list[Store]:
+    for rule in _STORE_RULES:
+        if (answer := rule(frame, store)) is not None:
+            return answer
+    return []
 
 
 def on_call(frame: Frame, call: Call) -> None:
     """A call of something outside the project, or unknown."""
-    rules = _CALLEE_RULES if isinstance(call.callee, Ref) else ()
-    for rule in (*rules, *_ARGUMENT_RULES) if len(call.arguments) + len(call.keywords) > 1 else rules:
+    rules = _CALLEE_RULES if type(call.callee) is Ref else ()
+    for rule in (*rules, *_ARGUMENT_RULES) if _may_pair(call) else rules:
         if stores := rule(frame, call):
             _dispatch(frame, stores)
             return
@@ -65,7 +72,8 @@ def on_call(frame: Frame, call: Call) -> None:
 
 def on_own_call(frame: Frame, call: Call, *, may_apply: bool) -> None:
     """A call into the project that wrote nothing. With `may_apply`, it may act on its arguments later."""
-    _dispatch(frame, policies.on_call(frame, call) or (pairs.on_call(frame, call) if may_apply else []))
+    if _may_pair(call):
+        _dispatch(frame, policies.on_call(frame, call) or (pairs.on_call(frame, call) if may_apply else []))
 
 
 def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> None:
@@ -79,6 +87,11 @@ def on_entry(frame: Frame, node: ast.expr, entry: Entry) -> None:
             policies.on_entry(frame, node, entry.key, entry.value)
             or pairs.on_entry(frame, node, entry.key, entry.value),
         )
+
+
+def _may_pair(call: Call) -> bool:
+    given = call.everything
+    return len(given) > 1 and not _NAMING.isdisjoint(map(type, given))
 
 
 def _dispatch(frame: Frame, stores: list[Store]) -> None:

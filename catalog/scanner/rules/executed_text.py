@@ -15,7 +15,7 @@ _STATE = re.compile(r"\bconfig\.|\.(weight|bias|data)$")
 
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
-    if call.callee != Ref("builtins.exec") or not call.arguments:
+    if getattr(call.callee, "dotted", "") != "builtins.exec" or not call.arguments:
         return []
     text = pattern_of(options(call.arguments[0])[0][1])
     assigned = _ASSIGNMENT.match(text)

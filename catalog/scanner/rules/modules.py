@@ -12,7 +12,7 @@ _MODULES = Ref("sys.modules")
 
 
 def on_store(frame: Frame, store: Store) -> list[Store] | None:
-    if store.owner != _MODULES or not store.is_item:
+    if not store.is_item or store.owner != _MODULES:
         return None
     name = pattern_of(store.key)
     frame.machine.helpers.note(store.key, Use.NAME)
@@ -27,6 +27,8 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
 
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
+    if type(call.receiver) is not Ref or not call.receiver.dotted.startswith("sys."):
+        return []
     first, second = call.argument(0) or UNKNOWN, call.argument(1)
     if call.receiver == _MODULES and call.name == "setdefault" and second:
         return [Store(call.node, _MODULES, first, second, is_item=True, value_node=call.argument_node(1))]

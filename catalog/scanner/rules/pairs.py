@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import lru_cache
 
 from catalog.scanner.evaluation.names import dotted_object
 from catalog.scanner.frames import Call, Frame
@@ -16,7 +17,7 @@ _OBSERVERS = re.compile("hook|register|log|warn|print|deprecat|assert|check|impo
 
 def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> list[Store]:
     for at, first in enumerate(values[:-1]):
-        if isinstance(first, (Ref, Const)) and (named := _upstream(frame, first)):
+        if named := _upstream(frame, first):
             rest = values[at + 1 :]
             key = rest[0] if is_dotted(text_of(rest[0]) or "") and not _replacement(frame, rest[0]) else None
             if key is None and isinstance(first, Ref):
@@ -30,14 +31,16 @@ def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> list[Store]:
 
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
-    name = call.name.lower()
-    if _OBSERVERS.search(name) and "patch" not in name:
-        return []
-    return on_row(frame, call.node, call.everything[:5])
+    return [] if _only_observes(call.name) else on_row(frame, call.node, call.everything[:5])
+
+
+@lru_cache(maxsize=4096)
+def _only_observes(name: str) -> bool:
+    return bool(_OBSERVERS.search(name.lower())) and "patch" not in name.lower()
 
 
 def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Store]:
-    named = _upstream(frame, key) if isinstance(key, Ref | Const) else None
+    named = _upstream(frame, key)
     replacement = _replacement(frame, value) if named else None
     if not named or replacement is None:
         return []
@@ -72,10 +75,11 @@ def _paired(frame: Frame, node: ast.expr, dotted: str, named_by: Value, replacem
 
 
 def _upstream(frame: Frame, value: Value) -> str | None:
-    dotted = value.dotted if isinstance(value, Ref) else (text_of(value) or "").replace(":", ".")
-    if not frame.machine.knowledge.covers(dotted) or not is_dotted(dotted):
+    if type(value) is Ref:
+        dotted = value.dotted
+    elif not (text := text_of(value)) or "." not in (dotted := text.replace(":", ".")):
         return None
-    if isinstance(value, Const) and "." not in dotted:
+    if not frame.machine.knowledge.covers(dotted) or not is_dotted(dotted):
         return None
     return dotted if isinstance(value, Ref) or isinstance(dotted_object(frame, dotted), Ref) else None
 

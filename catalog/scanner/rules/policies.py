@@ -4,7 +4,18 @@ import ast
 
 from catalog.domain.scan import Unread
 from catalog.scanner.frames import Call, Frame
-from catalog.scanner.values import Class, Function, Instance, Ref, Table, Unknown, Value, options, text_of
+from catalog.scanner.values import (
+    Choice,
+    Class,
+    Function,
+    Instance,
+    Ref,
+    Table,
+    Unknown,
+    Value,
+    options,
+    text_of,
+)
 from catalog.scanner.writes import Store
 
 
@@ -16,8 +27,8 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 
 def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Store]:
-    is_rule = isinstance(value, Instance | Unknown | Table)
-    return _policy(frame, node, key, [value]) if is_rule and _is_model_class(frame, key) else []
+    is_rule = _is_model_class(frame, key) and isinstance(value, Instance | Unknown | Table)
+    return _policy(frame, node, key, [value]) if is_rule else []
 
 
 def _policy(frame: Frame, node: ast.expr, kind: Value, rules: list[Value]) -> list[Store]:
@@ -38,7 +49,7 @@ def _policy(frame: Frame, node: ast.expr, kind: Value, rules: list[Value]) -> li
 
 
 def _is_model_class(frame: Frame, value: Value) -> bool:
-    first = options(value)[0][1]
+    first = value.options[0][1] if type(value) is Choice else value
     if type(first) is not Ref or not frame.machine.knowledge.is_indexed(first.dotted):
         return False
     symbol = frame.machine.knowledge.symbol(first.dotted)

@@ -1,0 +1,98 @@
+"""A scan that is still to be done: from files in memory to their patches and imports."""
+
+import gc
+import json
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from catalog.domain.scan import Scan, Skipped, SourceInfo
+from catalog.scanner import cache, limits
+from catalog.scanner.cache import FinishedScan
+from catalog.scanner.callers import Callers
+from catalog.scanner.evaluation.machine import Machine
+from catalog.scanner.imports import collect_imports
+from catalog.scanner.knowledge import Knowledge
+from catalog.scanner.patches import collect_patches
+from catalog.scanner.project import Project
+from catalog.sources.layout import PACKAGE_ROOTS
+from catalog.sources.source import File
+from catalog.upstream.index import SymbolIndex
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PendingScan:
+    info: SourceInfo
+    files: list[File | Skipped]
+    index: SymbolIndex
+    libraries: Collection[str]
+    cache_entry: Path | None
+
+    @property
+    def size(self) -> int:
+        return sum(len(file.data) for file in self.files if isinstance(file, File))
+
+    def run(self, progress: Callable[[int, int], object]) -> FinishedScan:
+        """`progress` is told how many steps are done, and of how many."""
+        with _room_to_work():
+            scan = _collect(self._evaluate(progress), self.info)
+            finished = FinishedScan(json.dumps(scan.to_json()))
+        if self.cache_entry is not None:
+            cache.write(self.cache_entry, finished)
+        return finished
+
+    def _evaluate(self, progress: Callable[[int, int], object]) -> Machine:
+        paths = [file.path for file in self.files]
+        knowledge = Knowledge(self.index, self.libraries, _own_packages(paths))
+        project = Project(paths, knowledge.libraries)
+        for done, file in enumerate(self.files, 1):
+            project.add(file)
+            progress(done, 2 * len(paths))
+        machine = Machine(project, knowledge)
+        for path in project.outlines:
+            machine.prepare(path)
+        for done, path in enumerate(paths, len(paths) + 1):
+            if path in project.outlines:
+                machine.explore(path)
+            progress(done, 2 * len(paths))
+        machine.follow_helpers()
+        return machine
+
+
+def _collect(machine: Machine, info: SourceInfo) -> Scan:
+    callers = Callers(machine)
+    patches = collect_patches(machine, callers, _own_words(info))
+    imports = collect_imports(machine, callers, patches)
+    skipped, unread = sorted(machine.project.skipped), sorted(machine.facts.unread)
+    return Scan(info, tuple(patches), tuple(imports), tuple(skipped), tuple(unread))
+
+
+def _own_packages(paths: list[str]) -> set[str]:
+    """A library's own source does not patch that library. A folder that is a package holds none."""
+    folders = [path.removesuffix("/__init__.py") for path in paths if path.endswith("/__init__.py")]
+    names = {folder.removeprefix(root) for folder in folders for root in PACKAGE_ROOTS}
+    return set() if "__init__.py" in paths else names
+
+
+def _own_words(info: SourceInfo) -> set[str]:
+    """The words that a project signs its markers with: `_acme_ready`."""
+    names = [*info.packages, info.distribution or ""]
+    common = {"model", "models", "kernel", "train", "trainer", "auto", "utils", "eval", "fast", "flash"}
+    return {word for name in names if len(word := re.split(r"[-_]", name.lower())[0]) > 3} - common
+
+
+@contextmanager
+def _room_to_work() -> Iterator[None]:
+    """The collector would walk millions of live syntax nodes many times, and `elif` chains nest deeply."""
+    was_collecting, depth = gc.isenabled(), sys.getrecursionlimit()
+    gc.disable()
+    sys.setrecursionlimit(max(depth, limits.PYTHON_FRAMES))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(depth)
+        if was_collecting:
+            gc.enable()
