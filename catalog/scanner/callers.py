@@ -4,7 +4,7 @@ from catalog.domain.conditions import Condition, Kind
 from catalog.scanner import limits
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.guards import either, tidy
-from catalog.scanner.outline import Place
+from catalog.scanner.outline import Place, Unit
 from catalog.scanner.values import When
 
 _MOST_CALLERS = 12
@@ -33,8 +33,10 @@ class Callers:
             if len(candidates) > _MOST_CALLERS:
                 return ()
             for candidate in candidates:
+                if self._is_called_blindly(unit):
+                    break
                 machine.run_unit(candidate)
-            if unit.owner and unit.name in machine.facts.blind_calls:
+            if self._is_called_blindly(unit):
                 return ()
         ways = [
             (caller, guards)
@@ -54,6 +56,9 @@ class Callers:
         return tidy(
             either(tidy((*self.conditions(caller, depth - 1), *guards)) for caller, guards in ways[:50])
         )
+
+    def _is_called_blindly(self, unit: Unit) -> bool:
+        return bool(unit.owner) and unit.name in self._machine.facts.blind_calls
 
 
 def as_outer(conditions: When, inner: When) -> When:

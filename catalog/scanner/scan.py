@@ -40,20 +40,30 @@ def take_in(
     source: Source, index: SymbolIndex, *, libraries: Collection[str], cache: Path | None, include_tests: bool
 ) -> "FinishedScan | PendingScan":
     """The cached scan, or else what is needed to make it after the source is closed."""
-    with_tests = include_tests or source.info.kind is SnapshotKind.FILE
-    paths = [
-        path for path in source.tree.paths() if path.endswith(".py") and (with_tests or not is_test(path))
-    ]
-    requires = {name: wanted for name, wanted in source.info.requires.items() if name in index.libraries()}
-    info = replace(source.info, requires=requires)
     entry = None
     if cache is not None:
-        content = source.tree.fingerprint(paths)
         entry = scan_cache.entry_for(
-            cache, content, paths, info.to_json(), index.fingerprint, sorted(libraries)
+            cache, _identity(source, include_tests), index.fingerprint, sorted(libraries)
         )
         if (known := scan_cache.read(entry)) is not None:
             return known
     from catalog.scanner.pending import PendingScan  # a rescan does without the evaluator
 
-    return PendingScan(info, list(within_total(source.tree.read(paths))), index, libraries, entry)
+    requires = {name: wanted for name, wanted in source.info.requires.items() if name in index.libraries()}
+    files = list(within_total(source.tree.read(_python_files(source, include_tests))))
+    return PendingScan(replace(source.info, requires=requires), files, index, libraries, entry)
+
+
+def _identity(source: Source, include_tests: bool) -> object:
+    """All about a source that could change its scan. A commit stands for its files and what they declare."""
+    if source.origin.kind is SnapshotKind.COMMIT:
+        return source.tree.fingerprint([]), include_tests
+    paths = _python_files(source, include_tests)
+    return source.tree.fingerprint(paths), paths, source.info.to_json()
+
+
+def _python_files(source: Source, include_tests: bool) -> list[str]:
+    with_tests = include_tests or source.origin.kind is SnapshotKind.FILE
+    return [
+        path for path in source.tree.paths() if path.endswith(".py") and (with_tests or not is_test(path))
+    ]

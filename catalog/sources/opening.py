@@ -80,4 +80,4 @@ def _commit(tree: git.GitTree) -> Source:
 
 
 def _described(info: SourceInfo, tree: Tree) -> Source:
-    return Source(describe(info, tree), tree)
+    return Source(info, tree, describe)

@@ -1,7 +1,8 @@
 """What every kind of source offers: named files that are read into memory, within limits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from catalog.domain.errors import InputError
@@ -32,10 +33,17 @@ class Tree(Protocol):
         """Text that changes when one of these files does."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Source:
-    info: SourceInfo
+    origin: SourceInfo
+    """What is known without reading a file."""
     tree: Tree
+    describe: Callable[[SourceInfo, Tree], SourceInfo] | None = None
+
+    @cached_property
+    def info(self) -> SourceInfo:
+        """With what the files declare. Ask for it while the source is open."""
+        return self.describe(self.origin, self.tree) if self.describe else self.origin
 
 
 def check_entries(count: int) -> None:

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from collections import Counter
+from contextlib import nullcontext
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from rich.markup import escape
+from rich.text import Text
 
 from catalog import locations
 from catalog.domain.errors import InputError
@@ -62,7 +63,7 @@ class Command(CatalogCommand):
 
     def _take_in(self, text: str, commit: str | None, include_tests: bool) -> "FinishedScan | PendingScan":
         with (
-            self.console.status(f"Opening {escape(text)}"),
+            self.console.status(Text(f"Opening {text}")) if self.console.is_terminal else nullcontext(),
             open_source(text, locations.wheel_cache(), commit=commit) as source,
         ):
             return take_in_at_home(source, current_index(), include_tests=include_tests)
