@@ -1,6 +1,6 @@
 """What the commands that scan a source show while they work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -8,6 +8,7 @@ from rich.console import Console
 
 from catalog.domain.scan import Scan
 from catalog.scanner.cache import FinishedScan
+from catalog.scanner.parallel import finish_all
 from catalog.scanner.scan import take_in
 from catalog.sources.source import Source
 from catalog.upstream.index import SymbolIndex
@@ -34,28 +35,39 @@ def take_in_at_home(
 
 
 def finish_with_progress(
-    work: Sequence["FinishedScan | PendingScan"], console: Console
+    work: Iterable["FinishedScan | PendingScan"], console: Console
 ) -> list[FinishedScan]:
-    pending = {at: each for at, each in enumerate(work) if not isinstance(each, FinishedScan)}
-    if not pending:
-        return [each for each in work if isinstance(each, FinishedScan)]
-    # A rescan starts sooner without these.
-    from rich.progress import Progress
+    if not console.is_terminal:
+        return finish_all(work, lambda at, share: None)
+    from rich.progress import Progress  # a program that reads the output need not wait for it
 
-    from catalog.scanner.parallel import finish_all
-
-    sizes = {at: each.size for at, each in pending.items()}
-    names = [each.info.distribution or "" for each in pending.values()]
-    label = f"Scanning {len(names)} sources" if len(names) > 1 else f"Scanning {names[0]}".strip()
+    pending: dict[int, PendingScan] = {}
     done: dict[int, float] = {}
     # Refreshing by itself takes a thread, which a process must not have when it forks.
-    with Progress(
-        console=console, transient=True, auto_refresh=False, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task(label, total=sum(sizes.values()))
+    bar = Progress(console=console, transient=True, auto_refresh=False)
+    task = bar.add_task("")
 
-        def show(at: int, share: float) -> None:
-            done[at] = share * sizes[at]
-            bar.update(task, completed=sum(done.values()), refresh=True)
+    def noted() -> Iterator["FinishedScan | PendingScan"]:
+        for at, each in enumerate(work):
+            if not isinstance(each, FinishedScan):
+                pending[at] = each
+            yield each
+        if pending:
+            total = sum(each.size for each in pending.values())
+            bar.update(task, description=_label([*pending.values()]), total=total)
+            bar.start()
 
-        return finish_all(work, show)
+    def show(at: int, share: float) -> None:
+        done[at] = share * pending[at].size
+        bar.update(task, completed=sum(done.values()), refresh=True)
+
+    try:
+        return finish_all(noted(), show)
+    finally:
+        bar.stop()
+
+
+def _label(pending: list["PendingScan"]) -> str:
+    if len(pending) > 1:
+        return f"Scanning {len(pending)} sources"
+    return f"Scanning {pending[0].info.distribution or ''}".strip()

@@ -6,16 +6,19 @@ A child leaves without freeing its millions of syntax nodes, which saves time an
 import gc
 import multiprocessing
 import signal
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from typing import TYPE_CHECKING
 
 from catalog.cores import cores
 from catalog.domain.errors import InputError
 from catalog.scanner import limits
 from catalog.scanner.cache import FinishedScan
-from catalog.scanner.pending import PendingScan
+
+if TYPE_CHECKING:
+    from catalog.scanner.pending import PendingScan
 
 Progress = Callable[[int, float], object]
 """Told a scan's position in the list, and the share of it that is done."""
@@ -23,35 +26,28 @@ Progress = Callable[[int, float], object]
 _PROGRESS_REPORTS = 50
 
 
-def finish_all(work: Sequence[FinishedScan | PendingScan], progress: Progress) -> list[FinishedScan]:
-    """The scans in the order given. The largest start first, so that no core idles at the end."""
-    done = {at: each for at, each in enumerate(work) if isinstance(each, FinishedScan)}
-    waiting = [(at, each) for at, each in enumerate(work) if isinstance(each, PendingScan)]
-    waiting.sort(key=lambda item: item[1].size)
-    running: dict[Connection, tuple[int, BaseProcess]] = {}
-    children: list[BaseProcess] = []
-    try:
-        while waiting or running:
-            while waiting and _has_room(len(running), len(waiting)):
-                at, pending = waiting.pop()
-                pipe, child = _start(pending)
-                running[pipe] = at, child
-                children.append(child)
-            ready = wait(running)
-            for pipe in [each for each in running if each in ready]:
-                at, child = running[pipe]
-                message = _receive(pipe, child)
+def finish_all(work: Iterable["FinishedScan | PendingScan"], progress: Progress) -> list[FinishedScan]:
+    """The scans in the order given. While `work` still opens sources, the other cores scan the first ones."""
+    done: dict[int, FinishedScan] = {}
+    waiting: list[tuple[int, PendingScan]] = []
+    with closing(_Children()) as children:
+        for at, each in enumerate(work):
+            if isinstance(each, FinishedScan):
+                done[at] = each
+            elif children.busy < min(cores(), limits.SCANS_AT_ONCE) - 1:
+                children.start(at, each)
+            else:
+                waiting.append((at, each))
+        waiting.sort(key=lambda item: item[1].size)  # the largest go first, so that no core idles at the end
+        while waiting or children.busy:
+            while waiting and _has_room(children.busy, len(waiting)):
+                children.start(*waiting.pop())
+            for at, message in children.messages():
                 if isinstance(message, FinishedScan):
                     done[at] = message
-                    del running[pipe]
-                    pipe.close()
                 else:
                     progress(at, message)
-    finally:
-        for child in children:
-            child.kill()
-            child.join()
-    return [done[at] for at in range(len(work))]
+    return [done[at] for at in sorted(done)]
 
 
 def _has_room(running: int, waiting: int) -> bool:
@@ -59,16 +55,42 @@ def _has_room(running: int, waiting: int) -> bool:
     return running < min(cores() + (waiting == 1 and cores() > 1), limits.SCANS_AT_ONCE)
 
 
-def _start(pending: PendingScan) -> tuple[Connection, BaseProcess]:
-    context = multiprocessing.get_context("fork")
-    reader, writer = context.Pipe(duplex=False)
-    child = context.Process(target=_work, args=(pending, reader, writer))
-    child.start()
-    writer.close()
-    return reader, child
+class _Children:
+    def __init__(self) -> None:
+        self._running: dict[Connection, tuple[int, BaseProcess]] = {}
+        self._started: list[BaseProcess] = []
+
+    @property
+    def busy(self) -> int:
+        return len(self._running)
+
+    def start(self, at: int, pending: "PendingScan") -> None:
+        context = multiprocessing.get_context("fork")
+        reader, writer = context.Pipe(duplex=False)
+        child = context.Process(target=_work, args=(pending, reader, writer))
+        child.start()
+        writer.close()
+        self._running[reader] = at, child
+        self._started.append(child)
+
+    def messages(self) -> Iterator[tuple[int, FinishedScan | float]]:
+        """Wait until some have something to say: their scan, or how far they are."""
+        ready = wait(self._running)
+        for pipe in [each for each in self._running if each in ready]:
+            at, child = self._running[pipe]
+            message = _receive(pipe, child)
+            if isinstance(message, FinishedScan):
+                del self._running[pipe]
+                pipe.close()
+            yield at, message
+
+    def close(self) -> None:
+        for child in self._started:
+            child.kill()
+            child.join()
 
 
-def _work(pending: PendingScan, reader: Connection, writer: Connection) -> None:
+def _work(pending: "PendingScan", reader: Connection, writer: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     gc.disable()
     reader.close()

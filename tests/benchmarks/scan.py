@@ -53,10 +53,10 @@ def new_home():
         yield env
 
 
-def one_round(sources: list[str]) -> tuple[Timing, ...]:
-    """A scan, a rescan, and the command's start with one small file."""
+def one_round(sources: list[str]) -> tuple[Timing, Timing]:
+    """A scan and a rescan."""
     with new_home() as env:
-        return tuple(timed([*SCAN, *each], env) for each in (sources, sources, [MANAGE]))
+        return timed([*SCAN, *sources], env), timed([*SCAN, *sources], env)
 
 
 def peak_megabytes(sources: list[str]) -> int:
@@ -116,16 +116,15 @@ def main() -> int:
         rounds.append(one_round(options.sources))
         if options.semgrep and options.rules:
             rivals.append(run_semgrep(options.semgrep, options.rules, options.sources))
-    scans, rescans, starts = zip(*rounds, strict=True)
+    scans, rescans = zip(*rounds, strict=True)
     assert len({each.output for each in scans + rescans}) == 1, "the rounds gave different results"
     megabytes = peak_megabytes(options.sources)
     records = sum(len(json.loads(line)["patches"]) for line in scans[0].output.splitlines())
     print(f"{records} records on {cores()} cores")
     print(f"memory: {megabytes} MB at the peak, in all processes together")
-    first, again, start = report("scan", scans), report("rescan", rescans), report("start", starts)
-    gain = (first - start) / (again - start)
-    print(f"The rescan is {gain:.1f} times faster, or {first / again:.1f} with the command's start.")
-    holds = megabytes < 1024 and gain >= 10
+    first, again = report("scan", scans), report("rescan", rescans)
+    print(f"The rescan is {first / again:.1f} times faster.")
+    holds = megabytes < 1024 and first / again >= 10
     if rivals:
         rival = report("semgrep", rivals)
         print(f"The scan is {rival / first:.1f} times faster than semgrep.")

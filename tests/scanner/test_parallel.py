@@ -6,6 +6,8 @@ import pytest
 
 from catalog.domain.errors import InputError
 from catalog.domain.vocabulary import MODEL_LIBRARIES
+from catalog.scanner import parallel
+from catalog.scanner.cache import FinishedScan
 from catalog.scanner.parallel import finish_all
 from catalog.scanner.pending import PendingScan
 from catalog.scanner.scan import take_in
@@ -31,6 +33,41 @@ def test_children_give_what_this_process_gives_in_the_order_asked(work):
     shares = {}
     assert finish_all([here[0], *work[1:]], shares.__setitem__) == here
     assert shares == dict.fromkeys([1, 2, 3, 4], 1.0)
+
+
+def test_the_first_scan_runs_while_later_sources_open_and_ends_if_one_fails(work, monkeypatch):
+    def opening():
+        yield work[0]
+        assert len(multiprocessing.active_children()) == 1
+        raise InputError("The second does not exist.")
+
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    monkeypatch.setattr(PendingScan, "run", lambda self, progress: signal.pause())
+    with pytest.raises(InputError, match="second does not exist"):
+        finish_all(opening(), lambda at, share: None)
+    assert multiprocessing.active_children() == []
+
+
+@pytest.mark.parametrize(
+    ("cores", "busy"), [(1, [0, 0, 0, 0, 0]), (2, [0, 1, 1, 1, 2]), (64, [0, 1, 2, 3, 3])]
+)
+def test_a_scan_waits_for_a_core_unless_it_is_the_last(work, monkeypatch, cores, busy):
+    class OneEndsAtATime(list):
+        busy = property(len)
+        close = list.clear
+
+        def start(self, at, pending):
+            seen.append(len(self))
+            self.append(at)
+
+        def messages(self):
+            return [(self.pop(0), FinishedScan(""))]
+
+    seen = []
+    monkeypatch.setattr(parallel, "cores", lambda: cores)
+    monkeypatch.setattr(parallel, "_Children", OneEndsAtATime)
+    assert len(finish_all(work, lambda at, share: None)) == 5
+    assert seen == busy
 
 
 def test_a_killed_child_is_an_error_and_ends_the_others(work, monkeypatch):

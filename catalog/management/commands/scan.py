@@ -44,7 +44,7 @@ class Command(CatalogCommand):
         for option in ("save", "commit"):
             if options[option] is not None and len(sources) > 1:
                 raise InputError(f"--{option} goes with one source, and {len(sources)} were given.")
-        work = [self._take_in(text, options["commit"], options["include_tests"]) for text in sources]
+        work = (self._take_in(text, options["commit"], options["include_tests"]) for text in sources)
         scans = finish_with_progress(work, self.console)
         if options["save"] is not None:
             from catalog.ingest.scans import save_scan  # a plain scan starts sooner without it
