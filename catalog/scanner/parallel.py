@@ -28,19 +28,21 @@ _PROGRESS_REPORTS = 50
 
 def finish_all(work: Iterable["FinishedScan | PendingScan"], progress: Progress) -> list[FinishedScan]:
     """The scans in the order given. While `work` still opens sources, the other cores scan the first ones."""
+    # One more than there are cores, which evens out their ends.
+    at_once = min(cores() + 1, limits.SCANS_AT_ONCE) if cores() > 1 else 1
     done: dict[int, FinishedScan] = {}
     waiting: list[tuple[int, PendingScan]] = []
     with closing(_Children()) as children:
         for at, each in enumerate(work):
             if isinstance(each, FinishedScan):
                 done[at] = each
-            elif children.busy < min(cores(), limits.SCANS_AT_ONCE) - 1:
+            elif children.busy < min(cores(), at_once) - 1:
                 children.start(at, each)
             else:
                 waiting.append((at, each))
         waiting.sort(key=lambda item: item[1].size)  # the largest go first, so that no core idles at the end
         while waiting or children.busy:
-            while waiting and _has_room(children.busy, len(waiting)):
+            while waiting and children.busy < at_once:
                 children.start(*waiting.pop())
             for at, message in children.messages():
                 if isinstance(message, FinishedScan):
@@ -48,11 +50,6 @@ def finish_all(work: Iterable["FinishedScan | PendingScan"], progress: Progress)
                 else:
                     progress(at, message)
     return [done[at] for at in sorted(done)]
-
-
-def _has_room(running: int, waiting: int) -> bool:
-    """The last scan shares a core rather than run on alone when the others are done."""
-    return running < min(cores() + (waiting == 1 and cores() > 1), limits.SCANS_AT_ONCE)
 
 
 class _Children:

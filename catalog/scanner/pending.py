@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from catalog.domain.scan import Scan, Skipped, SourceInfo
@@ -23,7 +24,7 @@ from catalog.sources.source import File
 from catalog.upstream.index import SymbolIndex
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class PendingScan:
     info: SourceInfo
     files: list[File | Skipped]
@@ -31,9 +32,10 @@ class PendingScan:
     libraries: Collection[str]
     cache_entry: Path | None
 
-    @property
+    @cached_property
     def size(self) -> int:
-        return sum(len(file.data) for file in self.files if isinstance(file, File))
+        """A rough count of its calls and definitions, to which comments and docstrings add little."""
+        return 1 + sum(file.data.count(b"(") for file in self.files if isinstance(file, File))
 
     def run(self, progress: Callable[[int, int], object]) -> FinishedScan:
         """`progress` is told how many steps are done, and of how many."""

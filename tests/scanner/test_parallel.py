@@ -21,7 +21,7 @@ def work(tmp_path, index):
     found = []
     for count in range(1, 6):
         path = tmp_path / f"fix{count}.py"
-        path.write_text(PRELUDE + "LlamaMLP.forward = fast\n" * count)
+        path.write_text(PRELUDE + "LlamaMLP.forward = wrap(fast)\n" * count)
         with open_source(str(path), tmp_path) as source:
             found.append(take_in(source, index, libraries=MODEL_LIBRARIES, cache=None, include_tests=False))
     return found
@@ -49,9 +49,9 @@ def test_the_first_scan_runs_while_later_sources_open_and_ends_if_one_fails(work
 
 
 @pytest.mark.parametrize(
-    ("cores", "busy"), [(1, [0, 0, 0, 0, 0]), (2, [0, 1, 1, 1, 2]), (64, [0, 1, 2, 3, 3])]
+    ("cores", "busy"), [(1, [0, 0, 0, 0, 0]), (2, [0, 1, 2, 2, 2]), (64, [0, 1, 2, 3, 3])]
 )
-def test_a_scan_waits_for_a_core_unless_it_is_the_last(work, monkeypatch, cores, busy):
+def test_scans_at_once_follow_the_cores_up_to_four(work, monkeypatch, cores, busy):
     class OneEndsAtATime(list):
         busy = property(len)
         close = list.clear
