@@ -54,3 +54,9 @@ def test_the_first_account_can_be_made_before_anything_else(patchatlas):
     arguments = ["createsuperuser", "--noinput", "--username=ada", "--email=ada@example.org"]
     result = patchatlas(*arguments, DJANGO_SUPERUSER_PASSWORD="a long enough phrase")
     assert (result.returncode, result.stdout, result.stderr) == (0, "Superuser created successfully.\n", "")
+
+
+def test_a_command_runs_with_the_collector_on(patchatlas):
+    assert (
+        patchatlas("shell", "--no-imports", "-c", "import gc; print(gc.isenabled())").stdout.strip() == "True"
+    )

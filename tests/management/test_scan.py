@@ -5,6 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from catalog.models import Patch
+from tests.sources.test_git import git
 
 pytestmark = pytest.mark.django_db
 
@@ -82,6 +83,40 @@ def test_several_sources_give_a_line_of_json_each_in_their_order(project):
     assert lines[1] == alone.strip()
     counts = [(len(each["patches"]), len(each["skipped"])) for each in map(json.loads, lines)]
     assert counts == [(2, 0), (2, 1), (0, 1)]
+
+
+def test_a_cached_commit_answers_only_for_that_commit_and_choice_of_files(project, tmp_path):
+    def commit(name):
+        (tmp_path / name).write_text(FIX)
+        git(tmp_path, "add", ".")
+        git(tmp_path, "commit", "-m", name)
+
+    def files(*options):
+        found = json.loads(scan(str(tmp_path / ".git"), "--json", *options))
+        return sorted({patch["path"] for patch in found["patches"]})
+
+    git(tmp_path, "init")
+    commit("test_fix.py")
+    assert files() == files() == ["fix.py"]
+    assert files("--include-tests") == ["fix.py", "test_fix.py"]
+    commit("more.py")
+    assert files() == ["fix.py", "more.py"]
+
+
+def test_a_terminal_shows_progress_unless_the_scan_is_cached(project, tmp_path, monkeypatch):
+    def shown():
+        messages = io.StringIO()
+        call_command("scan", project, stdout=io.StringIO(), stderr=messages)
+        return messages.getvalue()
+
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    (tmp_path / "pyproject.toml").write_text('[project]\nname = "shown-once"\n')
+    first, second = shown(), shown()
+    assert "Scanning shown-once" in first
+    assert "100%" in first
+    assert "Opening" in second
+    assert "Scanning" not in second
 
 
 def test_several_tables_are_headed_by_their_sources(project):
