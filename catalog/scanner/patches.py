@@ -85,10 +85,13 @@ def _settle_removals(sightings: list[Sighting]) -> None:
         for each in sightings
         if each.role is Role.PATCH and each.write.store.value
     }
+    kept = {(each.write.site.path, each.subject) for each in sightings if each.role is Role.BOOKKEEPING}
     for each in sightings:
         store = each.write.store
         is_undoing = (each.write.site.path, each.subject) in patched or each.write.cleaning_up
-        if store.value is None and each.role is Role.PATCH:
+        if store.value is None and each.target and (each.write.site.path, each.subject) in kept:
+            each.role = Role.BOOKKEEPING
+        elif store.value is None and each.role is Role.PATCH:
             each.role = Role.RESTORE if is_undoing or each.target is None else Role.PATCH
         elif (
             each.role is Role.RESTORE and not is_undoing and spell(store.value_node).endswith(".__wrapped__")
@@ -106,9 +109,11 @@ def _precision(sighting: Sighting) -> int:
 def _is_open(sighting: Sighting) -> bool:
     """It is vague only because the function was read without a caller, or along a path that knew less."""
     store = sighting.write.store
-    return is_given(store.key) or (
-        isinstance(store.owner, Unknown) and not (store.owner.shared and sighting.write.distance)
-    )
+    if is_given(store.key) or (
+        is_given(store.value) and getattr(store.key, "name", "").endswith(".__name__")
+    ):
+        return True
+    return isinstance(store.owner, Unknown) and not (store.owner.shared and sighting.write.distance)
 
 
 def _target(knowledge: Knowledge, store: Store) -> ResolvedTarget | None:

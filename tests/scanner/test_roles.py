@@ -103,3 +103,18 @@ def test_taking_off_a_wrapper_is_a_restore_only_after_a_patch(found):
         LlamaModel.forward = LlamaModel.forward.__wrapped__
     """
     assert found(code) == ["3 L.LlamaMLP.forward", "5 L.LlamaMLP.forward restore", "6 L.LlamaModel.forward"]
+
+
+def test_deleting_a_backup_is_bookkeeping(found):
+    code = """
+        def apply():
+            LlamaMLP._forward = LlamaMLP.forward
+        def tidy():
+            del LlamaMLP._forward
+            del LlamaMLP.forward
+    """
+    assert found(code) == [
+        "3 L.LlamaMLP._forward bookkeeping",
+        "5 L.LlamaMLP._forward bookkeeping",
+        "6 L.LlamaMLP.forward",
+    ]

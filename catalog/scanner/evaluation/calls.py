@@ -134,6 +134,18 @@ def call_special(frame: Frame, node: ast.expr, receiver: Value, name: str) -> Va
     return _call_function(frame, implied_call(node, method, name, []), method)
 
 
+def apply_patchers(frame: Frame, node: ast.Dict, table: Table) -> None:
+    """Give each function of `{LlamaMLP: patch_mlp, modeling_llama: patch_module}` its key.
+
+    It takes a module among the keys: with classes alone, the functions may as well be meant for objects.
+    """
+    rows = [(each.key, each.value) for each in table.entries if type(each.key) is Ref]
+    if any(frame.machine.knowledge.symbol(key.dotted).kind == "module" for key, _ in rows):
+        for key, patcher in rows:
+            if type(patcher) is Function:
+                call_value(frame, implied_call(node, patcher, "", [key]))
+
+
 def implied_call(node: ast.expr, callee: Value, name: str, arguments: list[Value]) -> Call:
     syntax = ast.copy_location(ast.Call(node, [], []), node)
     return Call(syntax, callee, name, arguments, {})

@@ -207,6 +207,8 @@ def _dict(frame: Frame, node: ast.Dict) -> Value:
             table.entries.append(entry)
             rules.on_entry(frame, key, entry)
     _note_cut(frame, node, table, len(node.keys))
+    if table.entries and type(table.entries[0].value) is Function:
+        calls.apply_patchers(frame, node, table)
     return table
 
 

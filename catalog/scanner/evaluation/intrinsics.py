@@ -7,7 +7,7 @@ from dataclasses import replace
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, Kind, all_of, any_of, negate
 from catalog.domain.scan import Binding
 from catalog.scanner.evaluation import tables
-from catalog.scanner.evaluation.names import attribute, dotted_object, module_named
+from catalog.scanner.evaluation.names import attribute, definitions, dotted_object, module_named
 from catalog.scanner.evaluation.truth import exists, truth
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.guards import SILENT, bounded
@@ -145,6 +145,37 @@ def _type(frame: Frame, call: Call, thing: Value) -> Value:
 @_handles("vars")
 def _vars(frame: Frame, call: Call, thing: Value) -> Value:
     return thing if isinstance(thing, Module) else attribute(frame, thing, "__dict__")
+
+
+@_handles("dir", "inspect.getmembers")
+def _members(frame: Frame, call: Call, thing: Value) -> Value:
+    """What one of the project's classes or modules defines."""
+    machine = frame.machine
+    if isinstance(thing, Class):
+        names = {name: value for each in reversed(thing.lineage) for name, value in each.names.items()}
+    elif isinstance(thing, Module) and (scope := machine.load(machine.project.file_of(thing.stem))):
+        names = scope.names
+    else:
+        return Unknown(maker=call.name, parts=(thing,), about=_about(frame, thing))
+    table = definitions(names)
+    return tables.method(frame, table, replace(call, name="keys" if call.name == "dir" else "items"))
+
+
+def _about(frame: Frame, thing: Value) -> str:
+    if isinstance(thing, Ref) and frame.machine.knowledge.is_model_code(thing.dotted):
+        return thing.dotted
+    return thing.about if isinstance(thing, Unknown) else ""
+
+
+@_handles("functools.reduce")
+def _reduce(frame: Frame, call: Call, step: Value) -> Value:
+    """Only the walk down a dotted name: `reduce(getattr, path.split("."), module)`."""
+    names, found = call.argument(1), call.argument(2)
+    if step != Ref("builtins.getattr") or found is None or not (isinstance(names, Table) and names.complete):
+        return UNKNOWN
+    for name in names.values:
+        found = member(frame, found, name, None)
+    return found
 
 
 @_handles("super")

@@ -8,7 +8,8 @@ from functools import lru_cache
 from catalog.domain.conditions import Condition, Kind
 from catalog.domain.scan import Binding
 from catalog.scanner import limits
-from catalog.scanner.frames import Frame
+from catalog.scanner.frames import Frame, Names
+from catalog.scanner.outline import Place
 from catalog.scanner.spelling import is_class_name, is_dotted, is_name_like
 from catalog.scanner.values import (
     HOLE,
@@ -18,6 +19,7 @@ from catalog.scanner.values import (
     Choice,
     Class,
     Const,
+    Entry,
     Function,
     Imported,
     Instance,
@@ -136,6 +138,16 @@ def key_name(key: Value) -> str:
     if isinstance(key, Class):
         return key.node.name
     return key.dotted.rpartition(".")[2] if isinstance(key, Ref) and "[" not in key.dotted else "*"
+
+
+def definitions(names: Names) -> Table:
+    """The functions and classes among a class's or module's names. Each is named where it is defined."""
+    entries = []
+    for name, value in names.items():
+        if isinstance(value, Function | Class):
+            place = value.place if isinstance(value, Function) else Place(value.path, value.node.lineno)
+            entries.append(Entry(value, Const(name, place)))
+    return Table(entries[: limits.TABLE_ENTRIES], keyed=True, complete=False)
 
 
 def module_named(frame: Frame, name: Value, package: Value | None = None) -> Value:
@@ -268,10 +280,9 @@ def _of_outside(frame: Frame, base: Ref, name: str) -> Value:
     if name in _SAME_OBJECT:
         return base
     if name in ("__name__", "__qualname__"):
-        return Const(
-            base.dotted.rpartition(".")[2] if is_class_name(base.dotted.rpartition(".")[2]) else base.dotted,
-            loose=True,
-        )
+        last = base.dotted.rpartition(".")[2]
+        is_short = is_class_name(last) or frame.machine.knowledge.symbol(base.dotted).kind == "function"
+        return Const(last if is_short else base.dotted, loose=True)
     if name == "__code__":
         return Unknown(about=base.dotted, inspected=True)
     if name in ("__module__", "__globals__"):
@@ -297,6 +308,10 @@ def _of_class(frame: Frame, base: Class, name: str) -> Value:
         return Unknown(name, maker="flag")
     if found is None and name == "__name__":
         return Const(base.node.name, loose=True)
+    if found is None and name == "__dict__":
+        return definitions(base.names)
+    if found is None and name == "__bases__":
+        return Table.of(base.bases)
     return Unknown(f"{base.node.name}.{name}") if found is None else forced(frame, found)
 
 

@@ -46,10 +46,12 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 
 def _names_a_library(frame: Frame, finder: Instance) -> bool:
-    project = frame.machine.project
-    return any(
-        not frame.machine.relevance.hot_names(kind.path).isdisjoint(unit.words)
-        for kind in (finder.of.lineage if finder.of else [])
-        for unit in project.outlines[kind.path].functions
-        if unit.owner == kind.node.name
-    )
+    """Its methods use a library's names, or load modules in a file that mentions a library."""
+    machine = frame.machine
+    for kind in finder.of.lineage if finder.of else []:
+        units = machine.project.outlines[kind.path].units
+        used = {word for unit in units if unit.owner == kind.node.name for word in unit.words}
+        is_mentioned = any(not machine.knowledge.libraries.isdisjoint(unit.words) for unit in units)
+        if machine.relevance.hot_names(kind.path) & (used if is_mentioned else used - {"importlib"}):
+            return True
+    return False

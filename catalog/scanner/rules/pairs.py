@@ -7,7 +7,7 @@ from functools import lru_cache
 from catalog.scanner.evaluation.names import dotted_object
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.spelling import is_class_name, is_dotted
-from catalog.scanner.values import Class, Const, Function, Ref, Unknown, Value, options, text_of
+from catalog.scanner.values import NONE, Choice, Class, Const, Function, Ref, Unknown, Value, options, text_of
 from catalog.scanner.writes import Store
 
 _DTYPE = re.compile(r"torch\.(b?float|u?int|bool|half|double|long|complex)\w*")
@@ -20,7 +20,7 @@ def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> list[Store]:
         if named := _upstream(frame, first):
             rest = values[at + 1 :]
             key = rest[0] if is_dotted(text_of(rest[0]) or "") and not _replacement(frame, rest[0]) else None
-            if key is None and isinstance(first, Ref):
+            if key is None and not isinstance(first, Const):
                 continue
             replacement = next(filter(None, (_replacement(frame, each) for each in rest[:2])), None)
             if replacement is not None:
@@ -75,6 +75,10 @@ def _paired(frame: Frame, node: ast.expr, dotted: str, named_by: Value, replacem
 
 
 def _upstream(frame: Frame, value: Value) -> str | None:
+    if type(value) is Choice:
+        # An import that may fail leaves None in its place.
+        present = [each for _, each in value.options[:3] if each is not NONE]
+        return _upstream(frame, present[0]) if len(present) == 1 and type(present[0]) is Ref else None
     if type(value) is Ref:
         dotted = value.dotted
     elif not (text := text_of(value)) or "." not in (dotted := text.replace(":", ".")):

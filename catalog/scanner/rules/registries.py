@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.rules.assignment import TORCH_FLAGS
-from catalog.scanner.spelling import spell
+from catalog.scanner.spelling import is_class_name, spell
 from catalog.scanner.values import UNKNOWN, Class, Const, Ref, Table, Unknown, Use, Value, is_data, text_of
 from catalog.scanner.writes import Store
 
@@ -72,9 +72,21 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
         or name == "__dict__"
         or name in _INTERFACES
         or re.fullmatch(r"_[a-z_]*(mapping|registry|content|classes|modules)", name)
+        or _is_class_attribute(frame, holder)
     ):
         return []
+    if method == "clear" and frame.cleaning_up:
+        return [_item(call, Ref(holder), UNKNOWN, None)]
     return _changed(call, holder, method, first)
+
+
+def _is_class_attribute(frame: Frame, dotted: str) -> bool:
+    """A list or dict that all objects of a class share, such as a model's `_tp_plan`."""
+    owner = dotted.rpartition(".")[0]
+    if not is_class_name(owner.rpartition(".")[2]):
+        return False
+    symbol = frame.machine.knowledge.symbol
+    return symbol(owner).kind == "class" and symbol(dotted).kind == "attribute"
 
 
 def _changed(call: Call, holder: str, method: str, first: Value) -> list[Store]:
@@ -111,9 +123,11 @@ def _updated(call: Call, table: Ref, changes: Value) -> list[Store]:
     pairs: list[tuple[Value, Value]] = [(Const(name), value) for name, value in call.keywords.items()]
     if isinstance(changes, Table) and changes.keyed and changes.entries:
         pairs += [(entry.key or UNKNOWN, entry.value) for entry in changes.entries]
-    elif call.arguments:
-        pairs.append((changes, changes) if isinstance(changes, Unknown) else (UNKNOWN, UNKNOWN))
-    return [_item(call, table, key, value) for key, value in pairs]
+    stores = [_item(call, table, key, value) for key, value in pairs]
+    if call.arguments and len(pairs) == len(call.keywords):
+        unknown = changes if isinstance(changes, Unknown) else UNKNOWN
+        stores.append(replace(_item(call, table, unknown, unknown), value_node=call.argument_node(0)))
+    return stores
 
 
 def _overridden(frame: Frame, call: Call, auto: str, key: Value) -> list[Store]:

@@ -39,7 +39,9 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if name in _LABELS:
         return []
     if name != "__class__" and (
-        owner.shared or _is_named_like_a_class(frame, owner, name) or (name == "__init__" and is_code)
+        owner.shared
+        or _is_named_like_a_class(frame, owner, name, is_code)
+        or (name == "__init__" and is_code)
     ):
         is_passed = store.value is not None and is_given(store.value)
         changes_code = is_code or _is_method(frame, name) or (name and is_marker(name))
@@ -69,13 +71,16 @@ def _is_own_model(frame: Frame, owner: Unknown) -> bool:
     return frame.machine.knowledge.is_own_source and not _TRANSFORMER.search(owner.name)
 
 
-def _is_named_like_a_class(frame: Frame, owner: Unknown, attribute: str | None) -> bool:
+def _is_named_like_a_class(frame: Frame, owner: Unknown, attribute: str | None, is_code: bool) -> bool:
     last = owner.name.rpartition(".")[2]
     if _CLASS_OR_MODULE.fullmatch(last):
         return True
     is_capitalised = is_class_name(last) and not last.isupper() and not owner.maker
     return is_capitalised and (
-        bool(owner.given) or is_marker(attribute or "") or _is_method(frame, attribute)
+        bool(owner.given)
+        or is_marker(attribute or "")
+        or _is_method(frame, attribute)
+        or (is_code and _names_a_library(frame))
     )
 
 

@@ -30,3 +30,15 @@ def test_an_import_hook_counts_if_it_watches_a_library(found, watched, expected)
         sys.meta_path.insert(0, Finder())
     """
     assert found(code) == expected
+
+
+@pytest.mark.parametrize(("served", "count"), [("torch", 1), ("acme.old", 0)])
+def test_a_hook_that_only_loads_modules_counts_if_its_file_mentions_a_library(scan_files, served, count):
+    code = f"""
+        import importlib, sys
+        MOVED = {{"{served}": "acme.new"}}
+        class Finder:
+            def find_spec(self, name, path): return importlib.util.find_spec(name + "_new")
+        sys.meta_path.insert(0, Finder())
+    """
+    assert len(scan_files({"a.py": code}).patches) == count

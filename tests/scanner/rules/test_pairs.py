@@ -53,3 +53,15 @@ def test_a_class_that_keys_a_swap_is_named_where_it_is_defined(found):
     SWAPS = {transformers.LlamaModel: Fast}
     """
     assert found(code) == ["3 L.LlamaModel instance"]
+
+
+def test_a_row_may_name_a_module_whose_import_can_fail(found):
+    code = """
+        try:
+            from transformers.models.llama import modeling_llama as optional
+        except ImportError:
+            optional = None
+        def spin(x): ...
+        ROWS = [(optional, "rotate_half", spin), (optional, spin)]
+    """
+    assert found(code) == ["7 L.rotate_half"]

@@ -58,3 +58,29 @@ def test_a_key_may_come_from_a_caller_through_a_closure(found):
         hook = on_load("acme")
     """
     assert found(code) == ["7 transformers.loss.loss_utils.LOSS_MAPPING[acme]"]
+
+
+def test_a_class_s_own_list_or_dict_is_a_registry(found):
+    code = """
+        ml.LlamaForCausalLM._tied_weights_keys.append("head")
+        ml.LlamaForCausalLM._tp_plan.update({"head": "rowwise"})
+        ml.LlamaForCausalLM._tp_plan.get("head")
+        LlamaMLP.forward.update({"head": "rowwise"})
+    """
+    assert found(code) == ["2 L.LlamaForCausalLM._tied_weights_keys", "3 L.LlamaForCausalLM._tp_plan[head]"]
+
+
+def test_putting_a_registry_s_saved_content_back_is_a_restore(found):
+    code = """
+        from transformers.activations import ACT2FN
+        def build(make):
+            saved = dict(ACT2FN)
+            try:
+                make()
+            finally:
+                ACT2FN.clear()
+                ACT2FN.update(saved)
+        ACT2FN.clear()
+    """
+    table = "transformers.activations.ACT2FN"
+    assert found(code) == [f"8 {table}[*] restore", f"9 {table}[*] restore", f"10 {table}"]

@@ -73,3 +73,13 @@ def test_a_file_that_names_no_library_patches_only_a_model_s_methods(scan_files)
 def test_a_model_library_s_own_objects_are_no_patches(scan_files):
     code = "def fix(unet, model):\n    unet.forward = quick\n    model.forward = quick"
     assert [each.written for each in scan_files({"diffusers/__init__.py": code}).patches] == ["model.forward"]
+
+
+def test_code_put_on_something_named_like_a_class_is_process_wide(found):
+    code = "net.RemoteCache.get_sizes = fast; net.RemoteCache.size = 3; net.CACHE.get_sizes = fast"
+    assert found(START + code) == ["5 ?net.RemoteCache.get_sizes"]
+
+
+def test_a_capitalised_name_in_a_file_that_names_no_library_is_left_out(scan_files):
+    code = "def check(result): ...\ndef bind(dll):\n    dll.OpenStore.errcheck = check"
+    assert not scan_files({"a.py": code}).patches
