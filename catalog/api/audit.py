@@ -53,7 +53,9 @@ class Finding(Shape):
     transformers = CharField(help_text="The release that it was checked against.")
     cause = CharField(help_text="The name that went or changed. Findings with one cause share it.")
     families = ListField(child=CharField(), help_text="The families that it is limited to. Empty: any model.")
-    not_found_with = ReleaseRun(many=True, help_text="The upstream releases that do not have it.")
+    not_found_with = ReleaseRun(
+        many=True, help_text="The upstream releases with which the problem does not arise."
+    )
     fixed_in = CharField(allow_null=True, help_text="The package's first later indexed release without it.")
 
 

@@ -42,7 +42,9 @@ def ways_out(finding: Finding) -> str:
     """The releases, upstream's and the package's, that do not have this finding."""
     sentences = []
     if finding.absent_in:
-        sentences.append(f"Not found with {finding.library} {describe_runs(finding.absent_in)}.")
+        sentences.append(
+            f"The problem does not arise with {finding.library} {describe_runs(finding.absent_in)}."
+        )
     if finding.fixed_in:
         sentences.append(f"{finding.package} {finding.fixed_in} is the first indexed release without it.")
     elif finding.kind is not FindingKind.OVERLAP:

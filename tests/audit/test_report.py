@@ -9,6 +9,7 @@ from catalog.audit.grid import row
 from catalog.audit.releases import Releases
 from catalog.audit.report import audit
 from catalog.audit.stack import assemble
+from catalog.audit.wording import ways_out
 from catalog.formats.pastes.facts import Mention
 from tests.audit.harness import LLAMA, ListShelf, package
 from tests.audit.test_quiet import ALARMS, QUIET, ROTARY, START
@@ -60,6 +61,7 @@ def test_a_finding_names_the_releases_without_it(index):
     ]
     finding = report(index, "4.50.0", *history).findings[0]
     assert (finding.absent_in, finding.fixed_in) == ((("4.34.0", "4.47.1"),), "1.2")
+    assert ways_out(finding).startswith("The problem does not arise with transformers 4.34")
 
 
 def test_narrowing_keeps_the_family_and_what_stops_everyone(index):
