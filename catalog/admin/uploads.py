@@ -75,7 +75,8 @@ def preview(request: HttpRequest, upload_id: int) -> HttpResponse:
         if "apply" in request.POST:
             _apply(request, upload)
     except InputError as error:
-        messages.error(request, printable(str(error)))
+        # The admin capitalises a message, and the error may start with the file's name.
+        messages.error(request, f"Not loaded: {printable(str(error))}")
         return redirect("desk-load")
     uploads.delete()
     return redirect("admin:index")

@@ -65,3 +65,9 @@ def test_an_upload_is_only_its_authors(desk, other_desk):
     apply(other_desk, upload(desk, b"acme/x:y.py: A.b = c"))
 
     assert not Patch.objects.exists()
+
+
+def test_a_refusal_keeps_the_case_of_the_files_name(desk, patch):
+    stolen = desk.get(f"/api/v1/patches/{patch.id}/").json() | {"repository": "other/project"}
+
+    assert "Not loaded: brought.txt" in upload(desk, json.dumps([stolen]).encode()).text
