@@ -179,7 +179,7 @@ def _leave_loop(frame: Frame, node: ast.Break | ast.Continue) -> bool:
 
 def _return(frame: Frame, node: ast.Return) -> bool:
     value = evaluate(frame, node.value) if node.value else NONE
-    frame.results.append((tuple([guard for guard in frame.guards if guard.kind != "try"]), value))
+    frame.results.append((tuple([guard for guard in frame.guards if guard.kind is not Kind.TRY]), value))
     return False
 
 
