@@ -109,11 +109,9 @@ def _precision(sighting: Sighting) -> int:
 def _is_open(sighting: Sighting) -> bool:
     """It is vague only because the function was read without a caller, or along a path that knew less."""
     store = sighting.write.store
-    if is_given(store.key) or (
-        is_given(store.value) and getattr(store.key, "name", "").endswith(".__name__")
-    ):
-        return True
-    return isinstance(store.owner, Unknown) and not (store.owner.shared and sighting.write.distance)
+    return is_given(store.key) or (
+        isinstance(store.owner, Unknown) and not (store.owner.shared and sighting.write.distance)
+    )
 
 
 def _target(knowledge: Knowledge, store: Store) -> ResolvedTarget | None:

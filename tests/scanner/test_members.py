@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.scanner.snippets import brief
+
 MIXIN = """\
 import inspect
 class Fast:
@@ -88,4 +90,46 @@ def test_a_decorator_that_names_its_target_after_the_function_is_one_patch(found
         @onto(LlamaMLP)
         def forward(self, x): ...
     """
-    assert found(code) == ["4 L.LlamaMLP.forward"]
+    assert found(code) == ["7 L.LlamaMLP.forward"]
+
+
+@pytest.mark.parametrize(
+    ("imports", "decorator"),
+    [("from acme.tools import onto", "onto"), ("from acme import tools", "tools.onto")],
+)
+def test_a_bare_decorator_patches_at_each_definition(scan_files, imports, decorator):
+    tools = """
+        from transformers.models.llama.modeling_llama import LlamaMLP
+        def onto(new):
+            setattr(LlamaMLP, new.__name__, new)
+            return new
+    """
+    fix = f"{imports}\n@{decorator}\ndef forward(self, x): ...\n@{decorator}\ndef spin(self): ..."
+    patches = scan_files({"acme/__init__.py": "", "acme/tools.py": tools, "acme/fix.py": fix}).patches
+    assert [(each.path, brief(each)) for each in patches] == [
+        ("acme/fix.py", "3 L.LlamaMLP.forward"),
+        ("acme/fix.py", "5 L.LlamaMLP.spin"),
+    ]
+
+
+def test_a_bare_decorator_that_fills_an_own_class_is_no_patch(found):
+    code = """
+        class Mine: ...
+        def onto(new):
+            setattr(Mine, new.__name__, new)
+        @onto
+        def forward(self, x): ...
+    """
+    assert found(code) == []
+
+
+@pytest.mark.parametrize(
+    ("getter", "expected"),
+    [
+        ('attrgetter("modeling_llama.LlamaMLP")', ["3 L.LlamaMLP.spin"]),
+        ('attrgetter("modeling_llama", "LlamaMLP")', []),
+        ('methodcaller("modeling_llama.LlamaMLP")', []),
+    ],
+)
+def test_attrgetter_walks_a_dotted_path(found, getter, expected):
+    assert found(f"import operator\noperator.{getter}(transformers.models.llama).spin = fast") == expected

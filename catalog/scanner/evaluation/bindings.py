@@ -196,7 +196,7 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
 def _decorate(frame: Frame, node: Def | ast.ClassDef, defined: Value) -> None:
     """Run decorators for what they write. The name keeps standing for the definition itself."""
     for decorator in node.decorator_list:
-        if isinstance(decorator, ast.Call) and frame.machine.may_patch(frame, decorator):
+        if frame.machine.may_patch(frame, decorator):
             made = evaluate(frame, decorator)
             if isinstance(made, Function):
                 calls.call_value(frame, calls.implied_call(decorator, made, "", [defined]))

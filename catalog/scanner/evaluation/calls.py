@@ -6,7 +6,7 @@ from dataclasses import replace
 from catalog.domain.conditions import Kind
 from catalog.scanner import limits, rules
 from catalog.scanner.evaluation import strings, tables, versions
-from catalog.scanner.evaluation.intrinsics import INTRINSICS, member
+from catalog.scanner.evaluation.intrinsics import INTRINSICS, at_path, member
 from catalog.scanner.evaluation.names import attribute, item
 from catalog.scanner.frames import Call, Frame, Names
 from catalog.scanner.guards import concerns_release
@@ -122,6 +122,8 @@ def call_value(frame: Frame, call: Call) -> Value:
         return _call_function(frame, call, method)
     if type(callee) is Unknown and callee.maker == "wraps" and call.arguments:
         return call.arguments[0]
+    if type(callee) is Unknown and callee.maker == "attrgetter" and len(callee.parts) == len(given) == 1:
+        return at_path(frame, given[0], callee.parts[0])
     rules.on_call(frame, call)
     return versions.from_name(frame, call) or _result(frame, call)
 

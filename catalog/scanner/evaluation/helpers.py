@@ -6,7 +6,7 @@ from catalog.scanner.frames import Names
 from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.outline import Place, Unit
 from catalog.scanner.project import Project
-from catalog.scanner.values import Class, Const, Function, Ref, Text, Use, Value, contents, origins
+from catalog.scanner.values import Class, Function, Ref, Text, Use, Value, contents, origins, text_of
 
 
 class Helpers:
@@ -51,7 +51,7 @@ class Helpers:
         if isinstance(value, Ref):
             return self._knowledge.covers(value.dotted)
         if use is Use.NAME:
-            return isinstance(value, Text) or (isinstance(value, Const) and isinstance(value.value, str))
+            return isinstance(value, Text | Function | Class) or text_of(value) is not None
         return use is Use.OWNER and (isinstance(value, Class) or getattr(value, "shared", False))
 
     def _queue_callers(self, place: Place, parameter: str, use: Use) -> None:

@@ -1,7 +1,7 @@
 """The functions of Python and its standard library whose results a scan can work out."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, Kind, all_of, any_of, negate
@@ -78,6 +78,21 @@ def member(frame: Frame, owner: Value, key: Value, default: Value | None) -> Val
         return found
     present = exists(frame, owner, key)
     return choice([((present,), found), ((negate(present),), default)])
+
+
+def at_path(frame: Frame, owner: Value, path: Value) -> Value:
+    """What `attrgetter(path)(owner)` gives."""
+    found = []
+    for when, each in options(path)[:64]:
+        names = [Const(name) for name in text.split(".")] if (text := text_of(each)) else [each]
+        found.append((when, _walk(frame, owner, names)))
+    return choice(found)
+
+
+def _walk(frame: Frame, owner: Value, names: Sequence[Value]) -> Value:
+    for name in names:
+        owner = member(frame, owner, name, None)
+    return owner
 
 
 def note_read(frame: Frame, value: Value) -> None:
@@ -173,9 +188,7 @@ def _reduce(frame: Frame, call: Call, step: Value) -> Value:
     names, found = call.argument(1), call.argument(2)
     if step != Ref("builtins.getattr") or found is None or not (isinstance(names, Table) and names.complete):
         return UNKNOWN
-    for name in names.values:
-        found = member(frame, found, name, None)
-    return found
+    return _walk(frame, found, names.values)
 
 
 @_handles("super")

@@ -125,8 +125,11 @@ class Machine:
             inner.guards += [guard for guard in when if guard.kind is not Kind.TRY]
             self._run_counted(inner, function)
 
-    def may_patch(self, frame: Frame, decorator: ast.Call) -> bool:
-        """Whether a decorator's call is worth evaluating. Most describe tests, docs or kernels."""
+    def may_patch(self, frame: Frame, decorator: ast.expr) -> bool:
+        """Whether a decorator is worth evaluating. Most describe tests, docs or kernels."""
+        if not isinstance(decorator, ast.Call):
+            name = getattr(decorator, "id", None) or getattr(decorator, "attr", None)
+            return name in self.relevance.naming_decorators
         hot = self.relevance.hot_names(frame.path)
         arguments = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
         texts = [

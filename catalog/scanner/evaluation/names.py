@@ -103,7 +103,7 @@ def attribute(frame: Frame, base: Value, name: str) -> Value:
         case Function() if name in _SAME_OBJECT:
             return replace(base, binding=Binding.FUNCTION, receiver=None)
         case Function() if name == "__name__":
-            return Const(base.name.rpartition(".")[2], loose=True)
+            return Const(base.name.rpartition(".")[2], base.place, loose=True)
     return UNKNOWN
 
 
@@ -270,7 +270,7 @@ def _of_unknown(base: Unknown, name: str) -> Value:
     shared = name == "__class__" or (base.shared and (is_class_name(name) or not name.startswith("_")))
     inspected = base.inspected or (bool(base.about) and name == "__code__")
     # A field of a table's row still comes from the caller; a model's part does not.
-    given = base.given if name == "__dict__" or base.maker == "element" else None
+    given = base.given if name in ("__dict__", "__name__") or base.maker == "element" else None
     return Unknown(f"{base.name}.{name}"[:200] if base.name else name, given, shared, base.about, inspected)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.outline import Assignment, Outline, Unit
@@ -48,6 +48,19 @@ class Relevance:
         self.may_write = cache(self._may_write)
         self.may_find = cache(self._may_find)
         self.names_a_library = cache(self._names_a_library)
+
+    @cached_property
+    def naming_decorators(self) -> frozenset[str]:
+        """The functions that may name a patch's target after what they decorate."""
+        return frozenset(
+            unit.name
+            for outline in self._project.outlines.values()
+            for unit in outline.functions
+            if len(unit.parameters) == 1
+            and not unit.owner
+            and "__name__" in unit.words
+            and self.is_seed(unit)
+        )
 
     def _is_seed(self, unit: Unit) -> bool:
         """It may hold a patch or an import by itself, whoever calls it."""
