@@ -1,5 +1,6 @@
 """Writes to an owner known only at run time: one model object, or a looked-up class or module."""
 
+import ast
 import re
 from dataclasses import replace
 
@@ -36,7 +37,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     is_code = any(map(_is_code, values))
     frame.machine.helpers.note(store.key, Use.NAME)
     frame.machine.helpers.note(owner, Use.OWNER if is_code or name is None else Use.HOLDER)
-    if name in _LABELS:
+    if name in _LABELS or _is_decorated(frame, owner):
         return []
     if name != "__class__" and (
         owner.shared
@@ -49,6 +50,17 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if _is_own_model(frame, owner) or not _changes_a_model(frame, owner, name, values):
         return []
     return [replace(store, on_instance=True, idiom="class-swap" if name == "__class__" else "instance")]
+
+
+def _is_decorated(frame: Frame, owner: Unknown) -> bool:
+    """A nested function that takes one class and returns it decorates the project's own classes."""
+    function = frame.function
+    if not (function and function.scope.parent and owner.given == (function.place, owner.name)):
+        return False
+    match function.node:
+        case ast.FunctionDef(args=ast.arguments(args=[_]), body=[*_, ast.Return(ast.Name(returned))]):
+            return returned == owner.name and bool(_CLASS_OR_MODULE.fullmatch(returned))
+    return False
 
 
 def _changes_a_model(frame: Frame, owner: Unknown, name: str | None, values: list[Value]) -> bool:

@@ -83,3 +83,24 @@ def test_code_put_on_something_named_like_a_class_is_process_wide(found):
 def test_a_capitalised_name_in_a_file_that_names_no_library_is_left_out(scan_files):
     code = "def check(result): ...\ndef bind(dll):\n    dll.OpenStore.errcheck = check"
     assert not scan_files({"a.py": code}).patches
+
+
+@pytest.mark.parametrize(
+    ("ending", "use", "expected"),
+    [
+        ("return cls", "", []),
+        ("return cls", "experimental('x')(LlamaMLP)", ["5 L.LlamaMLP.__init__"]),
+        ("return None", "", ["5 ?cls.__init__"]),
+    ],
+)
+def test_a_class_decorator_patches_only_an_upstream_class_that_it_is_given(found, ending, use, expected):
+    code = f"""
+        def experimental(name):
+            def decorate(cls):
+                def warning_init(self): ...
+                cls.__init__ = warning_init
+                {ending}
+            return decorate
+        {use}
+    """
+    assert found(code) == expected
