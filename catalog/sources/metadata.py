@@ -150,7 +150,12 @@ def _ranges(lines: Iterable[str]) -> dict[str, str]:
                 clauses[canonicalize_name(requirement.name)].append(set(map(str, requirement.specifier)))
         except (ValueError, KeyError, RecursionError):
             continue
-    return {name: ",".join(sorted(set.intersection(*sets))) for name, sets in clauses.items()}
+    return {name: _spelled(set.intersection(*sets)) for name, sets in clauses.items()}
+
+
+def _spelled(clauses: set[str]) -> str:
+    """As people write a range: the lower bound, the upper one, then what is excluded."""
+    return ",".join(sorted(clauses, key=lambda clause: (clause[0] == "!", clause[0] == "<", clause)))
 
 
 def _version(declared: object) -> str | None:

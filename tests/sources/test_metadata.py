@@ -33,7 +33,7 @@ def described(tmp_path, name, text):
 )
 def test_each_way_to_declare_a_project(tmp_path, name, text):
     info = described(tmp_path, name, text)
-    assert (info.distribution, info.version, info.requires) == ("acme", "1.0", {"transformers": "<5,>=4.50"})
+    assert (info.distribution, info.version, info.requires) == ("acme", "1.0", {"transformers": ">=4.50,<5"})
 
 
 def test_extras_that_disagree_give_what_they_share(tmp_path):
