@@ -42,6 +42,17 @@ def with_defaults(parameters: str) -> str:
     return parameters.replace("=", "=…")
 
 
+@register.simple_tag
+def version_range(declared: str, library: str = "", brief: bool = False) -> SafeString:
+    """The bounds as code, then the excluded releases, of which some projects have a dozen."""
+    clauses = declared.split(",")
+    bounds = library + ",".join(each for each in clauses if not each.startswith("!="))
+    excluded = [each.removeprefix("!=") for each in clauses if each.startswith("!=")]
+    code = format_html("<code>{}</code>", bounds) if bounds else mark_safe("any")
+    listed = f"{len(excluded)} releases" if brief and len(excluded) > 2 else ", ".join(excluded)
+    return format_html('{} <span class="muted">except {}</span>', code, listed) if excluded else code
+
+
 @register.filter
 def ticks(text: str) -> SafeString:
     """Text in which backticks mark code."""

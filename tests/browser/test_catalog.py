@@ -143,3 +143,17 @@ def test_every_page_fits_its_screen_and_passes_axe(page, width, scheme):
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
             faults.append((path, "scrolls sideways"))
     assert faults == []
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_long_declared_range_neither_breaks_a_release_s_number_nor_widens_the_page(page, width):
+    excluded = "".join(f",!=4.{minor}.0" for minor in range(40, 60))
+    save(wheel("2026.10.9", scanned(), day=1, requires={"transformers": f">=4.39{excluded}"}))
+    page.set_viewport_size({"width": width, "height": 900})
+    page.goto(f"/repositories/{KERNELS}/")
+    release = page.get_by_label("Scanned releases").get_by_role("link", name="2026.10.9")
+    assert release.evaluate("link => link.getClientRects().length") == 1
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    release.click()
+    expect(page.get_by_text("except 4.40.0, 4.41.0")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -137,6 +137,21 @@ def test_a_repository_shows_its_range_history_and_blind_spots(client):
     )
 
 
+@pytest.mark.parametrize(
+    ("declared", "in_full", "in_brief"),
+    [
+        ("", "transformers", "any"),
+        ("!=4.2", "transformers except 4.2", "any except 4.2"),
+        (">=4,<5,!=4.1,!=4.2,!=4.3", "transformers>=4,<5 except 4.1, 4.2, 4.3", ">=4,<5 except 3 releases"),
+    ],
+)
+def test_a_declared_range_names_its_excluded_releases_apart(client, declared, in_full, in_brief):
+    save(wheel("1.0", scanned(), day=1, requires={"transformers": declared}))
+    page = text(client, f"/repositories/{KERNELS}/")
+    assert f"Declares {in_full}" in page
+    assert f"1.0 {in_brief} 1" in page
+
+
 def test_the_pages_of_a_release_hold_every_change_with_the_added_first(client, monkeypatch):
     monkeypatch.setattr(limits, "LONG_PAGE_SIZE", 2)
     save(
