@@ -81,6 +81,11 @@ def parameter_names(function: Def | ast.Lambda) -> tuple[list[str], list[str]]:
     return positional, [*positional, *map(_NAME, signature.kwonlyargs)]
 
 
+def last_name(node: ast.expr | None) -> str:
+    """`wraps`, of both `wraps` and `functools.wraps`. Empty for any other kind of expression."""
+    return node.id if type(node) is ast.Name else node.attr if type(node) is ast.Attribute else ""
+
+
 def root_name(node: ast.expr | None) -> str:
     """`a` for `a.b[c]().d`."""
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):

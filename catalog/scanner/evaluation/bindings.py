@@ -9,7 +9,7 @@ from catalog.scanner.evaluation.expressions import combine, evaluate
 from catalog.scanner.evaluation.names import forced, outside
 from catalog.scanner.frames import Frame
 from catalog.scanner.spelling import spell
-from catalog.scanner.syntax import Def
+from catalog.scanner.syntax import Def, last_name
 from catalog.scanner.values import (
     UNKNOWN,
     Choice,
@@ -158,7 +158,7 @@ def _module(frame: Frame, dotted: str, name: str) -> Value:
 def define_function(frame: Frame, node: Def, owner: Class | None = None) -> Function:
     function = Function(node, frame.scope, frame.prefix + node.name, frame.at(node), owner=owner)
     for decorator in node.decorator_list:
-        name = getattr(decorator, "id", None) or getattr(decorator, "attr", None)
+        name = last_name(decorator)
         if name in ("staticmethod", "classmethod"):
             function.binding = Binding.STATIC if name == "staticmethod" else Binding.CLASSMETHOD
         function.is_property |= name in ("property", "cached_property", "setter")

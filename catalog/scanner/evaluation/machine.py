@@ -16,7 +16,7 @@ from catalog.scanner.guards import way
 from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.outline import Place, Unit
 from catalog.scanner.project import Project
-from catalog.scanner.syntax import Unparsable, root_name
+from catalog.scanner.syntax import Unparsable, last_name, root_name
 from catalog.scanner.values import (
     NONE,
     Class,
@@ -128,8 +128,7 @@ class Machine:
     def may_patch(self, frame: Frame, decorator: ast.expr) -> bool:
         """Whether a decorator is worth evaluating. Most describe tests, docs or kernels."""
         if not isinstance(decorator, ast.Call):
-            name = getattr(decorator, "id", None) or getattr(decorator, "attr", None)
-            return name in self.relevance.naming_decorators
+            return last_name(decorator) in self.relevance.naming_decorators
         hot = self.relevance.hot_names(frame.path)
         arguments = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
         texts = [

@@ -14,7 +14,7 @@ from catalog.scanner.evaluation.names import forced
 from catalog.scanner.evaluation.truth import compare
 from catalog.scanner.frames import Frame, Names
 from catalog.scanner.guards import SILENT, concerns_release, either
-from catalog.scanner.syntax import statements_in
+from catalog.scanner.syntax import last_name, statements_in
 from catalog.scanner.values import NONE, UNKNOWN, Instance, Table, Value, When, choice, contents
 
 Ending = tuple[When, Names]
@@ -185,7 +185,7 @@ def _return(frame: Frame, node: ast.Return) -> bool:
 
 def _expression(frame: Frame, node: ast.Expr) -> None:
     callee = node.value.func if isinstance(node.value, ast.Call) else None
-    if (getattr(callee, "attr", None) or getattr(callee, "id", None)) not in _MESSAGES:
+    if last_name(callee) not in _MESSAGES:
         evaluate(frame, node.value)
 
 
@@ -247,7 +247,7 @@ def _catching(errors: tuple[str, ...], handling: Handler) -> Condition:
 def _caught(errors: ast.expr | None) -> tuple[str, ...]:
     if isinstance(errors, ast.Tuple):
         return tuple(name for each in errors.elts for name in _caught(each))
-    return (getattr(errors, "id", None) or getattr(errors, "attr", "BaseException"),)
+    return (last_name(errors) or "BaseException",)
 
 
 def _has_default(node: ast.Try, before: Names) -> bool:

@@ -120,11 +120,10 @@ def _item(call: Call, table: Ref, key: Value, value: Value | None) -> Store:
 
 
 def _updated(call: Call, table: Ref, changes: Value) -> list[Store]:
-    pairs: list[tuple[Value, Value]] = [(Const(name), value) for name, value in call.keywords.items()]
+    stores = [_item(call, table, Const(name), value) for name, value in call.keywords.items()]
     if isinstance(changes, Table) and changes.keyed and changes.entries:
-        pairs += [(entry.key or UNKNOWN, entry.value) for entry in changes.entries]
-    stores = [_item(call, table, key, value) for key, value in pairs]
-    if call.arguments and len(pairs) == len(call.keywords):
+        stores += [_item(call, table, entry.key or UNKNOWN, entry.value) for entry in changes.entries]
+    elif call.arguments:
         unknown = changes if isinstance(changes, Unknown) else UNKNOWN
         stores.append(replace(_item(call, table, unknown, unknown), value_node=call.argument_node(0)))
     return stores
