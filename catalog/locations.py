@@ -10,6 +10,8 @@ _PACKAGE = Path(__file__).resolve().parent
 SHIPPED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 FIXTURES = SHIPPED / "fixtures"
 SHIPPED_INDEX = FIXTURES / "symbols.sqlite.xz"
+SHIPPED_FAMILIES = FIXTURES / "families.json"
+SHIPPED_MODEL_NAMES = FIXTURES / "model-names.json"
 
 
 def home() -> Path:

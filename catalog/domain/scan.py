@@ -84,6 +84,14 @@ class ScannedPatch:
     """The replacement's name at its definition, as `Class.method` or `outer.inner`."""
     used_here: bool = False
     """The project itself calls this method on `self`, in the patch's file or the replacement's."""
+    families: tuple[str, ...] = ()
+    """Every family that it is aimed at. `family` is the first."""
+
+    def __post_init__(self) -> None:
+        # Either field may be given alone, and scans of 1.0.0 have only `family`.
+        families = tuple(self.families) or ((self.family,) if self.family else ())
+        object.__setattr__(self, "families", families)
+        object.__setattr__(self, "family", families[0] if families else None)
 
     def to_json(self) -> Json:
         return _compact(self, keep=_PATCH_FIELDS) | {"statement": None, "evidence": Evidence.SCANNED.value}
@@ -98,6 +106,7 @@ class ScannedPatch:
 _PATCH_FIELDS = frozenset(
     {"target", "library", "family", "component", "role", "scope", "replacement", "import_path", "function"}
     | {"replacement_path", "replacement_line", "replacement_params", "undone", "conditions", "idiom"}
+    | {"families"}
 )
 
 
@@ -148,6 +157,10 @@ class Scan:
     imports: tuple[ScannedImport, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     unread: tuple[Unread, ...] = ()
+    new_families: tuple[str, ...] = ()
+    """The model types among its patches' families that no fixture knows."""
+    scanner: int = 1
+    """The edition of the scanner's rules. What two editions found differs even where the source does not."""
 
     def to_json(self) -> Json:
         return {
@@ -156,6 +169,8 @@ class Scan:
             "imports": [name.to_json() for name in self.imports],
             "skipped": [_compact(file) for file in self.skipped],
             "unread": [_compact(site) for site in self.unread],
+            "new_families": list(self.new_families),
+            "scanner": self.scanner,
         }
 
     @classmethod
@@ -167,6 +182,8 @@ class Scan:
             tuple(map(ScannedImport.from_json, data.get("imports", ()))),
             tuple(Skipped(**_known(Skipped, file)) for file in data.get("skipped", ())),
             tuple(Unread(**_known(Unread, site)) for site in data.get("unread", ())),
+            tuple(data.get("new_families", ())),
+            data.get("scanner", 1),
         )
 
 

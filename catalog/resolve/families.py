@@ -1,0 +1,86 @@
+"""Which family a model type, a class name or a module path stands for."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import cache, cached_property, lru_cache
+
+from catalog import locations
+from catalog.domain.scan import Json
+from catalog.upstream.families import family_of
+from catalog.upstream.index import SymbolIndex
+
+# Where serving engines keep one module or package for each model.
+_ENGINE_MODULE = re.compile(r"(?:vllm\.model_executor|vllm|sglang\.srt)\.models\.(\w+)")
+# What follows the model's name in the name of an architecture.
+_HEAD = re.compile(r"(For[A-Z]\w*|LMHeadModel|Model)$")
+# What may follow the model's name in the name of one of its classes.
+_PART = re.compile(
+    r"(Text|Vision|Audio|Flash|Sdpa|Self|Sparse|Decoder|Encoder|Dynamic\w*|Linear\w*|RMS|Layer|Rotary|Moe|MoE)*"
+    r"(Attention2?|MLP|Block|Layer|Norm|Embeddings?|Experts|Gate|MoE|Model|Config|Tokenizer|For[A-Z]\w*)"
+)
+
+
+def family_key(name: str) -> str:
+    """Return what the spellings of one name share: `qwen3moe` for `Qwen3-MoE` and `qwen3_moe`."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+class FamilyNames:
+    """The families of transformers, together with those that records such as the shipped ones describe."""
+
+    def __init__(self, index: SymbolIndex, records: Iterable[Json]) -> None:
+        self._index = index
+        self._spellings = {family_key(name): name for name in sorted(index.families())}
+        self._architectures: dict[str, str] = {}
+        for record in records:
+            name = record["name"]
+            self._spellings |= {family_key(each): name for each in (name, *record.get("spellings", ()))}
+            self._architectures |= dict.fromkeys(record.get("architectures", ()), name)
+        self.of_class = lru_cache(maxsize=20_000)(self._of_class)
+
+    def of_model_type(self, model_type: str) -> str | None:
+        """Return the family that this is a spelling of. A part of a name is none: `qwen` is not `qwen2`."""
+        return self._spellings.get(family_key(model_type))
+
+    def of_path(self, dotted: str) -> str | None:
+        """Return the family of a name in transformers or in a serving engine."""
+        if module := _ENGINE_MODULE.match(dotted):
+            return self.of_model_type(module[1])
+        return family_of(dotted)
+
+    def _of_class(self, name: str) -> str | None:
+        """Return the one family that has a class of this bare name, as a model or as a part of one."""
+        if name in self._architectures:
+            return self._architectures[name]
+        families = set(map(family_of, self._index.classes_named(name)))
+        if len(families) > 1:
+            # Models copy one another's classes, name and all. The one that the name spells is the original.
+            spelt = [each for each in families if each and family_key(name).startswith(family_key(each))]
+            return max(spelt, key=len, default=None)
+        if families:
+            return families.pop()
+        # No index has the parts of a Hub model, or those of an engine's.
+        for end in range(len(name) - 1, 2, -1):
+            if _PART.fullmatch(name, end) and (family := self._prefixes.get(name[:end].lower())):
+                return family
+        return None
+
+    @cached_property
+    def _prefixes(self) -> dict[str, str]:
+        """The family for each beginning of class names, in lower case: `internlm2`."""
+        shared: dict[str, set[str]] = {}
+        for name, family in self._architectures.items():
+            shared.setdefault(_HEAD.sub("", name).lower(), set()).add(family)
+        return self._spellings | {prefix: min(found) for prefix, found in shared.items() if len(found) == 1}
+
+
+@cache
+def shipped_families() -> list[Json]:
+    """Return the records of `fixtures/families.json`."""
+    return list(json.loads(locations.SHIPPED_FAMILIES.read_bytes())["families"])
+
+
+@lru_cache(maxsize=2)
+def shipped_family_names(index: SymbolIndex) -> FamilyNames:
+    return FamilyNames(index, shipped_families())
