@@ -1,5 +1,4 @@
-from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.contrib import admin
@@ -10,57 +9,64 @@ from catalog.admin.forms import CuratedForm, family_field, line, paragraph
 from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
-from catalog.domain.vocabulary import Component, Role, Scope, State, Subject
+from catalog.domain.vocabulary import Subject
 from catalog.formats import values
+from catalog.formats.patch_fields import FIELDS, Curated, PatchField, Section
 from catalog.formats.statements import parse_statement
 from catalog.models import Architecture, Patch, Repository
 from catalog.queries.symbols import current_index
 from catalog.resolve.targets import resolve_target
 
+_CURATED = [(field, field.curated) for field in FIELDS if field.curated]
+_WIDGETS = {
+    "target": forms.TextInput({"data-suggest": reverse_lazy("admin:autocomplete"), "spellcheck": "false"}),
+    "upstream_url": forms.URLInput(),
+}
 
-def _choice(words: Iterable[str], help_text: str = "") -> forms.ChoiceField:
-    return forms.ChoiceField(choices=[(str(word), str(word)) for word in words], help_text=help_text)
+
+def _control(field: PatchField, curated: Curated) -> forms.Field:
+    """Return the form field in which a curator edits a patch's field."""
+    kind = field.kind
+    options: dict[str, Any] = {"help_text": curated.hint, "label": curated.label, "required": False}
+    if field.name == "family":
+        return family_field(curated.hint)
+    if field.name == "architectures":
+        widget = AutocompleteSelectMultiple(Patch._meta.get_field("architectures"), admin.site)
+        return forms.ModelMultipleChoiceField(Architecture.objects.all(), widget=widget, **options)
+    if kind.json_type is bool:
+        return forms.BooleanField(**options)
+    if kind.json_type is int:
+        return forms.IntegerField(min_value=1, max_value=limits.LINE_NUMBER, **options)
+    if kind.json_type is list:
+        return forms.CharField(widget=forms.Textarea({"rows": 1, "spellcheck": "false"}), **options)
+    options["required"] = not kind.nullable
+    if kind.words:
+        choices = [*([("", "none")] if kind.nullable else []), *zip(kind.words, kind.words, strict=True)]
+        return forms.ChoiceField(choices=choices, **options)
+    if kind.is_long:
+        return forms.CharField(widget=forms.Textarea({"rows": 2}), **options)
+    return line(widget=_WIDGETS.get(field.name), **options)
 
 
-class PatchForm(CuratedForm):
+def _fields_under(section: Section) -> tuple[str, ...]:
+    return tuple(field.name for field, curated in _CURATED if curated.section is section)
+
+
+if TYPE_CHECKING:
+    _Controls = CuratedForm
+else:
+    _Controls = type(
+        "Controls",
+        (CuratedForm,),
+        {field.name: _control(field, curated) for field, curated in _CURATED},
+    )
+
+
+class PatchForm(_Controls):
     subject = Subject.PATCH
-    layout = {
-        "What it is": ("role", "target", "family", "component", "architectures"),
-        "Review": ("verified", "hidden"),
-        "For readers": ("reason", "note", "upstream_url", "unneeded_since"),
-        "Seldom changed": ("scope", "state", "library", "line", "written", "replacement"),
-    }
-    folded = ("Seldom changed",)
+    layout = {section.value: _fields_under(section) for section in Section}
+    folded = (Section.SELDOM.value,)
     always_derived = ("target", "family")
-
-    role = _choice(Role, "Only a patch is counted. Own writes to the project's own class; inert never runs.")
-    target = line(
-        "A dotted name under any import path; empty if unknown. Family and component follow it.",
-        widget=forms.TextInput({"data-suggest": reverse_lazy("admin:autocomplete"), "spellcheck": "false"}),
-    )
-    family = family_field("Empty for shared code.")
-    component = _choice(Component)
-    architectures = forms.ModelMultipleChoiceField(
-        Architecture.objects.all(),
-        widget=AutocompleteSelectMultiple(Patch._meta.get_field("architectures"), admin.site),
-        required=False,
-        label="Linked architectures",
-        help_text="The patch counts for these too, whatever its family.",
-    )
-    verified = forms.BooleanField(
-        required=False, help_text="You have checked it. That takes it off the desk."
-    )
-    hidden = forms.BooleanField(required=False, help_text="In no public page, count or export.")
-    reason = paragraph("Why the project patches this.")
-    note = paragraph()
-    upstream_url = line(label="Upstream issue or pull request", widget=forms.URLInput)
-    unneeded_since = line("For instance: transformers 4.52.0", label="No longer needed since")
-    scope = _choice(Scope)
-    state = _choice(State)
-    library = line()
-    written = paragraph("The target as the code spells it.", rows=1, required=True)
-    replacement = paragraph()
-    line = forms.IntegerField(required=False, min_value=1, max_value=limits.LINE_NUMBER)
 
     @classmethod
     def settled(cls, field: str, value: Any) -> Any:
@@ -76,9 +82,9 @@ class PatchForm(CuratedForm):
 class NewPatchForm(PatchForm):
     layout = {
         "Where it is": ("repository", "path", "line", "statement"),
-        "What it is": ("role", "target", "family", "component", "scope", "architectures"),
-        "Review": ("verified",),
-        "For readers": PatchForm.layout["For readers"],
+        Section.WHAT.value: (*_fields_under(Section.WHAT), "scope"),
+        Section.REVIEW.value: _fields_under(Section.REVIEW),
+        Section.READERS.value: _fields_under(Section.READERS),
     }
 
     repository = forms.ModelChoiceField(

@@ -15,6 +15,7 @@ from catalog.admin.curated import CuratedAdmin
 from catalog.admin.patch_forms import NewPatchForm, PatchForm
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Evidence, State, Subject, Upstream
+from catalog.formats.patch_fields import FIELDS
 from catalog.ingest.additions import add_patch
 from catalog.ingest.edits import Draft, Verdict
 from catalog.models import Override, Patch, Repository, Target
@@ -22,18 +23,7 @@ from catalog.queries.desk import QUEUES, disputed_overrides
 from catalog.templatetags.links import breakable, code_name, project, short_name
 
 _SHOWN_SIGHTINGS = 4
-_DERIVED = (
-    "role",
-    "target",
-    "library",
-    "family",
-    "component",
-    "scope",
-    "state",
-    "line",
-    "written",
-    "replacement",
-)
+_DERIVED = [field.name for field in FIELDS if field.derived]
 
 
 class QueueFilter(admin.SimpleListFilter):

@@ -6,7 +6,8 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, DictField, IntegerField, ListField
 
-from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Upstream
+from catalog.domain.vocabulary import Component, Upstream
+from catalog.formats.patch_fields import FIELDS, PatchField
 
 Shape = serializers.Serializer[Any]
 
@@ -31,44 +32,22 @@ def _count(what: str) -> IntegerField:
     return IntegerField(help_text=f"{what}. Only current, visible rows with the role `patch` count.")
 
 
+def _declared(field: PatchField) -> "serializers.Field[Any, Any, Any, Any]":
+    """Return the schema's form of a patch's field."""
+    kind = field.kind
+    options: dict[str, Any] = {"help_text": field.meaning, "allow_null": kind.nullable}
+    if kind.words:
+        return serializers.ChoiceField(kind.words, **options)
+    if kind.json_type is list:
+        return ListField(child=DictField() if kind.item_type is dict else CharField(), **options)
+    if kind.json_type is str:
+        return CharField(allow_blank=kind.nullable, **options)
+    return BooleanField(**options) if kind.json_type is bool else IntegerField(**options)
+
+
 class Patch(Shape):
-    id = _text("Stable for good, on every installation that loads the same data.")
-    repository = _text("As owner/name.")
-    path = _text("The source file. For a patch seen only in a wheel, the path inside it.")
-    line = IntegerField(allow_null=True, help_text="In `commit`, or else in `release`.")
-    statement = _optional("The imported row's text, unchanged.")
-    written = _text("The target as the code spells it.")
-    target = _optional("The owner's canonical path plus the attribute. Null if unresolved.")
-    library = _optional("The target's top-level package.")
-    family = _optional("The transformers model package that it is aimed at. Null for shared code.")
-    component = _word(Component, "The part of a model.")
-    role = _word(Role, "Only `patch` changes another project's behaviour.")
-    scope = _word(Scope, "A module or class, or one model object.")
-    replacement = _optional("What is written there.")
-    replacement_cut = BooleanField(help_text="The listed row ends before the replacement does.")
-    evidence = _word(Evidence, "Read from source, or only imported from a list.")
-    state = _word(State, "Whether the newest scan that could hold the file found it.")
-    source_url = _text("A link to the line, or failing that to the file.")
-    commit = _optional("The newest scanned commit that has it.")
-    release = _optional("The newest scanned release that has it, where no commit does.")
-    upstream = _word(Upstream, "The target's standing in the newest indexed release.")
-    upstream_since = _optional("The release that removed the target.")
-    verified = BooleanField(help_text="A curator has checked it.")
-    note = _optional("A curator's note.")
-    reason = _optional("Why the project patches this.")
-    upstream_url = _optional("An upstream issue or pull request.")
-    unneeded_since = _optional("The release since which it is no longer needed.")
-    architectures = _names("Architectures that a curator linked it to.")
-    import_path = _optional("The target under the path that the code uses.")
-    function = _optional("The function that applies it. Null if it runs on import, or is only listed.")
-    idiom = _optional("How the write is made, such as `assignment`.")
-    conditions = ListField(
-        child=DictField(), help_text="What must hold for it to run; each has a `kind` and a `text`."
-    )
-    undone = BooleanField(help_text="The same file puts the original back.")
-    replacement_path = _optional("The file that defines the replacement.")
-    replacement_line = IntegerField(allow_null=True, help_text="Its line there.")
-    replacement_params = _optional("Its parameters; `=` marks one with a default.")
+    def get_fields(self) -> "dict[str, serializers.Field[Any, Any, Any, Any]]":
+        return {field.name: _declared(field) for field in FIELDS if field.public}
 
 
 class Architecture(Shape):

@@ -10,6 +10,7 @@ from catalog.domain.scan import Json
 from catalog.domain.vocabulary import VLLM
 from catalog.formats import fields, values
 from catalog.formats.document import Document, Row
+from catalog.formats.patch_fields import FIELDS
 from catalog.formats.statements import parse_statement
 
 Entry = tuple[str, Any]  # where it stands, and what it is
@@ -22,8 +23,7 @@ _PLACE = fields.remembered({"repository": values.repository_name, "path": values
     "id": values.optional(values.patch_id)
 }
 _PATCH = fields.remembered(fields.PATCH)
-# Here an empty value says "none" and is not derived. Anywhere else it says nothing.
-_MAY_BE_NONE = frozenset({"target", "library", "family", "replacement", "replacement_params"})
+_MAY_BE_NONE = frozenset(field.name for field in FIELDS if field.may_be_none)
 
 
 def field_name(header: str) -> str:

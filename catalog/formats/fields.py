@@ -4,57 +4,17 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from catalog.domain.errors import InputError
-from catalog.domain.scan import Binding, Json
-from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Subject
+from catalog.domain.scan import Json
+from catalog.domain.vocabulary import Subject
 from catalog.formats import values
-from catalog.formats.values import Check, list_of, optional, word
+from catalog.formats.patch_fields import FIELDS
+from catalog.formats.values import Check, list_of, optional
 
 _OPTIONAL_NAME = optional(values.name)
 _OPTIONAL_TEXT = optional(values.text)
 
-
-def _written(value: Any) -> str:
-    if not (found := values.text(value).strip()):
-        raise values.refuse("the target as the code spells it", value)
-    return found
-
-
-CURATED_PATCH: dict[str, Check] = {
-    "line": optional(values.line_number),
-    "written": _written,
-    "replacement": _OPTIONAL_TEXT,
-    "target": optional(values.dotted_name),
-    "library": optional(values.identifier),
-    "family": optional(values.identifier),
-    "component": word(Component),
-    "role": word(Role),
-    "scope": word(Scope),
-    "state": word(State),
-    "architectures": list_of(values.architecture_name),
-    "note": _OPTIONAL_TEXT,
-    "reason": _OPTIONAL_TEXT,
-    "upstream_url": optional(values.short_web_address),
-    "unneeded_since": _OPTIONAL_NAME,
-    "verified": values.yes_or_no,
-    "hidden": values.yes_or_no,
-}
-PATCH: dict[str, Check] = CURATED_PATCH | {
-    "statement": _OPTIONAL_TEXT,
-    "replacement_cut": values.yes_or_no,
-    "evidence": word(Evidence),
-    "source_url": optional(values.web_address),
-    "commit": _OPTIONAL_NAME,
-    "release": _OPTIONAL_NAME,
-    "import_path": _OPTIONAL_TEXT,
-    "function": _OPTIONAL_TEXT,
-    "idiom": _OPTIONAL_NAME,
-    "conditions": values.conditions,
-    "undone": values.yes_or_no,
-    "replacement_path": _OPTIONAL_NAME,
-    "replacement_line": optional(values.line_number),
-    "replacement_params": lambda value: None if value is None else values.text(value),
-    "replacement_binding": optional(word(Binding)),
-}
+CURATED_PATCH: dict[str, Check] = {field.name: field.kind.check for field in FIELDS if field.curated}
+PATCH: dict[str, Check] = {field.name: field.kind.check for field in FIELDS if field.loaded}
 REPOSITORY: dict[str, Check] = {
     "url": optional(values.short_web_address),
     "distribution": optional(values.distribution),

@@ -9,10 +9,10 @@ from catalog.formats import fields
 from catalog.formats.cells import unguard
 from catalog.formats.document import Document
 from catalog.formats.entries import Entry, field_name
+from catalog.formats.patch_fields import FIELDS
 
 _ESSENTIAL = {"repository", "path", "statement", "name", "row"}
-_DERIVED = {"upstream", "upstream_since"}
-_KNOWN = {"id", *_ESSENTIAL, *_DERIVED, *fields.PATCH, *fields.REPOSITORY, *fields.ARCHITECTURE}
+_KNOWN = {*_ESSENTIAL, *(field.name for field in FIELDS), *fields.REPOSITORY, *fields.ARCHITECTURE}
 
 _NO_HEADER = re.compile(r"[\[{]|[^\s:/]+/[^\s:]+\s*:")  # JSON or a row, which may well hold ", name, "
 

@@ -1,29 +1,27 @@
 """A patch's effective values: local override, then shipped override, then newest scan, then list."""
 
 from functools import lru_cache
+from typing import Any
 
 from catalog.domain import limits
 from catalog.domain.names import library_of
 from catalog.domain.scan import Json
 from catalog.domain.search import fold, search_text
+from catalog.formats.patch_fields import FIELDS, Storage, stored_in
 from catalog.ingest.write import Write
+from catalog.models import Patch
 from catalog.models.patches import DETAILS
 
-_TEXT_COLUMNS = (
-    *("path", "commit", "release", "source_url", "statement", "written", "replacement", "library"),
-    *("component", "role", "scope", "evidence", "state", "note", "reason", "upstream_url", "unneeded_since"),
-)
-_SEARCHED = (
-    "written",
-    "target",
-    "import_path",
-    "replacement",
-    "statement",
-    "path",
-    "family",
-    "function",
-    "note",
-)
+
+def _column(name: str) -> tuple[str, str, object]:
+    """Return a field's name, its column's name, and what that column holds for None."""
+    column: Any = Patch._meta.get_field(name)
+    return name, column.attname, None if column.null else ""
+
+
+_COLUMNS = [_column(field.name) for field in stored_in(Storage.COLUMN)]
+_SEARCHED_TEXTS = [field.name for field in FIELDS if field.searched and field.kind.json_type is str]
+_SEARCHED_LISTS = [field.name for field in FIELDS if field.searched and field.kind.json_type is list]
 _UNRESOLVED_LAST = "~"
 
 
@@ -41,22 +39,15 @@ def effective_values(write: Write, derived: Json, curated: Json) -> Json:
 
 
 def patch_columns(write: Write, patch_id: str, repository: str, values: Json) -> Json:
-    """All but its file."""
+    """Return the patch's effective column values, except for its file."""
     target = values["target"]
+    values = {**values, "id": patch_id, "repository": repository, **write.standing(target)}
     place = f"{repository.lower()} {values['path']}"[: limits.NAME_LENGTH]
+    listed = (each for name in _SEARCHED_LISTS for each in values[name])
     return {
-        **{column: values[column] or "" for column in _TEXT_COLUMNS},
-        "id": patch_id,
-        "repository_id": repository,
-        "target_id": target,
-        "family_id": values["family"],
-        "line": values["line"],
-        "replacement_cut": values["replacement_cut"],
-        "verified": values["verified"],
-        "hidden": values["hidden"],
+        **{column: empty if values[name] is None else values[name] for name, column, empty in _COLUMNS},
         "details": {key: values[key] for key, unsaid in DETAILS.items() if values.get(key, unsaid) != unsaid},
-        **write.standing(target),
-        "search_text": search_text(repository, *map(values.get, _SEARCHED)),
+        "search_text": search_text(*map(values.get, _SEARCHED_TEXTS), *listed),
         "name_key": _name_key(target or values["written"], bool(target)),
         "place_key": f"{place} {values['line'] or 0:08}",
     }

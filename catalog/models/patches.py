@@ -3,17 +3,13 @@ from django.urls import reverse
 
 from catalog.domain import limits
 from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Upstream
+from catalog.formats.patch_fields import Storage, stored_in
 from catalog.models.architectures import Architecture, Family
 from catalog.models.fields import JSONTextField, NameField, one_of, word_field
 from catalog.models.repositories import Repository, SourceFile
 
 # What a scan knows of a patch beyond its columns, each with the value that goes without saying.
-DETAILS: dict[str, object] = {
-    **dict.fromkeys(("import_path", "function", "idiom")),
-    "conditions": [],
-    "undone": False,
-    **dict.fromkeys(("replacement_path", "replacement_line", "replacement_params")),
-}
+DETAILS: dict[str, object] = {field.name: field.kind.default for field in stored_in(Storage.DETAIL)}
 VISIBLE = models.Q(hidden=False)
 # What every count of patches counts.
 IN_FORCE = VISIBLE & models.Q(role=Role.PATCH, state=State.CURRENT)

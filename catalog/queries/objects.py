@@ -7,26 +7,13 @@ from typing import Any
 from django.db.models import QuerySet
 
 from catalog.domain.scan import Json
+from catalog.formats.patch_fields import FIELDS, Storage, stored_in
 from catalog.models import Architecture, Patch, Repository, SourceFile, Target
 from catalog.models.patches import DETAILS
 
 _CHUNK = 1000
-PATCH_COLUMNS = (
-    *("id", "repository", "path", "line", "statement", "written", "target", "library", "family", "component"),
-    *(
-        "role",
-        "scope",
-        "replacement",
-        "replacement_cut",
-        "evidence",
-        "state",
-        "source_url",
-        "commit",
-        "release",
-    ),
-    *("upstream", "upstream_since", "verified", "note", "reason", "upstream_url", "unneeded_since"),
-)
-PATCH_FIELDS = (*PATCH_COLUMNS, "architectures", *DETAILS)
+PATCH_COLUMNS = tuple(field.name for field in stored_in(Storage.COLUMN) if field.public)
+PATCH_FIELDS = tuple(field.name for field in FIELDS if field.public)
 REPOSITORY_FIELDS = (
     *("name", "url", "distribution", "import_packages", "license", "note"),
     *("patch_count", "file_count", "target_count", "family_count"),

@@ -6,17 +6,11 @@ from urllib.parse import quote, urlencode
 
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Evidence, SnapshotKind, State
+from catalog.formats.patch_fields import FIELDS
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.records import Entry, Reading
 
-UNSAID: Json = {
-    **dict.fromkeys(("line", "statement", "replacement", "target", "library", "family")),
-    **dict.fromkeys(("commit", "release", "source_url", "note", "reason", "upstream_url", "unneeded_since")),
-    **dict.fromkeys(("replacement_cut", "verified", "hidden"), False),
-    "architectures": [],
-    "evidence": Evidence.LISTED.value,
-    "state": State.CURRENT.value,
-}
+UNSAID: Json = {field.name: field.kind.default for field in FIELDS if field.loaded}
 _quote = lru_cache(maxsize=64)(quote)  # a file's patches come one after another
 
 

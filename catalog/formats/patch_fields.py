@@ -1,0 +1,289 @@
+"""A patch's fields, each declared once.
+
+The loader's checks, the stored columns, the search, the exports, the API's schema and the admin's form are
+all derived from `FIELDS`. A new field takes an entry here and, if it is a column, the model's field.
+"""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum, StrEnum, auto
+from typing import Any
+
+from catalog.domain.scan import Binding
+from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Upstream
+from catalog.formats import values
+from catalog.formats.values import Check, list_of, optional
+
+
+class Storage(Enum):
+    """Where a field's effective value is kept."""
+
+    COLUMN = auto()
+    DETAIL = auto()  # in the column `details`, unless it has its default
+    LINKS = auto()  # in a many-to-many table
+    SIGHTING = auto()  # only among a sighting's facts, for the audit
+
+
+class Section(StrEnum):
+    """The headings of a curator's form, in order."""
+
+    WHAT = "What it is"
+    REVIEW = "Review"
+    READERS = "For readers"
+    SELDOM = "Seldom changed"
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """A type of value: its check, its type in JSON, and the value that goes without saying."""
+
+    check: Check
+    json_type: type = str
+    default: Any = None
+    nullable: bool = True
+    item_type: type = str  # of a list
+    words: tuple[str, ...] = ()  # all that it may be, where that is a closed set
+    is_long: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Curated:
+    """How a curator's form offers a field."""
+
+    section: Section
+    hint: str = ""
+    label: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PatchField:
+    name: str
+    kind: Kind
+    meaning: str
+    """As the API's manual gives it."""
+    _: KW_ONLY
+    storage: Storage = Storage.COLUMN
+    curated: Curated | None = None
+    derived: bool = False
+    """Lists and scans give it, so a curator's value is a correction of theirs."""
+    loaded: bool = True
+    """False where it is the patch's place, or follows from the symbol index."""
+    may_be_none: bool = False
+    """In a loaded row an empty value says "none". Otherwise it says "derive it"."""
+    searched: bool = False
+    public: bool = True
+
+
+def one_of(words: Iterable[str], default: str | None = None, *, nullable: bool = False) -> Kind:
+    """Return the kind of a field that holds a word of a closed set."""
+    allowed = tuple(map(str, words))
+    check = values.word(allowed)
+    return Kind(optional(check) if nullable else check, str, default, nullable, words=allowed)
+
+
+def names(check: Check) -> Kind:
+    """Return the kind of a field that holds a list of distinct names."""
+    return Kind(list_of(check), list, [], nullable=False)
+
+
+def _written(value: Any) -> str:
+    if not (found := values.text(value).strip()):
+        raise values.refuse("the target as the code spells it", value)
+    return found
+
+
+KEY = Kind(values.name, nullable=False)
+NAME = Kind(optional(values.name))
+IDENTIFIER = Kind(optional(values.identifier))
+TEXT = Kind(optional(values.text), is_long=True)
+LINE = Kind(optional(values.line_number), int)
+FLAG = Kind(values.yes_or_no, bool, False, nullable=False)
+
+# In the order of the CSV's columns, so a new field goes last.
+FIELDS = (
+    PatchField("id", KEY, "Stable for good, on every installation that loads the same data.", loaded=False),
+    PatchField("repository", KEY, "As owner/name.", loaded=False, searched=True),
+    PatchField(
+        "path",
+        KEY,
+        "The source file. For a patch seen only in a wheel, the path inside it.",
+        loaded=False,
+        searched=True,
+    ),
+    PatchField(
+        "line", LINE, "In `commit`, or else in `release`.", curated=Curated(Section.SELDOM), derived=True
+    ),
+    PatchField("statement", TEXT, "The imported row's text, unchanged.", searched=True),
+    PatchField(
+        "written",
+        Kind(_written, nullable=False, is_long=True),
+        "The target as the code spells it.",
+        curated=Curated(Section.SELDOM, "The target as the code spells it."),
+        derived=True,
+        searched=True,
+    ),
+    PatchField(
+        "target",
+        Kind(optional(values.dotted_name)),
+        "The owner's canonical path plus the attribute. Null if unresolved.",
+        curated=Curated(
+            Section.WHAT,
+            "A dotted name under any import path; empty if unknown. Family and component follow it.",
+        ),
+        derived=True,
+        may_be_none=True,
+        searched=True,
+    ),
+    PatchField(
+        "library",
+        IDENTIFIER,
+        "The target's top-level package.",
+        curated=Curated(Section.SELDOM),
+        derived=True,
+        may_be_none=True,
+    ),
+    PatchField(
+        "family",
+        IDENTIFIER,
+        "The transformers model package that it is aimed at. Null for shared code.",
+        curated=Curated(Section.WHAT, "Empty for shared code."),
+        derived=True,
+        may_be_none=True,
+        searched=True,
+    ),
+    PatchField(
+        "component", one_of(Component), "The part of a model.", curated=Curated(Section.WHAT), derived=True
+    ),
+    PatchField(
+        "role",
+        one_of(Role),
+        "Only `patch` changes another project's behaviour.",
+        curated=Curated(
+            Section.WHAT, "Only a patch is counted. Own writes to the project's own class; inert never runs."
+        ),
+        derived=True,
+    ),
+    PatchField(
+        "scope",
+        one_of(Scope),
+        "A module or class, or one model object.",
+        curated=Curated(Section.SELDOM),
+        derived=True,
+    ),
+    PatchField(
+        "replacement",
+        TEXT,
+        "What is written there.",
+        curated=Curated(Section.SELDOM),
+        derived=True,
+        may_be_none=True,
+        searched=True,
+    ),
+    PatchField("replacement_cut", FLAG, "The listed row ends before the replacement does."),
+    PatchField(
+        "evidence", one_of(Evidence, Evidence.LISTED.value), "Read from source, or only imported from a list."
+    ),
+    PatchField(
+        "state",
+        one_of(State, State.CURRENT.value),
+        "Whether the newest scan that could hold the file found it.",
+        curated=Curated(Section.SELDOM),
+        derived=True,
+    ),
+    PatchField(
+        "source_url",
+        Kind(optional(values.web_address), nullable=False),
+        "A link to the line, or failing that to the file.",
+    ),
+    PatchField("commit", NAME, "The newest scanned commit that has it."),
+    PatchField("release", NAME, "The newest scanned release that has it, where no commit does."),
+    PatchField(
+        "upstream", one_of(Upstream), "The target's standing in the newest indexed release.", loaded=False
+    ),
+    PatchField("upstream_since", NAME, "The release that removed the target.", loaded=False),
+    PatchField(
+        "verified",
+        FLAG,
+        "A curator has checked it.",
+        curated=Curated(Section.REVIEW, "You have checked it. That takes it off the desk."),
+    ),
+    PatchField(
+        "hidden",
+        FLAG,
+        "A curator has taken it out of sight.",
+        curated=Curated(Section.REVIEW, "In no public page, count or export."),
+        public=False,
+    ),
+    PatchField("note", TEXT, "A curator's note.", curated=Curated(Section.READERS), searched=True),
+    PatchField(
+        "reason",
+        TEXT,
+        "Why the project patches this.",
+        curated=Curated(Section.READERS, "Why the project patches this."),
+    ),
+    PatchField(
+        "upstream_url",
+        Kind(optional(values.short_web_address)),
+        "An upstream issue or pull request.",
+        curated=Curated(Section.READERS, label="Upstream issue or pull request"),
+    ),
+    PatchField(
+        "unneeded_since",
+        NAME,
+        "The release since which it is no longer needed.",
+        curated=Curated(Section.READERS, "For instance: transformers 4.52.0", "No longer needed since"),
+    ),
+    PatchField(
+        "architectures",
+        names(values.architecture_name),
+        "Architectures that a curator linked it to.",
+        storage=Storage.LINKS,
+        curated=Curated(
+            Section.WHAT, "The patch counts for these too, whatever its family.", "Linked architectures"
+        ),
+    ),
+    PatchField(
+        "import_path",
+        TEXT,
+        "The target under the path that the code uses.",
+        storage=Storage.DETAIL,
+        searched=True,
+    ),
+    PatchField(
+        "function",
+        TEXT,
+        "The function that applies it. Null if it runs on import, or is only listed.",
+        storage=Storage.DETAIL,
+        searched=True,
+    ),
+    PatchField("idiom", NAME, "How the write is made, such as `assignment`.", storage=Storage.DETAIL),
+    PatchField(
+        "conditions",
+        Kind(values.conditions, list, [], nullable=False, item_type=dict),
+        "What must hold for it to run; each has a `kind` and a `text`.",
+        storage=Storage.DETAIL,
+    ),
+    PatchField("undone", FLAG, "The same file puts the original back.", storage=Storage.DETAIL),
+    PatchField("replacement_path", NAME, "The file that defines the replacement.", storage=Storage.DETAIL),
+    PatchField("replacement_line", LINE, "Its line there.", storage=Storage.DETAIL),
+    PatchField(
+        "replacement_params",
+        # Empty text is a value here: a function without parameters.
+        Kind(lambda value: None if value is None else values.text(value)),
+        "Its parameters; `=` marks one with a default.",
+        storage=Storage.DETAIL,
+        may_be_none=True,
+    ),
+    PatchField(
+        "replacement_binding",
+        one_of(Binding, nullable=True),
+        "How the replacement receives the object that it is called on.",
+        storage=Storage.SIGHTING,
+        public=False,
+    ),
+)
+
+
+def stored_in(storage: Storage) -> list[PatchField]:
+    """Return the fields that are kept in one way."""
+    return [field for field in FIELDS if field.storage is storage]
