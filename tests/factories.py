@@ -36,6 +36,12 @@ ROWS = [
     f"{TUNER}:tuner/remote.py: setattr(module, name, value)",
 ]
 IN_FORCE = 10
+CHATGLM = {
+    "name": "chatglm",
+    "location": "hub",
+    "spellings": ["chatglm2", "chatglm3"],
+    "architectures": ["ChatGLMForCausalLM", "ChatGLMModel"],
+}
 
 
 def load_text(*texts, **options):
@@ -51,6 +57,13 @@ def load_sample():
     registry = ["llama", "LlamaForCausalLM", "mpt", "MPTForCausalLM", "orion", "OrionForCausalLM"]
     allowlist = '# TensorRT-LLM\nNAMES = frozenset({"LlamaForCausalLM", "BertForSequenceClassification"})'
     return load_text(json.dumps(ROWS), json.dumps(registry), allowlist)
+
+
+def load_families():
+    """A family on the Hub, vLLM's spelling of one in transformers, and an architecture that has none."""
+    cohere = {"name": "cohere", "location": "transformers", "spellings": ["commandr"]}
+    head = {"name": "Medusa", "no_family": "A speculative decoding head."}
+    return load_json({"families": [CHATGLM, cohere], "architectures": [head]}, shipped=True)
 
 
 def patch(text):
@@ -78,6 +91,11 @@ def scanned(attribute="LlamaMLP", replacement="FastMLP", line=10, path=PATH, **f
         "component": component_of(target or written),
     }
     return ScannedPatch(path, line, written, target, replacement=replacement, **derived | facts)
+
+
+def unresolved(*families, written="layer.attn.forward", **facts):
+    """A patch whose families are known, though its target is not."""
+    return scanned(target=None, written=written, families=families, **facts)
 
 
 def commit(day, *patches, **parts):

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
-from catalog.admin import bulk
+from catalog.admin import bulk, families
 from catalog.admin.base import CatalogAdmin, NamesFilter, link, list_url
 from catalog.admin.curated import CuratedAdmin
 from catalog.admin.forms import CuratedForm, family_field, line, paragraph
@@ -18,13 +18,17 @@ from catalog.ingest.additions import add_architecture
 from catalog.ingest.edits import Draft, Verdict
 from catalog.models import Architecture, Family, Registry
 
+# Its home in 1.0.0.
+FamilyAdmin = families.FamilyAdmin
+
 
 class ArchitectureForm(CuratedForm):
     subject = Subject.ARCHITECTURE
-    layout = {"Architecture": ("name", "family", "listed_by", "note")}
+    layout = {"Architecture": ("name", "family", "no_family", "listed_by", "note")}
     always_derived = ("family",)
 
     family = family_field("The patches of this family count for the architecture.")
+    no_family = paragraph("Shown on its public page while it has no family.", label="Why it has none")
     listed_by = forms.ModelMultipleChoiceField(
         Registry.objects.all(), widget=forms.CheckboxSelectMultiple, required=False
     )
@@ -99,20 +103,6 @@ class ArchitectureAdmin(CuratedAdmin[Architecture]):
     @admin.display(description="Listed by")
     def registries(self, architecture: Architecture) -> str:
         return ", ".join(map(str, architecture.listed_by.all()))
-
-
-@admin.register(Family)
-class FamilyAdmin(CatalogAdmin[Family]):
-    list_display = fields = ("name", "its_architectures", "its_patches")
-    search_fields = ["name"]
-
-    @admin.display(description="Architectures")
-    def its_architectures(self, family: Family) -> SafeString:
-        return link(list_url("architecture", family=family.name), "Architectures")
-
-    @admin.display(description="Patches")
-    def its_patches(self, family: Family) -> SafeString:
-        return link(list_url("patch", family=family.name), "Patches")
 
 
 @admin.register(Registry)

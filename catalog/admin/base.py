@@ -76,6 +76,7 @@ class NamesFilter(admin.SimpleListFilter):
     """A filter whose choices come from a small table, where Django's own would read a large one."""
 
     parameter_name: str
+    column = ""  # what it compares, where that is not the parameter's name
 
     def names(self) -> Iterable[str]:
         raise NotImplementedError
@@ -86,14 +87,18 @@ class NamesFilter(admin.SimpleListFilter):
     def get_facet_queryset(self, changelist: Any) -> dict[str, int]:
         """One grouped count. Django would run a subquery for each of hundreds of choices."""
         rows = changelist.get_queryset(self.request, exclude_parameters=self.expected_parameters())
-        counts = dict(rows.order_by().values_list(self.parameter_name).annotate(Count("pk")))
+        counts = dict(rows.order_by().values_list(self.column or self.parameter_name).annotate(Count("pk")))
         return {f"{at}__c": counts.get(name, 0) for at, (name, _) in enumerate(self.lookup_choices)}
 
     def has_output(self) -> bool:
         return True
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(**{self.parameter_name: self.value()}) if self.value() else queryset
+        return (
+            queryset.filter(**{self.column or self.parameter_name: self.value()})
+            if self.value()
+            else queryset
+        )
 
 
 def may(request: HttpRequest, *permissions: str) -> bool:

@@ -23,6 +23,7 @@ _PLURALS = {
     Subject.PATCH: "patches",
     Subject.ARCHITECTURE: "architectures",
     Subject.REPOSITORY: "repositories",
+    Subject.FAMILY: "families",
 }
 
 

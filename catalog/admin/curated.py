@@ -16,6 +16,7 @@ from django.shortcuts import redirect
 from catalog.admin.base import CatalogAdmin, Row, announce, author, list_url, may, object_url
 from catalog.admin.forms import CuratedForm
 from catalog.domain.errors import InputError
+from catalog.domain.scan import Json
 from catalog.ingest.edits import Draft, Verdict, editing
 from catalog.ingest.transaction import lock_catalog
 from catalog.models import Edit
@@ -32,6 +33,10 @@ class CuratedAdmin(CatalogAdmin[Row]):
     def add_object(self, draft: Draft, form: CuratedForm) -> str:
         """Add what the form describes, and give its key."""
         raise NotImplementedError
+
+    def decide(self, draft: Draft, key: str, decisions: Json) -> None:
+        """Give an object the values that its form was saved with."""
+        draft.decide(self.curation_form.subject, {key: decisions})
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return may(request, f"add_{self.opts.model_name}")
@@ -121,8 +126,8 @@ class CuratedAdmin(CatalogAdmin[Row]):
 
     def _change_object(self, draft: Draft, form: CuratedForm) -> str:
         decisions = dict.fromkeys(form.answered_disputes(), Verdict.KEEP) | form.decisions
-        draft.decide(form.subject, {form.instance.pk: decisions})
-        fields = [step["field"] for step in draft.steps]
+        self.decide(draft, form.instance.pk, decisions)
+        fields = [step["field"] for step in draft.steps if step["subject"] == form.subject]
         if len(fields) == 1 and fields[0] in _MARKING and form.decisions.get(fields[0]) is True:
             draft.summary = f"{_MARKING[fields[0]]} {form.instance}"
         else:

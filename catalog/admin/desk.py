@@ -8,13 +8,23 @@ from django.http import HttpRequest, HttpResponse
 
 from catalog.admin.base import list_url, may
 from catalog.admin.jobs import warn_of_missing_worker
-from catalog.models import Edit, Job
+from catalog.models import Edit, Family, Job
 from catalog.models.jobs import ACTIVE
 from catalog.queries.curation import curation_json
-from catalog.queries.desk import QUEUES, needs_attention, queue_length
+from catalog.queries.desk import QUEUES, is_new_family, needs_attention, queue_length
 
 _RECENT_EDITS = 8
-_CURATED = ("Patch", "Architecture", "Repository", "SourceFile", "Target", "Override", "Edit", "Job")
+_CURATED = (
+    "Patch",
+    "Architecture",
+    "Family",
+    "Repository",
+    "SourceFile",
+    "Target",
+    "Override",
+    "Edit",
+    "Job",
+)
 
 
 def front_page(request: HttpRequest) -> HttpResponse:
@@ -30,6 +40,10 @@ def front_page(request: HttpRequest) -> HttpResponse:
     for name, queue in QUEUES.items() if may_see("patch") else ():
         count = queue_length(name)
         queues.append((queue.title, queue.meaning, count, list_url("patch", queue=name)))
+    if may_see("family"):
+        meaning = "Only a scan or a list has named them. Each is a new model, or another family's spelling."
+        count = Family.objects.filter(is_new_family()).count()
+        queues.append(("New families", meaning, count, list_url("family", queue="families")))
     context = {
         "queues": queues,
         "shelves": _shelves(request),

@@ -30,9 +30,9 @@ def line(help_text: str = "", required: bool = False, **options: Any) -> forms.C
     return forms.CharField(max_length=limits.NAME_LENGTH, help_text=help_text, required=required, **options)
 
 
-def paragraph(help_text: str = "", rows: int = 2, required: bool = False) -> forms.CharField:
+def paragraph(help_text: str = "", rows: int = 2, required: bool = False, **options: Any) -> forms.CharField:
     return forms.CharField(
-        widget=forms.Textarea(attrs={"rows": rows}), help_text=help_text, required=required
+        widget=forms.Textarea(attrs={"rows": rows}), help_text=help_text, required=required, **options
     )
 
 
@@ -72,6 +72,7 @@ class CuratedForm(forms.Form):
     layout: ClassVar[dict[str, tuple[str, ...]]]
     folded: ClassVar[tuple[str, ...]] = ()
     always_derived: ClassVar[tuple[str, ...]] = ()
+    columns: ClassVar[dict[str, str]] = {}  # the model's name for a field, where it has another
 
     why = why_field()
     # The values as this curator first saw them, which tells their changes from other people's.
@@ -83,7 +84,11 @@ class CuratedForm(forms.Form):
         super().__init__(*data, **options)
         self.instance, self.refusal = instance, refusal
         self.curated_fields = [name for name in self.fields if name in CURATED[self.subject]]
-        self.current = {name: _value_of(instance, name) for name in self.curated_fields} if instance else {}
+        self.current = {
+            name: _value_of(instance, self.columns.get(name, name))
+            for name in self.curated_fields
+            if instance
+        }
         self.decisions: Json = {}
         self.changed_by_others: list[str] = []
         if instance:

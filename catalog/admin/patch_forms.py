@@ -13,7 +13,9 @@ from catalog.domain.vocabulary import Subject
 from catalog.formats import values
 from catalog.formats.patch_fields import FIELDS, Curated, PatchField, Section
 from catalog.formats.statements import parse_statement
-from catalog.models import Architecture, Patch, Repository
+from catalog.ingest.edits import Verdict
+from catalog.models import Architecture, Family, Patch, Repository
+from catalog.queries.families import current_families
 from catalog.queries.symbols import current_index
 from catalog.resolve.targets import resolve_target
 
@@ -52,6 +54,15 @@ def _fields_under(section: Section) -> tuple[str, ...]:
     return tuple(field.name for field, curated in _CURATED if curated.section is section)
 
 
+def _known_families(spellings: list[str]) -> list[str]:
+    """Return the families that a curator typed. A slip must not become a new family."""
+    families = current_families().distinct(spellings)
+    known = set(Family.objects.filter(name__among=families).values_list("name", flat=True))
+    if unknown := [name for name in families if name not in known]:
+        raise forms.ValidationError(f"No family is named {', '.join(unknown)}. Add it under Families first.")
+    return families
+
+
 if TYPE_CHECKING:
     _Controls = CuratedForm
 else:
@@ -66,10 +77,20 @@ class PatchForm(_Controls):
     subject = Subject.PATCH
     layout = {section.value: _fields_under(section) for section in Section}
     folded = (Section.SELDOM.value,)
-    always_derived = ("target", "family")
+    always_derived = ("target", "family", "families")
+
+    def clean(self) -> Json:
+        cleaned = super().clean()
+        family, families = self.decisions.get("family", Verdict.KEEP), self.decisions.get("families")
+        are_both_set = isinstance(families, list) and not isinstance(family, Verdict)
+        if are_both_set and family not in (families or [None]):
+            self.add_error("family", "This is not among the families below. Change only one of the two.")
+        return cleaned
 
     @classmethod
     def settled(cls, field: str, value: Any) -> Any:
+        if field == "families":
+            return _known_families(value)
         if field != "target" or not value:
             return value
         path, bracket, key = value.partition("[")
@@ -94,7 +115,7 @@ class NewPatchForm(PatchForm):
     statement = paragraph(
         "Such as modeling_llama.LlamaMLP = FastMLP. What you leave empty below is derived from it."
     )
-    state = library = written = replacement = hidden = None  # type: ignore[assignment]
+    state = library = written = replacement = hidden = None
 
     def __init__(self, *data: Any, **options: Any) -> None:
         super().__init__(*data, **options)

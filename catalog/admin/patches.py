@@ -19,6 +19,7 @@ from catalog.formats.patch_fields import FIELDS
 from catalog.ingest.additions import add_patch
 from catalog.ingest.edits import Draft, Verdict
 from catalog.models import Override, Patch, Repository, Target
+from catalog.models.patches import FamilyLink
 from catalog.queries.desk import QUEUES, disputed_overrides
 from catalog.templatetags.links import breakable, code_name, project, short_name
 
@@ -58,12 +59,13 @@ class FamilyFilter(NamesFilter):
     title = parameter_name = "family"
 
     def names(self) -> Iterable[str]:
-        return (
-            Patch.objects.exclude(family=None)
-            .order_by("family_id")
-            .values_list("family", flat=True)
-            .distinct()
-        )
+        return FamilyLink.objects.order_by("family_id").values_list("family", flat=True).distinct()
+
+
+class FamiliesFilter(FamilyFilter):
+    """Matches any of a patch's families."""
+
+    column = "family_links"
 
 
 def _settle_disputes(verdict: Verdict, description: str, summary: str) -> bulk.Action:
@@ -84,7 +86,7 @@ class PatchAdmin(CuratedAdmin[Patch]):
     addition_form = NewPatchForm
     list_display = ["code", "place", "role", "component", "family_name", "marks"]
     list_filter = [
-        *(QueueFilter, "role", "verified", "hidden", RepositoryFilter, "component", FamilyFilter),
+        *(QueueFilter, "role", "verified", "hidden", RepositoryFilter, "component", FamiliesFilter),
         *(LibraryFilter, "evidence", "state", "scope", "upstream"),
     ]
     search_fields = ["search_text"]
@@ -97,6 +99,7 @@ class PatchAdmin(CuratedAdmin[Patch]):
         bulk.set_field(PatchForm, "role", "Set the role"),
         bulk.set_field(PatchForm, "target", "Set the target"),
         bulk.set_field(PatchForm, "family", "Set the family"),
+        bulk.set_field(PatchForm, "families", "Set the families"),
         bulk.set_field(PatchForm, "component", "Set the component"),
         bulk.set_field(PatchForm, "state", "Set the state"),
         "link_architectures",
@@ -181,7 +184,7 @@ class PatchAdmin(CuratedAdmin[Patch]):
 
     @admin.display(description="Family", ordering="family_id")
     def family_name(self, patch: Patch) -> str | None:
-        return patch.family_id
+        return Truncator(", ".join(patch.families)).chars(60) or None
 
     @admin.display(description="Marks")
     def marks(self, patch: Patch) -> SafeString:

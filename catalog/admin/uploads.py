@@ -28,7 +28,9 @@ _KEPT_FOR = timedelta(days=1)
 _SHOWN = 100
 # A file can do all of this.
 _PERMISSIONS = [
-    f"{verb}_{model}" for verb in ("add", "change") for model in ("patch", "repository", "architecture")
+    f"{verb}_{model}"
+    for verb in ("add", "change")
+    for model in ("patch", "repository", "architecture", "family")
 ]
 
 
@@ -110,7 +112,7 @@ def _consequences(upload: Upload) -> dict[str, Any]:
     ]
     names = [
         (f"{outcome.capitalize()} {noun}", _first(report, noun, outcome), len(report.keys(noun, outcome)))
-        for noun in ("repositories", "architectures")
+        for noun in ("repositories", "architectures", "families")
         for outcome in (ADDED, CHANGED)
     ]
     counts = {f"{outcome}_count": len(report.keys("patches", outcome)) for outcome in (ADDED, CHANGED)}

@@ -52,7 +52,8 @@ class Patch(Shape):
 
 class Architecture(Shape):
     name = _text("As config.json gives it.")
-    family = _optional("Its transformers model package.")
+    family = _optional("The model implementation that it belongs to.")
+    no_family = _optional("Why it has no family, where a reason is known.")
     listed_by = _names("Registries that list the name, which is not to say that they support it.")
     repositories = _names("The projects that patch it. Patches on shared code don't count.")
     patch_count = _count("Their patches")
@@ -73,6 +74,9 @@ class Repository(Shape):
     file_count = _count("Files with a patch")
     target_count = _count("Patched targets")
     family_count = _count("Patched families")
+    scanned = BooleanField(
+        help_text="False if its source was never read. Then its counts are only of listed rows."
+    )
 
 
 class File(Shape):
@@ -85,7 +89,7 @@ class File(Shape):
 class Target(Shape):
     name = _text("The dotted name.")
     library = _text("Its top-level package.")
-    family = _optional("Its transformers model package.")
+    family = _optional("The family in whose module it lies, in transformers or in a serving engine.")
     component = _word(Component, "The part of a model.")
     upstream = _word(Upstream, "Its standing in the newest indexed release.")
     upstream_since = _optional("The release that removed it.")

@@ -1,5 +1,6 @@
 """When a line runs, for which models, and what becomes of an error that it raises."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from catalog.audit.findings import Severity
@@ -9,6 +10,7 @@ from catalog.audit.sites import Site
 from catalog.domain.conditions import Condition, Handler, Kind
 from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 from catalog.domain.vocabulary import Scope
+from catalog.upstream.families import family_of
 
 _CHOICES = (Kind.OPTION, Kind.FAMILY, Kind.VERSION)
 _SHOWN_SWITCHES = 3
@@ -26,7 +28,18 @@ def can_run(site: Site, at: Releases) -> bool:
 
 def applies(patch: ScannedPatch, at: Releases) -> bool:
     """It can run, and is not for a family that the release lacks."""
-    return can_run(patch, at) and not at.lacks_family(patch.family)
+    return can_run(patch, at) and not is_for_absent_family(patch, at)
+
+
+def is_for_absent_family(patch: ScannedPatch, at: Releases) -> bool:
+    """Whether the release lacks all of the patch's families, or the one that its target lies in."""
+    absent = set(filter(at.lacks_family, patch.families))
+    return bool(absent) and (absent == set(patch.families) or family_of(patch.target or "") in absent)
+
+
+def families_of(patches: Iterable[ScannedPatch]) -> set[str | None]:
+    """Return the families of all these patches, with None if one of them is on shared code."""
+    return {family for patch in patches for family in patch.families or (None,)}
 
 
 def is_process_wide(patch: ScannedPatch) -> bool:
@@ -71,7 +84,7 @@ def tested_families(site: Site) -> frozenset[str]:
 
 
 def families_changed(patch: ScannedPatch) -> frozenset[str]:
-    return frozenset([patch.family]) if patch.family else tested_families(patch)
+    return frozenset(patch.families) or tested_families(patch)
 
 
 def families_stopped(site: Site, package: Package, own: str | None) -> frozenset[str]:
@@ -83,7 +96,7 @@ def families_stopped(site: Site, package: Package, own: str | None) -> frozenset
     served = (
         package.patches_needing(site) if isinstance(site, ScannedImport) else package.patches_beside(site)
     )
-    beside = {patch.family for patch in served if patch.target}
+    beside = families_of(patch for patch in served if patch.target)
     if beside == {None} or (own is None and None in beside):
         return frozenset()
     return frozenset(filter(None, {own, *beside}))

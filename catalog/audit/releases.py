@@ -46,7 +46,8 @@ class Releases:
         return any(map(self.exists, paths)) if paths else None
 
     def lacks_family(self, family: str | None) -> bool:
-        return family is not None and TRANSFORMERS in self.versions and not self.has_family(family)
+        """Whether other releases of transformers have it and this one does not. Hub code runs on any."""
+        return family is not None and TRANSFORMERS in self.versions and self.has_family(family) is False
 
     def holds(self, conditions: Iterable[Condition]) -> bool | None:
         return all_hold(conditions, self)

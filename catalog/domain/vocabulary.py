@@ -17,6 +17,8 @@ MODEL_LIBRARIES = (
 VLLM, TENSORRT_LLM = "vllm", "tensorrt-llm"
 # The registries of architectures whose own files `load` recognises, with their titles.
 KNOWN_REGISTRIES = {VLLM: "vLLM", TENSORRT_LLM: "TensorRT-LLM"}
+# The libraries that have model implementations of their own, with their titles.
+SERVING_ENGINES = {VLLM: "vLLM", "sglang": "sglang"}
 
 
 class Role(StrEnum):
@@ -44,6 +46,14 @@ class Component(StrEnum):
     LOADING = "loading"
     TRAINER = "trainer"
     OTHER = "other"
+
+
+class Location(StrEnum):
+    """Where a family's code lives."""
+
+    TRANSFORMERS = "transformers"
+    HUB = "hub"
+    ENGINE = "engine"  # only in a serving engine
 
 
 class Evidence(StrEnum):
@@ -83,6 +93,7 @@ class Subject(StrEnum):
     PATCH = "patch"
     ARCHITECTURE = "architecture"
     REPOSITORY = "repository"
+    FAMILY = "family"
 
 
 class Origin(StrEnum):

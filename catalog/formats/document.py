@@ -9,6 +9,7 @@ from catalog.domain.scan import Json
 FORMAT = 1
 IMPORTED = "imported"
 CURATOR = "curator"  # the origin of the rows that curators add
+LABELLED = "model-labelled curation"  # the origin of the rows that the shipped curation adds
 
 
 @dataclass(slots=True)
@@ -54,7 +55,7 @@ class Document:
     only_adds: bool = False
     repositories: list[Json] = field(default_factory=list)
     registries: list[Json] = field(default_factory=list)
-    families: list[str] = field(default_factory=list)
+    families: list[Json] = field(default_factory=list)
     architectures: list[Json] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     snapshots: list[SnapshotRecord] = field(default_factory=list)

@@ -45,8 +45,17 @@ def add_entries(document: Document, entries: Sequence[Entry], registry: str | No
     if _is_model_registry([entry for _, entry in entries]):
         if len(entries) % 2:
             raise document.error(entries[-1][0], f"the module {entries[-1][1]!r} has no class after it")
-        entries, registry = entries[1::2], VLLM
+        entries = [
+            (place, {"name": name, "listed_by": VLLM, "module": _module_name(module)})
+            for (_, module), (place, name) in zip(entries[::2], entries[1::2], strict=True)
+        ]
     add_each(document, entries, registry)
+
+
+def _module_name(path: str) -> str | None:
+    """Return the last part of a module's path, unless that is no name."""
+    name = path.strip().rpartition(".")[2]
+    return name if name.isidentifier() else None
 
 
 def add_each(document: Document, entries: Iterable[Entry], registry: str | None = None) -> None:
@@ -74,7 +83,12 @@ def row(entry: Any) -> Row:
 
 def architecture(entry: Any) -> Json:
     record = {"name": entry} if isinstance(entry, str) else entry
-    return _named(record, values.architecture_name, fields.ARCHITECTURE)
+    return _named(record, values.architecture_name, fields.LISTED_ARCHITECTURE)
+
+
+def family(entry: Any) -> Json:
+    record = {"name": entry} if isinstance(entry, str) else entry
+    return _named(record, values.identifier, fields.FAMILY)
 
 
 def repository(entry: Any) -> Json:

@@ -5,10 +5,10 @@ from typing import Any
 
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
-from catalog.domain.vocabulary import Subject
+from catalog.domain.vocabulary import Location, Subject
 from catalog.formats import values
 from catalog.formats.patch_fields import FIELDS
-from catalog.formats.values import Check, list_of, optional
+from catalog.formats.values import Check, list_of, optional, word
 
 _OPTIONAL_NAME = optional(values.name)
 _OPTIONAL_TEXT = optional(values.text)
@@ -26,6 +26,15 @@ ARCHITECTURE: dict[str, Check] = {
     "family": optional(values.identifier),
     "listed_by": list_of(values.identifier),
     "note": _OPTIONAL_TEXT,
+    "no_family": _OPTIONAL_TEXT,
+}
+# A list may also give the module that a serving engine implements it in.
+LISTED_ARCHITECTURE = ARCHITECTURE | {"module": optional(values.identifier)}
+FAMILY: dict[str, Check] = {
+    "location": optional(word(Location)),
+    "spellings": list_of(values.name),
+    "architectures": list_of(values.architecture_name),
+    "note": _OPTIONAL_TEXT,
 }
 REGISTRY: dict[str, Check] = {
     "title": _OPTIONAL_NAME,
@@ -39,11 +48,13 @@ CURATED: dict[str, dict[str, Check]] = {
     Subject.PATCH: CURATED_PATCH,
     Subject.ARCHITECTURE: ARCHITECTURE | {ADDED: values.yes_or_no},
     Subject.REPOSITORY: REPOSITORY | {ADDED: values.yes_or_no},
+    Subject.FAMILY: FAMILY,
 }
 KEYS: dict[str, Check] = {
     Subject.PATCH: values.patch_id,
     Subject.ARCHITECTURE: values.architecture_name,
     Subject.REPOSITORY: values.repository_name,
+    Subject.FAMILY: values.identifier,
 }
 
 

@@ -145,11 +145,12 @@ FIELDS = (
     PatchField(
         "family",
         IDENTIFIER,
-        "The transformers model package that it is aimed at. Null for shared code.",
-        curated=Curated(Section.WHAT, "Empty for shared code."),
+        "The first of its `families`. Null for shared code.",
+        curated=Curated(
+            Section.WHAT, "The first of its families. Any other takes the place of them all; empty for none."
+        ),
         derived=True,
         may_be_none=True,
-        searched=True,
     ),
     PatchField(
         "component", one_of(Component), "The part of a model.", curated=Curated(Section.WHAT), derived=True
@@ -273,6 +274,14 @@ FIELDS = (
         "Its parameters; `=` marks one with a default.",
         storage=Storage.DETAIL,
         may_be_none=True,
+    ),
+    PatchField(
+        "families",
+        names(values.identifier),
+        "Every family that it is aimed at. They may be known where its target is not.",
+        curated=Curated(Section.WHAT, "All that it is aimed at, separated by commas. Empty for shared code."),
+        derived=True,
+        searched=True,
     ),
     PatchField(
         "replacement_binding",

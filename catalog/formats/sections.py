@@ -5,9 +5,10 @@ from typing import Any
 
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json, Part, Scan
+from catalog.domain.summaries import summary_of
 from catalog.domain.vocabulary import Happening, Origin, SnapshotKind, Subject
 from catalog.formats import entries, fields, values
-from catalog.formats.document import FORMAT, Document, SightingRecord, SnapshotRecord
+from catalog.formats.document import FORMAT, LABELLED, Document, Row, SightingRecord, SnapshotRecord
 from catalog.formats.fields import checked
 from catalog.formats.values import optional
 
@@ -84,7 +85,7 @@ def add_sections(document: Document, data: Json) -> None:
 
     document.repositories = section("repositories", entries.repository)
     document.registries = section("registries", _registry)
-    document.families = section("families", _family)
+    document.families = section("families", entries.family)
     document.architectures = section("architectures", entries.architecture)
     document.snapshots = section("snapshots", _snapshot)
     document.sightings = section("sightings", _SightingReader(document.snapshots))
@@ -92,7 +93,8 @@ def add_sections(document: Document, data: Json) -> None:
     document.edits = section("edits", _edit)
     # In a backup a patch is the outcome of its sightings and overrides, which are what is restored.
     sighted = {sighting.patch for sighting in document.sightings}
-    rows = section("patches", lambda record: None if _id_of(record) in sighted else entries.row(record))
+    read_row = _labelled_row if document.origin == LABELLED else entries.row
+    rows = section("patches", lambda record: None if _id_of(record) in sighted else read_row(record))
     document.rows = list(filter(None, rows))
     if "changes" in data:
         document.changes = [change for change in section("changes", _change) if change["patch"] in sighted]
@@ -113,12 +115,14 @@ def _id_of(record: Any) -> str | None:
     return record["id"] if isinstance(record, dict) and isinstance(record.get("id"), str) else None
 
 
+def _labelled_row(record: Any) -> Row:
+    """Only its id tells which patch such a row is, so it needs one."""
+    checked(record, {}, required=["id"])
+    return entries.row(record)
+
+
 def _registry(record: Any) -> Json:
     return checked(record, fields.REGISTRY | {"name": values.identifier}, required=["name"])
-
-
-def _family(record: Any) -> str:
-    return str(values.identifier(record.get("name") if isinstance(record, dict) else record))
 
 
 def _snapshot(record: Any) -> SnapshotRecord:
@@ -135,8 +139,8 @@ def _snapshot(record: Any) -> SnapshotRecord:
             checked(each, {}, required=["name", "line"])
     except (KeyError, TypeError, ValueError, AttributeError):
         raise InputError('"summary" and "imports" are not as an export writes them') from None
-    summary = {part: values.storable(scan[part]) for part in ("source", "skipped", "unread")}
-    return SnapshotRecord(**found, summary=summary, imports=imports)
+    checked(scan, {"scanner": values.whole_number})
+    return SnapshotRecord(**found, summary=values.storable(summary_of(scan)), imports=imports)
 
 
 class _SightingReader:

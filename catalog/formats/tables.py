@@ -12,7 +12,7 @@ from catalog.formats.entries import Entry, field_name
 from catalog.formats.patch_fields import FIELDS
 
 _ESSENTIAL = {"repository", "path", "statement", "name", "row"}
-_KNOWN = {*_ESSENTIAL, *(field.name for field in FIELDS), *fields.REPOSITORY, *fields.ARCHITECTURE}
+_KNOWN = {*_ESSENTIAL, *(field.name for field in FIELDS), *fields.REPOSITORY, *fields.LISTED_ARCHITECTURE}
 
 _NO_HEADER = re.compile(r"[\[{]|[^\s:/]+/[^\s:]+\s*:")  # JSON or a row, which may well hold ", name, "
 

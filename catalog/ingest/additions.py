@@ -9,13 +9,14 @@ from catalog.domain.vocabulary import State, Subject
 from catalog.formats import entries, fields
 from catalog.formats.document import CURATOR, Document
 from catalog.ingest.architectures import declare_architectures
+from catalog.ingest.baselines import DECLARING
 from catalog.ingest.edits import DECLARED, Draft, local_overrides
 from catalog.ingest.ledgers import open_ledgers
 from catalog.ingest.loading import enter_documents
 from catalog.ingest.report import ADDED
 from catalog.ingest.repositories import declare_repository
 from catalog.ingest.scans import enter_scan
-from catalog.models import Architecture, Patch, Repository
+from catalog.models import Architecture, Family, Patch, Repository
 
 
 def add_patch(draft: Draft, record: Json, decisions: Json) -> str:
@@ -44,6 +45,25 @@ def add_architecture(draft: Draft, name: str, decisions: Json) -> None:
         raise InputError(f"{name} is in the catalog already.")
     declare_architectures(draft.write, [{"name": name}])
     _note_new(draft, Subject.ARCHITECTURE, name, decisions)
+
+
+def add_family(draft: Draft, name: str, decisions: Json) -> None:
+    """Add a family. Its overrides are all that it consists of, so undoing them takes it away."""
+    family = draft.write.families.canonical(name)
+    if Family.objects.filter(name=family).exists():
+        spelt = "" if family == name else f", as a spelling of {family}"
+        raise InputError(f"{name} is in the catalog already{spelt}.")
+    draft.write.ensure_families([name])
+    decide_family(draft, name, decisions)
+
+
+def decide_family(draft: Draft, name: str, decisions: Json) -> None:
+    """Give a family these values. Undoing that also takes away the pages that its architectures got."""
+    draft.decide(Subject.FAMILY, {name: decisions})
+    named = Family.objects.get(name=name).named_architectures
+    known = set(Architecture.objects.filter(name__among=named).values_list("name", flat=True))
+    for architecture in sorted(set(named) - known):
+        draft.note((Subject.ARCHITECTURE.value, architecture, DECLARED), None, {"value": {}})
 
 
 def add_document(draft: Draft, document: Document) -> None:
@@ -86,9 +106,10 @@ def _note_new(draft: Draft, subject: Subject, name: str, decisions: Json) -> Non
 
 
 def _declared() -> dict[tuple[str, str], Json]:
-    models = {Subject.REPOSITORY: Repository.objects, Subject.ARCHITECTURE: Architecture.objects}
+    """Return what lists said of each object. A family of which they said nothing comes and goes by itself."""
     return {
-        (subject.value, name): said
-        for subject, rows in models.items()
+        (str(subject), name): said
+        for subject, rows in DECLARING.items()
         for name, said in rows.values_list("name", "declared")
+        if said or subject != Subject.FAMILY
     }

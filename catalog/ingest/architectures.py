@@ -12,6 +12,7 @@ from catalog.ingest import bulk
 from catalog.ingest.overrides import curated_values
 from catalog.ingest.write import Write, by
 from catalog.models import Architecture, Patch, Registry
+from catalog.resolve.known_families import KnownFamilies
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import ModelClass
 
@@ -51,6 +52,8 @@ def declare_architectures(write: Write, records: list[Json], *, only_adds: bool 
             }
             said = {field: value for field, value in said.items() if field not in settled}
         declared = old | said
+        if "module" in old:  # a registry may pair a class with several, and the first is its plain one
+            declared["module"] = old["module"]
         if listed_by := {*old.get("listed_by", ()), *said.get("listed_by", ())}:
             declared["listed_by"] = sorted(listed_by)
         wanted[name] = {"name": name, "key": spelling_key(name), "declared": declared}
@@ -59,37 +62,49 @@ def declare_architectures(write: Write, records: list[Json], *, only_adds: bool 
     write.stale.architectures |= names
 
 
-def derived_architectures(index: SymbolIndex, declared: dict[str, Json]) -> dict[str, Json]:
-    """What the index and the lists alone say of these names."""
-    classes = index.model_classes()
+def derived_architectures(
+    index: SymbolIndex, declared: dict[str, Json], families: KnownFamilies | None = None
+) -> dict[str, Json]:
+    """What the index, the families and the lists alone say of these names."""
+    classes, families = index.model_classes(), families or KnownFamilies(index, ())
     near_misses = {spelling_key(name): found.family for name, found in sorted(classes.items())}
     derived = {}
     for name, said in declared.items():
-        family = (
-            classes[name].family
-            if name in classes
-            else said.get("family") or near_misses.get(spelling_key(name))
+        stated = (
+            classes[name].family if name in classes else families.architectures.get(name, said.get("family"))
         )
-        derived[name] = {"family": family, "listed_by": said.get("listed_by", []), "note": said.get("note")}
+        # A stated reason for having no family beats a likeness of names.
+        likely = None if said.get("no_family") else near_misses.get(spelling_key(name), said.get("module"))
+        family = stated or likely
+        derived[name] = {
+            "family": family and families.canonical(family),
+            "listed_by": said.get("listed_by", []),
+            "note": said.get("note"),
+            "no_family": said.get("no_family"),
+        }
     return derived
 
 
 def settle_architectures(write: Write) -> None:
-    """Give every model class a row, and every stale row its effective values and counts."""
+    """Give a row to each model class and each name that a family has, and bring stale rows up to date."""
     stale, classes = write.stale, write.index.model_classes()
     rows = Architecture.objects.order_by()
     if not stale.every_architecture:
         rows = rows.filter(Q(name__among=stale.architectures) | Q(family__among=stale.families))
     stored = by("name", rows.values())
-    unsaid = classes if stale.every_architecture else stale.architectures & classes.keys()
+    named = classes.keys() | write.families.architectures.keys()
+    unsaid = named if stale.every_architecture else stale.architectures & named
     declared: dict[str, Json] = {name: {} for name in unsaid}
     declared |= {name: row["declared"] for name, row in stored.items()}
     if not declared:
         return
     curated = curated_values(Subject.ARCHITECTURE, declared)
-    derived = derived_architectures(write.index, declared)
+    derived = derived_architectures(write.index, declared, write.families)
     effective = {name: values | curated.get(name, {}) for name, values in derived.items()}
+    for values in effective.values():
+        values["family"] = values["family"] and write.families.canonical(values["family"])
     families = {values["family"] for values in effective.values()} - {None}
+    stale.families |= {row["family_id"] for row in stored.values()} - families - {None}
     patchers = _Patchers(families)
     wanted = {
         name: _columns(name, values, classes.get(name), patchers.of(name, values["family"]))
@@ -106,6 +121,7 @@ def _columns(name: str, values: Json, found: ModelClass | None, counts: Counter[
         "key": spelling_key(name),
         "family_id": values["family"],
         "note": values["note"] or "",
+        "no_family": values["no_family"] or "",
         "class_path": found.path if found else "",
         "first_release": found.first if found else "",
         "last_release": found.last if found else "",
@@ -136,18 +152,18 @@ class _Patchers:
     def __init__(self, families: Iterable[str]) -> None:
         in_force = Patch.objects.in_force().order_by()
         self.families: dict[str | None, Counter[str]] = defaultdict(Counter)
-        self.linked: dict[str, Counter[tuple[str | None, str]]] = defaultdict(Counter)
-        of_families = in_force.filter(family__among=families).values_list("family", "repository")
+        self.linked: dict[str, Counter[tuple[tuple[str, ...], str]]] = defaultdict(Counter)
+        of_families = in_force.filter(family_links__among=families).values_list("family_links", "repository")
         for family, repository, count in of_families.annotate(count=Count("*")):
             self.families[family][repository] = count
         links = in_force.filter(architectures__isnull=False)
-        for name, family, repository in links.values_list("architectures", "family", "repository"):
-            self.linked[name][family, repository] += 1
+        for name, own_families, repository in links.values_list("architectures", "families", "repository"):
+            self.linked[name][tuple(own_families), repository] += 1
 
     def of(self, name: str, family: str | None) -> Counter[str]:
         counts = Counter(self.families.get(family, ()))
-        for (own_family, repository), count in self.linked.get(name, {}).items():
-            if family is None or own_family != family:
+        for (own_families, repository), count in self.linked.get(name, {}).items():
+            if family not in own_families:
                 counts[repository] += count
         return counts
 

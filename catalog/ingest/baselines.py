@@ -4,14 +4,26 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
+from django.db.models import Manager
+
+from catalog.domain.families import led_by
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Origin, Subject
 from catalog.ingest.architectures import derived_architectures
 from catalog.ingest.effective import effective_values
+from catalog.ingest.families import derived_family
 from catalog.ingest.ledgers import derived_values
+from catalog.ingest.overrides import in_force
 from catalog.ingest.repositories import derived_repository
 from catalog.ingest.write import Write
-from catalog.models import Architecture, Override, Repository
+from catalog.models import Architecture, Family, Override, Repository
+
+# The objects that keep what lists said of them in the column `declared`.
+DECLARING: dict[str, Manager[Any]] = {
+    Subject.REPOSITORY: Repository.objects,
+    Subject.ARCHITECTURE: Architecture.objects,
+    Subject.FAMILY: Family.objects,
+}
 
 
 class Baseline:
@@ -19,8 +31,9 @@ class Baseline:
 
     def __init__(self, write: Write, subject: Subject, derived: Json, overrides: list[Override]) -> None:
         self._write, self._subject, self._derived = write, subject, derived
-        self._overrides = {each.field: each for each in sorted(overrides, key=_local_last)}
-        self._shipped = {each.field: each.value for each in overrides if each.origin == Origin.SHIPPED}
+        self._overrides = in_force(overrides)
+        shipped = in_force(each for each in overrides if each.origin == Origin.SHIPPED)
+        self._shipped = {field: each.value for field, each in shipped.items()}
         self.curated = {field: each.value for field, each in self._overrides.items()}
 
     def override(self, field: str) -> Override | None:
@@ -29,13 +42,25 @@ class Baseline:
 
     def derived(self, field: str) -> Any:
         """A patch's family, library and component are derived from its target, curated or not."""
-        if self._subject is Subject.PATCH and field != "target" and "target" in self.curated:
-            return effective_values(self._write, self._derived, {"target": self.curated["target"]})[field]
-        return self._derived.get(field)
+        if self._subject is not Subject.PATCH or field == "target":
+            return self._derived.get(field)
+        sources = ("target", "families") if field == "family" else ("target",)
+        given = {name: self.curated[name] for name in sources if name in self.curated}
+        return effective_values(self._write, self._derived, given)[field]
 
     def unedited(self, field: str) -> Any:
         """The value without a local override."""
-        return self._shipped[field] if field in self._shipped else self.derived(field)
+        value = self._shipped[field] if field in self._shipped else self.derived(field)
+        if self._subject is Subject.PATCH and "family" in self._shipped:
+            if field == "families":
+                return led_by(self._shipped["family"], value)
+            if (
+                field == "family"
+                and (families := self.override("families"))
+                and families.origin == Origin.LOCAL
+            ):
+                return self.derived(field)
+        return value
 
 
 def baselines(write: Write, subject: Subject, keys: Collection[str]) -> dict[str, Baseline]:
@@ -57,12 +82,10 @@ def same(one: Any, other: Any) -> bool:
 def _derived(write: Write, subject: Subject, keys: set[str]) -> dict[str, Json]:
     if subject is Subject.PATCH:
         return derived_values(keys)
-    model = Repository if subject is Subject.REPOSITORY else Architecture
-    declared: dict[str, Json] = dict(model.objects.filter(name__among=keys).values_list("name", "declared"))
+    rows = DECLARING[subject].filter(name__among=keys)
+    declared: dict[str, Json] = dict(rows.values_list("name", "declared"))
+    if subject is Subject.FAMILY:
+        return {name: derived_family(write, name, said) for name, said in declared.items()}
     if subject is Subject.REPOSITORY:
         return {name: derived_repository(name, said) for name, said in declared.items()}
-    return derived_architectures(write.index, declared)
-
-
-def _local_last(override: Override) -> bool:
-    return override.origin == Origin.LOCAL
+    return derived_architectures(write.index, declared, write.families)

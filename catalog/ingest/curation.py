@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Origin, Subject
+from catalog.ingest.families import settle_families
 from catalog.ingest.ledgers import recompute_patches
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
 from catalog.ingest.repositories import declare_repositories
@@ -21,6 +22,9 @@ def apply_overrides(write: Write, objects: Iterable[tuple[str, str]]) -> None:
         keys[subject].add(key)
         write.changed = True
     write.stale.architectures |= keys[Subject.ARCHITECTURE]
+    if keys[Subject.FAMILY]:
+        write.stale.families |= keys[Subject.FAMILY]
+        settle_families(write)
     names = Repository.objects.filter(name__among=keys[Subject.REPOSITORY]).values_list("name", flat=True)
     declare_repositories(write, [{"name": name} for name in names])
     recompute_patches(write, keys[Subject.PATCH])

@@ -42,9 +42,12 @@ class Draft:
         """Give objects these values or verdicts. Gives the number of objects that it made a difference to."""
         wanted: dict[Place, Json | None] = {}
         for key, baseline in baselines(self.write, subject, decisions).items():
-            # The target comes first, since other fields are derived from it.
-            for field in sorted(decisions[key], key=lambda field: field != "target"):
-                wanted |= self._decided((subject.value, key, field), decisions[key][field], baseline)
+            # The target comes first and then the families, since other fields are derived from them.
+            for field in sorted(decisions[key], key=lambda field: (field != "target", field != "families")):
+                value = decisions[key][field]
+                if field == "families" and not isinstance(value, Verdict):
+                    wanted[subject.value, key, "family"] = None  # they name the first one too
+                wanted |= self._decided((subject.value, key, field), value, baseline)
         return len({key for _, key, _ in self.put(wanted)})
 
     def put(self, wanted: Mapping[Place, Json | None]) -> list[Place]:

@@ -4,9 +4,11 @@ from functools import lru_cache
 from typing import Any
 
 from catalog.domain import limits
+from catalog.domain.families import family_fields, led_by
 from catalog.domain.names import library_of
 from catalog.domain.scan import Json
 from catalog.domain.search import fold, search_text
+from catalog.domain.vocabulary import SERVING_ENGINES
 from catalog.formats.patch_fields import FIELDS, Storage, stored_in
 from catalog.ingest.write import Write
 from catalog.models import Patch
@@ -35,7 +37,24 @@ def effective_values(write: Write, derived: Json, curated: Json) -> Json:
         values["replacement_cut"] = False
     if values["target"] and not values["library"]:
         values["library"] = library_of(values["target"])
-    return values
+    return values | family_fields(_families(write, derived, curated))
+
+
+def _families(write: Write, derived: Json, curated: Json) -> list[str]:
+    """Return a patch's families. A curated target moves them, and curated families replace them."""
+    known, target = write.families, curated.get("target", derived["target"])
+    families = known.distinct(derived["families"])
+    if target != derived["target"]:
+        own = known.of_path(target) if target else None
+        # Families that were known without a target do not depend on it.
+        families = led_by(own, families) if own or derived["target"] else families
+    elif not families and target and library_of(target) in SERVING_ENGINES:
+        families = led_by(known.of_path(target), [])
+    if "families" in curated:
+        families = known.distinct(curated["families"])
+    if "family" in curated:
+        families = led_by(curated["family"] and known.canonical(curated["family"]), families)
+    return families
 
 
 def patch_columns(write: Write, patch_id: str, repository: str, values: Json) -> Json:

@@ -115,6 +115,7 @@ def _write_snapshots(write: Write, ledgers: Collection[StoredLedger]) -> None:
                 write.changed |= bool(Snapshot.objects.filter(id=old["id"]).update(**columns))
     bulk.insert(Snapshot, new)
     write.changed |= bool(new)
+    write.stale.repositories.update(str(row["repository_id"]) for row in new)
 
 
 def _snapshot_columns(reading: Reading) -> Json:

@@ -5,12 +5,13 @@ from functools import partial
 
 from catalog import locations
 from catalog.domain.errors import InputError
-from catalog.formats.document import CURATOR, Document
+from catalog.formats.document import CURATOR, LABELLED, Document
 from catalog.formats.lists import read_file
 from catalog.ingest.architectures import declare_architectures, declare_registries
 from catalog.ingest.bulk import loading_many
 from catalog.ingest.changes import Event, history_events, listed_events, load_changes, record_events
 from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
+from catalog.ingest.families import declare_families
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.ingest.ledgers import open_ledgers
@@ -20,7 +21,7 @@ from catalog.ingest.transaction import writing
 from catalog.ingest.write import Write
 from catalog.models import Patch
 
-_SHIPPED_LISTS = ("repositories.json", "architectures.json", "patches.json", "curation.json")
+_SHIPPED_LISTS = ("families.json", "repositories.json", "architectures.json", "patches.json", "curation.json")
 _BATCH = 5000  # rows and sightings to a round of queries
 
 
@@ -69,7 +70,7 @@ class _Loader:
         write, only_adds = self.write, document.only_adds
         write.report.remarks += document.remarks
         declare_registries(write, document.registries, only_adds=only_adds)
-        write.ensure_families(document.families)
+        declare_families(write, document.families, only_adds=only_adds, shipped=self.shipped)
         declare_architectures(write, document.architectures, only_adds=only_adds)
         parts = _by_repository(document)
         named = [{"name": part.name} for part in parts.values()]
@@ -109,7 +110,8 @@ class _Loader:
         self.named.update(row.id for row in part.rows if row.id)
         self.named.update(sighting.patch for sighting in part.sightings)
         restore_snapshots(ledger, part, self.named & ledger.entries.keys())
-        ledger.add_rows(part.origin, part.rows, partial(self.write.resolver.facts, ledger.repository))
+        enter_rows = ledger.replace_rows if part.origin == LABELLED else ledger.add_rows
+        enter_rows(part.origin, part.rows, partial(self.write.resolver.facts, ledger.repository))
 
 
 def _batches(parts: dict[str, Document]) -> Iterator[dict[str, Document]]:

@@ -1,8 +1,8 @@
 """Curators' values, as the effective values are computed from them."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
+from catalog.domain.grouping import grouped
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Origin, Subject
 from catalog.models import Override
@@ -11,8 +11,22 @@ from catalog.models import Override
 def curated_values(subject: Subject, keys: Iterable[str]) -> dict[str, Json]:
     """For each object, the fields that curators have set. A local override beats a shipped one."""
     overrides = Override.objects.filter(subject=subject, key__among=keys).order_by()
-    rows = overrides.values_list("origin", "key", "field", "value")
-    found: dict[str, Json] = defaultdict(dict)
-    for _, key, field, value in sorted(rows, key=lambda row: row[0] == Origin.LOCAL):
-        found[key][field] = value
-    return dict(found)
+    return {
+        key: {field: override.value for field, override in in_force(own).items()}
+        for key, own in grouped(overrides, lambda override: override.key).items()
+    }
+
+
+def in_force(overrides: Iterable[Override]) -> dict[str, Override]:
+    """Return, of one object's overrides, the one that decides each field."""
+    found = {}
+    for override in sorted(overrides, key=_precedence):
+        found[override.field] = override
+        if override.field == "families":  # they name the first one too
+            found.pop("family", None)
+    return found
+
+
+def _precedence(override: Override) -> tuple[bool, float, bool]:
+    decided = override.decided_at.timestamp() if override.decided_at else 0
+    return override.origin == Origin.LOCAL, decided, override.field == "family"

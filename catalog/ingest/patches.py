@@ -15,12 +15,13 @@ from catalog.ingest.overrides import curated_values
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
 from catalog.ingest.write import Write, by
 from catalog.models import Architecture, Patch, SourceFile, Target
+from catalog.models.patches import FamilyLink
 
 Link = Patch.architectures.through
 FileKey = tuple[str, str]  # repository and package path
 
 _PATCH, _CURRENT = Role.PATCH.value, State.CURRENT.value
-_counted = itemgetter("target_id", "family_id", "role", "state", "hidden")
+_counted = itemgetter("target_id", "families", "role", "state", "hidden")
 
 
 def store_patches(write: Write, ledgers: Collection[StoredLedger]) -> None:
@@ -98,12 +99,22 @@ def _store_rows(write: Write, wanted: Mapping[str, Json]) -> dict[str, str]:
         if old["repository_id"] != wanted[patch_id]["repository_id"]:
             raise _foreign_id(patch_id, wanted[patch_id]["repository_id"], old["repository_id"])
     _ensure_targets(write, {record["target_id"] for record in wanted.values()} - {None})
-    write.ensure_families({record["family_id"] for record in wanted.values()})
+    write.ensure_families({family for record in wanted.values() for family in record["families"]})
     outcomes = write.sync(Patch, wanted, stored)
+    _store_family_links(wanted, stored)
     for patch_id, outcome in outcomes.items():
         if outcome != UNCHANGED:
             _note_change(write, stored.get(patch_id), wanted[patch_id])
     return outcomes
+
+
+def _store_family_links(wanted: Mapping[str, Json], stored: Mapping[str, Json]) -> None:
+    """Keep the table that filters and counts join in step with the column `families`."""
+    moved = [key for key, old in stored.items() if old["families"] != wanted[key]["families"]]
+    FamilyLink.objects.filter(patch__among=moved).delete()
+    unlinked = [*moved, *(key for key in wanted if key not in stored)]
+    links = [{"patch_id": key, "family_id": family} for key in unlinked for family in wanted[key]["families"]]
+    bulk.insert(FamilyLink, links)
 
 
 def _in_force(values: Json) -> bool:
@@ -123,8 +134,7 @@ def _note_change(write: Write, old: Json | None, new: Json) -> None:
         for record in (old, new) if old else (new,):
             if record["target_id"]:
                 write.stale.targets.add(record["target_id"])
-            if record["family_id"]:
-                write.stale.families.add(record["family_id"])
+            write.stale.families.update(record["families"])
 
 
 def _ensure_targets(write: Write, names: set[str]) -> None:
@@ -136,7 +146,7 @@ def _ensure_targets(write: Write, names: set[str]) -> None:
             {
                 "name": name,
                 "library": facts["library"],
-                "family_id": facts["family"],
+                "family_id": write.families.of_path(name),
                 "component": facts["component"],
                 "search_text": search_text(name),
                 **write.standing(name),

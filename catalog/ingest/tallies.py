@@ -4,10 +4,12 @@ from collections import Counter, defaultdict
 
 from django.db.models import Count
 
+from catalog.domain.scan import Json
+from catalog.domain.vocabulary import SnapshotKind
 from catalog.ingest import bulk
 from catalog.ingest.report import UNCHANGED
 from catalog.ingest.write import Write, by
-from catalog.models import Patch, Repository, Target
+from catalog.models import Patch, Repository, Snapshot, Target
 from catalog.models.patches import IN_FORCE, VISIBLE
 
 
@@ -16,12 +18,17 @@ def tally_repositories(write: Write) -> None:
         "patch_count": Count("id"),
         "file_count": Count("file", distinct=True),
         "target_count": Count("target", distinct=True),
-        "family_count": Count("family", distinct=True),
     }
-    records = {name: {"name": name, **dict.fromkeys(counts, 0)} for name in write.stale.repositories}
+    unsaid = {**dict.fromkeys(counts, 0), "family_count": 0, "scanned": False}
+    records: dict[str, Json] = {name: {"name": name, **unsaid} for name in write.stale.repositories}
     patches = Patch.objects.in_force().filter(repository__among=records).order_by()
-    for found in patches.values("repository").annotate(**counts):
+    # Apart from the other counts, since the join repeats a patch for each of its families.
+    families = patches.values("repository").annotate(family_count=Count("family_links", distinct=True))
+    for found in [*patches.values("repository").annotate(**counts), *families]:
         records[found["repository"]].update(found)
+    scans = Snapshot.objects.filter(repository__among=records).exclude(kind=SnapshotKind.LIST).order_by()
+    for name in scans.values_list("repository", flat=True).distinct():
+        records[name]["scanned"] = True
     bulk.update(Repository, list(records.values()))
 
 

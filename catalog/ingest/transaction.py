@@ -8,6 +8,7 @@ from django.db import transaction
 
 from catalog.ingest.architectures import settle_architectures
 from catalog.ingest.changes import note_releases
+from catalog.ingest.families import drop_unused_families, settle_families
 from catalog.ingest.tallies import recheck_upstream, tally_repositories, tally_targets
 from catalog.ingest.write import Write
 from catalog.models import CatalogState
@@ -31,11 +32,13 @@ def writing(*, dry_run: bool = False) -> Iterator[Write]:
             recheck_upstream(write)
             note_releases(write.index)
             write.changed = write.stale.every_architecture = write.stale.layout = True
+            settle_families(write)
         yield write
         if write.changed:
             tally_targets(write)
             tally_repositories(write)
             settle_architectures(write)
+            drop_unused_families(write)
             _replace_revision(write)
         if dry_run:
             transaction.set_rollback(True)

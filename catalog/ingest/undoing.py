@@ -8,8 +8,9 @@ from catalog.domain.vocabulary import Subject
 from catalog.formats import fields, values
 from catalog.ingest.architectures import declare_architectures
 from catalog.ingest.edits import DECLARED, Draft, Place, editing, local_overrides
+from catalog.ingest.families import declare_families
 from catalog.ingest.repositories import declare_repository
-from catalog.models import Architecture, Edit, EditStep, Patch, Repository, Sighting
+from catalog.models import Architecture, Edit, EditStep, Family, Patch, Repository, Sighting
 
 _SIGNATURE = {
     "reason": values.text,
@@ -34,7 +35,8 @@ def undo(edit_id: int, author: str) -> Edit:
             if _value(stored.get(place)) not in (_value(after), _value(before)):
                 raise _changed_since(edit, place)
         for place, (before, after) in declarations.items():
-            _declare(draft, edit, place, before, after)
+            declare = _declare_family if place[0] == Subject.FAMILY else _declare
+            declare(draft, edit, place, before, after)
         draft.put({place: _restored(draft, place, before) for place, (before, _) in overrides.items()})
         if not draft.steps:
             raise InputError(f"Nothing is left of “{edit}” to undo.")
@@ -116,8 +118,25 @@ def _declare(draft: Draft, edit: Edit, place: Place, wanted: Json | None, expect
         said = fields.checked(wanted["value"], fields.REPOSITORY)
         declare_repository(draft.write, said | {"name": values.repository_name(name)})
     else:
-        said = fields.checked(wanted["value"], fields.ARCHITECTURE)
+        said = fields.checked(wanted["value"], fields.LISTED_ARCHITECTURE)
         declare_architectures(draft.write, [said | {"name": values.architecture_name(name)}])
+
+
+def _declare_family(
+    draft: Draft, edit: Edit, place: Place, wanted: Json | None, expected: Json | None
+) -> None:
+    """Put back what lists said of a family. If that is nothing, it stays only while something is in it."""
+    rows = Family.objects.filter(name=place[1])
+    present = next(({"value": said} for said in rows.values_list("declared", flat=True) if said), None)
+    if present == wanted:
+        return
+    if wanted is not None and present != expected:
+        raise _changed_since(edit, place)
+    draft.note(place, present, wanted)
+    rows.update(declared={})
+    said = fields.checked(wanted["value"], fields.FAMILY) if wanted else {}
+    declare_families(draft.write, [said | {"name": values.identifier(place[1])}])
+    draft.write.stale.families.add(place[1])
 
 
 def _remove_repository(draft: Draft, name: str) -> None:
@@ -126,6 +145,7 @@ def _remove_repository(draft: Draft, name: str) -> None:
     patches = Patch.objects.filter(repository=repository)
     draft.write.stale.every_architecture = draft.write.stale.layout = True
     draft.write.stale.targets.update(patches.exclude(target=None).values_list("target", flat=True))
+    draft.write.stale.families.update(patches.exclude(family=None).values_list("family_links", flat=True))
     Sighting.objects.filter(snapshot__repository=repository).delete()
     patches.delete()
     repository.files.all().delete()

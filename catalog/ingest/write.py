@@ -7,9 +7,12 @@ from typing import Any
 
 from django.db import models
 
+from catalog.domain.vocabulary import Location
 from catalog.ingest import bulk
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED, Report
 from catalog.models import Family
+from catalog.queries.families import read_families
+from catalog.resolve.known_families import KnownFamilies
 from catalog.resolve.rows import RowResolver
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.standing import standing
@@ -41,6 +44,11 @@ class Write:
     def resolver(self) -> RowResolver:
         return RowResolver(self.index)
 
+    @cached_property
+    def families(self) -> KnownFamilies:
+        """`settle_families` replaces it when a family changes."""
+        return read_families(self.index)
+
     def standing(self, target: str | None) -> Mapping[str, str]:
         if target not in self._standings:
             upstream, since = standing(self.index, target or "")
@@ -70,8 +78,12 @@ class Write:
         return outcomes
 
     def ensure_families(self, names: Iterable[str | None]) -> None:
-        if wanted := {name: {"name": name} for name in names if name}:
-            self.sync(Family, wanted, by("name", Family.objects.filter(name__among=wanted).values("name")))
+        """Give a row to each name that has none."""
+        wanted = set(filter(None, names))
+        new = wanted.difference(Family.objects.filter(name__among=wanted).values_list("name", flat=True))
+        packages = self.index.families() if new else ()
+        located = ((name, Location.TRANSFORMERS.value if name in packages else "") for name in sorted(new))
+        self.sync(Family, {name: {"name": name, "location": location} for name, location in located}, {})
 
 
 def by(column: str, records: Iterable[Any]) -> dict[Any, dict[str, Any]]:

@@ -1,17 +1,26 @@
 from django.db import models
 from django.urls import reverse
 
-from catalog.models.fields import NameField
+from catalog.domain.vocabulary import Location
+from catalog.models.fields import NameField, one_of, word_field
 
 
 class Family(models.Model):
-    """A transformers model package, such as `llama`."""
+    """One model implementation, named by its transformers package or else by its `model_type`."""
 
     name = NameField(primary_key=True)
+    location = word_field(Location, blank=True, help_text="Empty where only a scan or a list has named it.")
+    spellings = models.JSONField(default=list, blank=True)
+    # Those that transformers does not define. `architectures` has all of them.
+    named_architectures = models.JSONField(default=list, blank=True)
+    note = models.TextField(blank=True)
+    declared = models.JSONField(default=dict, editable=False)  # what lists said, before overrides
+    spelling_of = NameField(blank=True, editable=False)  # the family that it was merged into
 
     class Meta:
         ordering = ["name"]
         verbose_name_plural = "families"
+        constraints = [one_of("family", "location", ["", *Location])]
 
     def __str__(self) -> str:
         return self.name
@@ -45,6 +54,7 @@ class Architecture(models.Model):
     family = models.ForeignKey(Family, models.PROTECT, null=True, blank=True, related_name="architectures")
     listed_by = models.ManyToManyField(Registry, blank=True, related_name="architectures")
     note = models.TextField(blank=True)
+    no_family = models.TextField("why it has no family", blank=True)
     declared = models.JSONField(default=dict, editable=False)  # what lists said, before overrides
 
     class_path = NameField(blank=True, help_text="Empty where transformers defines no such class.")

@@ -10,7 +10,7 @@ class Override(models.Model):
     """A curator's value for one field of one object. It waits if that object isn't loaded yet."""
 
     subject = word_field(Subject)
-    key = NameField(help_text="The patch's id, or the architecture's or repository's name.")
+    key = NameField(help_text="The patch's id, or the object's name.")
     field = NameField()
     value = models.JSONField(null=True, blank=True)
     reason = models.TextField(blank=True)

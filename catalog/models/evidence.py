@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import models
 
+from catalog.domain.summaries import scanner_of
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
 from catalog.models.fields import JSONTextField, NameField, one_of, word_field
 from catalog.models.patches import Patch
@@ -19,7 +20,7 @@ class Snapshot(models.Model):
     kind = word_field(SnapshotKind)
     ref = NameField(help_text="The commit, the release, or the list's origin.")
     scanned_at = models.DateTimeField(null=True, blank=True)
-    summary = models.JSONField(default=dict)  # the scan's `source`, `skipped` and `unread`
+    summary = models.JSONField(default=dict)  # the scan's `source`, `skipped`, `unread` and `scanner`
     packed_imports = models.BinaryField(default=b"")  # compressed JSON: only the audit reads it
     position = models.PositiveIntegerField(default=0, editable=False)  # 0 is the repository's newest
     patch_count = models.PositiveIntegerField("patches", default=0, editable=False)
@@ -41,6 +42,10 @@ class Snapshot(models.Model):
     @property
     def is_release(self) -> bool:
         return self.kind in RELEASE_KINDS
+
+    @property
+    def scanner(self) -> int:
+        return scanner_of(self.summary)
 
     @property
     def imports(self) -> list[dict[str, Any]]:

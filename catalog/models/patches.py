@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.db import models
 from django.urls import reverse
 
@@ -73,6 +75,8 @@ class Patch(models.Model):
     target = models.ForeignKey(Target, models.PROTECT, null=True, blank=True, related_name="patches")
     library = NameField(blank=True)
     family = models.ForeignKey(Family, models.PROTECT, null=True, blank=True, related_name="patches")
+    families = JSONTextField(default=list)  # in order, for showing
+    family_links = models.ManyToManyField(Family, editable=False, related_name="aimed_patches")  # for joining
     architectures = models.ManyToManyField(Architecture, blank=True, related_name="linked_patches")
     component = word_field(Component)
     role = word_field(Role)
@@ -121,3 +125,11 @@ class Patch(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("patch", args=[self.id])
+
+
+FamilyLink = Patch.family_links.through
+
+
+def in_families(names: Iterable[object]) -> models.Q:
+    """Match the patches that have any of these families, given as names or as a subquery."""
+    return models.Q(id__in=FamilyLink.objects.filter(family__in=names).values("patch"))

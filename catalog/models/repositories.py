@@ -17,6 +17,7 @@ class Repository(models.Model):
     declared = models.JSONField(default=dict, editable=False)  # what lists said, before overrides
 
     search_text = models.TextField(default="", editable=False)
+    scanned = models.BooleanField(default=False, editable=False)
     patch_count = models.PositiveIntegerField("patches", default=0, editable=False)
     file_count = models.PositiveIntegerField("files", default=0, editable=False)
     target_count = models.PositiveIntegerField("targets", default=0, editable=False)

@@ -29,7 +29,7 @@ def backup_json() -> Iterator[str]:
             "repositories": _with_declared(objects.repository_objects(Repository.objects.all(), "declared")),
             "files": objects.file_objects(SourceFile.objects.all()),
             "targets": objects.target_objects(Target.objects.all()),
-            "families": family_objects(Family.objects.all()),
+            "families": _with_declared(family_objects(Family.objects.all(), "declared")),
             "registries": registry_objects(),
             "architectures": _with_declared(
                 objects.architecture_objects(Architecture.objects.all(), "declared")

@@ -22,6 +22,8 @@ from catalog.queries.texts import AmendedTexts, TextIndex
 
 FACETS = ("repository", "component", "family", "library", "upstream", "role", "state", "scope", "evidence")
 
+# The column of each facet. A patch is in the set of each of its families.
+_FACET_COLUMNS = {facet: "families" if facet == "family" else facet for facet in FACETS}
 _TEXTS = ("search_text", "name_key")
 _CHUNK = 2000
 
@@ -30,14 +32,18 @@ class Columns:
     """A patch's position is its place in the list's default order. `all` are the visible ones."""
 
     def __init__(self) -> None:
-        self.ids, *facets = _read("id", *FACETS)
+        ids, *facets = _read("id", *_FACET_COLUMNS.values())
+        self.ids: list[str] = ids
         self._size = size = len(self.ids)
         values = dict(zip(FACETS, facets, strict=True))
         self._families, self._repositories = values["family"], values["repository"]
         self._orders: dict[str, Sequence[int]] = {}
         self.all: Bits = (1 << size) - 1 - self.bits_of(Patch.objects.filter(hidden=True))
         self.having = {
-            facet: {value: to_bits(found, size) for value, found in positions_by_key(zip(column)).items()}
+            facet: {
+                value: to_bits(found, size)
+                for value, found in positions_by_key(column if facet == "family" else zip(column)).items()
+            }
             for facet, column in values.items()
         }
 
@@ -52,10 +58,10 @@ class Columns:
         new.all &= ~outdated
         for position, row in rows.items():
             new.all |= (not row["hidden"]) << position
-            new._families[position] = row["family"] or NONE
+            families = new._families[position] = tuple(row["families"]) or (NONE,)
             for facet, sets in new.having.items():
-                value = row[facet] or NONE
-                sets[value] = sets.get(value, 0) | 1 << position
+                for value in families if facet == "family" else [row[facet] or NONE]:
+                    sets[value] = sets.get(value, 0) | 1 << position
         return new
 
     def bits_of(self, patches: QuerySet[Patch]) -> Bits:
@@ -77,7 +83,11 @@ class Columns:
 
     def count_by_family_and_repository(self, patches: Bits) -> Counter[tuple[str, str]]:
         pairs = zip(self._families, self._repositories, strict=True)
-        return Counter(compress(pairs, to_flags(patches, self._size)))
+        counts: Counter[tuple[str, str]] = Counter()
+        for (families, repository), found in Counter(compress(pairs, to_flags(patches, self._size))).items():
+            for family in families:
+                counts[family, repository] += found
+        return counts
 
     def _sorted(self, order: str) -> Sequence[int]:
         positions = {patch_id: position for position, patch_id in enumerate(self.ids)}
@@ -111,9 +121,8 @@ def _built_texts() -> TextIndex:
 @per_revision
 def _amended_rows() -> dict[int, Mapping[str, Any]]:
     ids = CatalogState.objects.values_list("amended", flat=True).first() or ()
-    rows = {
-        row["id"]: row for row in Patch.objects.filter(id__among=ids).values("id", "hidden", *FACETS, *_TEXTS)
-    }
+    amended = Patch.objects.filter(id__among=ids).values("id", "hidden", *_FACET_COLUMNS.values(), *_TEXTS)
+    rows = {row["id"]: row for row in amended}
     known = _built_columns().ids
     return {position: rows[known[position]] for position in compress(count(), map(rows.__contains__, known))}
 
@@ -122,11 +131,13 @@ def _in_order() -> QuerySet[Patch]:
     return PatchFilter(QueryDict(), Patch.objects.all()).rows
 
 
-def _read(*names: str) -> list[list[str]]:
-    columns: list[list[str]] = [[] for _ in names]
+def _read(*names: str) -> list[list[Any]]:
+    """Return whole columns, with `NONE` for an empty value, and each patch's families as a tuple."""
+    columns: list[list[Any]] = [[] for _ in names]
     rows = _in_order().values_list(*names).iterator(_CHUNK)
     while chunk := list(islice(rows, _CHUNK)):
-        for column, values in zip(columns, zip(*chunk, strict=True), strict=True):
-            shared = {value: value or NONE for value in values}  # equal strings are kept once
-            column.extend(map(shared.__getitem__, values))
+        for name, column, values in zip(names, columns, zip(*chunk, strict=True), strict=True):
+            keys, none = (list(map(tuple, values)), (NONE,)) if name == "families" else (values, NONE)
+            shared = {value: value or none for value in keys}  # equal values are kept once
+            column.extend(map(shared.__getitem__, keys))
     return columns

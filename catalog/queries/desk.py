@@ -61,6 +61,11 @@ def queue_length(name: str) -> int:
     return Patch.objects.filter(QUEUES[name].condition()).count()
 
 
+def is_new_family() -> Q:
+    """Match the families that only a scan or a list has named."""
+    return Q(location="", spelling_of="")
+
+
 def needs_attention() -> Q:
     """Held scans, and the failed jobs that no later run has overtaken."""
     later = Job.objects.filter(kind=OuterRef("kind"), subject=OuterRef("subject"), id__gt=OuterRef("id"))

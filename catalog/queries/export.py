@@ -8,6 +8,7 @@ from catalog.domain.scan import Json
 from catalog.formats.cells import csv_line
 from catalog.formats.writing import document_text, in_pieces
 from catalog.models import Architecture, Family, Patch, Registry, Repository, SourceFile, Target
+from catalog.models.patches import FamilyLink
 from catalog.queries import objects
 from catalog.queries.reading import consistent_reads
 
@@ -19,14 +20,15 @@ def public_json(patches: QuerySet[Patch], *, filtered: bool) -> Iterator[str]:
     repositories, architectures = Repository.objects.all(), Architecture.objects.all()
     files, targets = SourceFile.objects.filter(row_count__gt=0), Target.objects.filter(row_count__gt=0)
     chosen = patches.order_by()
-    used = Q(name__in=chosen.values("family"))
+    families = Family.objects.filter(spelling_of="")
     if filtered:
         repositories = repositories.filter(name__in=chosen.values("repository"))
         files = files.filter(id__in=chosen.values("file"))
         targets = targets.filter(name__in=chosen.values("target"))
         linked = Q(name__in=chosen.filter(architectures__isnull=False).values("architectures"))
-        architectures = architectures.filter(Q(family__in=chosen.values("family")) | linked)
-    families = Family.objects.filter(used | Q(name__in=architectures.values("family")))
+        used = FamilyLink.objects.filter(patch__in=chosen).values("family")
+        architectures = architectures.filter(Q(family__in=used) | linked)
+        families = families.filter(Q(name__in=used) | Q(name__in=architectures.values("family")))
     return stream(
         {
             "repositories": objects.repository_objects(repositories),
@@ -54,8 +56,15 @@ def stream(sections: Sections) -> Iterator[str]:
         yield from in_pieces(document_text(sections))
 
 
-def family_objects(families: QuerySet[Family]) -> Iterator[Json]:
-    yield from map(dict, families.values("name"))
+def family_objects(families: QuerySet[Family], *extra: str) -> Iterator[Json]:
+    for family in families:
+        yield {
+            "name": family.name,
+            "location": family.location or None,
+            "spellings": family.spellings,
+            "architectures": family.named_architectures,
+            "note": family.note or None,
+        } | {column: getattr(family, column) for column in extra}
 
 
 def registry_objects() -> Iterator[Json]:

@@ -16,7 +16,7 @@ PATCH_COLUMNS = tuple(field.name for field in stored_in(Storage.COLUMN) if field
 PATCH_FIELDS = tuple(field.name for field in FIELDS if field.public)
 REPOSITORY_FIELDS = (
     *("name", "url", "distribution", "import_packages", "license", "note"),
-    *("patch_count", "file_count", "target_count", "family_count"),
+    *("patch_count", "file_count", "target_count", "family_count", "scanned"),
 )
 FILE_FIELDS = ("repository", "path", "source_url", "patch_count")
 TARGET_FIELDS = (
@@ -24,6 +24,7 @@ TARGET_FIELDS = (
 )
 ARCHITECTURE_FIELDS = (
     *("name", "family", "repositories", "patch_count", "class_path", "first_release", "last_release", "note"),
+    "no_family",
 )
 
 

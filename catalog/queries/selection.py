@@ -15,7 +15,7 @@ from catalog.queries.filters.base import CatalogFilter
 _IN_MEMORY = (*FACETS, "q", "sort")
 _SHOWN_COLUMNS = (
     *("id", "repository_id", "path", "line", "source_url", "written", "replacement", "replacement_cut"),
-    *("target_id", "family_id", "component", "role", "scope", "evidence", "state", "verified"),
+    *("target_id", "family_id", "families", "component", "role", "scope", "evidence", "state", "verified"),
     *("upstream", "upstream_since"),
 )
 

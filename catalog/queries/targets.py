@@ -6,7 +6,9 @@ from django.db.models import QuerySet
 
 from catalog.domain import limits
 from catalog.domain.names import library_of, without_key
+from catalog.domain.vocabulary import SERVING_ENGINES
 from catalog.models import Patch, PatchQuerySet, Target
+from catalog.queries.families import current_families
 from catalog.queries.symbols import current_index
 from catalog.resolve.components import component_of
 from catalog.resolve.targets import canonical_names
@@ -45,7 +47,8 @@ def look_up(name: str) -> LookedUp | None:
     if target:
         return LookedUp(target, names)
     upstream, since = standing(index, name)
-    family = next(filter(None, map(family_of, names)), None)
+    is_engine = library_of(name) in SERVING_ENGINES
+    family = next(filter(None, map(current_families().of_path if is_engine else family_of, names)), None)
     facts = {"library": library_of(name), "component": component_of(names[-1]).value, "family_id": family}
     found = LookedUp(Target(name=name, upstream=upstream.value, upstream_since=since, **facts), names)
     return found if existed or found.patches.exists() or found.members.exists() else None

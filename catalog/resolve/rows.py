@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from catalog.domain.families import families_in, family_fields
 from catalog.domain.names import library_of
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Role, Scope
@@ -36,6 +37,8 @@ class RowResolver:
                 found |= {"replacement": statement.replacement, "replacement_cut": statement.cut}
         written = found["written"]
         found = self._aim(given, written) | found
+        if "families" in given:  # they beat the family that the target suggests
+            found |= family_fields(families_in(given))
         if "role" not in found:
             role = self._role(repository, written, found.get("replacement") or "", found["target"])
             found["role"] = role.value

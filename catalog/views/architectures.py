@@ -7,6 +7,7 @@ from catalog.models import Architecture, Family, Patch, Registry
 from catalog.queries import objects
 from catalog.queries.architectures import shared_code
 from catalog.queries.breakdown import break_down
+from catalog.queries.families import current_families
 from catalog.queries.filters.lists import ArchitectureFilter
 from catalog.queries.filters.patches import aimed_at
 from catalog.queries.symbols import current_index
@@ -49,10 +50,13 @@ def architecture_page(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def family_page(request: HttpRequest, name: str) -> HttpResponse:
+    family = get_object_or_404(Family, name=current_families().canonical(name))
+    if family.name != name:
+        return redirect(family)
     context = {
-        "family": get_object_or_404(Family, name=name),
+        "family": family,
         "siblings": _members(name),
-        "breakdown": break_down(Patch.objects.in_force().filter(family=name)),
+        "breakdown": break_down(Patch.objects.in_force().filter(family_links=name)),
         "narrowed": {"family": name},
         "shared": shared_code(),
     }

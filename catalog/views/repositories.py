@@ -53,7 +53,7 @@ def repository_page(request: HttpRequest, name: str) -> HttpResponse:
         "listed_only": patches.filter(evidence=Evidence.LISTED).count(),
         "components": count_by(patches, "component"),
         "libraries": count_by(patches, "library"),
-        "families": count_by(patches.exclude(family=None), "family"),
+        "families": count_by(patches.exclude(family=None), "family_links"),
         "files": files.order_by("-patch_count", "path")[:_SHOWN_FILES],
         "file_count": files.count(),
         "patches": patches.order_by(F("target__project_count").desc(nulls_last=True), "name_key", "id")[

@@ -41,7 +41,7 @@ class _Named(Sitemap[str]):
 _SECTIONS: dict[str, Any] = {
     "pages": _Pages(),
     "architectures": _Named("architecture", Architecture.objects.all),
-    "families": _Named("family", Family.objects.all),
+    "families": _Named("family", lambda: Family.objects.filter(spelling_of="")),
     "repositories": _Named("repository", Repository.objects.all),
     "targets": _Named("target", lambda: Target.objects.filter(patch_count__gt=0)),
 }

@@ -15,12 +15,19 @@ def queues(desk):
     found = {}
     for title, _, count, url in desk.get("/admin/").context["queues"]:
         assert len(desk.listed(url)) == count
-        found[title.split()[0].lower()] = count
+        found["families" if title == "New families" else title.split()[0].lower()] = count
     return found
 
 
 def test_a_first_load_is_not_new(desk, patch):
-    assert queues(desk) == {"failed": 0, "new": 0, "disputed": 0, "unresolved": 1, "unconfirmed": 3}
+    assert queues(desk) == {
+        "failed": 0,
+        "new": 0,
+        "disputed": 0,
+        "unresolved": 1,
+        "unconfirmed": 3,
+        "families": 0,
+    }
 
 
 def test_scans_and_lists_bring_new_patches_and_verifying_clears_them(desk, patch):

@@ -107,7 +107,8 @@ def test_paging_has_limits(client, query, status):
         ("listed_by=vllm&patched=false", ["MPTForCausalLM", "OrionForCausalLM"]),
         ("listed_by=tensorrt-llm", ["LlamaForCausalLM", "BertForSequenceClassification"]),
         (f"repository={TUNER}&q=causal", ["LlamaForCausalLM"]),
-        ("family=none", ["OrionForCausalLM"]),
+        ("family=none", []),
+        ("family=orion", ["OrionForCausalLM"]),
     ],
 )
 def test_architecture_filters(client, query, names):

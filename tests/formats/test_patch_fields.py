@@ -14,7 +14,7 @@ from catalog.queries.objects import patch_objects
 from tests.factories import curate, load_json
 
 # What the catalog keeps for its own lists and joins.
-INTERNAL = {"file", "details", "search_text", "name_key", "place_key"}
+INTERNAL = {"file", "family_links", "details", "search_text", "name_key", "place_key"}
 PLACE = {"repository": "acme/kernels", "path": "k.py"}
 SHAPED = {
     "source_url": "https://example.org/source",

@@ -129,7 +129,7 @@ def test_a_target_knows_its_standing_upstream(sample):
         ("LlamaForTokenClassification", "llama", [KERNELS, TUNER]),
         ("Qwen3ForCausalLM", "qwen3", []),
         ("MPTForCausalLM", "mpt", []),
-        ("OrionForCausalLM", None, []),
+        ("OrionForCausalLM", "orion", []),
     ],
 )
 def test_an_architecture_is_patched_through_its_own_family_alone(sample, name, family, repositories):

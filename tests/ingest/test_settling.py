@@ -8,12 +8,12 @@ from catalog.ingest.additions import add_architecture, add_document, add_reposit
 from catalog.ingest.edits import Verdict, editing
 from catalog.ingest.transaction import writing
 from catalog.ingest.undoing import undo
-from catalog.models import Architecture, Repository, Target
+from catalog.models import Architecture, Family, Repository, Target
 from tests.factories import commit, curate, load_json, patch, save, scanned
 
 
 def counts():
-    tables = Architecture, Architecture.listed_by.through, Repository, Target
+    tables = Architecture, Architecture.listed_by.through, Family, Repository, Target
     return [list(table.objects.order_by("pk").values()) for table in tables]
 
 
@@ -43,6 +43,9 @@ def upload(text):
     [
         decide_patch("LlamaMLP", hidden=True),
         decide_patch("LlamaMLP", family="t5"),
+        decide_patch("LlamaMLP", families=["t5", "bert", "zebra"]),
+        decide(Subject.FAMILY, "llama", spellings=["orion"]),
+        upload('{"families": [{"name": "zebra", "location": "hub", "architectures": ["OrionForCausalLM"]}]}'),
         decide_patch("LlamaMLP", target="torch.nn.LayerNorm"),
         decide_patch("setattr", role="inert"),
         decide_patch("setattr", architectures=Verdict.RESET),

@@ -69,8 +69,10 @@ def varied(sample):
     save(commit(1, scanned(), scanned("LlamaMLP.forward", line=20), scanned("LlamaModel", line=30)))
     save(commit(2, scanned(), scanned("LlamaMLP.forward", line=20)))
     curate(patch("original_forward").id, hidden=True)
+    curate(patch("tuned_forward").id, families=["t5", "llama"])
     Selection(PatchFilter(QueryDict("q=llama")))  # so that what follows amends what is in memory
     curate(patch("original_forward").id, hidden=False)
+    curate(patch("fused_forward").id, families=["bert", "t5"])
     curate(patch("Qwen2MLP").id, hidden=True)
     curate(patch("LlamaRMSNorm").id, target="torch.nn.LayerNorm", role="inert", note="Nothing for llama")
     curate(patch("setattr").id, family="bert", scope="instance")

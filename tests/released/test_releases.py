@@ -57,6 +57,12 @@ def test_its_database_opens_whole(release, tmp_path):
     command = [sys.executable, HERE.parents[1] / "manage.py", "export"]
     exported = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
     assert lost(unpacked(release / "export.json.xz"), exported) == []
+    document = json.loads(exported)
+    assert all(
+        patch["families"][:1] == list(filter(None, [patch["family"]])) for patch in document["patches"]
+    )
+    scanned = {snapshot["repository"] for snapshot in document["snapshots"] if snapshot["kind"] != "list"}
+    assert {each["name"] for each in document["repositories"] if each["scanned"]} == scanned
 
 
 def test_its_export_loads_whole(release, db):

@@ -40,7 +40,7 @@ def text(client, path, status=200):
         ("/architectures/LlamaForCausalLM/", "Patches on shared code 1 patch"),
         ("/architectures/llamaforcausallm/", "2 projects patch it"),
         ("/architectures/Qwen3ForCausalLM/", "No known project patches this architecture"),
-        ("/architectures/OrionForCausalLM/", "not defined by transformers"),
+        ("/architectures/OrionForCausalLM/", "transformers defines no class by exactly this name"),
         ("/architectures/MPTForCausalLM/", "Also spelt MptForCausalLM"),
         ("/families/t5/", "1 project patches it"),
         (f"/repositories/{KERNELS.lower()}/", "Last scanned Never"),
@@ -230,7 +230,7 @@ def test_pages_allow_no_inline_script_or_style(client):
 QUERIES = {
     "/": 10,
     "/patches/": 6,
-    "/patches/?q=llama&family=llama": 9,
+    "/patches/?q=llama&family=llama": 10,
     "/architectures/": 8,
     "/architectures/LlamaForCausalLM/": 8,
     "/repositories/": 5,

@@ -1,6 +1,6 @@
 """A patch that is aimed at one family changes torch for the whole process."""
 
-from catalog.audit.circumstances import can_run, families_changed, is_process_wide, when
+from catalog.audit.circumstances import can_run, families_changed, families_of, is_process_wide, when
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
@@ -30,7 +30,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
 
 def _aim_of_function(patch: ScannedPatch, package: Package) -> frozenset[str]:
     """A write that reaches torch through shared code is aimed where the rest of its function is."""
-    beside = {each.family for each in package.patches_beside(patch) if each.library == TRANSFORMERS}
+    beside = families_of(each for each in package.patches_beside(patch) if each.library == TRANSFORMERS)
     if name_of(patch).startswith(f"{TRANSFORMERS}.") or None not in beside:
         return frozenset(filter(None, beside))
     return frozenset()

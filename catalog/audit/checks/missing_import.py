@@ -1,6 +1,14 @@
 """The patching code, or a module that it loads, imports a name that the release lacks."""
 
-from catalog.audit.circumstances import Fate, applies, can_run, families_stopped, fate, when
+from catalog.audit.circumstances import (
+    Fate,
+    applies,
+    can_run,
+    families_stopped,
+    fate,
+    is_for_absent_family,
+    when,
+)
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
@@ -33,8 +41,8 @@ def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None
 def _concerns_only_absent_families(
     site: ScannedImport, family: str | None, served: list[ScannedPatch], at: Releases
 ) -> bool:
-    families = {patch.family for patch in served if patch.target}
-    if families and all(map(at.lacks_family, families)):
+    resolved = [patch for patch in served if patch.target]
+    if resolved and all(is_for_absent_family(patch, at) for patch in resolved):
         return True
     return at.lacks_family(family) and not _stops_other_patches(site, served, at)
 
@@ -45,7 +53,7 @@ def _stops_other_patches(site: ScannedImport, served: list[ScannedPatch], at: Re
     if site.function or any(each.kind is Kind.TRY or at.holds([each]) is not True for each in guards):
         return False
     # A file for the absent family may also touch shared code, and is then loaded only for that family.
-    own_file = any(at.lacks_family(patch.family) for patch in served)
+    own_file = any(is_for_absent_family(patch, at) for patch in served)
     return any(patch.target and (patch.family or not own_file) and applies(patch, at) for patch in served)
 
 

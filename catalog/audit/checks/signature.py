@@ -118,7 +118,7 @@ def _complaints(mismatch: Mismatch, release: str) -> str:
 @per_package
 def _newest_family(package: Package, index: SymbolIndex) -> int:
     """The position of the release that brought the newest family which the package patches."""
-    families = {patch.family for patch in package.patches if patch.family}
+    families = {patch.family for patch in package.patches if patch.family and patch.library == TRANSFORMERS}
     histories = (index.history(f"{TRANSFORMERS}.models.{family}") for family in families)
     firsts = (next((span.first for span in spans if span.exists), None) for spans in histories)
     return max((index.position(TRANSFORMERS, first) or 0 for first in firsts if first), default=0)

@@ -10,6 +10,7 @@ from datetime import datetime
 
 from catalog.domain.paths import package_path
 from catalog.domain.scan import Json, Scan
+from catalog.domain.summaries import summary_of
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
 from catalog.formats.document import Row
 from catalog.ingest.ledger.matching import Candidate, match
@@ -62,7 +63,7 @@ class Ledger:
         data = scan.to_json()
         kind = scan.source.kind.value
         ref = (scan.source.version if kind in RELEASE_KINDS else None) or scan.source.ref or "local"
-        summary = {part: data[part] for part in ("source", "skipped", "unread")}
+        summary = summary_of(data)
         known = self.readings.get((kind, ref))
         before = known and (known.scanned_at, known.summary, self._seen_in(known))
         reading = self.add_reading(Reading(kind, ref, scanned_at, summary, data["imports"]))
@@ -107,6 +108,16 @@ class Ledger:
                     self.add_reading(reading)
                 entry.sightings[reading] = arrival.seen
         return entries
+
+    def replace_rows(self, origin: str, rows: Sequence[Row], derive: Callable[[Json], Json]) -> None:
+        """Enter rows by their ids alone, each in place of what this origin said of that patch before."""
+        reading = self.add_reading(Reading(SnapshotKind.LIST.value, origin))
+        for patch_id, row in ((row.id, row) for row in rows if row.id):
+            entry = self.entries.get(patch_id) or self.add_entry(
+                patch_id, package_path(row.path, self.packages)
+            )
+            entry.sightings[reading] = _arrival(row, derive(row.given)).seen
+            self.mentioned.add(patch_id)
 
     def _place(self, reading: Reading, arrivals: Sequence[Arrival], reserved: set[str]) -> list[Entry]:
         """The patch that each sighting belongs to, known or new."""

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import quote, urlencode
 
+from catalog.domain.families import families_in, family_fields
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Evidence, SnapshotKind, State
+from catalog.formats.document import LABELLED
 from catalog.formats.patch_fields import FIELDS
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.records import Entry, Reading
@@ -37,14 +39,20 @@ def derive_file(ledger: Ledger, package_path: str, repository_url: str) -> Deriv
 
 def _derive(entry: Entry, holders: list[Reading], file_path: str, file_url: str, repository_url: str) -> Json:
     values = dict(UNSAID)
+    labelled: list[str] = []
     if listing := entry.listing:
-        seen = listing[1]
-        values.update(seen.facts, path=seen.path, line=seen.line)
-        values["source_url"] = values["source_url"] or _blob_url(repository_url, "HEAD", seen.path, seen.line)
+        reading, seen = listing
+        values.update(seen.facts, path=seen.path, line=seen.line, **family_fields(families_in(seen.facts)))
+        if not values["source_url"]:
+            line_url = _blob_url(repository_url, values["commit"] or "HEAD", seen.path, seen.line)
+            values["source_url"] = file_url if values["release"] and not values["commit"] else line_url
+        if reading.ref == LABELLED:  # it says what no scan can see, so a scan only adds to its families
+            labelled = values["families"]
         if len(entry.sightings) == 1:
             return values
     scans = entry.scans
     values |= {"replacement": None, "replacement_cut": False} | scans[0][1].facts
+    values |= family_fields(list(dict.fromkeys([*families_in(scans[0][1].facts), *labelled])))
     values |= {"evidence": Evidence.SCANNED.value, "state": _state(entry, holders).value}
     reading, seen = next((pair for pair in scans if not pair[0].is_release), scans[0])
     values |= {"path": seen.path, "line": seen.line, "commit": None, "release": None}
@@ -58,8 +66,14 @@ def _derive(entry: Entry, holders: list[Reading], file_path: str, file_url: str,
 
 
 def _state(entry: Entry, holders: list[Reading]) -> State:
-    """The newest scan that saw the patch, or could have, decides."""
-    deciding = min([*holders, *(reading for reading, _ in entry.scans)], key=lambda reading: reading.position)
+    """The newest scan that saw the patch, or could have, decides.
+
+    A scanner that is older than every one that saw it may simply be blind to it.
+    """
+    witnesses = [reading for reading, _ in entry.scans]
+    oldest = min(reading.scanner for reading in witnesses)
+    able = (reading for reading in holders if reading.scanner >= oldest)
+    deciding = min([*able, *witnesses], key=lambda reading: reading.position)
     seen = entry.sightings.get(deciding)
     return State.CURRENT if seen and not seen.retracted else State.REMOVED
 

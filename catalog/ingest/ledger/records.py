@@ -3,6 +3,7 @@ from datetime import datetime
 from functools import cached_property
 
 from catalog.domain.scan import Json
+from catalog.domain.summaries import scanner_of
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
 
 ReadingKey = tuple[str, str]  # kind and ref
@@ -34,6 +35,10 @@ class Reading:
     @property
     def source(self) -> Json:
         return dict(self.summary.get("source", ()))
+
+    @property
+    def scanner(self) -> int:
+        return scanner_of(self.summary)
 
     @property
     def packages(self) -> frozenset[str]:

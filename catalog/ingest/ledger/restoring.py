@@ -1,6 +1,7 @@
 from collections import defaultdict
 
-from catalog.formats.document import Document
+from catalog.domain.summaries import scanner_of
+from catalog.formats.document import Document, SnapshotRecord
 from catalog.ingest.ledger.book import Arrival, Ledger
 from catalog.ingest.ledger.records import Reading, Seen
 
@@ -16,8 +17,8 @@ def restore_snapshots(ledger: Ledger, part: Document, reserved: set[str]) -> Non
     readings = []
     for record in part.snapshots:
         known = ledger.readings.get((record.kind, record.ref))
-        if known and known.scanned_at and record.scanned_at and known.scanned_at > record.scanned_at:
-            continue  # this catalog has read the same source since
+        if known and _supersedes(known, record):
+            continue
         imports = None if record.kind == "list" else record.imports
         readings.append(
             ledger.add_reading(Reading(record.kind, record.ref, record.scanned_at, record.summary, imports))
@@ -26,3 +27,10 @@ def restore_snapshots(ledger: Ledger, part: Document, reserved: set[str]) -> Non
         ledger.enter(
             reading, list(arrivals[reading.key].values()), whole=not reading.is_list, reserved=reserved
         )
+
+
+def _supersedes(known: Reading, record: SnapshotRecord) -> bool:
+    """Whether this catalog has read the same source with a later scanner, or with the same one since."""
+    if known.scanner != scanner_of(record.summary):
+        return known.scanner > scanner_of(record.summary)
+    return bool(known.scanned_at and record.scanned_at and known.scanned_at > record.scanned_at)

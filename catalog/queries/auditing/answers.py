@@ -18,6 +18,7 @@ from catalog.models import Patch
 from catalog.queries.auditing.explanations import Explanation, explain
 from catalog.queries.auditing.questions import Question
 from catalog.queries.auditing.shelf import CatalogShelf
+from catalog.queries.families import current_families
 from catalog.upstream.index import SymbolIndex
 
 
@@ -47,7 +48,11 @@ class Answer:
         """Those that an error or a warning is limited to."""
         alarms = [each for each in self.findings if each.severity is not Severity.NOTE]
         names = {name for each in alarms for name in each.families}
-        return [] if self.question.focus else sorted(names & self.index.families())
+        return (
+            []
+            if self.question.focus
+            else sorted(filter(None, set(map(current_families().of_model_type, names))))
+        )
 
     @property
     def findings(self) -> list[Finding]:
@@ -145,9 +150,8 @@ def answer(
 def _patchers(family: str | None) -> list[tuple[str, int]]:
     if not family:
         return []
-    counts = (
-        Patch.objects.all().in_force().filter(family=family).values_list("repository").annotate(n=Count("id"))
-    )
+    patches = Patch.objects.in_force().filter(family_links=family)
+    counts = patches.values_list("repository").annotate(n=Count("id"))
     return list(counts.order_by("-n", "repository_id"))
 
 

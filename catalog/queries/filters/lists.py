@@ -32,7 +32,7 @@ class ArchitectureFilter(CatalogFilter):
         method="_patched",
     )
     repository = AnyOf(names.repository, "A repository that patches it.", method="_repository")
-    family = AnyOf(names.family, "A transformers model package, or `none`.")
+    family = AnyOf(names.family, "A family, by any spelling, or `none`.")
 
     @staticmethod
     def everything() -> QuerySet[Architecture]:
@@ -55,7 +55,7 @@ class ArchitectureFilter(CatalogFilter):
     ) -> QuerySet[Architecture]:
         patches = Patch.objects.in_force().filter(repository__in=chosen)
         linked = patches.filter(architectures__isnull=False).values("architectures")
-        return rows.filter(Q(family__in=patches.values("family")) | Q(name__in=linked))
+        return rows.filter(Q(family__in=patches.values("family_links")) | Q(name__in=linked))
 
 
 class RepositoryFilter(CatalogFilter):
@@ -104,7 +104,7 @@ class TargetFilter(CatalogFilter):
     }
 
     repository = AnyOf(names.repository, "A repository that patches it.", method="_repository")
-    family = AnyOf(names.family, "A transformers model package, or `none` for shared code.")
+    family = AnyOf(names.family, "A family, by any spelling, or `none` for shared code.")
     library = AnyOf(names.library, "The target's top-level package.")
     component = AnyWord(Component, "The part of a model that it belongs to.")
     upstream = AnyWord(Upstream, "Its standing in the newest indexed release.")

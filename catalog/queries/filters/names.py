@@ -8,6 +8,7 @@ from django.db.models import Q
 from catalog.domain.search import spelling_key
 from catalog.domain.vocabulary import KNOWN_REGISTRIES
 from catalog.models import Architecture, Family, Patch, Registry, Repository, SourceFile, Target
+from catalog.queries.families import current_families
 from catalog.queries.filters.base import NONE
 from catalog.queries.symbols import current_index
 from catalog.resolve.targets import canonical_names
@@ -25,7 +26,8 @@ def architecture(value: str) -> Iterable[str]:
 def family(value: str) -> Iterable[str]:
     if value == NONE:
         return [NONE]
-    return Family.objects.filter(name__in=[value, value.lower()]).values_list("name", flat=True)
+    spelt = current_families().distinct([value, value.lower()])
+    return Family.objects.filter(name__in=spelt).values_list("name", flat=True)
 
 
 def registry(value: str) -> Iterable[str]:

@@ -2,8 +2,9 @@ from django.db.models import Q, QuerySet
 
 from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Upstream
 from catalog.models import Architecture, Patch, SourceFile
+from catalog.models.patches import in_families
 from catalog.queries.filters import names
-from catalog.queries.filters.base import AnyOf, AnyWord, CatalogFilter
+from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
 
 IN_FORCE = {"role": [Role.PATCH.value], "state": [State.CURRENT.value]}
 
@@ -12,7 +13,7 @@ def aimed_at(architectures: list[str]) -> Q:
     """Patches in these architectures' families, and those that a curator linked to them."""
     families = Architecture.objects.filter(name__in=architectures, family__isnull=False).values("family")
     linked = Patch.architectures.through.objects.filter(architecture__in=architectures).values("patch")
-    return Q(family__in=families) | Q(id__in=linked)
+    return in_families(families) | Q(id__in=linked)
 
 
 class PatchFilter(CatalogFilter):
@@ -28,7 +29,9 @@ class PatchFilter(CatalogFilter):
     architecture = AnyOf(
         names.architecture, "Patches in its family, or linked to it.", method="_architecture"
     )
-    family = AnyOf(names.family, "A transformers model package, or `none` for shared code.")
+    family = AnyOf(
+        names.family, "Any of its families, by any spelling, or `none` for shared code.", method="_family"
+    )
     library = AnyOf(names.library, "The target's top-level package, or `none`.")
     component = AnyWord(Component, "The part of a model that the target belongs to.")
     role = AnyWord(Role, "Only `patch` changes another project's behaviour.")
@@ -45,6 +48,11 @@ class PatchFilter(CatalogFilter):
 
     def _architecture(self, rows: QuerySet[Patch], name: str, architectures: list[str]) -> QuerySet[Patch]:
         return rows.filter(aimed_at(architectures))
+
+    def _family(self, rows: QuerySet[Patch], name: str, families: list[str]) -> QuerySet[Patch]:
+        return rows.filter(
+            in_families(families) | Q(family=None) if NONE in families else in_families(families)
+        )
 
     def _path(self, rows: QuerySet[Patch], name: str, paths: list[str]) -> QuerySet[Patch]:
         files = SourceFile.objects.filter(Q(path__in=paths) | Q(package_path__in=paths))
