@@ -118,9 +118,8 @@ def _accept(request: HttpRequest, job: Job) -> None:
             raise InputError("someone else has settled it meanwhile.")
         accept_scan(draft, job.subject, held_scan(fresh))
         report = draft.write.report
-        outcome = (
-            f"Accepted by {draft.author}. Patches: {len(report.appeared):,} new, {len(report.went):,} gone."
-        )
+        counts = f"Patches: {len(report.appeared):,} new, {len(report.went):,} gone."
+        outcome = " ".join([f"Accepted by {draft.author}.", counts, *report.remarks])
         waiting.update(state=JobState.DONE, outcome=outcome, log=log_line(outcome), held_scan=b"")
     if draft.edit:
         announce(request, draft.edit)

@@ -33,13 +33,20 @@ class Event(NamedTuple):
 def scan_events(
     ledger: Ledger, reading: Reading, earlier: Collection[Reading], report: Report
 ) -> Iterator[Event]:
-    """What a scan has just changed. A patch appeared only if an earlier scan could have seen it."""
+    """What a scan has just changed. A patch appeared only if an earlier scan could have seen it.
+
+    What differs only from the scans of another edition of the scanner may not be the project's doing.
+    """
     event = partial(Event, ledger.repository, reading.key, at=timezone.now(), witnessed=True)
     for patch_id in sorted(report.went):
-        yield event(patch_id, Happening.WENT)
+        seen_in = {each.key for each, _ in ledger.entries[patch_id].scans}
+        editions = {each.scanner for each in earlier if each.key in seen_in}
+        if not editions or reading.scanner in editions:
+            yield event(patch_id, Happening.WENT)
     for patch_id in sorted(report.appeared):
-        was_looked_for = any(_speaks_of(each, ledger.entries[patch_id]) for each in earlier)
-        yield event(patch_id, Happening.APPEARED if was_looked_for else Happening.FOUND)
+        editions = {each.scanner for each in earlier if _speaks_of(each, ledger.entries[patch_id])}
+        if not editions or reading.scanner in editions:
+            yield event(patch_id, Happening.APPEARED if editions else Happening.FOUND)
 
 
 def listed_events(ledger: Ledger, patch_ids: Iterable[str]) -> Iterator[Event]:
@@ -51,7 +58,10 @@ def listed_events(ledger: Ledger, patch_ids: Iterable[str]) -> Iterator[Event]:
 
 
 def history_events(ledger: Ledger, new: Collection[ReadingKey]) -> Iterator[Event]:
-    """How each newly loaded scan differs from the one before it, dated as its source is."""
+    """How each newly loaded scan differs from the one before it, if one scanner made both.
+
+    The events are dated as the scan's source is.
+    """
     scans = [each for each in ledger.readings.values() if not each.is_list]
     if len(scans) < 2 or not any(scan.key in new for scan in scans):
         return
@@ -119,14 +129,14 @@ def note_releases(index: SymbolIndex) -> None:
 def _file_history(entries: list[Entry], scans: list[Reading]) -> Iterator[tuple[str, Reading, Happening]]:
     holders = {scan for scan in scans if _speaks_of(scan, entries[0])}
     for entry in entries:
-        was_there = None
+        was_there, scanner = None, None
         for scan in scans:
             seen = entry.sightings.get(scan)
             if seen or scan in holders:
                 is_there = bool(seen and not seen.retracted and seen.facts["role"] == Role.PATCH)
-                if was_there not in (None, is_there):
+                if scan.scanner == scanner and was_there != is_there:
                     yield entry.id, scan, Happening.APPEARED if is_there else Happening.WENT
-                was_there = is_there
+                was_there, scanner = is_there, scan.scanner
 
 
 def _speaks_of(scan: Reading, entry: Entry) -> bool:

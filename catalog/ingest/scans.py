@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from django.db import transaction
 from django.utils import timezone
+from packaging.utils import canonicalize_name
 
 from catalog.domain.scan import Json, Scan
 from catalog.domain.vocabulary import RELEASE_KINDS
@@ -30,6 +31,7 @@ def save_scan(repository: str, scan: Scan, *, dry_run: bool = False, job: Job | 
         f"This scan would remove {removed:,} of the {known.patch_count:,} patches of {known.name}, "
         "so it is held until a curator accepts it in the admin."
     )
+    outcome = " ".join([outcome, *write.report.remarks])
     if not dry_run:
         hold(job, known.name, scan, outcome)
     return Report(remarks=[outcome], held=True)
@@ -38,9 +40,19 @@ def save_scan(repository: str, scan: Scan, *, dry_run: bool = False, job: Job | 
 def enter_scan(write: Write, name: str, scan: Scan) -> None:
     record: Json = {"name": values.repository_name(name)}
     if scan.source.kind in RELEASE_KINDS and scan.source.distribution:
-        record |= {"distribution": scan.source.distribution, "import_packages": list(scan.source.packages)}
+        record["import_packages"] = list(scan.source.packages)
+        # A fork's wheel often keeps the name of its origin, which must stay the project of that name.
+        others = Repository.objects.exclude(key=record["name"].lower()).values_list("distribution", flat=True)
+        if canonicalize_name(scan.source.distribution) not in map(canonicalize_name, others):
+            record["distribution"] = scan.source.distribution
     repository = declare_repository(write, record, only_adds=True)
     with open_ledgers(write, [repository]) as [ledger]:
         earlier = [replace(reading) for reading in ledger.readings.values()]
         reading = ledger.add_scan(scan, timezone.now())
-    record_events(scan_events(ledger, reading, earlier, write.report))
+    events = list(scan_events(ledger, reading, earlier, write.report))
+    record_events(events)
+    if unsure := len(write.report.appeared) + len(write.report.went) - len(events):
+        write.report.remarks.append(
+            f"Another edition of the scanner made the earlier scans, so {unsure:,} of the differences "
+            "may not be changes in the project."
+        )

@@ -163,7 +163,8 @@ def _save(attempt: Attempt, job: Job, repository: str, scan: Scan) -> None:
     if report.held:
         attempt.finish(JobState.HELD, " ".join(report.remarks))
     else:
-        attempt.finish(JobState.DONE, f"Patches: {len(report.appeared):,} new, {len(report.went):,} gone.")
+        counts = f"Patches: {len(report.appeared):,} new, {len(report.went):,} gone."
+        attempt.finish(JobState.DONE, " ".join([counts, *report.remarks]))
     overtaken = Job.objects.filter(kind=job.kind, subject=job.subject, state=JobState.HELD, id__lt=job.id)
     overtaken.update(state=JobState.DISMISSED, outcome="A later scan has taken its place.", held_scan=b"")
 
