@@ -1,6 +1,7 @@
 """Small catalogs, built the way users build them: through `load` and `scan --save`."""
 
 import json
+from dataclasses import replace
 
 from django.apps import apps
 from django.db import connection, transaction
@@ -110,6 +111,10 @@ def wheel(version, *patches, day=None, **source):
     return Scan(
         SourceInfo(SnapshotKind.WHEEL, None, "kernels", version, date, ("kernels",), **source), patches
     )
+
+
+def second_edition(scan):
+    return replace(scan, scanner=2)
 
 
 def save(scan, repository=KERNELS):

@@ -21,7 +21,7 @@ from catalog.ingest.edits import Draft, Verdict
 from catalog.models import Override, Patch, Repository, Target
 from catalog.models.patches import FamilyLink
 from catalog.queries.desk import QUEUES, disputed_overrides
-from catalog.templatetags.links import breakable, code_name, project, short_name
+from catalog.templatetags.links import breakable, code_name, short_name
 
 _SHOWN_SIGHTINGS = 4
 _DERIVED = [field.name for field in FIELDS if field.derived]
@@ -180,7 +180,7 @@ class PatchAdmin(CuratedAdmin[Patch]):
     @admin.display(description="Where", ordering="place_key")
     def place(self, patch: Patch) -> SafeString:
         where = f"{patch.path}:{patch.line}" if patch.line else patch.path
-        return with_detail(project(patch.repository_id), breakable(where))
+        return with_detail(breakable(patch.repository_id), breakable(where))
 
     @admin.display(description="Family", ordering="family_id")
     def family_name(self, patch: Patch) -> str | None:

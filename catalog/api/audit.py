@@ -24,7 +24,11 @@ _TOO_LARGE = OpenApiResponse(OpenApiTypes.OBJECT, "The text is beyond the size l
 
 class AuditRequest(Shape):
     text = CharField(help_text="A listing, lock file, config.json, traceback or error. It is never stored.")
-    architecture = CharField(required=False, allow_blank=True, help_text="Narrow to this model or family.")
+    architecture = CharField(
+        required=False,
+        allow_blank=True,
+        help_text="Narrow to this model: a Hub id or URL, an everyday name, an architecture or a family.",
+    )
 
 
 class AuditedPackage(Shape):

@@ -75,7 +75,11 @@ class ListView(APIView):
         filters = self.filter_class(request.query_params)
         paging = checked_paging(request, filters.unknown_parameters(*PAGING) | filters.problems())
         page = paging.page_of(self.rows(filters))
-        return Response(listed(request, page, self.results(filters, page.object_list)))
+        return Response(listed(request, page, self.results(filters, page.object_list)) | self.about(filters))
+
+    def about(self, filters: CatalogFilter) -> Json:
+        """More fields for the list as a whole."""
+        return {}
 
     def rows(self, filters: CatalogFilter) -> Any:
         return filters.rows
@@ -109,8 +113,10 @@ def filter_parameters(filter_class: type[CatalogFilter]) -> list[OpenApiParamete
     return parameters
 
 
-def list_schema(name: str, item: type[serializers.Serializer[Any]], filter_class: type[CatalogFilter]) -> Any:
-    page = type(f"{item.__name__}List", (Listed,), {"results": item(many=True)})
+def list_schema(
+    name: str, item: type[serializers.Serializer[Any]], filter_class: type[CatalogFilter], **about: Any
+) -> Any:
+    page = type(f"{item.__name__}List", (Listed,), {"results": item(many=True), **about})
     return extend_schema(
         operation_id=f"{name}_list",
         summary=f"List {name}",

@@ -14,6 +14,7 @@ from catalog.queries import objects
 from catalog.queries.filters.base import CatalogFilter
 from catalog.queries.filters.lists import ArchitectureFilter, FileFilter, RepositoryFilter, TargetFilter
 from catalog.queries.filters.patches import PatchFilter
+from catalog.queries.model_names import named_model
 from catalog.queries.selection import Selection
 from catalog.queries.targets import look_up
 
@@ -31,12 +32,24 @@ class PatchList(ListView):
         return objects.patch_objects(filters.in_order(Patch.objects.filter(id__in=rows))[: len(rows)])
 
 
-@extend_schema_view(get=list_schema("architectures", shapes.Architecture, ArchitectureFilter))
+_READ_AS = shapes.ModelName(allow_null=True, help_text="How `q` was read, if it names a model.")
+
+
+@extend_schema_view(
+    get=list_schema("architectures", shapes.Architecture, ArchitectureFilter, read_as=_READ_AS)
+)
 class ArchitectureList(ListView):
-    """Every model class of transformers, and every name that a registry lists."""
+    """Every model class of transformers, and every name that a registry or a family has.
+
+    `q` also takes a model's name, such as `Qwen/Qwen3-8B`. The best match comes first.
+    """
 
     filter_class = ArchitectureFilter
     objects = objects.architecture_objects
+
+    def about(self, filters: CatalogFilter) -> Json:
+        model = named_model(filters.query)
+        return {"read_as": model and objects.model_name_object(model)}
 
 
 @extend_schema_view(get=list_schema("repositories", shapes.Repository, RepositoryFilter))

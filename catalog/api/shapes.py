@@ -63,6 +63,14 @@ class Architecture(Shape):
     note = _optional("A curator's note.")
 
 
+class ModelName(Shape):
+    architecture = _optional("The architecture that it stands for. Null where it names a whole family.")
+    family = _optional("That model's family.")
+    matched = _text("The Hub id, series, architecture or family that it was read as.")
+    guessed = BooleanField(help_text="The name is not known, and only resembles `matched`.")
+    origin = _optional("Where the fact about a Hub id or series comes from.")
+
+
 class Repository(Shape):
     name = _text("As owner/name.")
     url = _text("Its home.")

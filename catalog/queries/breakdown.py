@@ -9,7 +9,7 @@ from catalog.domain.vocabulary import Component
 from catalog.models import Patch
 
 SHOWN_TARGETS = 25
-SHOWN_PROJECTS = 30
+SHOWN_PROJECTS = 100
 
 
 @dataclass(frozen=True)

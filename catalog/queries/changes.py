@@ -16,7 +16,8 @@ from django.urls import reverse
 from catalog.domain.names import without_key
 from catalog.domain.vocabulary import RELEASE_KINDS, Happening, Role, SnapshotKind, State
 from catalog.models import Change, IndexedRelease, Patch, Snapshot, Target
-from catalog.queries.filters.base import AnyWord
+from catalog.queries.filters import names
+from catalog.queries.filters.base import AnyOf, AnyWord
 from catalog.queries.filters.patches import PatchFilter
 from catalog.queries.reading import per_revision
 from catalog.queries.symbols import current_index
@@ -31,6 +32,7 @@ UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 class ChangeFilter(PatchFilter):
     """Chooses the patches whose changes are shown."""
 
+    architecture = AnyOf(names.likely_model, "A model, by any of its names.", method="_model")
     source = AnyWord((PROJECTS, UPSTREAM), "Only one of the two kinds of change.", method="_unfiltered")
 
     @staticmethod

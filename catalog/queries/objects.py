@@ -10,6 +10,7 @@ from catalog.domain.scan import Json
 from catalog.formats.patch_fields import FIELDS, Storage, stored_in
 from catalog.models import Architecture, Patch, Repository, SourceFile, Target
 from catalog.models.patches import DETAILS
+from catalog.queries.model_names import NamedModel
 
 _CHUNK = 1000
 PATCH_COLUMNS = tuple(field.name for field in stored_in(Storage.COLUMN) if field.public)
@@ -59,6 +60,17 @@ def architecture_objects(architectures: QuerySet[Architecture], *extra: str) -> 
             "family": found["family"],
             "listed_by": listed_by.get(found["name"], []),
         } | found
+
+
+def model_name_object(model: NamedModel) -> Json:
+    checkpoint = model.checkpoint
+    return {
+        "architecture": model.architecture,
+        "family": model.family,
+        "matched": checkpoint.matched if checkpoint else model.name,
+        "guessed": model.guessed,
+        "origin": checkpoint and checkpoint.origin,
+    }
 
 
 def listings() -> dict[str, list[str]]:

@@ -1,13 +1,20 @@
 """The architectures and repositories that a search shows above its rows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import chain, combinations, islice
+from urllib.parse import urlencode
+
+from django.http import QueryDict
 
 from catalog.domain.search import fold
 from catalog.models import Architecture, Family, Repository
 from catalog.queries import search
 from catalog.queries.bits import to_positions
+from catalog.queries.columns import current_texts
+from catalog.queries.filters.patches import IN_FORCE, PatchFilter
+from catalog.queries.model_names import NamedModel, named_model
 from catalog.queries.reading import per_revision
+from catalog.queries.selection import Selection
 from catalog.queries.texts import TextIndex
 
 _OFFERED = 5
@@ -28,6 +35,23 @@ class _Offers:
 @per_revision
 def _offers() -> _Offers:
     return _Offers()
+
+
+def model_in_search(query: str) -> NamedModel | None:
+    """Return the model that a search of the patches names.
+
+    A repository's name is no Hub id, and a guess gives way to patches that hold the very words.
+    """
+    model = named_model(query)
+    if model and model.checkpoint and any(each.key == model.typed.lower() for each in _offers().repositories):
+        return None
+    return None if model and model.guessed and current_texts().ranked(query) else model
+
+
+def patchers_of(model: NamedModel) -> Counter[str]:
+    """Return the number of a model's patches in force in each repository."""
+    asked = QueryDict(urlencode({**IN_FORCE, "model": model.name}, doseq=True))
+    return Selection(PatchFilter(asked)).facet("repository")
 
 
 def offered_architectures(query: str) -> list[Architecture]:

@@ -1,10 +1,10 @@
 """What a repository's snapshots say: when it was read, and what each release added and dropped."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from catalog.domain.vocabulary import RELEASE_KINDS, Role, SnapshotKind
-from catalog.models import Sighting, Snapshot
+from catalog.models import Repository, Sighting, Snapshot
 from catalog.queries.reading import per_revision
 from catalog.upstream.families import TRANSFORMERS
 
@@ -16,6 +16,8 @@ class Release:
     patch_count: int
     added: frozenset[str]
     dropped: frozenset[str]
+    is_comparable: bool = True
+    """False where another edition of the scanner read the release before it."""
 
     @property
     def declared_range(self) -> str | None:
@@ -51,8 +53,16 @@ def release_history(repository: str) -> list[Release]:
     releases = [snapshot for snapshot in scans_of(repository) if snapshot.kind in RELEASE_KINDS]
     history = []
     for release, previous in zip(releases, [*releases[1:], None], strict=False):
-        now, before = frozenset(seen[release.id]), frozenset(seen[(previous or release).id])
-        history.append(
-            Release(release, previous.ref if previous else None, len(now), now - before, before - now)
-        )
+        is_comparable = previous is None or previous.scanner == release.scanner
+        now = frozenset(seen[release.id])
+        before = frozenset(seen[previous.id]) if previous and is_comparable else now
+        earlier = previous.ref if previous else None
+        history.append(Release(release, earlier, len(now), now - before, before - now, is_comparable))
     return history
+
+
+@per_revision
+def shared_project_names() -> set[str]:
+    """Return the names, in lower case, that repositories of different owners have."""
+    names = Counter(key.partition("/")[2] for key in Repository.objects.values_list("key", flat=True))
+    return {name for name, count in names.items() if count > 1}

@@ -11,11 +11,25 @@ from catalog.models import Patch
 from catalog.queries.bits import Bits
 from catalog.queries.columns import FACETS, current_columns, current_texts
 from catalog.queries.filters.base import CatalogFilter
+from catalog.queries.model_names import catalogued_model
+from catalog.queries.reading import per_revision
 
-_IN_MEMORY = (*FACETS, "q", "sort")
+_MODEL_FILTERS = ("model", "architecture")
+_IN_MEMORY = (*FACETS, *_MODEL_FILTERS, "q", "sort")
 _SHOWN_COLUMNS = (
     *("id", "repository_id", "path", "line", "source_url", "written", "replacement", "replacement_cut"),
-    *("target_id", "family_id", "families", "component", "role", "scope", "evidence", "state", "verified"),
+    *(
+        "target_id",
+        "family_id",
+        "families",
+        "library",
+        "component",
+        "role",
+        "scope",
+        "evidence",
+        "state",
+        "verified",
+    ),
     *("upstream", "upstream_since"),
 )
 
@@ -33,9 +47,24 @@ class Selection:
             for facet in FACETS
             if facet in values
         }
+        self.families: list[str] = values.get("family", [])
+        # For each filter on models that is set, the patches of each model that it names.
+        self.models = {
+            name: {model: self._of_model(model) for model in values[name]}
+            for name in _MODEL_FILTERS
+            if name in values
+        }
+        self._passing |= {name: reduce(operator.or_, found.values()) for name, found in self.models.items()}
         self._passing["q"] = reduce(operator.or_, self._ranks, 0)
         if values.keys() - _IN_MEMORY:
             self._passing["others"] = columns.bits_of(filters.filtered(without=_IN_MEMORY))
+
+    def _of_model(self, name: str) -> Bits:
+        model = catalogued_model(name)
+        patches = self.columns.having["family"].get(model.family or "", 0) if model else 0
+        if model and model.architecture in _linked_architectures():
+            patches |= self.columns.bits_of(Patch.objects.filter(architectures=name))
+        return patches
 
     def patches(self, *, without: str = "") -> Bits:
         sets = (bits for name, bits in self._passing.items() if name != without)
@@ -53,6 +82,11 @@ class Selection:
     def facet(self, name: str) -> Counter[str]:
         """How many patches each value of one filter would give, with the other filters as they are."""
         return self.columns.count_by(name, self.patches(without=name))
+
+
+@per_revision
+def _linked_architectures() -> set[str]:
+    return set(Patch.architectures.through.objects.values_list("architecture", flat=True))
 
 
 def table_rows(ids: Iterable[str]) -> list[Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from catalog.domain.scan import Json
+from catalog.domain.vocabulary import Location
 from catalog.resolve.families import FamilyNames, family_key
 from catalog.upstream.index import SymbolIndex
 
@@ -18,6 +19,7 @@ class KnownFamilies(FamilyNames):
         super().__init__(index, ())
         self.packages = index.families()
         described = sorted(records, key=lambda record: record["name"])
+        self.on_the_hub = {each["name"] for each in described if each.get("location") == Location.HUB}
         claims = {family_key(each["name"]): each["name"] for each in described if each.get("location")}
         for record in described:
             claims |= dict.fromkeys(map(family_key, record.get("spellings", ())), record["name"])

@@ -9,7 +9,7 @@ from django.utils.html import escape, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from catalog.queries.matrix import Matrix
-from catalog.templatetags.links import family_link
+from catalog.templatetags.links import family_link, model_link
 
 register = template.Library()
 
@@ -30,7 +30,7 @@ def matrix_rows(matrix: Matrix, kept: str) -> SafeString:
     ]
     rows = []
     for family, counts in matrix.rows:
-        address, label = start + escape(urlencode({"family": family})), escape(family)
+        address, label = start + escape(urlencode({matrix.by: family})), escape(family)
         cells = (
             f'<td class="{heat(count)}">'
             f'<a href="{address}&amp;{query}" title="{label} in {name}">{count}</a></td>'
@@ -38,5 +38,7 @@ def matrix_rows(matrix: Matrix, kept: str) -> SafeString:
             else "<td></td>"
             for (query, name), count in zip(columns, counts, strict=True)
         )
-        rows.append((family_link(family), mark_safe("".join(cells))))
+        rows.append(
+            (model_link(family) if matrix.by != "family" else family_link(family), mark_safe("".join(cells)))
+        )
     return format_html_join("\n", '<tr><th scope="row">{}</th>{}</tr>', rows)

@@ -10,6 +10,8 @@ from django.urls import reverse
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from catalog.queries.model_names import catalogued_model
+from catalog.queries.repositories import shared_project_names
 from catalog.upstream.families import TRANSFORMERS
 
 register = template.Library()
@@ -75,11 +77,20 @@ def short_target_link(name: str) -> SafeString:
 
 
 @register.filter
-@remembered
 def repository_link(name: str) -> SafeString:
-    return format_html(
-        '<a href="{}" title="{}">{}</a>', reverse("repository", args=[name]), name, project(name)
-    )
+    return _repository_link(name, project_label(name))
+
+
+@remembered
+def _repository_link(name: str, label: str) -> SafeString:
+    return format_html('<a href="{}" title="{}">{}</a>', reverse("repository", args=[name]), name, label)
+
+
+@register.filter
+def project_label(repository: str) -> str:
+    """A project's name, with its owner where a fork has the same name."""
+    name = project(repository)
+    return repository if name.lower() in shared_project_names() else name
 
 
 @register.filter
@@ -104,6 +115,13 @@ def architecture_link(name: str) -> SafeString:
 @remembered
 def family_link(name: str) -> SafeString:
     return format_html('<a href="{}">{}</a>', reverse("family", args=[name]), breakable(name))
+
+
+@register.filter
+def model_link(name: str) -> SafeString:
+    """A link to the architecture of this name, or else to the family."""
+    model = catalogued_model(name)
+    return architecture_link(name) if model and model.architecture else family_link(name)
 
 
 @register.simple_tag

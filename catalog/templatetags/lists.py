@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 from catalog.domain import limits
 from catalog.domain.vocabulary import Evidence, Upstream
 from catalog.queries.filters.base import NONE
-from catalog.templatetags.links import project, remembered
+from catalog.templatetags.links import project_label, remembered
 
 register = template.Library()
 
@@ -77,15 +77,18 @@ def get(mapping: dict[str, Any], key: str) -> Any:
 def facet_options(name: str, options: list[tuple[str, int, bool]]) -> SafeString:
     return mark_safe(
         "".join(
-            f"{_option(name, value, chosen)}<small>{count:,}</small></label>"
+            f"{_option(name, value, chosen, _label(name, value))}<small>{count:,}</small></label>"
             for value, count, chosen in options
         )
     )
 
 
+def _label(name: str, value: str) -> str:
+    return project_label(value) if name == "repository" else _OPTION_LABELS.get((name, value), value)
+
+
 @remembered
-def _option(name: str, value: str, chosen: bool) -> SafeString:
-    label = project(value) if name == "repository" else _OPTION_LABELS.get((name, value), value)
+def _option(name: str, value: str, chosen: bool, label: str) -> SafeString:
     return format_html(
         '<label title="{1}"><input type="checkbox" id="{0}:{1}" name="{0}" value="{1}"{2}>{3}',
         *(name, value, " checked" if chosen else "", label),

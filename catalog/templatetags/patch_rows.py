@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from catalog.domain.vocabulary import Evidence, Role, Scope, State
 from catalog.models import Patch
+from catalog.queries.implementations import implementation_of
 from catalog.templatetags.links import (
     breakable,
     family_link,
@@ -16,10 +17,12 @@ from catalog.templatetags.links import (
     short_target_link,
 )
 from catalog.templatetags.widgets import upstream_badge
+from catalog.upstream.families import TRANSFORMERS
 
 register = template.Library()
 
 _SHOWN_REPLACEMENT = 90
+_SHOWN_FAMILIES = 2
 
 
 @register.simple_tag
@@ -29,8 +32,10 @@ def patch_rows(patches: Iterable[Patch]) -> SafeString:
 
 def _badges(patch: Patch) -> str:
     """The target's standing upstream, then whatever is unusual about the patch."""
+    implementation = implementation_of(patch)
     unusual = [
-        ("warning", patch.state == State.REMOVED and "no longer in the source"),
+        ("", implementation not in (None, TRANSFORMERS) and f"on {implementation}"),
+        ("warning", patch.state == State.REMOVED and "not in the newest scan"),
         ("note", patch.role != Role.PATCH and patch.role),
         ("", patch.scope == Scope.INSTANCE and "instance"),
         ("", patch.evidence == Evidence.LISTED and "listed only"),
@@ -49,9 +54,16 @@ def _row(patch: Patch) -> str:
         f"<code>{_replacement(patch)}</code></a></td> "
         f'<td class="place">{repository_link(patch.repository_id)} '
         f'<span class="file">{_place(patch)}</span></td> '
-        f"<td>{family_link(patch.family_id) if patch.family_id else ''}</td> "
+        f"<td>{_families(patch)}</td> "
         f"<td>{escape(patch.component)}</td> <td>{_badges(patch)}</td></tr>"
     )
+
+
+def _families(patch: Patch) -> str:
+    links = ", ".join(map(family_link, patch.families[:_SHOWN_FAMILIES]))
+    if more := len(patch.families[_SHOWN_FAMILIES:]):
+        return f'{links} <a class="muted more" href="/patches/{escape(patch.id)}/">and {more} more</a>'
+    return links
 
 
 def _target(patch: Patch) -> str:

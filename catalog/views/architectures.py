@@ -1,7 +1,9 @@
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
+from catalog.domain import limits
 from catalog.domain.search import spelling_key
 from catalog.models import Architecture, Family, Patch, Registry
 from catalog.queries import objects
@@ -10,6 +12,8 @@ from catalog.queries.breakdown import break_down
 from catalog.queries.families import current_families
 from catalog.queries.filters.lists import ArchitectureFilter
 from catalog.queries.filters.patches import aimed_at
+from catalog.queries.model_names import named_model
+from catalog.queries.patchers import patchers
 from catalog.queries.symbols import current_index
 from catalog.upstream.families import TRANSFORMERS
 from catalog.views import selects
@@ -24,12 +28,12 @@ def architecture_list(request: HttpRequest) -> HttpResponse:
         return listing.render("architectures/list.html")
     titles, listings = dict(Registry.objects.values_list("name", "title")), objects.listings()
     rows = [(each, [titles[name] for name in listings.get(each.name, ())]) for each in listing.page]
-    return listing.render("architectures/list.html", rows=rows)
+    return listing.render("architectures/list.html", rows=rows, named=named_model(listing.filters.query))
 
 
 @require_safe
 def architecture_page(request: HttpRequest, name: str) -> HttpResponse:
-    spellings = list(Architecture.objects.filter(key=spelling_key(name)))
+    spellings = list(Architecture.objects.filter(key=spelling_key(name)).select_related("family"))
     if not spellings:
         raise Http404
     architecture = next((each for each in spellings if each.name == name), None)
@@ -41,7 +45,8 @@ def architecture_page(request: HttpRequest, name: str) -> HttpResponse:
         "siblings": _members(architecture.family_id, but=name),
         "registries": architecture.listed_by.all(),
         "newest_release": next(reversed(current_index().releases(TRANSFORMERS)), None),
-        "breakdown": break_down(Patch.objects.in_force().filter(aimed_at([name]))),
+        "family": architecture.family,
+        **_who_patches(Patch.objects.in_force().filter(aimed_at([name]))),
         "narrowed": {"architecture": name},
         "shared": shared_code(),
     }
@@ -56,11 +61,15 @@ def family_page(request: HttpRequest, name: str) -> HttpResponse:
     context = {
         "family": family,
         "siblings": _members(name),
-        "breakdown": break_down(Patch.objects.in_force().filter(family_links=name)),
+        **_who_patches(Patch.objects.in_force().filter(family_links=name)),
         "narrowed": {"family": name},
         "shared": shared_code(),
     }
     return render(request, "architectures/family.html", context)
+
+
+def _who_patches(patches: QuerySet[Patch]) -> dict[str, object]:
+    return {"breakdown": break_down(patches), "patchers": patchers(patches)[: limits.LONG_PAGE_SIZE]}
 
 
 def _members(family: str | None, but: str = "") -> list[str]:

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_safe
 from catalog.domain import limits
 from catalog.queries import changes
 from catalog.queries.changes import PROJECTS, UPSTREAM, ChangeFilter, ReleaseEntry, ScanEntry
+from catalog.queries.model_names import named_model
 from catalog.sources.source import printable
 from catalog.views import selects
 from catalog.views.listing import Listing
@@ -24,7 +25,7 @@ ENTRIES_PER_PAGE = 12
 
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
-    listing = Listing(request, ChangeFilter)
+    listing = Listing(request, ChangeFilter, reads_models=True)
     listing.selects = [selects.repository()]
     if listing.problems:
         return listing.render("changes/list.html")
@@ -39,6 +40,7 @@ def page(request: HttpRequest) -> HttpResponse:
         pages=pages,
         more={source: listing.url(source=[source]) for source in pages if len(pages) > 1},
         typed=typed,
+        named=list(filter(None, map(named_model, request.GET.getlist("architecture")))),
         carried=listing.carried(tuple(typed)),
     )
 

@@ -12,6 +12,7 @@ from django.shortcuts import render
 
 from catalog.domain import limits
 from catalog.queries.filters.base import CatalogFilter
+from catalog.queries.offers import model_in_search
 from catalog.queries.search import suggest_spelling
 from catalog.views.paging import requested_page
 
@@ -37,13 +38,18 @@ class Select:
 
 
 class Listing:
-    """A default applies while its parameter is absent. An empty value (`role=`) takes it away."""
+    """A default applies while its parameter is absent. An empty value (`role=`) takes it away.
+
+    With `reads_models`, a search that names a model gives that model's patches, unless `match=text` is set.
+    """
 
     def __init__(
         self,
         request: HttpRequest,
         filter_class: type[CatalogFilter],
         defaults: Mapping[str, list[str]] | None = None,
+        *,
+        reads_models: bool = False,
     ) -> None:
         self.request = request
         self.defaults = dict(defaults or {})
@@ -59,6 +65,17 @@ class Listing:
                 self.parameters[name] = value  # as the catalog spells them
         self.selects: list[Select] = []
 
+        may_name_one = reads_models and not self.problems and "model" not in self.parameters
+        self.model = model_in_search(self.filters.query) if may_name_one else None
+        self.lists_model = bool(self.model) and request.GET.get("match") != "text"
+        self._asked = dict(self.parameters)  # of the filters, which know nothing of `match`
+        if self.model and self.lists_model:
+            others = {name: values for name, values in self._asked.items() if name != "q"}
+            self._asked = {"model": [self.model.name], **others}
+            self.filters = filter_class(QueryDict(self.query_string))
+        elif self.model:
+            self.parameters["match"] = ["text"]
+
     def url(self, **changes: list[str]) -> str:
         parameters = self.parameters | changes
         for name, default in self.defaults.items():
@@ -73,7 +90,7 @@ class Listing:
     @property
     def query_string(self) -> str:
         """Exactly this view, for the API and the exports, which have no defaults."""
-        return urlencode(self.parameters, doseq=True, safe="/")
+        return urlencode(self._asked, doseq=True, safe="/")
 
     @cached_property
     def chips(self) -> list[Chip]:
@@ -81,12 +98,17 @@ class Listing:
             Chip(name, value, self.url(**{name: [other for other in values if other != value]}))
             for name, values in self.parameters.items()
             for value in values[: limits.FILTER_VALUES]
-            if name not in ("q", "sort")
+            if name not in ("q", "sort", "match")
         ]
 
     @property
     def unfiltered_url(self) -> str:
-        return self.url(**{name: [] for name in self.parameters if name != "q"})
+        return self.url(**{name: [] for name in self.parameters if name not in ("q", "match")})
+
+    @property
+    def other_matches_url(self) -> str:
+        """The text's matches where a model's patches are shown, and the other way round."""
+        return self.url(match=["text"] if self.lists_model else [])
 
     @property
     def mended_url(self) -> str:

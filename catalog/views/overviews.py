@@ -24,10 +24,12 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def matrix_page(request: HttpRequest) -> HttpResponse:
-    listing = Listing(request, PatchFilter, IN_FORCE)
+    listing = Listing(request, PatchFilter, IN_FORCE, reads_models=True)
     listing.selects = [selects.COMPONENT, selects.UPSTREAM]
     found = None if listing.problems else matrix(Selection(listing.filters))
-    kept = listing.url(repository=[], family=[]).partition("?")[2]
+    # Each cell's link names its own repository and row.
+    replaced = ["repository", found.by if found else "family", *(["q"] if listing.lists_model else [])]
+    kept = listing.url(**{name: [] for name in replaced}).partition("?")[2]
     return listing.render("matrix.html", matrix=found, kept=kept)
 
 

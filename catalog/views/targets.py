@@ -17,7 +17,8 @@ from catalog.views.listing import Listing
 def target_list(request: HttpRequest) -> HttpResponse:
     listing = Listing(request, TargetFilter)
     listing.selects = [selects.library(), selects.COMPONENT, selects.UPSTREAM, selects.repository()]
-    return listing.render("targets/list.html", upstream_name=upstream_name(listing.filters.query))
+    upstream = upstream_name(listing.filters.query)
+    return listing.render("targets/list.html", upstream_name=upstream, has_offers=bool(upstream))
 
 
 @require_safe

@@ -45,6 +45,7 @@ WORDS = [
 VALUES = {
     "repository": [KERNELS, TUNER.upper()],
     "architecture": ["LlamaForCausalLM", "OrionForCausalLM"],
+    "model": ["Qwen/Qwen3-30B-A3B", "t5", "OrionForCausalLM", "orion"],
     "family": ["llama", "t5", "bert", "none"],
     "library": ["transformers", "torch", "none"],
     "component": ["mlp", "norm", "other"],

@@ -5,7 +5,6 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver
-from django.utils.html import strip_tags
 
 from catalog.domain import limits
 from catalog.domain.scan import Unread
@@ -22,14 +21,9 @@ from tests.factories import (
     scanned,
     wheel,
 )
+from tests.pages import text
 
 pytestmark = pytest.mark.usefixtures("sample")
-
-
-def text(client, path, status=200):
-    response = client.get(path, follow=True)
-    assert response.status_code == status
-    return " ".join(html.unescape(strip_tags(re.sub("<(dd|td)", r" <\1", response.content.decode()))).split())
 
 
 @pytest.mark.parametrize(
@@ -92,8 +86,8 @@ def test_a_search_offers_one_architecture_of_a_family_and_each_spelling(client):
     def offered(query):
         return [each.name for each in client.get("/patches/", {"q": query}).context["architectures"]]
 
-    assert offered("llama") == ["LlamaForCausalLM"]
-    assert offered("mptforcausallm") == ["MPTForCausalLM", "MptForCausalLM"]
+    assert offered("kernels llama") == ["LlamaForCausalLM"]
+    assert offered("kernels mptforcausallm") == ["MPTForCausalLM", "MptForCausalLM"]
 
 
 def test_a_patch_names_the_runs_of_releases_that_have_it(client):
@@ -111,11 +105,11 @@ def test_a_comparison_leads_to_an_audit_only_if_each_project_has_a_package(clien
 
 
 def test_the_page_passes_its_defaults_to_its_json_link_until_they_are_removed(client):
-    page = client.get("/patches/?q=llama&utm_source=x").content.decode()
-    assert 'href="/export.json?q=llama&amp;role=patch&amp;state=current"' in page
+    page = client.get("/patches/?q=mlp&utm_source=x").content.decode()
+    assert 'href="/export.json?q=mlp&amp;role=patch&amp;state=current"' in page
     without_role = re.search(r'href="([^"]+)"[^>]*Remove the filter role', page)[1]
     assert (
-        'href="/export.json?q=llama&amp;state=current"'
+        'href="/export.json?q=mlp&amp;state=current"'
         in client.get(html.unescape(without_role)).content.decode()
     )
 
@@ -228,11 +222,11 @@ def test_pages_allow_no_inline_script_or_style(client):
 
 
 QUERIES = {
-    "/": 10,
+    "/": 11,
     "/patches/": 6,
-    "/patches/?q=llama&family=llama": 10,
+    "/patches/?q=llama&family=llama": 9,
     "/architectures/": 8,
-    "/architectures/LlamaForCausalLM/": 8,
+    "/architectures/LlamaForCausalLM/": 10,
     "/repositories/": 5,
     f"/repositories/{KERNELS}/": 13,
     f"/repositories/{KERNELS}/files/{PATH}": 5,

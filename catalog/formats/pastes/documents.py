@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from catalog.formats.pastes.facts import Mention, ModelConfig, exact, package_name, required
+from catalog.formats.pastes.facts import Mention, ModelConfig, exact, package_name, repository_in, required
 
 _JSON_START = re.compile(r"""^(?:\w{1,60}Config )?(\{\s*"|\[\s*\{)""", re.MULTILINE)
 _JSON_ATTEMPTS = 2000
@@ -107,7 +107,8 @@ def _locked(text: str) -> Mention | None:
     direct = not indexed or any(key in entry for key in ("vcs", "directory", "git", "path"))
     name = entry.get("name")
     mention = exact(name, entry.get("version"), direct=direct) or required(name, "", direct=direct)
-    return mention and replace(mention, needs=_needs(entry.get("dependencies")))
+    origin = repository_in(str([source, entry.get("vcs"), entry.get("git")])) if direct else ""
+    return mention and replace(mention, needs=_needs(entry.get("dependencies")), repository=origin)
 
 
 def _needs(dependencies: Any) -> frozenset[str]:

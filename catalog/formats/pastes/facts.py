@@ -1,6 +1,7 @@
 """What a paste says. Nothing here keeps a line of it, since a paste may hold secrets."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -10,6 +11,7 @@ from packaging.version import InvalidVersion, Version
 _OTHER_NAMES = {"pytorch": "torch", "transformer": "transformers"}
 _LONGEST_NAME = 100
 _LONGEST_VERSION = 200
+_GITHUB = re.compile(r"github\.com[/:]([\w-]{1,100}/[\w.-]{1,100})", re.ASCII | re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,8 @@ class Mention:
     """It comes from a URL or a folder, so it may differ from every release."""
     needs: frozenset[str] = frozenset()
     """Its dependencies, which only a lock file gives."""
+    repository: str = field(default="", compare=False)
+    """The `owner/name` on GitHub that it comes from, in lower case. A fork keeps its origin's name."""
 
     def __str__(self) -> str:
         return f"{self.name}=={self.version}" if self.version else self.name + self.specifier
@@ -86,6 +90,12 @@ def package_name(text: object) -> str | None:
     except InvalidName:
         return None
     return None if name == "python" else _OTHER_NAMES.get(name, name)
+
+
+def repository_in(text: str) -> str:
+    """Return the first GitHub repository that a text has the address of, or else empty text."""
+    found = _GITHUB.search(text)
+    return found[1].lower().removesuffix(".git") if found else ""
 
 
 def exact(name: object, version: object, *, direct: bool = False) -> Mention | None:

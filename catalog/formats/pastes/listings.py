@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Container, Iterator
+from dataclasses import replace
 from urllib.parse import unquote
 
-from catalog.formats.pastes.facts import Mention, exact, package_name, required
+from catalog.formats.pastes.facts import Mention, exact, package_name, repository_in, required
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 EXTRAS = r"(?:\[[\w ,.-]{0,200}\])?"
@@ -25,7 +26,8 @@ Reader = Callable[[re.Match[str]], Mention | None]
 def _direct(found: re.Match[str]) -> Mention | None:
     built = _archive(found)
     name = package_name(found["name"])
-    return built if built and built.name == name else required(name, "", direct=True)
+    mention = built if built and built.name == name else required(name, "", direct=True)
+    return mention and replace(mention, repository=repository_in(found.string))
 
 
 def _archive(found: re.Match[str]) -> Mention | None:

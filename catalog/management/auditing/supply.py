@@ -11,7 +11,7 @@ from rich.console import Console
 from catalog import locations
 from catalog.audit.package import Package
 from catalog.domain.errors import InputError
-from catalog.formats.pastes.facts import Mention, exact
+from catalog.formats.pastes.facts import Mention, exact, repository_in
 from catalog.ingest.symbols import publish_index
 from catalog.management.indexing import add_with_progress
 from catalog.management.scanning import scan_with_progress
@@ -97,7 +97,10 @@ class Supply:
 
 def mention_of(installed: Installed) -> Mention:
     mention = exact(installed.name, installed.version) or Mention(installed.name)
-    return replace(mention, direct=installed.direct, needs=installed.needs)
+    origin = (
+        repository_in(installed.distribution.read_text("direct_url.json") or "") if installed.direct else ""
+    )
+    return replace(mention, direct=installed.direct, needs=installed.needs, repository=origin)
 
 
 def _is_published(mention: Mention) -> bool:

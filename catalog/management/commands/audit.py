@@ -35,7 +35,11 @@ class Command(CatalogCommand):
             help="a listing, lock file or traceback; a local package; or a pin. Default: what is installed",
         )
         parser.add_argument("--python", metavar="PATH", help="check the environment of this interpreter")
-        parser.add_argument("--architecture", metavar="NAME", help="only what can meet this model or family")
+        parser.add_argument(
+            "--architecture",
+            metavar="NAME",
+            help="only what can meet this model: a Hub id, architecture or family",
+        )
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def run(self, **options: Any) -> None:
@@ -61,7 +65,10 @@ class Command(CatalogCommand):
     def _gather(self, arguments: Arguments, python: str | None, supply: Supply) -> Paste:
         """Pins beat local packages, which beat files, which beat the environment."""
         paste = _read_files(arguments, supply)
-        installed = {mention_of(each): each for each in (installed_for(python) if python else ())}
+        installed = {
+            supply.shelf.told_apart(mention_of(each)): each
+            for each in (installed_for(python) if python else ())
+        }
         listed = _without(paste.packages, arguments.pins)
         present = _without(installed, [*arguments.pins, *listed])
         supply.index_releases(arguments.pins, insist=True)

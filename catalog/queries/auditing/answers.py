@@ -83,7 +83,7 @@ class Answer:
     @property
     def remarks(self) -> list[str]:
         """What was assumed, and what more is needed."""
-        found = [entry.remark for entry in self.entries]
+        found = [self.question.focus.reading, *(entry.remark for entry in self.entries)]
         if self.question.guessed:
             found.append(
                 f"The error gives no versions. It fits {listed(list(map(str, self.question.guessed)))}, "

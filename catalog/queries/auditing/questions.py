@@ -15,9 +15,9 @@ from catalog.domain.errors import InputError
 from catalog.formats.pastes.facts import Clue, Frame, Mention, ModelConfig, Paste, Symptom, required
 from catalog.formats.pastes.reader import read_paste
 from catalog.formats.pastes.size import check_text
-from catalog.models import Architecture
 from catalog.queries.auditing.explanations import recognise
 from catalog.queries.auditing.shelf import CatalogShelf
+from catalog.queries.model_names import NamedModel, catalogued_model, named_model
 from catalog.upstream.index import SymbolIndex
 
 _PIN = re.compile(r"([\w.-]+)([^@]*)(@url)?")
@@ -50,6 +50,8 @@ class Question:
             "seen": list(self.seen),
             "error": [f"{each.symptom}:{each.name}:{each.parameter}".rstrip(":") for each in self.clues],
             "architecture": self.focus.name,
+            "read_as": self.focus.read_as,
+            "guessed_model": int(self.focus.guessed),
             "remote": int(self.focus.remote_code),
             "unknown_packages": self.other_packages,
             "unknown_errors": self.other_errors,
@@ -59,7 +61,8 @@ class Question:
 
 
 def read(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
-    return read_paste(text, shelf.known_names(index), index.libraries())
+    paste = read_paste(text, shelf.known_names(index), index.libraries())
+    return replace(paste, packages=tuple(dict.fromkeys(map(shelf.told_apart, paste.packages))))
 
 
 def read_limited(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
@@ -73,7 +76,8 @@ def from_paste(paste: Paste, shelf: CatalogShelf, index: SymbolIndex, also: Iter
     packages = tuple(each for each in paste.packages if each.name in names)
     tried = {clue: recognise(clue, shelf, index) for clue in paste.clues[:_TRIED_CLUES]}
     clues = tuple(dict.fromkeys(filter(None, tried.values())))[: limits.AUDITED_NAMES]
-    frames = [(name, frame) for frame in paste.frames if (name := _package_of(frame, shelf))]
+    named = {each.name for each in packages}
+    frames = [(name, frame) for frame in paste.frames if (name := _package_of(frame, shelf, named))]
     return Question(
         packages,
         guess_versions(clues, frames, packages, shelf, index),
@@ -92,6 +96,10 @@ def from_link(query: QueryDict, shelf: CatalogShelf, index: SymbolIndex) -> Ques
     given = list(dict.fromkeys(map(_mention, query.getlist("pin"))))
     packages = tuple(each for each in given if each.name in names)
     focus = focus_on(query.get("architecture", ""), index)
+    # The link holds the known name that a typed one was read as, and nothing is shown that is not known.
+    read_as = named_model(query.get("read_as", ""))
+    if read_as and read_as.checkpoint and read_as.family == focus.family:
+        focus = replace(focus, read_as=read_as.checkpoint.matched, guessed=query.get("guessed_model") == "1")
     return Question(
         packages,
         tuple(each for each in map(_mention, query.getlist("guess")) if each.name in names),
@@ -109,22 +117,29 @@ def narrowed(question: Question, name: str, index: SymbolIndex) -> Question:
 
 
 def focus_on(name: str, index: SymbolIndex) -> Focus:
-    """`name` is an architecture or a family, or empty for all models."""
+    """`name` is a model's name, an architecture or a family, or empty for all models."""
     name = name.strip()
-    focus = _known_model(name, index)
+    focus = _focus(named_model(name), index) or _known_model(name, index)
     if name and not focus:
         raise InputError(
-            f"{name[:100]!r} is no architecture or family that the catalog knows. "
-            "Spell it as config.json does, such as LlamaForCausalLM or llama."
+            f"{name[:100]!r} is no architecture or family that the catalog knows, nor a known model's name. "
+            "Give a Hub id, or spell it as config.json does, such as LlamaForCausalLM or llama."
         )
     return focus
 
 
-def _known_model(name: str, index: SymbolIndex) -> Focus:
-    if not re.fullmatch(r"[\w-]{1,200}", name, re.ASCII):
+def _focus(model: NamedModel | None, index: SymbolIndex) -> Focus:
+    if model is None:
         return Focus()
-    if architecture := Architecture.objects.filter(name=name).first():
-        return Focus(name, architecture.family_id)
+    is_remote = bool(model.family) and model.family not in index.families()
+    read_as = model.checkpoint.matched if model.checkpoint else ""
+    return Focus(model.name, model.family, read_as=read_as, guessed=model.guessed, is_remote_family=is_remote)
+
+
+def _known_model(name: str, index: SymbolIndex) -> Focus:
+    """Return the focus on an architecture or a family as config.json names it. Nothing is guessed."""
+    if focus := _focus(catalogued_model(name), index):
+        return focus
     family = name.lower().replace("-", "_")
     if family in index.families():
         return Focus(family, family)
@@ -138,14 +153,14 @@ def _focus_on_model(model: ModelConfig, index: SymbolIndex) -> Focus:
     return replace(focus, remote_code=model.remote_code or not focus)
 
 
-def _package_of(frame: Frame, shelf: CatalogShelf) -> str | None:
+def _package_of(frame: Frame, shelf: CatalogShelf, named: set[str]) -> str | None:
     """Only what follows site-packages names a package: a user's own folder may be called anything."""
     _, installed, inside = re.sub(r"dist-packages/", "site-packages/", frame.path).rpartition(
         "site-packages/"
     )
     folders = inside.split("/")[:-1]
-    candidates = folders[:1] if installed else folders
-    return next((shelf.by_import[folder] for folder in candidates if folder in shelf.by_import), None)
+    places = range(len(folders[:1] if installed else folders))
+    return next(filter(None, (shelf.importer(folders, at, named) for at in places)), None)
 
 
 def _mention(text: str) -> Mention:

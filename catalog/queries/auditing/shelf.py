@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
 
 from django.conf import settings
+from django.db.models import Count, Q
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from catalog.audit.package import Package
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
+from catalog.formats.pastes.facts import Mention
 from catalog.formats.pastes.prose import letters
-from catalog.models import Repository, Sighting, Snapshot
+from catalog.models import Repository, Sighting, Snapshot, SourceFile
 from catalog.queries.reading import per_revision
 from catalog.queries.scans import stored_scan
 from catalog.upstream.index import SymbolIndex
@@ -24,11 +27,16 @@ class CatalogShelf:
     """One state of the catalog. It remembers what it has read, so get it from `current_shelf`."""
 
     def __init__(self) -> None:
-        self.repositories: dict[str, Repository] = {
-            canonicalize_name(each.distribution): each for each in Repository.objects.exclude(distribution="")
-        }
+        self.repositories = _by_package_name()
+        self._importers: dict[str, list[str]] = defaultdict(list)
+        for name, each in self.repositories.items():
+            for package in each.import_packages:
+                self._importers[package].append(name)
+        # The import packages that stand for one distribution.
         self.by_import = {
-            package: name for name, each in self.repositories.items() for package in each.import_packages
+            package: published[0]
+            for package, names in self._importers.items()
+            if len(published := list(filter(self._is_published, names))) == 1
         }
         self._names = {each.name: name for name, each in self.repositories.items()}
         self._releases: dict[str, dict[str, int]] = defaultdict(dict)
@@ -64,6 +72,41 @@ class CatalogShelf:
     def distribution_of(self, repository: str) -> str | None:
         return self._names.get(repository)
 
+    def told_apart(self, mention: Mention) -> Mention:
+        """Return a package that comes from a fork in the catalog under the fork's name, not its origin's."""
+        name = canonicalize_name(mention.repository.replace("/", "-"))
+        if name not in self.repositories or self._is_published(name):
+            return mention
+        return Mention(name, direct=True, needs=mention.needs)
+
+    def importer(self, folders: Sequence[str], at: int, named: Collection[str] = ()) -> str | None:
+        """Return whose import package the folder `at` of a path is. `named` are the packages of the stack.
+
+        Of several, the stack or the name of the checkout decides. Without those a fork is never assumed.
+        """
+        names = self._importers.get(folders[at], [])
+        around = {folder.lower() for folder in folders[:at]}
+        checked_out = [name for name in names if self.repositories[name].key.partition("/")[2] in around]
+        published = list(filter(self._is_published, names))
+        if len(published) > 1:  # a namespace, such as `optimum`, in which each has its own folders
+            inside = "/".join(folders[at : at + 2])
+            names = published = [name for name in published if inside in self._folders[name]]
+        in_stack = [name for name in names if name in named]
+        return next((found[0] for found in (checked_out, in_stack, published) if len(found) == 1), None)
+
+    def _is_published(self, name: str) -> bool:
+        return name == canonicalize_name(self.repositories[name].distribution)
+
+    @cached_property
+    def _folders(self) -> dict[str, set[str]]:
+        """The first two folders of each package's patching files."""
+        found = defaultdict(set)
+        for repository, path in SourceFile.objects.filter(repository__among=self._names).values_list(
+            "repository", "package_path"
+        ):
+            found[self._names[repository]].add("/".join(path.split("/")[:2]))
+        return found
+
     @cached_property
     def sightings_by_replacement(self) -> dict[str, list[int]]:
         """By the last part of the name that the replacement is defined with."""
@@ -85,6 +128,18 @@ class CatalogShelf:
         spellings = [(alias, name) for alias, name in spelt.items() if letters(alias) == letters(name)]
         pairs = [*self.by_import.items(), *spellings, *((name, name) for name in names)]
         return {canonicalize_name(alias): canonicalize_name(name) for alias, name in pairs}
+
+
+def _by_package_name() -> dict[str, Repository]:
+    """Return each repository by its distribution, or as `owner-name` if it has none or another has it too."""
+    releases = Count("snapshots", filter=Q(snapshots__kind__in=RELEASE_KINDS))
+    found: dict[str, Repository] = {}
+    for each in Repository.objects.annotate(releases=releases).order_by("-releases", "key"):
+        name = canonicalize_name(each.distribution)
+        found.setdefault(
+            name if name and name not in found else canonicalize_name(each.key.replace("/", "-")), each
+        )
+    return found
 
 
 @per_revision

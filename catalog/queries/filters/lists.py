@@ -1,8 +1,9 @@
 """The filters of architectures, repositories, files and targets."""
 
+from functools import cached_property
 from urllib.parse import urlencode
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.http import QueryDict
 
 from catalog.domain.vocabulary import Component, Upstream
@@ -10,9 +11,16 @@ from catalog.models import Architecture, Patch, Repository, SourceFile, Target
 from catalog.queries.filters import names
 from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
+from catalog.queries.model_names import NamedModel, named_model
 from catalog.queries.selection import Selection
 
 _YES_NO = {"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
+
+
+def _matching(model: NamedModel) -> list[Q]:
+    """Return the conditions for a model's architecture and for its family, where it has them."""
+    columns = {"name": model.architecture, "family": model.family}
+    return [Q(**{column: value}) for column, value in columns.items() if value]
 
 
 class ArchitectureFilter(CatalogFilter):
@@ -37,6 +45,25 @@ class ArchitectureFilter(CatalogFilter):
     @staticmethod
     def everything() -> QuerySet[Architecture]:
         return Architecture.objects.all()
+
+    @cached_property
+    def model(self) -> NamedModel | None:
+        """The model that the search names, if it names one."""
+        return named_model(self.query)
+
+    def in_order(self, rows: QuerySet[Architecture]) -> QuerySet[Architecture]:
+        """The named architecture comes first, then its family, then the names that only hold the text."""
+        ordered = super().in_order(rows)
+        if self.order or not self.model:
+            return ordered
+        rank = Case(*(When(each, then=at) for at, each in enumerate(_matching(self.model))), default=2)
+        return ordered.order_by(rank, *ordered.query.order_by)
+
+    def _search(self, rows: QuerySet[Architecture], name: str, query: str) -> QuerySet[Architecture]:
+        found = super()._search(rows, name, query)
+        for condition in _matching(self.model) if self.model else ():
+            found |= rows.filter(condition)
+        return found
 
     def _listed_by(
         self, rows: QuerySet[Architecture], name: str, chosen: list[str]

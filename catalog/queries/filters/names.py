@@ -10,6 +10,7 @@ from catalog.domain.vocabulary import KNOWN_REGISTRIES
 from catalog.models import Architecture, Family, Patch, Registry, Repository, SourceFile, Target
 from catalog.queries.families import current_families
 from catalog.queries.filters.base import NONE
+from catalog.queries.model_names import named_model
 from catalog.queries.symbols import current_index
 from catalog.resolve.targets import canonical_names
 
@@ -53,3 +54,15 @@ def path(value: str) -> Iterable[str]:
     files = SourceFile.objects.filter(row_count__gt=0)
     named = files.filter(Q(path=value) | Q(package_path=value)).exists()
     return [value] if named or Patch.objects.visible().filter(path=value).exists() else []
+
+
+def model(value: str) -> Iterable[str]:
+    """A guess is refused, since a filter cannot say that it guessed."""
+    found = named_model(value)
+    return [found.name] if found and not found.guessed else []
+
+
+def likely_model(value: str) -> Iterable[str]:
+    """For a page that says how it read the name."""
+    found = named_model(value)
+    return [found.name] if found else []

@@ -5,6 +5,7 @@ from catalog.models import Architecture, Patch, SourceFile
 from catalog.models.patches import in_families
 from catalog.queries.filters import names
 from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
+from catalog.queries.model_names import catalogued_model
 
 IN_FORCE = {"role": [Role.PATCH.value], "state": [State.CURRENT.value]}
 
@@ -32,6 +33,12 @@ class PatchFilter(CatalogFilter):
     family = AnyOf(
         names.family, "Any of its families, by any spelling, or `none` for shared code.", method="_family"
     )
+    model = AnyOf(
+        names.model,
+        "A Hub id or URL, an everyday name, an architecture or a family: that model's patches.",
+        " /api/v1/architectures/?q= also gives guesses.",
+        method="_model",
+    )
     library = AnyOf(names.library, "The target's top-level package, or `none`.")
     component = AnyWord(Component, "The part of a model that the target belongs to.")
     role = AnyWord(Role, "Only `patch` changes another project's behaviour.")
@@ -48,6 +55,13 @@ class PatchFilter(CatalogFilter):
 
     def _architecture(self, rows: QuerySet[Patch], name: str, architectures: list[str]) -> QuerySet[Patch]:
         return rows.filter(aimed_at(architectures))
+
+    def _model(self, rows: QuerySet[Patch], name: str, models: list[str]) -> QuerySet[Patch]:
+        found = list(filter(None, map(catalogued_model, models)))
+        families = [each.name for each in found if not each.architecture]
+        return rows.filter(
+            aimed_at([each.name for each in found if each.architecture]) | in_families(families)
+        )
 
     def _family(self, rows: QuerySet[Patch], name: str, families: list[str]) -> QuerySet[Patch]:
         return rows.filter(

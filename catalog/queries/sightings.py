@@ -1,0 +1,40 @@
+"""Which of its repository's snapshots have a patch."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from catalog.domain.summaries import FIRST_SCANNER
+from catalog.domain.vocabulary import SnapshotKind
+from catalog.formats.document import LABELLED
+from catalog.models import Patch, Snapshot
+
+
+@dataclass(frozen=True)
+class Presence:
+    release_runs: list[list[str]]
+    """The unbroken runs of scanned releases that have it, the newest run first."""
+    unknown_releases: int
+    """The releases that were read by an edition of the scanner which has seen it nowhere."""
+    other_snapshots: list[Snapshot]
+    is_labelled: bool
+    """The shipped curation added it."""
+    is_only_seen_by_older_scanner: bool
+
+
+def presence_of(patch: Patch) -> Presence:
+    seen = set(patch.sightings.filter(retracted=False).values_list("snapshot", flat=True))
+    rows = Snapshot.objects.filter(repository=patch.repository_id)
+    snapshots = list(rows.defer("packed_imports", "summary"))
+    scans = rows.exclude(kind=SnapshotKind.LIST).values_list("id", "summary__scanner")
+    editions = {key: scanner or FIRST_SCANNER for key, scanner in scans}
+    able = {scanner for key, scanner in editions.items() if key in seen}
+    releases = [each for each in snapshots if each.is_release]
+    runs = groupby(releases, key=lambda each: each.id in seen)
+    others = [each for each in snapshots if each.id in seen and not each.is_release]
+    return Presence(
+        [[each.ref for each in run][::-1] for has_it, run in runs if has_it],
+        sum(editions[each.id] not in able for each in releases) if able else 0,
+        others,
+        any(each.kind == SnapshotKind.LIST and each.ref == LABELLED for each in others),
+        max(editions.values(), default=FIRST_SCANNER) > max(able, default=FIRST_SCANNER),
+    )
