@@ -11,6 +11,10 @@ SELF = ""
 EXPORTS = "__all__"
 # The scope that holds the entries of transformers' table of tokenizer converters.
 CONVERTERS = "SLOW_TO_FAST_CONVERTERS"
+# What the stored name of a sub-module begins with, so that no look-up of a class's member finds it.
+SUBMODULE = "self."
+# What follows the name of a list of sub-modules, to stand for any one of them.
+EACH = "[]"
 
 
 class Kind(StrEnum):
@@ -49,7 +53,7 @@ class Binding(NamedTuple):
     decorators: tuple[str, ...] = ()
     # What a reference refers to, a class's metaclass, or the class of a lazy module.
     target: str | None = None
-    # A class's bases, or the modules from which a module imports `*`.
+    # A class's bases, the modules from which a module imports `*`, or the classes of a sub-module.
     bases: tuple[str, ...] = ()
     # The package whose modules' `__all__` a lazy module serves.
     serves: str | None = None

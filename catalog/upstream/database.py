@@ -77,6 +77,11 @@ class Database:
             changes[module, scope].append((release, text))
         return {Place(*place): self._in_order(changes[place]) for place in sorted(changes)}
 
+    def scopes(self, modules: str) -> list[Place]:
+        """Return the modules that fit a glob pattern, and the classes that any release has in them."""
+        rows = self._query("SELECT module, path FROM scopes WHERE module GLOB ? ORDER BY 1, 2", (modules,))
+        return [Place(*row) for row in rows]
+
     def references(self) -> set[str]:
         """The dotted name of everything that any release imports or gives another name."""
         bindings = (decode(text) for (text,) in self._query("SELECT text FROM records"))

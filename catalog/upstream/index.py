@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from packaging.version import Version
 
 from catalog.domain.names import library_of, without_key
 from catalog.upstream import foreign
-from catalog.upstream.bindings import CONVERTERS, EXPORTS, SELF, Kind
+from catalog.upstream.bindings import CONVERTERS, EXPORTS, SELF, SUBMODULE, Kind
 from catalog.upstream.database import Database, Place, Timeline, extent
 from catalog.upstream.entities import Entity
 from catalog.upstream.families import TRANSFORMERS, family_of, family_timelines, find_model_classes
@@ -141,6 +141,25 @@ class SymbolIndex:
                     heirs.add(child.path)
                     pending.append(child)
         return sorted(heirs)
+
+    def submodule_class(self, owner: str, route: Sequence[str]) -> str | None:
+        """Return the class of the sub-module at the end of a route such as `("layers[]", "mlp")`.
+
+        The newest release that has the route decides. None if it leaves a choice between unrelated classes.
+        """
+        last = self._position_for(owner, None)
+        while last is not None and last >= 0:
+            lookup = self._lookup_at(library_of(owner), last)
+            found = [lookup.owner(owner)]
+            for step in route:
+                found = [each for holder in found for each in lookup.submodules(holder, SUBMODULE + step)]
+            if found:
+                # The variants of an attention class all derive from the plain one.
+                lineages = [{each.path for each in lookup.inheritance.lineage(kind)} for kind in found]
+                bases = (kind for kind in found if all(kind.path in lineage for lineage in lineages))
+                return next((kind.path for kind in bases if kind.is_own(Kind.CLASS)), None)
+            last = lookup.moment.start - 1
+        return None
 
     def model_classes(self) -> dict[str, ModelClass]:
         """Every PyTorch model class that any release of transformers defines, at its newest path."""

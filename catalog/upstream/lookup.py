@@ -39,6 +39,13 @@ class Lookup:
             return Entity(True, path, ATTRIBUTE)
         return Entity(None, path)
 
+    def submodules(self, owner: Entity, name: str) -> list[Entity]:
+        """Return the classes that a sub-module of a class's objects may have, by its stored name."""
+        for ancestor in self.inheritance.lineage(owner) if owner.is_own(Kind.CLASS) else ():
+            if ancestor.module and (binding := self.moment.binding(ancestor.module, ancestor.scope, name)):
+                return [self.follow(each, ancestor.module) for each in binding.bases]
+        return []
+
     def follow(self, reference: str, module: str) -> Entity:
         """What a stored reference means in the module that holds it."""
         start, _, path = reference.partition(":")

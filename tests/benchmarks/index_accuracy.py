@@ -17,6 +17,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from catalog import locations
+from catalog.upstream.bindings import SUBMODULE
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.store import open_index
 
@@ -33,7 +34,8 @@ def names_ever_bound(index):
     found = defaultdict(set)
     rows = connection.execute("SELECT module, path, name FROM bindings JOIN scopes ON scopes.id = scope")
     for module, path, name in rows:
-        found[module, path].add(name)
+        if not name.startswith(SUBMODULE):
+            found[module, path].add(name)
     return found
 
 

@@ -1,20 +1,27 @@
 """One module's source to its facts."""
 
 import ast
+import re
 
 from catalog.upstream.bindings import ATTRIBUTE, CONVERTERS, EXPORTS, SELF, Binding, Facts, Kind, Trait
 from catalog.upstream.reading import lazy
 from catalog.upstream.reading.namespaces import ModuleWalk
 from catalog.upstream.reading.outline import parse, parse_outline
+from catalog.upstream.reading.submodules import submodule_bindings
 from catalog.upstream.reading.syntax import dotted, last_name, texts
+
+_MODEL_MODULE = re.compile(r"\.models\..*\.modeling_(?!tf_|flax_)\w+$")
 
 
 def read_module(module: str, source: bytes, is_package: bool) -> Facts:
     """Raises what `ast.parse` raises for source that is no Python."""
+    is_model = bool(_MODEL_MODULE.search(module))
     # Packages are read whole, since their helpers may register aliases.
-    tree = parse(source) if is_package else parse_outline(source)
+    tree = parse(source) if is_package else parse_outline(source, with_initialisers=is_model)
     walk = ModuleWalk(module if is_package else module.rpartition(".")[0], tree)
     bindings = dict(walk.top.flatten())
+    if is_model:
+        bindings.update(submodule_bindings(walk, tree))
     names = lazy.replacement_names(module, walk)
     if names is None:
         names = _served_names(walk)

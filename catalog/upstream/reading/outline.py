@@ -20,18 +20,21 @@ _STRETCH = re.compile(
     re.DOTALL,
 )
 # A header, up to the bracket that a formatter leaves last on its line or level with `def`, then the body.
-# The two special methods stay whole, since their bodies say which names exist.
-_FUNCTION = re.compile(
-    r"(\n( *+)def (?!__getattr__|__init_subclass__)\w++\((?:\n(?:\2 [^\n]*+\n|\n)*+\2\))?[^\n]*:) *+"
+_FUNCTION = (
+    r"(\n( *+)def (?!KEPT)\w++\((?:\n(?:\2 [^\n]*+\n|\n)*+\2\))?[^\n]*:) *+"
     r"(?:\n\2 [^\n]*+|\n *+(?=\n))++"
 )
+# These special methods stay whole, since their bodies say which names exist.
+_CUT = re.compile(_FUNCTION.replace("KEPT", "__getattr__|__init_subclass__"))
+_CUT_BUT_INITIALISERS = re.compile(_FUNCTION.replace("KEPT", "__getattr__|__init_"))
 
 
-def parse_outline(source: bytes) -> ast.Module:
+def parse_outline(source: bytes, *, with_initialisers: bool = False) -> ast.Module:
     """The module's tree. Where the cut leaves broken syntax, the whole source is parsed instead."""
+    cut = _CUT_BUT_INITIALISERS if with_initialisers else _CUT
     with suppress(SyntaxError, ValueError):
         code = _STRETCH.sub(lambda found: found[1] + ('""' if found[2] else ""), decode_source(source))
-        return parse(_FUNCTION.sub(lambda found: found[1] + " ...", code))
+        return parse(cut.sub(lambda found: found[1] + " ...", code))
     return parse(source)
 
 
