@@ -31,12 +31,15 @@ class FamilyNames:
 
     def __init__(self, index: SymbolIndex, records: Iterable[Json]) -> None:
         self._index = index
-        self._spellings = {family_key(name): name for name in sorted(index.families())}
+        self._packages = index.families()
+        self._spellings = {family_key(name): name for name in sorted(self._packages)}
         self._architectures: dict[str, str] = {}
+        self._engine_modules: dict[str, str] = {}
         for record in records:
             name = record["name"]
             self._spellings |= {family_key(each): name for each in (name, *record.get("spellings", ()))}
             self._architectures |= dict.fromkeys(record.get("architectures", ()), name)
+            self._engine_modules |= dict.fromkeys(record.get("engine_modules", ()), name)
         self.of_class = lru_cache(maxsize=20_000)(self._of_class)
 
     def of_model_type(self, model_type: str) -> str | None:
@@ -46,7 +49,7 @@ class FamilyNames:
     def of_path(self, dotted: str) -> str | None:
         """Return the family of a name in transformers or in a serving engine."""
         if module := _ENGINE_MODULE.match(dotted):
-            return self.of_model_type(module[1])
+            return self._engine_modules.get(module[1]) or self.of_model_type(module[1])
         return family_of(dotted)
 
     def _of_class(self, name: str) -> str | None:
@@ -59,20 +62,36 @@ class FamilyNames:
             spelt = [each for each in families if each and family_key(name).startswith(family_key(each))]
             return max(spelt, key=len, default=None)
         if families:
-            return families.pop()
+            # One family happens to have a `TransformerBlock`, but so may any project.
+            family = families.pop()
+            is_its_own = family and (family_key(name)[:2] == family_key(family)[:2] or _HEAD.search(name))
+            return family if is_its_own else None
         # No index has the parts of a Hub model, or those of an engine's.
         for end in range(len(name) - 1, 2, -1):
-            if _PART.fullmatch(name, end) and (family := self._prefixes.get(name[:end].lower())):
+            if _PART.fullmatch(name, end) and (family := self._of_prefix(name[:end])):
                 return family
         return None
 
+    def is_brand(self, family: str) -> bool:
+        """Whether other families' names begin with this one's, as `qwen2` and `qwen3_moe` do with `qwen`."""
+        key = family_key(family)
+        return any(other.startswith(key) and found != family for other, found in self._spellings.items())
+
+    def _of_prefix(self, prefix: str) -> str | None:
+        """Return the family whose classes begin so. Case matters: `GLMBlock` is no part of `GlmModel`."""
+        defined = self._index.classes_named(f"{prefix}Config")
+        if defined:
+            return family_of(defined[0])
+        named = self.of_model_type(prefix)
+        return self._prefixes.get(prefix) or (None if named in self._packages else named)
+
     @cached_property
     def _prefixes(self) -> dict[str, str]:
-        """The family for each beginning of class names, in lower case: `internlm2`."""
+        """The family for each beginning of the described architectures' names: `InternLM2`."""
         shared: dict[str, set[str]] = {}
         for name, family in self._architectures.items():
-            shared.setdefault(_HEAD.sub("", name).lower(), set()).add(family)
-        return self._spellings | {prefix: min(found) for prefix, found in shared.items() if len(found) == 1}
+            shared.setdefault(_HEAD.sub("", name), set()).add(family)
+        return {prefix: min(found) for prefix, found in shared.items() if len(found) == 1}
 
 
 @cache

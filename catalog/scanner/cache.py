@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from catalog import locations
 from catalog.domain.scan import Scan
 from catalog.scanner import limits
 
@@ -55,7 +56,7 @@ def write(entry: Path, scan: FinishedScan) -> None:
 
 @cache
 def _code_version() -> str:
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(locations.SHIPPED_FAMILIES.read_bytes())
     for package in _CODE:
         for path in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
             digest.update(path.read_bytes())

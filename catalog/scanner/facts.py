@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from catalog.domain.conditions import Condition
 from catalog.domain.scan import Unread
+from catalog.scanner.frames import Mention
 from catalog.scanner.outline import Place
-from catalog.scanner.values import When
+from catalog.scanner.values import Class, Function, Value, When
 from catalog.scanner.writes import Write
 
 
@@ -32,3 +34,8 @@ class Facts:
     """Counts the writes, and the names and code that were put into tables."""
     settled: set[Place] = field(default_factory=set)
     """The statements whose owner was known on at least one path."""
+    definitions: dict[Place, Function | Class] = field(default_factory=dict)
+    mentions: dict[Place, list[Mention]] = field(default_factory=lambda: defaultdict(list))
+    """Where each function, class or module of the project is named."""
+    tested_classes: dict[Condition, list[Value]] = field(default_factory=dict)
+    """The classes in each test of an object's class, as the test was last evaluated."""

@@ -6,12 +6,24 @@ from typing import TYPE_CHECKING
 
 from catalog.domain.conditions import Condition
 from catalog.scanner.outline import Place
-from catalog.scanner.values import Const, Function, Scope, Value, When
+from catalog.scanner.values import Class, Const, Function, Scope, Value, When
 
 if TYPE_CHECKING:
     from catalog.scanner.evaluation.machine import Machine
 
 Names = dict[str, Value]
+
+
+@dataclass(slots=True)
+class Mention:
+    """A place where the project's code names one of its own functions, classes or modules."""
+
+    referrer: Place
+    member: tuple[Class, str] | None
+    """The class attribute that it is assigned to."""
+    guards: When
+    families: tuple[str, ...] | None = None
+    """The models that a key or a registration beside it names. Empty for one that is not known."""
 
 
 @dataclass(slots=True, eq=False)
@@ -27,6 +39,8 @@ class Run:
     """The upstream names that were asked about with `hasattr`, or `getattr` and a default."""
     needs: list[str] = field(default_factory=list)
     """The outside names read or imported so far, in order, for the `try` around them."""
+    mentions: list[Mention] = field(default_factory=list)
+    """Those made so far, in order, for the table or call around them."""
 
 
 @dataclass(slots=True, eq=False)
@@ -49,6 +63,10 @@ class Frame:
     """It was given an upstream name."""
     cleaning_up: bool = False
     """In a `finally`, an `__exit__`, or after a `yield`."""
+    member: tuple[Class, str] | None = None
+    """The class whose body is running, and the attribute that is being assigned."""
+    arguments: Names = field(default_factory=dict)
+    called_at: Place | None = None
 
     @property
     def path(self) -> str:

@@ -22,6 +22,11 @@ from catalog.scanner.values import When
 # A test that says nothing to a reader, such as "not patched yet". It decides no branch and is never reported.
 SILENT = Condition(Kind.UNKNOWN, "silent")
 
+# How a test of an object's class ends the name of what it examines, and how a test that models besides its
+# families may pass ends the list of what it compares with. `evaluation.model_tests` makes both.
+CLASS_OF = ".__class__"
+AND_OTHERS = " ..."
+
 _VAGUE = (Kind.UNKNOWN, Kind.CHECKED)
 _ABOUT_RELEASES = (Kind.VERSION, Kind.EXISTS, Kind.PARAMETER, Kind.EXCEPT)
 
@@ -123,6 +128,8 @@ def _spoken(condition: Condition) -> Condition:
         or (condition.kind is Kind.NOT and condition.terms[0].kind is Kind.FAMILY)
     ):
         return ALWAYS
+    if condition.kind is Kind.FAMILY and condition.name.endswith(AND_OTHERS):
+        return ALWAYS if condition.value.endswith(CLASS_OF) else UNKNOWN
     if condition.kind is Kind.FAMILY:
         return Condition(Kind.FAMILY, names=condition.names)
     if condition.kind is Kind.ALL:

@@ -1,11 +1,17 @@
 """What a scan asks about the libraries."""
 
+import re
 from collections.abc import Collection
 from functools import cache
 
+from catalog.resolve.families import shipped_family_names
 from catalog.resolve.targets import resolve_target
+from catalog.scanner.naming import Naming
+from catalog.upstream.bindings import Kind
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import Symbol
+
+_MODEL_CLASS = re.compile(r"\w+(For[A-Z]\w+|Model)")
 
 
 class Knowledge:
@@ -15,6 +21,9 @@ class Knowledge:
         self.is_own_source = not own.isdisjoint(libraries)
         self.indexed = frozenset(index.libraries()) - own
         self.families = index.families()
+        self.naming = Naming(index, shipped_family_names(index))
+        self.submodule_class = cache(index.submodule_class)
+        self.model_classes = cache(self._model_classes)
         self.symbol = cache(self._symbol)
         self.resolve = cache(lambda owner, attribute: resolve_target(index, owner, attribute))
 
@@ -32,9 +41,20 @@ class Knowledge:
 
     def family(self, model_type: str) -> str | None:
         """The package of a `model_type`, which may name a part of it: `gemma3_text`."""
-        name = model_type.replace("-", "_")
-        spellings = (name, name.removesuffix("_text"), name.removesuffix("_vision"))
-        return next((each for each in spellings if each in self.families), None)
+        family = self.naming.of_model_type(model_type)
+        return family if family in self.families else None
+
+    def defines_anywhere(self, name: str) -> bool:
+        """Whether an indexed library ever defined this bare name, in a module or a class."""
+        timelines = self.index.database.everywhere(name).values()
+        return any(found and found.kind != Kind.REFERENCE for timeline in timelines for _, found in timeline)
+
+    def _model_classes(self, family: str) -> list[str]:
+        """Return the paths of the classes in a family that are named like whole models."""
+        if family not in self.families:
+            return []
+        places = self.index.database.scopes(f"transformers.models.{family}.modeling_*")
+        return [place.dotted() for place in places if _MODEL_CLASS.fullmatch(place.scope)]
 
     def canonical(self, dotted: str) -> str:
         return self.symbol(dotted).canonical or dotted

@@ -3,6 +3,13 @@
 CALL_DEPTH = 8
 IMPORT_DEPTH = 30
 CALLER_DEPTH = 4
+# How far mentions are followed back to a model's name, and how many functions may mention one name.
+TIE_DEPTH = 12
+TIE_MENTIONS = 80
+# Code that serves more families than this serves every model.
+FAMILIES_PER_TIE = 24
+FAMILIES_PER_BASE_CLASS = 5
+FAMILIES_PER_SHARED_TARGET = 4
 PYTHON_FRAMES = 4000
 # Past this many steps, a function is followed only where it handles code or upstream names.
 CURIOUS_STEPS = 2000
@@ -13,6 +20,7 @@ ALTERNATIVES = 256
 TEXT_LENGTH = 2000
 NAME_LENGTH = 300
 CONDITION_LEAVES = 12
+GUARDS = 32
 WRITES_PER_FUNCTION = 10_000
 # Syntax trees take about 30 times the space of their source. Past this, long functions are parsed on demand.
 KEPT_SOURCE_BYTES = 8 * 1024**2

@@ -72,6 +72,7 @@ class Outline:
     """The words in each top-level assignment."""
     rebound: set[str] = field(default_factory=set)
     """The names that some function declares `global`."""
+    classes: dict[str, Place] = field(default_factory=dict)
 
     @property
     def units(self) -> list[Unit]:
@@ -93,6 +94,8 @@ def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
             own = slice(node.lineno - 1, node.end_lineno)
             rest[own] = [""] * len(rest[own])
             outline.functions.append(_function(outline, node, owner, lines))
+        elif isinstance(node, ast.ClassDef):
+            outline.classes[node.name] = Place(path, node.lineno)
         elif isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
             # A generated file may hold everything on one line.
             words = words_in([line[:2000] for line in lines[node.value.lineno - 1 : node.end_lineno]])

@@ -9,7 +9,7 @@ from catalog.domain.vocabulary import Role, Scope
 from catalog.resolve.components import component_of
 from catalog.resolve.targets import ResolvedTarget
 from catalog.scanner import limits
-from catalog.scanner.aims import with_aims
+from catalog.scanner.aims import Aim, Aims, with_aims
 from catalog.scanner.callers import Callers, as_outer
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.evaluation.names import key_name
@@ -20,6 +20,7 @@ from catalog.scanner.project import Project
 from catalog.scanner.replacements import Replacement, describe
 from catalog.scanner.roles import role_of
 from catalog.scanner.spelling import is_class_name, is_dotted, is_name_like, spell, spell_value
+from catalog.scanner.ties import tested_families
 from catalog.scanner.values import Ref, Unknown, When, is_given, options, text_of
 from catalog.scanner.writes import Store, Write
 
@@ -34,11 +35,12 @@ class Sighting:
     def subject(self) -> str:
         """What it writes to, for telling which restore belongs to which patch."""
         store = self.write.store
-        return self.target.name if self.target else f"?{text_of(store.key) or ''}"
+        return self.target.name if self.target else f"?{store.class_name}{text_of(store.key) or ''}"
 
 
 def collect_patches(machine: Machine, callers: Callers, own_words: Collection[str]) -> list[ScannedPatch]:
     groups = _grouped(_sightings(machine, own_words))
+    aims = Aims(machine)
     by_file: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
     for group in groups:
         for sighting in group:
@@ -47,7 +49,7 @@ def collect_patches(machine: Machine, callers: Callers, own_words: Collection[st
         _with_undoing(_with_use(patch, machine.project), group[0], by_file[patch.path, group[0].subject])
         for group in groups
         if not _is_mechanism(group[0], by_file[group[0].write.site.path, group[0].subject])
-        for patch in _patches(group, callers)
+        for patch in _patches(group, callers, aims)
     ]
     aimed = with_aims(found, machine.facts.imports)
     return sorted(aimed, key=lambda each: (each.path, each.line, each.target or "", each.written, each.role))
@@ -60,20 +62,26 @@ def _sightings(machine: Machine, own_words: Collection[str]) -> list[Sighting]:
         if target is None or target.library in knowledge.libraries:
             found.append(Sighting(write, target, role_of(write, knowledge, own_words)))
     # A helper's own line is no patch once its callers have shown what it writes to.
-    precise = {each.write.statement for each in found if _precision(each) > 1} | machine.facts.settled
+    told = {each.write.statement for each in found if _precision(each) > 1}
+    precise = told | machine.facts.settled
     named = {each.write.statement for each in found if _precision(each) > 0}
     exact = {each.write.statement for each in found if _precision(each) > 2}
     real = {(each.write.site.path, each.subject) for each in found if not each.write.store.guessed}
     applied = {each.write.site for each in found if not each.write.store.guessed and each.target}
-    kept = [
-        each
-        for each in found
-        if not (
-            each.write.store.guessed
-            and ((each.write.site.path, each.subject) in real or each.write.site in applied)
-        )
-        and not (_is_open(each) and each.write.statement in (named, precise, exact, ())[_precision(each)])
-    ]
+    kept = []
+    for each in found:
+        write, store = each.write, each.write.store
+        if store.guessed and ((write.site.path, each.subject) in real or write.site in applied):
+            continue
+        if _is_open(each) and write.statement in (named, precise, exact, ())[_precision(each)]:
+            # Other callers showed what it writes to, but one that is for a model may give it that model.
+            is_for_a_model = write.statement not in told or tested_families(write.outer)
+            if not (
+                store.on_instance and is_for_a_model and (_precision(each) or store.idiom == "submodule")
+            ):
+                continue
+            store.needs_family = True
+        kept.append(each)
     _settle_removals(kept)
     return kept
 
@@ -101,8 +109,9 @@ def _settle_removals(sightings: list[Sighting]) -> None:
 
 def _precision(sighting: Sighting) -> int:
     """0: nothing is known; 1: the attribute; 2: a registry but not its key; 3: the target."""
+    store = sighting.write.store
     if sighting.target is None:
-        return int(text_of(sighting.write.store.key) is not None)
+        return 3 if store.class_name or store.site else int(text_of(store.key) is not None)
     return 2 if sighting.target.name.endswith("[*]") else 3
 
 
@@ -148,14 +157,18 @@ def _is_mechanism(sighting: Sighting, neighbours: list[Sighting]) -> bool:
     )
 
 
-def _patches(group: list[Sighting], callers: Callers) -> Iterator[ScannedPatch]:
+def _patches(group: list[Sighting], callers: Callers, aims: Aims) -> Iterator[ScannedPatch]:
     first = group[0]
     nearest = [each.write for each in group if each.write.distance == first.write.distance][:100]
+    aimed = aims.of(nearest, first.target)
+    if not aimed:
+        return
     inner = tidy(either(tidy(write.inner) for write in nearest))
     outer = tidy(either(tidy((*callers.conditions(write.root), *write.outer)) for write in nearest))
     for when, replacement in _replacements(group):
         conditions = tidy(inner + when)
-        yield _patch(first, replacement, as_outer(outer, conditions) + conditions)
+        for aim in aimed:
+            yield _patch(first, aim, replacement, as_outer(outer, conditions) + conditions)
 
 
 def _replacements(group: list[Sighting]) -> list[tuple[When, Replacement]]:
@@ -177,9 +190,9 @@ def _replacements(group: list[Sighting]) -> list[tuple[When, Replacement]]:
     return [((), chosen if agree else replace(chosen, parameters=None, binding=None))]
 
 
-def _patch(sighting: Sighting, replacement: Replacement, conditions: When) -> ScannedPatch:
-    write, target = sighting.write, sighting.target
-    store, written = write.store, _written(write, target is not None)
+def _patch(sighting: Sighting, aim: Aim, replacement: Replacement, conditions: When) -> ScannedPatch:
+    write, target = sighting.write, aim.target
+    store, written = write.store, _written(write, sighting.target is not None)
     attribute = text_of(store.key)
     spelled = spell_value(store.value_node)
     defined = replacement.place and _short_name(replacement.name or "")
@@ -189,7 +202,7 @@ def _patch(sighting: Sighting, replacement: Replacement, conditions: When) -> Sc
         written,
         target=target.name if target else None,
         library=target.library if target else None,
-        family=target.family if target else None,
+        families=aim.families,
         component=component_of(target.name if target else written),
         role=sighting.role,
         scope=Scope.INSTANCE if store.on_instance else Scope.PROCESS,

@@ -8,9 +8,11 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 from catalog.domain.scan import Scan, Skipped, SourceInfo
+from catalog.domain.vocabulary import Role
 from catalog.scanner import cache, limits
 from catalog.scanner.cache import FinishedScan
 from catalog.scanner.callers import Callers
@@ -22,6 +24,9 @@ from catalog.scanner.project import Project
 from catalog.sources.layout import PACKAGE_ROOTS
 from catalog.sources.source import File
 from catalog.upstream.index import SymbolIndex
+
+# Raise it when the rules come to find other patches in the same source.
+EDITION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +74,9 @@ def _collect(machine: Machine, info: SourceInfo) -> Scan:
     patches = collect_patches(machine, callers, _own_words(info))
     imports = collect_imports(machine, callers, patches)
     skipped, unread = sorted(machine.project.skipped), sorted(machine.facts.unread)
-    return Scan(info, tuple(patches), tuple(imports), tuple(skipped), tuple(unread))
+    families = {family for patch in patches if patch.role is Role.PATCH for family in patch.families}
+    new_families = tuple(sorted(filterfalse(machine.knowledge.naming.is_known, families)))
+    return Scan(info, tuple(patches), tuple(imports), tuple(skipped), tuple(unread), new_families, EDITION)
 
 
 def _own_packages(paths: list[str]) -> set[str]:

@@ -30,6 +30,7 @@ class Project:
         self._read = 0
         self.lines = lru_cache(maxsize=256)(self._lines)
         self.files_loading = cache(self._files_loading)
+        self.packages_imported = cache(self._packages_imported)
         self._found: dict[tuple[str, int, str], str | None] = {}
         self._files = {stem_of(path): path for path in sorted(paths, key=lambda path: path.endswith(_INIT))}
         self._stems = {stem for file in self._files for stem in _lineage(file)} | {""}
@@ -140,6 +141,61 @@ class Project:
         renamed = [each for user in found for each in self._users_of_alias(user, name)]
         return list(dict.fromkeys(found + renamed))
 
+    def naming(self, name: str, path: str) -> list[Unit]:
+        """Return the units whose words hold the name, or an alias, of a function or class in a file."""
+        found = self._mentions.get(name, [])
+        if len(found) > _COMMON_NAME:
+            near = {path, *(unit.place.path for unit in self._importers[path])}
+            found = [unit for unit in found if unit.place.path in near]
+        return list(
+            dict.fromkeys(found + [each for user in found for each in self._users_of_alias(user, name)])
+        )
+
+    def is_exported(self, name: str, path: str) -> bool:
+        """Whether a top-level package of the project offers this function of a file to its users."""
+        return any(
+            "." not in self.dotted(stem_of(unit.place.path))
+            and any(each.name == name for each in unit.imports)
+            for unit in self._mentions.get(name, ())
+            if not unit.name and unit.place.path.endswith(_INIT) and path.startswith(dirname(unit.place.path))
+        )
+
+    def classes_with(self, member: str) -> list[Place]:
+        """Return the classes that have a method by this name, or store something under it on `self`."""
+        found = []
+        for path, outline in self.outlines.items():
+            if member in self.texts[path]:
+                stores = f"self.{member} = " in self.texts[path]
+                units = (unit for unit in outline.functions if unit.owner in outline.classes)
+                found += [
+                    outline.classes[unit.owner]
+                    for unit in units
+                    if unit.name == member or (stores and unit.name == "__init__" and member in unit.words)
+                ]
+        return found
+
+    def _packages_imported(self, path: str) -> frozenset[str]:
+        imports = (each for unit in self.outlines[path].units for each in unit.imports if not each.level)
+        return frozenset(each.module.partition(".")[0] for each in imports)
+
+    def defines(self, name: str, path: str) -> bool:
+        """Whether a file defines a function or class by this name."""
+        return name in self.outlines[path].top.defines
+
+    def place_named(self, text: str, writer: str) -> Place | None:
+        """Return the module, function or class that a string in the file `writer` names, if only one fits."""
+        module, _, name = text.replace(":", ".").rpartition(".")
+        if not name.isidentifier():
+            return None
+        if module and (stem := self.find(text.lstrip("."), len(text) - len(text.lstrip(".")), writer)):
+            return Place(file) if (file := self.file_of(stem)) else None
+        places = self._definitions.get(name, [])
+        if module:
+            places = [each for each in places if stem_of(each.path).endswith(module.rpartition(".")[2])]
+        return (
+            places[0] if len(places) == 1 and (module or not name.isalpha() or not name.islower()) else None
+        )
+
     def _users_of_alias(self, importer: Unit, name: str) -> list[Unit]:
         aliases = {each.binds for each in importer.imports if each.name == name != each.binds}
         functions = self.outlines[importer.place.path].functions if aliases else []
@@ -172,9 +228,20 @@ class Project:
         return {unit.place: unit for outline in self.outlines.values() for unit in outline.units}
 
     @cached_property
+    def _definitions(self) -> dict[str, list[Place]]:
+        found = defaultdict(list)
+        for outline in self.outlines.values():
+            functions = ((unit.name, unit.place) for unit in outline.functions if not unit.owner)
+            for name, place in (*functions, *outline.classes.items()):
+                found[name].append(place)
+        return found
+
+    @cached_property
     def _mentions(self) -> dict[str, list[Unit]]:
         names = {name for unit in self._units.values() for name in (unit.name, unit.owner)} | set(self._roots)
-        names.update(name for outline in self.outlines.values() for name in outline.variables)
+        names.update(
+            name for outline in self.outlines.values() for name in (*outline.variables, *outline.classes)
+        )
         found: dict[str, list[Unit]] = defaultdict(list)
         for unit in self._units.values():
             for word in names.intersection(unit.words):

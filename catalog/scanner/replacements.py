@@ -27,12 +27,11 @@ def describe(value: Value | None) -> Replacement:
                 (each.names["__init__"] for each in value.lineage if "__init__" in each.names), None
             )
             parameters = _function(initialiser).parameters if isinstance(initialiser, Function) else None
-            place = Place(value.path, value.node.lineno)
-            return Replacement(value.name, place, parameters, Binding.CLASS if parameters else None)
+            return Replacement(value.name, value.place, parameters, Binding.CLASS if parameters else None)
         case Bound():
             return describe(value.function)
         case Instance(of=Class() as kind):
-            return Replacement(f"{kind.node.name}(...)", Place(kind.path, kind.node.lineno))
+            return Replacement(f"{kind.node.name}(...)", kind.place)
         case Ref():
             return Replacement(value.spelled or value.dotted)
         case Const(value=bool() | None):

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from catalog.domain.vocabulary import Role
 from catalog.scanner.evaluation.names import key_name
 from catalog.scanner.knowledge import Knowledge
+from catalog.scanner.replacements import describe
 from catalog.scanner.spelling import spell_value
 from catalog.scanner.values import (
     Bound,
@@ -71,6 +72,8 @@ def _is_bookkeeping(
         exists = knowledge.symbol(f"{store.owner.dotted}.{name}").exists
         if exists or _is_beside_original(store.owner, name, values, knowledge):
             return not exists
+    if _is_helper_name(store, name, knowledge, own_words):
+        return True
     is_code = any(isinstance(each, Function | Class) for each in values)
     is_flag = bool(values) and all(isinstance(each, Const) for each in values)
     words = name.replace("\0", "_")
@@ -89,6 +92,25 @@ def _is_bookkeeping(
     return is_signed or (
         exists is False and is_flag and any(isinstance(getattr(each, "value", ""), bool) for each in values)
     )
+
+
+def _is_helper_name(store: Store, name: str, knowledge: Knowledge, own_words: Collection[str]) -> bool:
+    """Whether a module is merely given a name that the project's replacements need there.
+
+    Nothing upstream reads it: no release has it in that module, or defines it anywhere.
+    """
+    owner = store.owner
+    if store.is_item or store.value is None or not name.isidentifier() or name.startswith("__"):
+        return False
+    if isinstance(owner, Unknown):
+        return owner.shared and any(word in own_words for word in name.lower().split("_"))
+    if not (isinstance(owner, Ref) and knowledge.symbol(owner.dotted).kind == "module"):
+        return False
+    own_names = {spell_value(store.value_node), (describe(store.value).name or "").rpartition(".")[2]}
+    is_new = knowledge.symbol(f"{owner.dotted}.{name}").exists is False and not knowledge.defines_anywhere(
+        name
+    )
+    return is_new and (name in own_names or name.startswith("_"))
 
 
 def _is_beside_original(owner: Ref, name: str, values: list[Value], knowledge: Knowledge) -> bool:

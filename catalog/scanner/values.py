@@ -19,6 +19,7 @@ When = tuple[Condition, ...]
 # A function, and the name of one of its parameters.
 Origin = tuple[Place, str]
 HOLE = "\x00"
+REMOTE_CODE_LOADERS = ("get_class_from_dynamic_module", "get_class_in_module")
 # The width of a Release that stands for the second number alone.
 MINOR = -2
 _REMEMBERED_CONDITIONS = 10
@@ -33,6 +34,7 @@ class Use(Enum):
     NAME = auto()  # it names an attribute, key or module
     OWNER = auto()  # code is put on it
     HOLDER = auto()  # something else is put on it, as happens to any settings object
+    CLASS = auto()  # it is the class of the objects that code is put on
 
 
 class Value:
@@ -55,6 +57,16 @@ class Unknown(Value):
     """For the result of a call, the name called."""
     parts: tuple[Value, ...] = field(default=(), compare=False)
     """For the result of a call, the arguments."""
+    holder: "Unknown | None" = field(default=None, compare=False)
+    """The object that it was read from, by the attribute `step`, or as an item where that is `[]`."""
+    step: str = field(default="", compare=False)
+    kind: str = ""
+    """The upstream class that an annotation or a constructor gives it."""
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether it is, or lies in, code that was loaded from the Hub."""
+        return self.maker in REMOTE_CODE_LOADERS or (self.holder is not None and self.holder.is_remote)
 
 
 @dataclass(slots=True)
@@ -179,6 +191,10 @@ class Class(Value):
             for node in each.node.body
             if type(node) is ast.AnnAssign and type(node.target) is ast.Name
         ]
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.node.lineno)
 
     def declared(self, name: str) -> Value | None:
         """What the name stands for in its body, or in the nearest ancestor's."""

@@ -10,6 +10,9 @@ from catalog.scanner.guards import SILENT, is_impossible, tidy
 from catalog.scanner.outline import Place
 from catalog.scanner.values import Const, Ref, Value, When, text_of
 
+# The idioms that put another class in the place of an object's, rather than change one of its members.
+SWAPS = ("class-swap", "submodule")
+
 
 @dataclass(slots=True)
 class Store:
@@ -30,6 +33,16 @@ class Store:
     reads_original: bool = False
     guessed: bool = False
     """Only a pairing of names was seen, not the write itself."""
+    site: Place | None = None
+    """The line that names the owner's class, where that is what tells one patch from another."""
+    class_name: str = ""
+    """The bare name of the owner's class, where it is not known which module defines that."""
+    examined: str = ""
+    """What the test examined that told the owner's class. Its other classes say nothing of this store."""
+    family: str | None = None
+    """The family of the model that holds the owner, where the rule knows it."""
+    needs_family: bool = False
+    """It is a patch only if its code turns out to be for some family."""
 
 
 @dataclass(slots=True)
@@ -60,14 +73,16 @@ def record(frame: Frame, store: Store) -> None:
         raise limits.Exhausted
     statement = frame.at(store.node)
     named_at = store.key.site if isinstance(store.key, Const) else None
-    site = named_at or statement
+    site = store.site or named_at or statement
     holder = next((at for at, each in enumerate(stack) if each.encloses(site)), len(stack) - 1)
     if site != statement and not stack[holder].encloses(site):
         holder = 0
     function = stack[holder].function
     inner = tuple(guard for each in reversed(stack[: holder + 1]) for guard in each.guards)
     write = Write(
-        store if site == statement else replace(store, written="", value_node=None),
+        store
+        if site == statement
+        else replace(store, written=store.written if store.site else "", value_node=None),
         statement,
         site,
         function.name if function else None,

@@ -48,7 +48,14 @@ def test_a_family_lives_in_transformers_exactly_when_the_index_has_it(index):
 
 def test_records_have_only_known_fields_and_plain_names():
     for record in shipped_families():
-        assert record.keys() <= {"name", "location", "spellings", "architectures", "note"}, record
+        assert record.keys() <= {
+            "name",
+            "location",
+            "spellings",
+            "architectures",
+            "engine_modules",
+            "note",
+        }, record
         assert re.fullmatch(r"[a-z][a-z0-9_]*", record["name"])
     assert all(name.isidentifier() for name in ARCHITECTURES)
 
@@ -71,7 +78,7 @@ def test_records_are_sorted_and_each_has_its_own_line(records):
         ("qwen_vl", "qwen"),
         ("internvl", "internvl"),
         ("internvl_chat", "internvl_chat"),
-        ("yi", None),
+        ("vicuna", None),
         ("vision", None),
         ("moe", None),
         ("qwen3_5_mtp", None),

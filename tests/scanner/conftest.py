@@ -4,7 +4,7 @@ import pytest
 
 from catalog.scanner.scan import scan_source
 from catalog.sources.opening import open_source
-from tests.scanner.snippets import PRELUDE, brief
+from tests.scanner.snippets import PRELUDE, brief, linked
 
 
 @pytest.fixture
@@ -33,3 +33,9 @@ def scan(scan_files):
 @pytest.fixture
 def found(scan):
     return lambda code: list(map(brief, scan(code).patches))
+
+
+@pytest.fixture
+def links(scan):
+    """The rows of a snippet that have the role `patch`, each with its families."""
+    return lambda code: [linked(patch) for patch in scan(code).patches if patch.role == "patch"]

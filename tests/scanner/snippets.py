@@ -11,6 +11,13 @@ def brief(patch):
     return " ".join([str(patch.line), target, *unusual])
 
 
+def linked(patch):
+    """`LINE TARGET FAMILIES`, with `L` for llama's module and `M` for the package of all models."""
+    target = patch.target or f"?{patch.written}"
+    short = target.replace(LLAMA, "L").replace("transformers.models.", "M.")
+    return " ".join([str(patch.line), short, ",".join(patch.families)]).rstrip()
+
+
 def texts(record):
     """Its conditions, with `^` before those from further out."""
     return ["^" * condition.outer + condition.text for condition in record.conditions]

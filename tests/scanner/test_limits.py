@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from catalog.scanner import limits
+from catalog.scanner import limits, writes
 from catalog.sources.source import FILE_BYTES
 from tests.scanner.snippets import PRELUDE, brief
 
@@ -90,3 +90,21 @@ def test_a_large_project_gives_the_same_without_keeping_its_trees(scan_files, mo
     monkeypatch.setattr(limits, "KEPT_SOURCE_BYTES", 0)
     assert scan_files(files) == roomy
     assert list(map(brief, roomy.patches)) == ["32 L.LlamaMLP.width"]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "    elif mode == 'm{0}':\n        LlamaMLP.a{0} = fast\n",
+        "    if hasattr(ml, 'm{0}'):\n        LlamaMLP.a{0} = fast\n        return\n",
+    ],
+)
+def test_each_link_of_a_long_chain_is_weighed_against_a_bounded_number_of_tests(scan, monkeypatch, link):
+    sizes = []
+    monkeypatch.setattr(writes, "is_impossible", lambda guards: sizes.append(len(guards)))
+    patches = scan(
+        "def fix(mode):\n    if mode is None: pass\n" + "".join(map(link.format, range(300)))
+    ).patches
+    assert len(patches) == len(sizes) == 300
+    assert max(sizes) <= limits.GUARDS + 2
+    assert "m299" in patches[-1].conditions[-1].text

@@ -118,3 +118,20 @@ def test_deleting_a_backup_is_bookkeeping(found):
         "5 L.LlamaMLP._forward bookkeeping",
         "6 L.LlamaMLP.forward",
     ]
+
+
+@pytest.mark.parametrize(
+    ("code", "role"),
+    [
+        ("from packaging.version import Version\nml.Version = Version", "bookkeeping"),
+        ("def pick_dtype(): pass\nml.pick_dtype = pick_dtype", "bookkeeping"),
+        ("def fast(): pass\nml._scaled_norm = fast", "bookkeeping"),
+        ("def rotate_half(x): pass\nml.rotate_half = rotate_half", "patch"),
+        ("class LlamaSdpaAttention: pass\nml.LlamaSdpaAttention = LlamaSdpaAttention", "patch"),
+        ("class GemmaMLP: pass\nml.GemmaMLP = GemmaMLP", "patch"),
+        ("def fast(): pass\nml.rotate_halve = fast", "patch"),
+        ("def warm_up(self): pass\nLlamaMLP.warm_up = warm_up", "patch"),
+    ],
+)
+def test_a_helper_that_is_only_added_to_a_module_is_bookkeeping(scan, code, role):
+    assert [patch.role for patch in scan(code).patches] == [role]

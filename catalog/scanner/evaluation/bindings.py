@@ -8,6 +8,7 @@ from catalog.scanner.evaluation import calls, tables
 from catalog.scanner.evaluation.expressions import combine, evaluate
 from catalog.scanner.evaluation.names import forced, outside
 from catalog.scanner.frames import Frame
+from catalog.scanner.mentions import Row, tie_rows
 from catalog.scanner.spelling import spell
 from catalog.scanner.syntax import Def, last_name
 from catalog.scanner.values import (
@@ -57,6 +58,9 @@ def bind(frame: Frame, name: str, value: Value) -> None:
             value.inspected,
             value.maker or "element",
             value.parts,
+            value.holder,
+            value.step,
+            value.kind,
         )
     elif type(value) is Choice and isinstance(value.options[0][1], Table | Instance):
         ways = frame.machine.fork(len(value.options))
@@ -91,10 +95,14 @@ def _store(
 
 
 def assignment(frame: Frame, node: ast.Assign | ast.AnnAssign) -> None:
-    if node.value:
-        value = evaluate(frame, node.value)
-        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-            assign(frame, target, value, node.value)
+    if not node.value:
+        return
+    start = len(frame.run.mentions)
+    value = evaluate(frame, node.value)
+    for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+        if type(target) is ast.Subscript and len(frame.run.mentions) > start:
+            tie_rows(frame, [Row(frame.machine.peek(frame, target.slice), value, frame.run.mentions[start:])])
+        assign(frame, target, value, node.value)
 
 
 def augmented(frame: Frame, node: ast.AugAssign) -> None:
@@ -170,11 +178,12 @@ def define_function(frame: Frame, node: Def, owner: Class | None = None) -> Func
 
 
 def define_class(frame: Frame, node: ast.ClassDef) -> None:
-    bases = [evaluate(frame, base) for base in node.bases]
+    bases = [frame.machine.peek(frame, base) for base in node.bases]
     kind = Class(node, frame.path, frame.prefix + node.name, bases)
+    frame.machine.facts.definitions[kind.place] = kind
     for ancestor in kind.lineage[1:] if frame.function is None else ():
         ancestor.heirs.append(kind)
-    names, prefix = frame.scope.names, frame.prefix
+    names, prefix, member = frame.scope.names, frame.prefix, frame.member
     outer = dict(names)
     frame.prefix = f"{kind.name}."
     try:
@@ -182,8 +191,10 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
             if isinstance(statement, Def):
                 kind.names[statement.name] = define_function(frame, statement, kind)
             elif not isinstance(statement, ast.Expr):
+                frame.member = kind, _assigned_name(statement)
                 frame.machine.execute(frame, [statement])
     finally:
+        frame.member = member
         # The body ran in the enclosing scope, where methods must not see its names.
         kind.names |= {name: value for name, value in names.items() if outer.get(name) is not value}
         names.clear()
@@ -191,6 +202,12 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
         frame.prefix = prefix
     bind(frame, node.name, kind)
     _decorate(frame, node, kind)
+    rules.on_class_defined(frame, kind)
+
+
+def _assigned_name(statement: ast.stmt) -> str:
+    targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
+    return last_name(targets[0])
 
 
 def _decorate(frame: Frame, node: Def | ast.ClassDef, defined: Value) -> None:

@@ -3,16 +3,20 @@
 import ast
 from dataclasses import replace
 
-from catalog.domain.conditions import Kind
+from catalog.domain.conditions import Condition, Kind, any_of
 from catalog.scanner import limits, rules
 from catalog.scanner.evaluation import strings, tables, versions
 from catalog.scanner.evaluation.intrinsics import INTRINSICS, at_path, member
+from catalog.scanner.evaluation.model_tests import holds_part
 from catalog.scanner.evaluation.names import attribute, item
 from catalog.scanner.frames import Call, Frame, Names
 from catalog.scanner.guards import concerns_release
+from catalog.scanner.mentions import note_mention
+from catalog.scanner.rules.submodules import is_module_class
 from catalog.scanner.syntax import parameter_names
 from catalog.scanner.values import (
     NONE,
+    REMOTE_CODE_LOADERS,
     UNKNOWN,
     Bound,
     Choice,
@@ -36,7 +40,7 @@ from catalog.scanner.values import (
     text_of,
 )
 
-_REMOTE_CODE = ("get_class_from_dynamic_module", "get_class_in_module")
+_SAME_MODULE = ("to", "cuda", "cpu", "half", "float", "bfloat16", "eval", "train")
 _SAME_SETTING = ("lower", "upper", "strip", "keys", "items", "values", "copy")
 _SAME_ORIGIN = ("split", "rsplit", "partition", "rpartition", "replace")
 _MOST_CALLEES_FOLLOWED = 24
@@ -71,13 +75,24 @@ def call_method(frame: Frame, call: Call) -> Value:
                 return attribute(frame, receiver, key)
             if call.name in _SAME_SETTING:
                 return receiver
+            if call.name in ("startswith", "endswith") and (named := _holds_any(frame, receiver, call)):
+                return Test(named)
+        case Instance() if call.name in _SAME_MODULE and is_module_class(frame, receiver.of):
+            return receiver
         case Ref() if call.name == "get" and receiver.dotted.endswith(".__dict__"):
             owner = Ref(receiver.dotted.removesuffix(".__dict__"))
             return member(frame, owner, call.argument(0) or UNKNOWN, call.argument(1) or NONE)
         case Ref() if call.name == "get" and receiver.dotted.rpartition(".")[2].isupper():
             return item(frame, receiver, call.argument(0) or UNKNOWN)
     call.callee = attribute(frame, receiver, call.name)
+    if type(call.callee) is Function and frame.caller is None:
+        note_mention(frame, call.callee.place)
     return call_value(frame, call)
+
+
+def _holds_any(frame: Frame, text: Unknown, call: Call) -> Condition | None:
+    tests = [holds_part(frame, text, part) for part in contents(call.argument(0) or UNKNOWN, 1)]
+    return any_of(filter(None, tests)) if tests and all(tests) else None
 
 
 def _call_on_each(frame: Frame, call: Call, receiver: Choice) -> Value:
@@ -106,6 +121,7 @@ def call_value(frame: Frame, call: Call) -> Value:
     given = call.everything
     kinds = set(map(type, given))
     if type(callee) is Unknown and callee.maker != "wraps" and kinds <= _MUTE:
+        rules.on_blind_call(frame, call)
         return _result(frame, call)
     for argument in given if Function in kinds else ():
         if isinstance(argument, Function):
@@ -165,7 +181,11 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
     machine.note_call(frame, function)
     if function.node in machine.following.judges:
         return replace(_result(frame, call), inspected=True)
-    result = machine.invoke(frame, function, arguments) if is_followed else machine.plain_result(function)
+    result = (
+        machine.invoke(frame, function, arguments, call.node)
+        if is_followed
+        else machine.plain_result(function)
+    )
     if len(machine.facts.writes) == before:
         is_kept = machine.facts.progress > progress or isinstance(result, Instance | Table)
         rules.on_own_call(frame, call, may_apply=is_kept or not is_followed)
@@ -206,7 +226,7 @@ def _construct(frame: Frame, call: Call, kind: Class) -> Value:
         frame.machine.note_call(frame, initialiser)
         arguments = _bind(frame, call, initialiser)
         if frame.machine.following.is_worthwhile(frame, initialiser, arguments):
-            frame.machine.invoke(frame, initialiser, arguments)
+            frame.machine.invoke(frame, initialiser, arguments, call.node)
         else:
             instance.generic = True
     else:
@@ -252,7 +272,10 @@ def _result(frame: Frame, call: Call) -> Unknown:
             result.inspected |= each.inspected
         elif type(each) is Ref and not result.about and knowledge.is_model_code(each.dotted):
             result.about = each.dotted
-    result.shared = call.name in _REMOTE_CODE or (
+    if type(call.callee) is Ref and call.callee.dotted.startswith("transformers."):
+        made = call.callee.dotted.removesuffix(".from_pretrained").removesuffix("._from_config")
+        result.kind = made if knowledge.naming.of_class(made) else ""
+    result.shared = call.name in REMOTE_CODE_LOADERS or (
         "import" in call.name and knowledge.covers(pattern_of(call.argument(0)))
     )
     return result

@@ -11,10 +11,12 @@ from catalog.scanner.evaluation.intrinsics import note_read
 from catalog.scanner.evaluation.truth import compare, truth
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.guards import bounded
+from catalog.scanner.mentions import Row, note_mention, tie_arguments, tie_rows
 from catalog.scanner.values import (
     NONE,
     UNKNOWN,
     Choice,
+    Class,
     Const,
     Entry,
     Function,
@@ -46,6 +48,7 @@ _OPERATORS = {
     ast.NotIn: "in",
 }
 _JOINING = (ast.Add, ast.BitOr, ast.Mod)
+_ASKING = ("isinstance", "issubclass", "super", "cast")
 _GROWING = ("append", "extend", "add")
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -60,7 +63,21 @@ def evaluate(frame: Frame, node: ast.expr) -> Value:
         frame.machine.tick(frame, len(value.options) // 4)
         if frame.run.steps > limits.CURIOUS_STEPS and is_data(each for _, each in value.options):
             return UNKNOWN
+    elif (
+        (type(value) is Function or type(value) is Class)
+        and not frame.caller
+        and _names_it(frame, node, value)
+    ):
+        note_mention(frame, value.place)
     return value
+
+
+def _names_it(frame: Frame, node: ast.expr, definition: Function | Class) -> bool:
+    """Whether the expression is a definition's own name, and not a local variable that holds it."""
+    if type(node) is not ast.Name:
+        return type(node) is ast.Attribute
+    is_variable = frame.function is not None and frame.scope.names.get(node.id) is definition
+    return not is_variable or definition.name.endswith(f".{node.id}")
 
 
 def test(frame: Frame, node: ast.expr) -> Condition:
@@ -146,6 +163,8 @@ def _call(frame: Frame, node: ast.Call) -> Value:
         call = Call(node, UNKNOWN, callee.attr, [], {}, evaluate(frame, callee.value))
     else:
         call = Call(node, evaluate(frame, callee), getattr(callee, "id", ""), [], {})
+    mentions = frame.run.mentions
+    start = len(mentions)
     for argument in node.args:
         if type(argument) is not ast.Starred:
             call.arguments.append(evaluate(frame, argument))
@@ -154,19 +173,37 @@ def _call(frame: Frame, node: ast.Call) -> Value:
         else:
             call.open_ended = True
             break
+    rows = []
     for keyword in node.keywords:
+        before = len(mentions)
         value = evaluate(frame, keyword.value)
         if keyword.arg:
             call.keywords[keyword.arg] = value
+            if call.name == "dict":
+                rows.append(Row(Const(keyword.arg), value, mentions[before:]))
         elif isinstance(value, Table) and value.complete:
             call.keywords |= {name: entry.value for entry in value.entries if (name := text_of(entry.key))}
         else:
             call.open_ended = True
+    if rows:
+        tie_rows(frame, rows)
+    elif call.name in _ASKING:
+        _forget(frame, start)
+    elif len(mentions) > start:
+        tie_arguments(frame, node, start)
+    if type(callee) is ast.Call and len(call.arguments) == 1:
+        rules.on_registered(frame, callee, call.arguments[0])
     if call.receiver is None:
         return calls.call_value(frame, call)
     if call.name in _GROWING and type(call.receiver) is Unknown:
         call.receiver = _as_list(frame, call, call.receiver)
     return calls.call_method(frame, call)
+
+
+def _forget(frame: Frame, start: int) -> None:
+    """Asking about a class is no use of it, so these mentions tie it to nothing."""
+    for mention in frame.run.mentions[start:]:
+        mention.families = ()
 
 
 def _as_list(frame: Frame, call: Call, receiver: Unknown) -> Value:
@@ -183,6 +220,7 @@ def _sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
     # An empty list is there to be filled, perhaps by code out of sight.
     table = Table([], complete=0 < len(node.elts) <= limits.TABLE_ENTRIES)
     frame.machine.tick(frame, len(node.elts[: limits.TABLE_ENTRIES]))
+    start = len(frame.run.mentions)
     for element in node.elts[: limits.TABLE_ENTRIES]:
         if isinstance(element, ast.Starred):
             spread = evaluate(frame, element.value)
@@ -193,20 +231,26 @@ def _sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
     _note_cut(frame, node, table, len(node.elts))
     if 2 <= len(table.entries) <= 5:
         rules.on_row(frame, node, table.values)
+        if type(node) is ast.Tuple and len(frame.run.mentions) > start:
+            tie_arguments(frame, node, start)
     return table
 
 
 def _dict(frame: Frame, node: ast.Dict) -> Value:
     table = Table([], keyed=True, complete=0 < len(node.keys) <= limits.TABLE_ENTRIES)
     frame.machine.tick(frame, len(node.keys[: limits.TABLE_ENTRIES]))
+    rows, mentions = [], frame.run.mentions
     for key, value in zip(node.keys[: limits.TABLE_ENTRIES], node.values, strict=False):
         if key is None:
             table = tables.joined(frame, [table, evaluate(frame, value)])
         else:
+            start = len(mentions)
             entry = Entry(evaluate(frame, value), frame.sited(evaluate(frame, key), key))
+            rows.append(Row(entry.key, entry.value, mentions[start:]))
             table.entries.append(entry)
             rules.on_entry(frame, key, entry)
     _note_cut(frame, node, table, len(node.keys))
+    tie_rows(frame, rows)
     if table.entries and type(table.entries[0].value) is Function:
         calls.apply_patchers(frame, node, table)
     return table
@@ -346,8 +390,14 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     return UNKNOWN
 
 
+def _lambda(frame: Frame, node: ast.Lambda) -> Value:
+    if frame.caller is None and type(node.body) is ast.Call and type(node.body.func) is ast.Name:
+        evaluate(frame, node.body.func)  # for the mention: the body itself runs only if it is called
+    return Function(node, frame.scope, f"{frame.prefix}lambda", frame.at(node))
+
+
 _HANDLERS: dict[type, Callable[[Frame, Any], Value]] = {
-    ast.Lambda: lambda frame, node: Function(node, frame.scope, f"{frame.prefix}lambda", frame.at(node)),
+    ast.Lambda: _lambda,
     ast.Await: lambda frame, node: evaluate(frame, node.value),
     ast.Constant: _constant,
     ast.Attribute: _attribute,

@@ -50,6 +50,8 @@ class Helpers:
     def _tells(self, value: Value, use: Use) -> bool:
         if isinstance(value, Ref):
             return self._knowledge.covers(value.dotted)
+        if use is Use.CLASS:
+            return getattr(value, "shared", False) or text_of(value) is not None
         if use is Use.NAME:
             return isinstance(value, Text | Function | Class) or text_of(value) is not None
         return use is Use.OWNER and (isinstance(value, Class) or getattr(value, "shared", False))

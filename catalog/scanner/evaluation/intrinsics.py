@@ -7,6 +7,7 @@ from dataclasses import replace
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, Kind, all_of, any_of, negate
 from catalog.domain.scan import Binding
 from catalog.scanner.evaluation import tables
+from catalog.scanner.evaluation.model_tests import class_test, holds_part
 from catalog.scanner.evaluation.names import attribute, definitions, dotted_object, module_named
 from catalog.scanner.evaluation.truth import exists, truth
 from catalog.scanner.frames import Call, Frame
@@ -37,7 +38,6 @@ from catalog.scanner.values import (
     pattern_of,
     text_of,
 )
-from catalog.upstream.families import family_of
 
 Intrinsic = Callable[[Frame, Call, Value], Value]
 INTRINSICS: dict[str, Intrinsic] = {}
@@ -203,10 +203,10 @@ def _super(frame: Frame, call: Call, _: Value) -> Value:
 
 @_handles("isinstance", "issubclass")
 def _isinstance(frame: Frame, call: Call, thing: Value) -> Value:
-    kinds = [each.dotted if isinstance(each, Ref) else "" for each in contents(call.argument(1) or UNKNOWN)]
-    families = [family_of(kind) for kind in kinds]
-    if families and all(families) and isinstance(thing, Unknown):
-        return Test(Condition(Kind.FAMILY, value="class", names=tuple(sorted(set(filter(None, families))))))
+    classes = [each for each in contents(call.argument(1) or UNKNOWN) if each is not NONE]
+    if isinstance(thing, Unknown) and (is_model := class_test(frame, thing.name or "object", classes)):
+        return Test(is_model)
+    kinds = [each.dotted if isinstance(each, Ref) else "" for each in classes]
     if kinds == ["builtins.str"] and isinstance(thing, Const | Text | Ref | Table | Function | Class):
         is_text = isinstance(thing, Text) or text_of(thing) is not None
         return Test(ALWAYS if is_text else NEVER)
@@ -219,6 +219,15 @@ def _isinstance(frame: Frame, call: Call, thing: Value) -> Value:
         _callable(frame, call, thing)
         if any(each is NONE for _, each in options(thing)) and isinstance(thing, Choice)
         else Test(SILENT)
+    )
+
+
+@_handles("re.search", "re.match")
+def _search(frame: Frame, call: Call, pattern: Value) -> Value:
+    """Only a search for a model's name, as in `re.search("llama", architecture)`."""
+    named = holds_part(frame, call.argument(1) or UNKNOWN, pattern)
+    return (
+        Test(named) if named else Unknown(maker=call.name, about=_about(frame, call.argument(1) or UNKNOWN))
     )
 
 

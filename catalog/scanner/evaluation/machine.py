@@ -14,6 +14,7 @@ from catalog.scanner.facts import Facts, SeenImport
 from catalog.scanner.frames import Frame, Names, Run
 from catalog.scanner.guards import way
 from catalog.scanner.knowledge import Knowledge
+from catalog.scanner.mentions import note_mention
 from catalog.scanner.outline import Place, Unit
 from catalog.scanner.project import Project
 from catalog.scanner.syntax import Unparsable, last_name, root_name
@@ -49,7 +50,6 @@ class Machine:
         self.following = Following(self)
         self.resolving: set[tuple[str, str]] = set()
         self._scopes: dict[str, Scope] = {}
-        self._functions: dict[Place, Function] = {}
         self._results: dict[Place, Value | None] = {}
         self._nesting = 0
         self._steps = 0
@@ -73,8 +73,9 @@ class Machine:
 
     def run_unit(self, unit: Unit, *, again: bool = False) -> None:
         self.load(unit.place.path)
-        function = self._functions.get(unit.place)
-        if function and (again or unit.place not in self._results) and self._nesting <= limits.IMPORT_DEPTH:
+        function = self.facts.definitions.get(unit.place)
+        is_due = again or unit.place not in self._results
+        if type(function) is Function and is_due and self._nesting <= limits.IMPORT_DEPTH:
             self._run_alone(function)
 
     def load(self, path: str | None) -> Scope | None:
@@ -97,8 +98,11 @@ class Machine:
             return Table(list(result.entries), result.keyed, result.complete)
         return None if is_given(result) else result
 
-    def invoke(self, caller: Frame, function: Function, arguments: Names) -> Value:
+    def invoke(
+        self, caller: Frame, function: Function, arguments: Names, call: ast.Call | None = None
+    ) -> Value:
         frame = self._enter(caller.run, function, caller)
+        frame.arguments, frame.called_at = arguments, caller.at(call) if call else None
         signature = function.node.args
         positional = [*signature.posonlyargs, *signature.args]
         defaults = list(zip(reversed(positional), reversed(signature.defaults), strict=False))
@@ -112,6 +116,10 @@ class Machine:
             self.following.is_upstream(value) for each in arguments.values() for value in contents(each, 1)
         )
         return self._run_counted(frame, function)
+
+    def peek(self, frame: Frame, node: ast.expr) -> Value:
+        """Evaluate an expression without counting it as a use of the functions and classes that it names."""
+        return expressions.evaluate(Frame(self, frame.run, frame.scope, frame.function, frame), node)
 
     def run_nested(self, frame: Frame, start: int = 0) -> None:
         """Run the functions that a frame defined, with the variables that they closed over."""
@@ -152,8 +160,8 @@ class Machine:
         return [way(self._forks, number) for number in range(count)]
 
     def note_definition(self, frame: Frame, function: Function) -> None:
+        self.facts.definitions[function.place] = function
         if frame.function is None:
-            self._functions[function.place] = function
             return
         self.facts.definers[function.place] = frame.place
         if self.following.may_write(function):
@@ -171,6 +179,8 @@ class Machine:
                 seen = SeenImport(frame.at(node), imported.dotted, function, frame.place)
                 self.facts.imports[seen].append(tuple(frame.guards))
         elif isinstance(imported, Module) and frame.caller is None:
+            if file := self.project.file_of(imported.stem):
+                note_mention(frame, Place(file))
             for path in self.project.files_loading(imported.stem):
                 self.facts.callers[Place(path)].append((frame.place, tuple(frame.guards)))
 
@@ -217,7 +227,18 @@ class Machine:
             self, run, scope, function, caller, caller.depth + 1 if caller else 0, f"{function.name}."
         )
         frame.cleaning_up = function.name.endswith(("__exit__", "__aexit__"))
+        for each in parameters if caller is None else ():
+            if each.annotation and type(given := scope.names[each.arg]) is Unknown:
+                given.kind = self._annotated_class(frame, each.annotation)
         return frame
+
+    def _annotated_class(self, frame: Frame, annotation: ast.expr) -> str:
+        """Return the class of a model that a parameter is annotated with, also in quotes."""
+        name = annotation.value if type(annotation) is ast.Constant else last_name(annotation)
+        if type(name) is not str or name.islower() or not self.knowledge.naming.of_class(name):
+            return ""
+        kind = self.peek(frame, ast.Name(name) if type(annotation) is ast.Constant else annotation)
+        return kind.dotted if type(kind) is Ref and self.knowledge.covers(kind.dotted) else ""
 
     def _run_counted(self, frame: Frame, function: Function) -> Value:
         before = self.facts.progress

@@ -8,8 +8,8 @@ from functools import lru_cache
 from catalog.domain.conditions import Condition, Kind
 from catalog.domain.scan import Binding
 from catalog.scanner import limits
+from catalog.scanner.evaluation.model_tests import equals_one_of
 from catalog.scanner.frames import Frame, Names
-from catalog.scanner.outline import Place
 from catalog.scanner.spelling import is_class_name, is_dotted, is_name_like
 from catalog.scanner.values import (
     HOLE,
@@ -39,6 +39,7 @@ from catalog.scanner.values import (
     pattern_of,
     text_of,
 )
+from catalog.upstream.bindings import EACH
 
 _BUILTINS = {
     name: Ref(f"builtins.{name}", name) for name in dir(builtins) if callable(getattr(builtins, name))
@@ -127,7 +128,9 @@ def item(frame: Frame, base: Value, key: Value) -> Value:
             return Release(base.library, 1 if key == Const(0) else MINOR)
         case Unknown():
             name = f"{base.name}.{key.value}" if base.name and isinstance(key, Const) else base.name
-            return Unknown(name[:200], base.given, base.shared, base.about, base.inspected)
+            found = Unknown(name[:200], base.given, base.shared, base.about, base.inspected)
+            found.holder, found.step = base, text_of(key) or EACH
+            return found
     return UNKNOWN
 
 
@@ -145,8 +148,7 @@ def definitions(names: Names) -> Table:
     entries = []
     for name, value in names.items():
         if isinstance(value, Function | Class):
-            place = value.place if isinstance(value, Function) else Place(value.path, value.node.lineno)
-            entries.append(Entry(value, Const(name, place)))
+            entries.append(Entry(value, Const(name, value.place)))
     return Table(entries[: limits.TABLE_ENTRIES], keyed=True, complete=False)
 
 
@@ -189,18 +191,12 @@ def dotted_object(frame: Frame, dotted: str) -> Value:
 
 def selects(frame: Frame, subject: Value, keys: list[Value]) -> Condition | None:
     """The condition that something unknown equals one of these constants, where it has a telling name."""
+    if is_model := equals_one_of(frame, subject, keys):
+        return is_model
     name = subject.name if isinstance(subject, Unknown) else ""
     if not name or not keys or not all(isinstance(key, Const) for key in keys):
         return None
-    families = [frame.machine.knowledge.family(pattern_of(key)) for key in keys]
-    last = name.rpartition(".")[2]
-    if all(families) and any(word in last for word in ("type", "arch", "family", "model")):
-        # Two tests contradict each other only if both ask about the model's own type.
-        exact = name.endswith(("model.config.model_type", "cfg.model_config_type")) or name == "model_type"
-        return Condition(
-            Kind.FAMILY, value="" if exact else name, names=tuple(sorted(set(filter(None, families))))
-        )
-    if not (is_switch(subject) or last.endswith("model_type")) or not all(
+    if not (is_switch(subject) or name.endswith("model_type")) or not all(
         is_name_like(pattern_of(key)) for key in keys
     ):
         return None
@@ -271,7 +267,9 @@ def _of_unknown(base: Unknown, name: str) -> Value:
     inspected = base.inspected or (bool(base.about) and name == "__code__")
     # A field of a table's row still comes from the caller; a model's part does not.
     given = base.given if name in ("__dict__", "__name__") or base.maker == "element" else None
-    return Unknown(f"{base.name}.{name}"[:200] if base.name else name, given, shared, base.about, inspected)
+    found = Unknown(f"{base.name}.{name}"[:200] if base.name else name, given, shared, base.about, inspected)
+    found.holder, found.step = base, name
+    return found
 
 
 def _of_outside(frame: Frame, base: Ref, name: str) -> Value:

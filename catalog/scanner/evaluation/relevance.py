@@ -10,7 +10,7 @@ from catalog.scanner.project import Project
 
 _WRITING = frozenset(
     {"setattr", "delattr", "__setattr__", "MethodType", "__get__", "exec", "meta_path", "import_module"}
-    | {"mock", "wrapt", "__import__"}
+    | {"mock", "wrapt", "__import__", "set_submodule"}
 )
 _FINDING = frozenset(
     {"import_module", "__import__", "find_spec", "Version", "__version__", "version", "signature"}
@@ -29,6 +29,7 @@ _ASKED_BEFORE = re.compile(
     r"\b(isinstance|issubclass)\([\w.]+, \(?([\w.]+, )*$|\b(if|and|or|not) [\w.]+ in $|\bOptional\[$"
 )
 _ASKED_AFTER = re.compile(r" is (not )?None| \| None")
+_QUOTED_CLASS = re.compile(r"""["']([A-Z][A-Za-z]\w{3,60})["']""")
 _METHOD = re.compile(r"forward|generate|_.*|.*[A-Z].*")
 _CLASS_OR_MODULE = re.compile(r"mod|cls|class|type|^_*[A-Z]")
 # In lines: the longest function that is taken for a look-up, and for a finder.
@@ -44,6 +45,7 @@ class Relevance:
         self.hot_names = cache(self._hot_names)
         self._imported = cache(self._imported_from_outside)
         self._bound_by_imports = cache(lambda unit: {each.binds for each in unit.imports})
+        self._quoted_classes = cache(self._classes_in_quotes)
         self.is_seed = cache(self._is_seed)
         self.may_write = cache(self._may_write)
         self.may_find = cache(self._may_find)
@@ -80,7 +82,11 @@ class Relevance:
                 _may_patch(each, unit, top, imported) for each in unit.stores
             ):
                 return True
+        if not self._quoted_classes(unit.place.path).isdisjoint(unit.words):
+            return True
         hot = self.hot_names(unit.place.path).intersection(unit.words)
+        if unit.stores and "isinstance" in unit.words and hot - self._model_libraries:
+            return True  # it may swap a part of a model whose class it tests
         return bool(hot) and any(self._is_handled(name, unit) for name in hot)
 
     def _may_write(self, unit: Unit) -> bool:
@@ -121,6 +127,15 @@ class Relevance:
     def _names_a_library(self, path: str) -> bool:
         words = self._knowledge.libraries | {"model"}
         return any(not words.isdisjoint(unit.words) for unit in self._project.outlines[path].units)
+
+    def _classes_in_quotes(self, path: str) -> frozenset[str]:
+        """The models' classes that a file names in strings, as tables and registries do."""
+        if self._knowledge.is_own_source:
+            return frozenset()
+        names = (
+            set(_QUOTED_CLASS.findall(self._project.texts[path])) - self._project.outlines[path].top.defines
+        )
+        return frozenset(filter(self._knowledge.naming.of_class, names))
 
     def _hot_names(self, path: str) -> frozenset[str]:
         """The file's top-level names that stand for, or were computed from, something in a model library."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, Handler, Kind, any_of, conjuncts, negate
 from catalog.domain.conditions import UNKNOWN as UNKNOWN_TEST
+from catalog.scanner import limits
 from catalog.scanner.evaluation import bindings, calls, tables
 from catalog.scanner.evaluation.expressions import evaluate, test
 from catalog.scanner.evaluation.names import forced
@@ -116,11 +117,32 @@ def _if(frame: Frame, node: ast.If) -> bool:
     condition = test(frame, node.test)
     if condition == ALWAYS:
         return execute(frame, node.body)
-    # A check of arguments is no switch.
-    if condition == NEVER or (_only_raises(node.body) and not concerns_release(condition)):
+    if condition == NEVER:
         return execute(frame, node.orelse)
-    denial = negate(condition)
-    return _branches(frame, [(conjuncts(condition), node.body), (conjuncts(denial), node.orelse)])
+    if _only_raises(node.body) and not concerns_release(condition):
+        # A check of arguments is no switch, but it may say which models get past it.
+        _keep(frame, filter(_names_models, _denial(frame, condition)))
+        return execute(frame, node.orelse)
+    return _branches(frame, [(conjuncts(condition), node.body), (_denial(frame, condition), node.orelse)])
+
+
+def _denial(frame: Frame, condition: Condition) -> When:
+    """Return what holds where a test fails.
+
+    Each link of a long chain of branches or early exits would carry the denials of all before it. So far
+    down such a chain they become one vague test, and only what names a model is kept.
+    """
+    denial = conjuncts(negate(condition))
+    if len(frame.guards) < limits.GUARDS:
+        return denial
+    named = tuple(
+        each for each in denial if each.kind is Kind.FAMILY and len(frame.guards) < 2 * limits.GUARDS
+    )
+    return named if UNKNOWN_TEST in frame.guards else (*named, UNKNOWN_TEST)
+
+
+def _names_models(guard: Condition) -> bool:
+    return guard.kind is Kind.FAMILY and bool(guard.names)
 
 
 def _only_raises(body: list[ast.stmt]) -> bool:
@@ -190,7 +212,8 @@ def _expression(frame: Frame, node: ast.Expr) -> None:
 
 
 def _assert(frame: Frame, node: ast.Assert) -> bool:
-    frame.guards += filter(concerns_release, conjuncts(test(frame, node.test)))
+    asserted = conjuncts(test(frame, node.test))
+    frame.guards += (each for each in asserted if concerns_release(each) or _names_models(each))
     return True
 
 

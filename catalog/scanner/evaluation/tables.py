@@ -20,6 +20,7 @@ from catalog.scanner.values import (
     options,
     text_of,
 )
+from catalog.upstream.bindings import EACH
 
 # How many plain values a table keeps of those that are added to it, and how many under known keys.
 _PLAIN_ENTRIES = 24
@@ -41,7 +42,9 @@ def elements(frame: Frame, iterable: Value) -> list[Entry]:
             ]
             return found[: limits.TABLE_ENTRIES]
         case Unknown():
-            return [Entry(Unknown("", iterable.given, iterable.shared, iterable.about, iterable.inspected))]
+            element = Unknown("", iterable.given, iterable.shared, iterable.about, iterable.inspected)
+            element.holder, element.step = iterable, EACH
+            return [Entry(element)]
         case Release():
             return [Entry(iterable)]
     return [Entry(UNKNOWN)]

@@ -5,7 +5,9 @@ from functools import lru_cache
 
 from catalog.domain import conditions
 from catalog.domain.conditions import ALWAYS, COMPARISONS, NEVER, Condition, Kind, all_of, any_of, negate
+from catalog.scanner import limits
 from catalog.scanner.evaluation import versions
+from catalog.scanner.evaluation.model_tests import as_list_of_supported, equals_one_of, holds_part
 from catalog.scanner.evaluation.names import is_switch, selects
 from catalog.scanner.frames import Frame
 from catalog.scanner.guards import SILENT, bounded, is_way, one_of
@@ -110,6 +112,8 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:
         return truth(frame, left) if flag else negate(truth(frame, left))
     if isinstance(left, Const) and isinstance(right, Const):
         return _between_constants(left, "==" if op == "is" else op, right)
+    if op == "is" and (same := equals_one_of(frame, left, [right])):
+        return same
     if op == "==" and (chosen := selects(frame, left, [right]) or selects(frame, right, [left])):
         return chosen
     if (
@@ -200,7 +204,14 @@ def _contains(frame: Frame, holder: Value, member: Value) -> Condition:
                     if len(keys) <= 40
                     else SILENT
                 )
-            chosen = selects(frame, member, keys) if holder.complete else None
+            # A registry may grow out of sight, so it tells which models pass but not that only they do.
+            chosen = (
+                selects(frame, member, keys)
+                if holder.complete
+                else equals_one_of(frame, member, [*keys, Const("")])
+            )
+            if chosen and not holder.keyed and len(chosen.names) > limits.FAMILIES_PER_TIE:
+                chosen = as_list_of_supported(chosen)
             return bounded(chosen) if chosen else SILENT
         case Const(value=str(whole), loose=False) if text is not None:
             return ALWAYS if text in whole else NEVER
@@ -212,6 +223,8 @@ def _contains(frame: Frame, holder: Value, member: Value) -> Condition:
             return all_of([Condition(Kind.EXISTS, text), SILENT])
         case Text() | Const():
             return SILENT
+        case Unknown() if named := holds_part(frame, holder, member):
+            return named
     return _checked(holder, member)
 
 

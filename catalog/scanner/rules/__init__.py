@@ -7,8 +7,10 @@ from catalog.scanner.frames import Call, Frame
 from catalog.scanner.rules import (
     assignment,
     attribute_calls,
+    built_names,
     executed_text,
     function_internals,
+    hub_classes,
     mock_patch,
     modules,
     own_objects,
@@ -17,14 +19,19 @@ from catalog.scanner.rules import (
     policies,
     registries,
     runtime_owners,
+    stand_ins,
+    submodules,
+    tested_objects,
 )
-from catalog.scanner.values import Choice, Const, Entry, Ref, Unknown, Value, options
+from catalog.scanner.values import Choice, Class, Const, Entry, Ref, Unknown, Value, options
 from catalog.scanner.writes import Store, record
 
 # The first rule that answers with a list has dealt with the store.
 _STORE_RULES = (
     own_objects.on_store,
     modules.on_store,
+    submodules.on_store,
+    hub_classes.on_store,
     function_internals.on_store,
     registries.on_store,
     assignment.on_store,
@@ -51,7 +58,9 @@ def on_store(frame: Frame, store: Store) -> None:
             simple = assignment.through_dict(store if is_simple else replace(store, owner=owner, key=key))
             with frame.assuming(when + also):
                 for each in _writes(frame, simple):
-                    record(frame, each)
+                    for narrowed in tested_objects.narrowed(frame, each):
+                        for expanded in built_names.expanded(frame, narrowed):
+                            record(frame, expanded)
 
 
 def _writes(frame: Frame, store: Store) -> list[Store]:
@@ -63,11 +72,27 @@ def _writes(frame: Frame, store: Store) -> list[Store]:
 
 def on_call(frame: Frame, call: Call) -> None:
     """A call of something outside the project, or unknown."""
-    rules = _CALLEE_RULES if type(call.callee) is Ref else ()
+    rules = _CALLEE_RULES if type(call.callee) is Ref else (submodules.on_call,)
     for rule in (*rules, *_ARGUMENT_RULES) if _may_pair(call) else rules:
         if stores := rule(frame, call):
             _dispatch(frame, stores)
             return
+
+
+def on_blind_call(frame: Frame, call: Call) -> None:
+    """A call of something unknown, with nothing but unknown arguments."""
+    _dispatch(frame, submodules.on_call(frame, call))
+
+
+def on_class_defined(frame: Frame, kind: Class) -> None:
+    for store in stand_ins.on_class_defined(frame, kind):
+        record(frame, store)
+
+
+def on_registered(frame: Frame, registration: ast.Call, registered: Value) -> None:
+    """A call of a call's result with one argument: `register(key)(value)`."""
+    for store in stand_ins.on_registered(frame, registration, registered):
+        record(frame, store)
 
 
 def on_own_call(frame: Frame, call: Call, *, may_apply: bool) -> None:

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from catalog.scanner.evaluation.names import dotted_object
 from catalog.scanner.frames import Call, Frame
+from catalog.scanner.rules.stand_ins import swaps
+from catalog.scanner.rules.submodules import is_module_class
 from catalog.scanner.spelling import is_class_name, is_dotted
 from catalog.scanner.values import NONE, Choice, Class, Const, Function, Ref, Unknown, Value, options, text_of
 from catalog.scanner.writes import Store
@@ -40,6 +42,8 @@ def _only_observes(name: str) -> bool:
 
 
 def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Store]:
+    if type(key) is Const and is_module_class(frame, value):
+        return swaps(frame, node, [key], value)
     named = _upstream(frame, key)
     replacement = _replacement(frame, value) if named else None
     if not named or replacement is None:

@@ -1,7 +1,7 @@
 """transformers' own way to swap classes: `register_patch_mapping({"LlamaMLP": FastMLP})`."""
 
 from catalog.scanner.frames import Call, Frame
-from catalog.scanner.values import UNKNOWN, Const, Entry, Ref, Table, Unknown, Use, text_of
+from catalog.scanner.values import UNKNOWN, Const, Entry, Ref, Table, Unknown, Use, options, text_of
 from catalog.scanner.writes import Store
 
 _REGISTRARS = ("register_patch_mapping", "register_monkey_patch_mapping")
@@ -15,7 +15,13 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
         return []
     mapping = call.argument(0, "mapping")
     entries = mapping.entries if isinstance(mapping, Table) and mapping.entries else [Entry(UNKNOWN, mapping)]
-    return [_store(frame, call, entry) for entry in entries]
+    stores = []
+    for entry in entries:
+        keys = options(entry.key or UNKNOWN)
+        # Where a table chooses the class, it is not known which replacement goes with which.
+        value = entry.value if len(keys) == 1 else UNKNOWN
+        stores += [_store(frame, call, Entry(value, key)) for _, key in keys]
+    return stores
 
 
 def _store(frame: Frame, call: Call, entry: Entry) -> Store:

@@ -11,6 +11,7 @@ from catalog.scanner.values import (
     Bound,
     Class,
     Function,
+    Ref,
     Unknown,
     Use,
     Value,
@@ -23,6 +24,8 @@ from catalog.scanner.writes import Store
 _CLASS_OR_MODULE = re.compile(r"(\w*_)?(cls|class|klass|clazz)|modeling\w*|\w+_modeling\w*")
 _TRANSFORMER = re.compile(r"(^|\.)(model|lm_head|text_model|text_encoder|tokenizer)(\.|$)")
 _MODEL_BASES = ("transformers.PreTrainedModel", "transformers.GenerationMixin", "transformers.Trainer")
+_OTHER_FRAMEWORKS = ("mlx", "mlx_lm", "mlx_vlm", "keras", "tensorflow", "jax", "flax", "paddle")
+_PLAIN_BASES = ("abc.", "builtins.", "typing.", "pydantic.", "enum.")
 _LABELS = ("__name__", "__qualname__", "__module__", "__doc__")
 _MODEL_METHODS = ("forward", "generate", "__call__")
 
@@ -31,13 +34,13 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     owner, name = store.owner, text_of(store.key)
     if not isinstance(owner, Unknown):
         return None
-    if store.idiom in ("exec", "import-hook", "patch-mapping"):
+    if store.idiom in ("exec", "import-hook", "patch-mapping", "policy", "submodule"):
         return [store]
     values = [each for _, each in options(store.value)] if store.value is not None else []
     is_code = any(map(_is_code, values))
     frame.machine.helpers.note(store.key, Use.NAME)
     frame.machine.helpers.note(owner, Use.OWNER if is_code or name is None else Use.HOLDER)
-    if name in _LABELS or _is_decorated(frame, owner):
+    if name in _LABELS or _is_decorated(frame, owner) or _is_in_another_framework(frame):
         return []
     if name != "__class__" and (
         owner.shared
@@ -49,7 +52,34 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
         return [store] if changes_code or (owner.shared and name) or (is_passed and name is None) else []
     if _is_own_model(frame, owner) or not _changes_a_model(frame, owner, name, values):
         return []
-    return [replace(store, on_instance=True, idiom="class-swap" if name == "__class__" else "instance")]
+    store = replace(store, on_instance=True, idiom="class-swap" if name == "__class__" else "instance")
+    store.needs_family = _may_be_own_object(frame, name, values)
+    return [store]
+
+
+def _is_in_another_framework(frame: Frame) -> bool:
+    """Whether the file works on models of MLX, Keras or JAX, which no covered library defines."""
+    imported = frame.machine.project.packages_imported(frame.path)
+    return not imported.isdisjoint(_OTHER_FRAMEWORKS) and "torch" not in imported
+
+
+def _may_be_own_object(frame: Frame, name: str | None, values: list[Value]) -> bool:
+    """Whether only the project's own classes, which owe nothing to a library, have such a member or class."""
+    machine = frame.machine
+    if name == "__class__":
+        return all(type(each) is Class and _stands_alone(each) for each in values)
+    if name is None or _is_method(frame, name) or machine.knowledge.defines_anywhere(name):
+        return False
+    holders = machine.project.classes_with(name)
+    for place in holders:
+        machine.load(place.path)
+    kinds = (machine.facts.definitions.get(place) for place in holders)
+    return any(type(kind) is Class and _stands_alone(kind) for kind in kinds)
+
+
+def _stands_alone(kind: Class) -> bool:
+    bases = (base for each in kind.lineage for base in each.bases if type(base) is not Class)
+    return all(type(base) is Ref and base.dotted.startswith(_PLAIN_BASES) for base in bases)
 
 
 def _is_decorated(frame: Frame, owner: Unknown) -> bool:

@@ -104,3 +104,27 @@ def test_a_class_decorator_patches_only_an_upstream_class_that_it_is_given(found
         {use}
     """
     assert found(code) == expected
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "class Quick: pass\ndef fix(settings):\n    settings.__class__ = Quick",
+        """
+        import types
+        class Engine:
+            def pick_length(self): pass
+        def quick(self): pass
+        def fix(engine):
+            engine.pick_length = types.MethodType(quick, engine)
+        """,
+    ],
+)
+def test_the_projects_own_objects_are_left_out(found, code):
+    assert found(code) == []
+
+
+def test_models_of_other_frameworks_are_left_out(scan_files):
+    code = "import mlx.nn\ndef fast(self): pass\ndef fix(model):\n    type(model).__call__ = fast"
+    assert scan_files({"acme/fix.py": code}).patches == ()
+    assert len(scan_files({"acme/fix.py": code.replace("mlx.nn", "torch")}).patches) == 1
