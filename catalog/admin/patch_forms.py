@@ -51,7 +51,9 @@ def _control(field: PatchField, curated: Curated) -> forms.Field:
 
 
 def _fields_under(section: Section) -> tuple[str, ...]:
-    return tuple(field.name for field, curated in _CURATED if curated.section is section)
+    follows = {field.name: curated.after for field, curated in _CURATED if curated.section is section}
+    declared = list(follows)
+    return tuple(sorted(follows, key=lambda name: declared.index(follows[name] or name)))
 
 
 def _known_families(spellings: list[str]) -> list[str]:

@@ -53,6 +53,7 @@ class Curated:
     section: Section
     hint: str = ""
     label: str | None = None
+    after: str = ""  # the field that it follows, where that is not the one declared before it
 
 
 @dataclass(frozen=True, slots=True)
@@ -279,7 +280,7 @@ FIELDS = (
         "families",
         names(values.identifier),
         "Every family that it is aimed at. They may be known where its target is not.",
-        curated=Curated(Section.WHAT, "All that it is aimed at, separated by commas. Empty for shared code."),
+        curated=Curated(Section.WHAT, "All that it is aimed at, separated by commas.", after="family"),
         derived=True,
         searched=True,
     ),

@@ -19,22 +19,30 @@ class Presence:
     is_labelled: bool
     """The shipped curation added it."""
     is_only_seen_by_older_scanner: bool
+    """A later edition lacks it, and the edition that saw it never saw the project drop it."""
 
 
 def presence_of(patch: Patch) -> Presence:
-    seen = set(patch.sightings.filter(retracted=False).values_list("snapshot", flat=True))
+    retracted = dict(patch.sightings.values_list("snapshot", "retracted"))
+    seen = {key for key in retracted if not retracted[key]}
     rows = Snapshot.objects.filter(repository=patch.repository_id)
     snapshots = list(rows.defer("packed_imports", "summary"))
     scans = rows.exclude(kind=SnapshotKind.LIST).values_list("id", "summary__scanner")
-    editions = {key: scanner or FIRST_SCANNER for key, scanner in scans}
+    editions = {key: scanner or FIRST_SCANNER for key, scanner in scans}  # the newest scan first
+
     able = {scanner for key, scanner in editions.items() if key in seen}
+    later = {key for key, scanner in editions.items() if scanner > max(able, default=FIRST_SCANNER)}
+    newest_able = next((key for key, scanner in editions.items() if scanner in able), None)
+    is_doubted = bool(later) and (newest_able in seen or not later.isdisjoint(retracted))
+
     releases = [each for each in snapshots if each.is_release]
+    unknown = {each.id for each in releases if able and editions[each.id] not in able}
     runs = groupby(releases, key=lambda each: each.id in seen)
     others = [each for each in snapshots if each.id in seen and not each.is_release]
     return Presence(
         [[each.ref for each in run][::-1] for has_it, run in runs if has_it],
-        sum(editions[each.id] not in able for each in releases) if able else 0,
+        len(unknown if is_doubted else unknown - later),
         others,
         any(each.kind == SnapshotKind.LIST and each.ref == LABELLED for each in others),
-        max(editions.values(), default=FIRST_SCANNER) > max(able, default=FIRST_SCANNER),
+        is_doubted,
     )

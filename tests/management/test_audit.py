@@ -8,6 +8,7 @@ from django.core.management import CommandError, call_command
 
 from catalog.queries import symbols
 from tests.audit.stocked import FLASH, GATE, stock
+from tests.factories import load_json
 from tests.upstream.wheels import write_wheel
 
 
@@ -106,6 +107,23 @@ def test_an_environment_is_read_from_its_files_and_none_of_it_runs(tmp_path):
         checked("--python", tmp_path / "env/bin/python") == checked("--python", tmp_path / "env") == expected
     )
     assert not (tmp_path / "ran").exists()
+
+
+def test_an_installed_fork_is_not_taken_for_its_origin(tmp_path):
+    load_json([{"name": "zoo/Quill", "import_packages": ["quill"]}])
+    venv.create(tmp_path / "env", symlinks=True)
+    [site] = tmp_path.glob("env/lib/python*/site-packages")
+    install(site, "transformers", "4.50.0", {})
+    install(site, "quill", "0.3", {"quill/__init__.py": FLASH})
+    origin = {"url": "https://github.com/zoo/Quill.git", "vcs_info": {"vcs": "git"}}
+    (next(site.glob("quill-*.dist-info")) / "direct_url.json").write_text(json.dumps(origin))
+    findings = json.loads(run("--python", tmp_path / "env", "--json")[1])["findings"]
+    assert {each["package"] for each in findings} == {"zoo-quill"}
+
+
+def test_a_model_is_named_by_its_hub_id():
+    found = json.loads(run("quill==0.3", "--architecture", "Qwen/Qwen3-8B", "--json")[1])
+    assert (found["architecture"], found["family"]) == ("Qwen3ForCausalLM", "qwen3")
 
 
 def test_with_no_argument_it_is_the_running_environment():

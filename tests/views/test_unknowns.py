@@ -94,6 +94,18 @@ def test_what_a_better_scanner_finds_or_drops_is_no_change_in_the_project(client
     assert "Not known" not in text(client, patch("Kept").get_absolute_url())
 
 
+def test_a_patch_that_one_edition_saw_go_was_dropped_by_the_project(client):
+    for scan in (
+        release("1.0", "Kept", "Old"),
+        release("2.0", "Kept"),
+        second_edition(release("3.0", "Kept")),
+    ):
+        save(scan)
+    shown = text(client, patch("Old").get_absolute_url())
+    assert "Once patched by" in shown
+    assert "edition" not in shown
+
+
 def test_changes_between_two_scans_of_the_new_edition_count_again(rescanned):
     save(second_edition(release("3.0", "Kept", "New")))
     expected = {("3.0", "went", "FastSubtle"), ("3.0", "appeared", "FastNew")}
