@@ -157,3 +157,18 @@ def patches_url(narrowed: dict[str, Any] | None = None, **filters: Any) -> str:
 def _patches_url(chosen: tuple[tuple[str, Any], ...]) -> str:
     query = as_query({name: "none" if value is None else value for name, value in chosen})
     return f"{reverse('patches')}?{query}"
+
+
+@register.simple_tag
+def project_tags(repositories: list[str], architecture: str | None, family: str | None) -> SafeString:
+    """Links to these projects, or to their patches of one model. A list of architectures holds a thousand."""
+    if not (architecture or family):
+        return mark_safe(" ".join(map(repository_link, repositories)))
+    model = ("architecture", architecture) if architecture else ("family", family)
+    return mark_safe(" ".join(_project_tag(name, project_label(name), model) for name in repositories))
+
+
+@remembered
+def _project_tag(repository: str, label: str, model: tuple[str, str]) -> SafeString:
+    url = _patches_url((model, ("repository", repository)))
+    return format_html('<a href="{}" title="{}">{}</a>', url, repository, label)
