@@ -10,7 +10,7 @@ from catalog.audit.sites import Site
 from catalog.domain.conditions import Condition, Handler, Kind
 from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 from catalog.domain.vocabulary import Scope
-from catalog.upstream.families import family_of
+from catalog.upstream.families import TRANSFORMERS, family_of
 
 _CHOICES = (Kind.OPTION, Kind.FAMILY, Kind.VERSION)
 _SHOWN_SWITCHES = 3
@@ -84,7 +84,15 @@ def tested_families(site: Site) -> frozenset[str]:
 
 
 def families_changed(patch: ScannedPatch) -> frozenset[str]:
-    return frozenset(patch.families) or tested_families(patch)
+    """Return the families that the patch reaches. Shared code reaches all, whichever it was changed for."""
+    is_shared = is_process_wide(patch) and patch.library == TRANSFORMERS and not _has_own_family(patch)
+    return tested_families(patch) if is_shared else frozenset(patch.families) or tested_families(patch)
+
+
+def _has_own_family(patch: ScannedPatch) -> bool:
+    """Whether its target lies in a family, or is one's top-level export or entry in a registry."""
+    target = patch.target or ""
+    return bool(family_of(target)) or target.count(".") == 1 or target.endswith("]")
 
 
 def families_stopped(site: Site, package: Package, own: str | None) -> frozenset[str]:

@@ -51,11 +51,11 @@ def _definition(name: str, at: Releases) -> tuple[str, Symbol]:
 
 def _binds_itself(patch: ScannedPatch) -> bool:
     """Python fills the replacement's first parameter wherever it is put."""
-    return patch.replacement_binding in (Binding.CLASS, Binding.CLASSMETHOD)
+    return patch.replacement_binding in (Binding.CLASS, Binding.CLASSMETHOD, Binding.BOUND)
 
 
 def _is_bound_on_a_class(patch: ScannedPatch, replacement: Signature, original: Symbol) -> bool:
-    if replacement.labels[:1] in (["self"], ["cls"]):
+    if replacement.labels[:1] in (["self"], ["cls"]) or patch.replacement_binding is Binding.BOUND:
         return True
     if patch.replacement_binding is Binding.STATIC or patch.scope is not Scope.PROCESS:
         return False

@@ -18,6 +18,7 @@ class Binding(StrEnum):
     FUNCTION = "function"  # on a class, its first parameter is the instance
     CLASS = "class"  # the parameters are those of `__init__`, with `self`
     CLASSMETHOD = "classmethod"  # its first parameter is the class
+    BOUND = "bound"  # its first parameter is the one object that `MethodType` or `__get__` tied it to
     STATIC = "static"  # it receives neither: a staticmethod, a partial, or a method that is already bound
 
 

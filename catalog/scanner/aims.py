@@ -31,6 +31,8 @@ _FamiliesByFunction = dict[tuple[str, str | None], set[str]]
 class Aim:
     target: ResolvedTarget | None
     families: Families
+    is_indirect: bool = False
+    """The target follows from a key or a registration elsewhere, whose own conditions are not known."""
 
 
 class Aims:
@@ -56,13 +58,13 @@ class Aims:
         elif store.class_name and named:
             families = (named,)
         else:
-            tied = _tied(writes, self._ties.of_helper)
+            tied = _tied(writes, self._ties.of_helper) or self._ties.of_file(writes[0].site.path)
             families = (named,) if named and (named in tied or not tied) else tied
         if not families:
             return [] if store.needs_family else [Aim(None, ())]
         targets = {family: self._target_in(family, store) for family in families}
         rest = tuple(family for family in families if not targets[family])
-        found = [Aim(each, (family,)) for family, each in targets.items() if each]
+        found = [Aim(each, (family,), is_indirect=not tested) for family, each in targets.items() if each]
         return [*found, Aim(None, rest)] if rest else found
 
     def _with_target(self, writes: list[Write], target: ResolvedTarget) -> Families:
@@ -74,10 +76,14 @@ class Aims:
         own = target.family or self._naming.of_path(target.name)
         if own:
             return (own,) if own in tested else (own, *tested)
-        tied = tested or _tied(writes, self._ties.of)
+        tied = tested or _tied(writes, self._ties.of) or self._of_function_in_file(writes[0])
         # A mechanism that a project has for all of its few models is still a general one.
-        most = 1 if target.library == "torch" else limits.FAMILIES_PER_SHARED_TARGET
-        return tied if tested or len(tied) <= most else ()
+        most = 1 if target.library == "torch" and not tested else limits.FAMILIES_PER_SHARED_TARGET
+        return tied if len(tied) <= most else ()
+
+    def _of_function_in_file(self, write: Write) -> Families:
+        """What a file does on import it does for every model, whatever its name."""
+        return self._ties.of_file(write.site.path) if write.function else ()
 
     def _target_in(self, family: str, store: Store) -> ResolvedTarget | None:
         """Return the target in transformers' implementation of a family, where the index leaves no doubt."""

@@ -9,7 +9,7 @@ TIE_MENTIONS = 80
 # Code that serves more families than this serves every model.
 FAMILIES_PER_TIE = 24
 FAMILIES_PER_BASE_CLASS = 5
-FAMILIES_PER_SHARED_TARGET = 4
+FAMILIES_PER_SHARED_TARGET = 5
 PYTHON_FRAMES = 4000
 # Past this many steps, a function is followed only where it handles code or upstream names.
 CURIOUS_STEPS = 2000

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from catalog.domain.scan import ScannedPatch
+from catalog.domain.scan import Binding, ScannedPatch
 from catalog.domain.vocabulary import Role, Scope
 from catalog.resolve.components import component_of
 from catalog.resolve.targets import ResolvedTarget
@@ -62,7 +62,7 @@ def _sightings(machine: Machine, own_words: Collection[str]) -> list[Sighting]:
         if target is None or target.library in knowledge.libraries:
             found.append(Sighting(write, target, role_of(write, knowledge, own_words)))
     # A helper's own line is no patch once its callers have shown what it writes to.
-    told = {each.write.statement for each in found if _precision(each) > 1}
+    told = {each.write.statement for each in found if _precision(each) > 1 and _speaks_for_all(each)}
     precise = told | machine.facts.settled
     named = {each.write.statement for each in found if _precision(each) > 0}
     exact = {each.write.statement for each in found if _precision(each) > 2}
@@ -84,6 +84,12 @@ def _sightings(machine: Machine, own_words: Collection[str]) -> list[Sighting]:
         kept.append(each)
     _settle_removals(kept)
     return kept
+
+
+def _speaks_for_all(sighting: Sighting) -> bool:
+    """One caller may have tested the class of its object, while the others give objects of any class."""
+    store = sighting.write.store
+    return not store.examined or store.site is not None
 
 
 def _settle_removals(sightings: list[Sighting]) -> None:
@@ -196,6 +202,8 @@ def _patch(sighting: Sighting, aim: Aim, replacement: Replacement, conditions: W
     attribute = text_of(store.key)
     spelled = spell_value(store.value_node)
     defined = replacement.place and _short_name(replacement.name or "")
+    # Upstream never constructs a class that is swapped in on one object, so its parameters may differ.
+    is_swap = store.on_instance and (store.guessed or replacement.binding is Binding.CLASS)
     return ScannedPatch(
         write.site.path,
         write.site.line,
@@ -212,7 +220,7 @@ def _patch(sighting: Sighting, aim: Aim, replacement: Replacement, conditions: W
         function=write.function,
         replacement_path=replacement.place and replacement.place.path,
         replacement_line=replacement.place and replacement.place.line,
-        replacement_params=None if store.guessed and store.on_instance else replacement.parameters,
+        replacement_params=None if is_swap or aim.is_indirect else replacement.parameters,
         conditions=conditions,
         idiom=_idiom(write),
         attribute=attribute if target is None and is_name_like(attribute or "") else None,

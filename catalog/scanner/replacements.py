@@ -29,7 +29,8 @@ def describe(value: Value | None) -> Replacement:
             parameters = _function(initialiser).parameters if isinstance(initialiser, Function) else None
             return Replacement(value.name, value.place, parameters, Binding.CLASS if parameters else None)
         case Bound():
-            return describe(value.function)
+            found = describe(value.function)
+            return replace(found, binding=Binding.BOUND) if found.binding is Binding.FUNCTION else found
         case Instance(of=Class() as kind):
             return Replacement(f"{kind.node.name}(...)", kind.place)
         case Ref():

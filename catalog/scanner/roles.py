@@ -89,6 +89,8 @@ def _is_bookkeeping(
     if not words.startswith("_"):
         return False
     is_signed = any(word in own_words for word in words.lower().split("_"))
+    if isinstance(store.owner, Unknown) and is_flag:
+        exists = knowledge.defines_anywhere(name)
     return is_signed or (
         exists is False and is_flag and any(isinstance(getattr(each, "value", ""), bool) for each in values)
     )

@@ -110,7 +110,7 @@ class Ties:
             tie = self._of_method(definition, definition.owner, name)
         else:
             tie = _if_all_tied(self._ways_to_function(definition))
-        return tie or self._by_name(name, place.path) or self._of_file(place.path) or tie
+        return tie or self._by_name(name, place.path) or tie
 
     def _ways_to_function(self, function: Function) -> Iterator[Tie]:
         """What a package offers to its users, or nothing calls, is there for any model."""
@@ -150,8 +150,7 @@ class Ties:
     def _of_module(self, place: Place) -> Tie:
         """A module's top level is for the models for which the project imports it."""
         importers = self._project.mentioning(self._project.outlines[place.path].top)
-        tie = _if_all_tied(self._ways(self._found_by_running(importers, place)))
-        return tie or self._of_file(place.path) or None
+        return _if_all_tied(self._ways(self._found_by_running(importers, place))) or None
 
     def _of_method(self, method: Function, owner: Class, name: str) -> Tie:
         """A method is for the models of its class, or else for those of its callers in sight."""
@@ -231,8 +230,11 @@ class Ties:
         is_sure = family and (self._naming.stands_alone(family) or family in self._imported(path))
         return (family,) if family and is_sure else ()
 
-    def _of_file(self, path: str) -> Families:
-        """Return the family that a file is named after, if that is also the only one that it imports."""
+    def of_file(self, path: str) -> Families:
+        """Return the family that a file is named after, if that is also the only one that it imports.
+
+        That is weak evidence, so it counts only for the file's own writes, and not for what it calls.
+        """
         family = self._naming.in_identifier(basename(stem_of(path)))
         return (family,) if family and self._imported(path) == {family} else ()
 

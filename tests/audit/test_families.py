@@ -8,6 +8,7 @@ from catalog.audit.advice import best_release
 from catalog.audit.focus import Focus
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
+from catalog.domain.vocabulary import Scope
 from tests.audit.harness import findings, package
 
 BATCHES = (
@@ -15,9 +16,9 @@ BATCHES = (
 )
 
 
-def aimed_at(index, *families):
+def aimed_at(index, *families, scope=Scope.INSTANCE):
     scan = package(index, BATCHES).scan
-    patches = tuple(replace(patch, families=families) for patch in scan.patches)
+    patches = tuple(replace(patch, families=families, scope=scope) for patch in scan.patches)
     return Package("zorb", "1.0", replace(scan, patches=patches))
 
 
@@ -25,6 +26,22 @@ def aimed_at(index, *families):
 def test_a_focus_on_any_of_a_patchs_families_covers_its_finding(index, family, is_covered):
     [finding] = findings(index, "4.50.0", aimed_at(index, "llama", "chatglm"))
     assert Focus(family, family).covers(finding) is is_covered
+
+
+def test_shared_code_that_is_changed_for_one_family_is_changed_for_all(index):
+    [finding] = findings(index, "4.50.0", aimed_at(index, "llama", scope=Scope.PROCESS))
+    assert Focus("gemma", "gemma").covers(finding)
+
+
+def test_a_method_that_is_bound_to_one_object_may_call_that_object_anything(index):
+    code = """
+        from types import MethodType
+        from transformers.models.llama.modeling_llama import LlamaMLP
+        def fast(module, x): ...
+        def fix(part: LlamaMLP):
+            part.forward = MethodType(fast, part)
+    """
+    assert findings(index, "4.50.0", package(index, code)) == []
 
 
 @pytest.mark.parametrize(("families", "count"), [(["qwen3"], 0), (["qwen3", "llama"], 1), (["chatglm"], 1)])

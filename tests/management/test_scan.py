@@ -129,3 +129,11 @@ def test_an_option_for_one_source_is_refused_with_several(project, option):
     with pytest.raises(CommandError, match=f"{option} goes with one source") as raised:
         scan(project, project, option, "acme/fast")
     assert raised.value.returncode == 2
+
+
+def test_the_table_says_which_models_a_patch_is_for_and_which_are_new(tmp_path):
+    code = "def fix(net):\n    if net.config.model_type in ('chatglm', 'zorb'):\n        net.forward = fast"
+    (tmp_path / "fix.py").write_text(code)
+    lines = [line.strip() for line in scan(str(tmp_path)).splitlines()]
+    assert "for chatglm, zorb" in lines
+    assert "New families, which no fixture knows: zorb" in lines

@@ -86,3 +86,25 @@ def test_a_method_that_a_helper_applies_is_named_with_its_class(scan):
         graft(model, "forward", Fast.forward)
     """
     assert [(each.replacement, each.component) for each in scan(code).patches] == [("Fast.forward", "model")]
+
+
+def test_a_function_that_is_tied_to_one_object_says_so(scan):
+    code = """
+        from types import MethodType
+        def fast(module, x): pass
+        def fix(part: LlamaMLP):
+            part.forward = MethodType(fast, part)
+    """
+    [patch] = scan(code).patches
+    assert (patch.replacement_params, patch.replacement_binding) == ("module, x", "bound")
+
+
+def test_a_class_that_is_swapped_in_on_one_object_has_no_parameters_to_compare(scan):
+    code = """
+        class Fast(torch.nn.Module):
+            def __init__(self, old, bits): pass
+        def fix(net: LlamaModel):
+            net.norm = Fast(net.norm, 4)
+    """
+    [patch] = scan(code).patches
+    assert (patch.replacement, patch.replacement_params) == ("Fast(...)", None)

@@ -130,6 +130,7 @@ def test_deleting_a_backup_is_bookkeeping(found):
         ("class LlamaSdpaAttention: pass\nml.LlamaSdpaAttention = LlamaSdpaAttention", "patch"),
         ("class GemmaMLP: pass\nml.GemmaMLP = GemmaMLP", "patch"),
         ("def fast(): pass\nml.rotate_halve = fast", "patch"),
+        ("def fix(name):\n    importlib.import_module(name)._append_only = True", "bookkeeping"),
         ("def warm_up(self): pass\nLlamaMLP.warm_up = warm_up", "patch"),
     ],
 )

@@ -141,6 +141,15 @@ def test_a_files_name_counts_only_with_its_imports(scan_files):
     assert [patch.families for patch in scan_files(files).patches] == [("bloom",)]
 
 
+def test_a_files_name_says_nothing_of_what_it_calls_on_import(scan_files):
+    files = {
+        "acme/__init__.py": "import acme.bloom",
+        "acme/bloom.py": "from transformers import BloomModel\nfrom acme.fix import speed_up\nspeed_up(None)",
+        "acme/fix.py": "import transformers\ndef speed_up(net):\n    transformers.Trainer.log = fast",
+    }
+    assert [patch.families for patch in scan_files(files).patches] == [()]
+
+
 def test_a_model_names_its_language_model_without_patching_it(families):
     code = """
 @register("qwen2_vl")

@@ -32,6 +32,9 @@ class Command(CatalogCommand):
             "--lists", nargs="+", type=Path, metavar="FILE", help="Add these lists, and scan nothing."
         )
         parser.add_argument(
+            "--newest", action="store_true", help="Scan only each project's commit and its newest release."
+        )
+        parser.add_argument(
             "--git",
             default="https://github.com/{owner}/{name}",
             metavar="PATTERN",
@@ -53,6 +56,8 @@ class Command(CatalogCommand):
             raise InputError(f"The plan has no repository {', '.join(sorted(unknown))}.")
         for step in plan:
             if step["name"] in (options["repositories"] or [step["name"]]):
+                if options["newest"]:
+                    step["releases"] = step["releases"][:1]
                 work = list(self._sources(step, builder, options["git"], index))
                 scans = [each.read() for each in finish_with_progress(work, self.console)]
                 ledger = builder.write_scans(step["name"], scans, values.moment(step["scanned_at"]))
@@ -63,7 +68,8 @@ class Command(CatalogCommand):
     ) -> Iterator[FinishedScan | PendingScan]:
         owner, name = step["name"].split("/")
         distribution = builder.repositories[step["name"].lower()].get("distribution")
-        sources = [(git.replace("{owner}", owner).replace("{name}", name), step["commit"])]
+        place = git.replace("{owner}", owner).replace("{name}", name)
+        sources = [(place, step["commit"])] if step["commit"] else []
         sources += [(f"{distribution}=={version}", None) for version in step["releases"]]
         for text, commit in sources:
             self.console.print(f"Reading {text}")

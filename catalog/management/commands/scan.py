@@ -15,6 +15,7 @@ from catalog.management.scanning import finish_with_progress, take_in_at_home
 from catalog.queries.symbols import current_index
 from catalog.scanner.cache import FinishedScan
 from catalog.sources.opening import open_source
+from catalog.upstream.families import family_of
 
 if TYPE_CHECKING:
     from catalog.scanner.pending import PendingScan
@@ -77,6 +78,8 @@ def _report(scan: Scan) -> str:
         lines.append(path)
         for (line, role, target, replacement), patch in rows:
             lines.append(f"{line:>6}  {role:<11}  {target:<{width}}  {replacement}".rstrip())
+            if patch.role is Role.PATCH and patch.families not in ((), (family_of(patch.target or ""),)):
+                lines.append(f"{'':21}for {', '.join(patch.families)}")
             if patch.conditions and patch.role is Role.PATCH:
                 lines.append(f"{'':21}when {'; '.join(condition.text for condition in patch.conditions)}")
         lines.append("")
@@ -85,6 +88,8 @@ def _report(scan: Scan) -> str:
     lines += [
         f"Not read: {_UNREAD[kind]} ({count}; --json lists them)" for kind, count in sorted(unread.items())
     ]
+    if scan.new_families:
+        lines.append(f"New families, which no fixture knows: {', '.join(scan.new_families)}")
     return "\n".join([*lines, _summary(scan)])
 
 

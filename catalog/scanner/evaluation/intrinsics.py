@@ -289,7 +289,11 @@ def _some(frame: Frame, call: Call, first: Value) -> Value:
 
 @_handles("dict", "collections.OrderedDict", "types.MappingProxyType")
 def _dict(frame: Frame, call: Call, first: Value) -> Value:
-    named = [Entry(value, Const(name, frame.at(call.node))) for name, value in call.keywords.items()]
+    lines = {each.arg: each.value for each in call.node.keywords}
+    named = [
+        Entry(value, Const(name, frame.at(lines.get(name, call.node))))
+        for name, value in call.keywords.items()
+    ]
     if isinstance(first, Table) and not first.keyed:
         rows = [(tables.unpack(frame, entry.value, 2, None), entry.when) for entry in first.entries]
         first = Table([Entry(value, key, when) for (key, value), when in rows], keyed=True)

@@ -79,10 +79,8 @@ def _methods(frame: Frame, node: ast.expr, kind: Value, table: Table) -> list[St
         if path and frame.machine.knowledge.symbol(f"{path}.{method}").kind == "function":
             stores.append(store if type(first) is Ref else replace(store, owner=Ref(path, name)))
         elif not path and method == "forward":
-            written = f"{name}.{method}"
-            stores.append(
-                replace(store, owner=Unknown(name), written=written, class_name=name, needs_family=True)
-            )
+            store.written, store.site = f"{name}.{method}", getattr(entry.key, "site", None)
+            stores.append(replace(store, owner=Unknown(name), class_name=name, needs_family=True))
     return stores
 
 

@@ -10,6 +10,7 @@ from catalog.scanner.spelling import is_class_name
 from catalog.scanner.values import (
     Bound,
     Class,
+    Const,
     Function,
     Ref,
     Unknown,
@@ -22,6 +23,7 @@ from catalog.scanner.values import (
 from catalog.scanner.writes import Store
 
 _CLASS_OR_MODULE = re.compile(r"(\w*_)?(cls|class|klass|clazz)|modeling\w*|\w+_modeling\w*")
+_CONFIG_CLASS = re.compile(r"(cfg|config)\.__class__$")
 _TRANSFORMER = re.compile(r"(^|\.)(model|lm_head|text_model|text_encoder|tokenizer)(\.|$)")
 _MODEL_BASES = ("transformers.PreTrainedModel", "transformers.GenerationMixin", "transformers.Trainer")
 _OTHER_FRAMEWORKS = ("mlx", "mlx_lm", "mlx_vlm", "keras", "tensorflow", "jax", "flax", "paddle")
@@ -42,6 +44,8 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     frame.machine.helpers.note(owner, Use.OWNER if is_code or name is None else Use.HOLDER)
     if name in _LABELS or _is_decorated(frame, owner) or _is_in_another_framework(frame):
         return []
+    if _CONFIG_CLASS.search(owner.name) and all(type(each) is Const for each in values):
+        return []  # a setting, though it is put on the class
     if name != "__class__" and (
         owner.shared
         or _is_named_like_a_class(frame, owner, name, is_code)
@@ -53,18 +57,19 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if _is_own_model(frame, owner) or not _changes_a_model(frame, owner, name, values):
         return []
     store = replace(store, on_instance=True, idiom="class-swap" if name == "__class__" else "instance")
-    store.needs_family = _may_be_own_object(frame, name, values)
+    store.needs_family = _may_be_own_object(frame, owner, name, values)
     return [store]
 
 
 def _is_in_another_framework(frame: Frame) -> bool:
     """Whether the file works on models of MLX, Keras or JAX, which no covered library defines."""
     imported = frame.machine.project.packages_imported(frame.path)
-    return not imported.isdisjoint(_OTHER_FRAMEWORKS) and "torch" not in imported
+    others = imported.intersection(_OTHER_FRAMEWORKS)
+    return bool(others) and ("torch" not in imported or not others.isdisjoint(frame.path.split("/")))
 
 
-def _may_be_own_object(frame: Frame, name: str | None, values: list[Value]) -> bool:
-    """Whether only the project's own classes, which owe nothing to a library, have such a member or class."""
+def _may_be_own_object(frame: Frame, owner: Unknown, name: str | None, values: list[Value]) -> bool:
+    """Whether the new class, or a class with this member and the owner's name, owes nothing to a library."""
     machine = frame.machine
     if name == "__class__":
         return all(type(each) is Class and _stands_alone(each) for each in values)
@@ -74,7 +79,8 @@ def _may_be_own_object(frame: Frame, name: str | None, values: list[Value]) -> b
     for place in holders:
         machine.load(place.path)
     kinds = (machine.facts.definitions.get(place) for place in holders)
-    return any(type(kind) is Class and _stands_alone(kind) for kind in kinds)
+    called = owner.name.rpartition(".")[2].replace("_", "")
+    return any(type(kind) is Class and called in kind.name.lower() and _stands_alone(kind) for kind in kinds)
 
 
 def _stands_alone(kind: Class) -> bool:
@@ -117,7 +123,7 @@ def _is_named_like_a_class(frame: Frame, owner: Unknown, attribute: str | None, 
     last = owner.name.rpartition(".")[2]
     if _CLASS_OR_MODULE.fullmatch(last):
         return True
-    is_capitalised = is_class_name(last) and not last.isupper() and not owner.maker
+    is_capitalised = is_class_name(last) and not last.isupper() and last[1:2] != "_" and not owner.maker
     return is_capitalised and (
         bool(owner.given)
         or is_marker(attribute or "")

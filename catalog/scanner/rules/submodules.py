@@ -6,6 +6,7 @@ Quantisers and adapters do that to any model, so a swap counts only where it is 
 import ast
 from dataclasses import replace
 
+from catalog.domain.scan import Binding
 from catalog.scanner.evaluation.model_tests import class_name
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.guards import CLASS_OF
@@ -81,7 +82,8 @@ def _is_made(value: Value) -> bool:
 def _is_own_part(frame: Frame, owner: Unknown) -> bool:
     """Whether one of the project's own models is putting itself together."""
     *_, (root, _) = routes(owner)
-    builder = frame.function.owner if frame.function else None
-    return frame.machine.knowledge.is_own_source or (
-        root.name.startswith("self.") and is_module_class(frame, builder)
+    method = frame.function
+    is_its_own = method and (root.name.startswith("self.") or method.binding is Binding.CLASSMETHOD)
+    return frame.machine.knowledge.is_own_source or bool(
+        method and is_its_own and is_module_class(frame, method.owner)
     )

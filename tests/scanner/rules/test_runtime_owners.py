@@ -110,6 +110,7 @@ def test_a_class_decorator_patches_only_an_upstream_class_that_it_is_given(found
     "code",
     [
         "class Quick: pass\ndef fix(settings):\n    settings.__class__ = Quick",
+        "def fix(config):\n    config.__class__.model_type = 'mine'",
         """
         import types
         class Engine:

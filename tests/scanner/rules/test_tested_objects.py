@@ -99,3 +99,15 @@ def test_swapping_a_tested_objects_class_replaces_that_class(found):
                 part.__class__ = Fast
     """
     assert found(code) == ["5 L.LlamaMLP instance"]
+
+
+def test_one_caller_that_knows_the_class_does_not_hide_what_a_helper_does_for_others(links):
+    code = """
+        def speed_up(part):
+            part.forward = fast
+        def fix(net, other):
+            speed_up(other)
+            if isinstance(net, LlamaMLP):
+                speed_up(net)
+    """
+    assert links(code)[0] == "3 ?part.forward"
