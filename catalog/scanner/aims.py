@@ -13,7 +13,7 @@ from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.evaluation.model_tests import class_name
 from catalog.scanner.facts import SeenImport
 from catalog.scanner.outline import Place
-from catalog.scanner.routes import class_in_family
+from catalog.scanner.routes import class_in_family, routes
 from catalog.scanner.ties import Families, Tie, Ties, tested_families, union
 from catalog.scanner.values import Const, Unknown, text_of
 from catalog.scanner.writes import SWAPS, Store, Write
@@ -52,7 +52,7 @@ class Aims:
         if store.family:
             return [Aim(None, (store.family,))]
         named = self._naming.of_class(_class_written(store))
-        tested = _tested(writes)
+        tested = _tested(writes) or self._annotated(store)
         if tested:
             families = (named,) if named in tested else tested
         elif store.class_name and named:
@@ -66,6 +66,11 @@ class Aims:
         rest = tuple(family for family in families if not targets[family])
         found = [Aim(each, (family,), is_indirect=not tested) for family, each in targets.items() if each]
         return [*found, Aim(None, rest)] if rest else found
+
+    def _annotated(self, store: Store) -> Families:
+        """Return the family of the owner, or of an object that holds it, where the code gives its class."""
+        holders = routes(store.owner) if type(store.owner) is Unknown else ()
+        return union((family,) for each, _ in holders if (family := self._naming.of_class(each.kind)))[:1]
 
     def _with_target(self, writes: list[Write], target: ResolvedTarget) -> Families:
         tested = _tested(writes)

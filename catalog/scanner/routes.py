@@ -27,7 +27,8 @@ def class_in_family(knowledge: Knowledge, owner: Unknown, family: str) -> str | 
     """Return the object's class in a model of this family, if all its model classes with that route agree."""
     *_, (root, steps) = routes(owner)
     steps = steps[:-1] if steps[-1:] == ("__class__",) else steps
-    if not steps or not _MODEL.search(root.name):
+    if not steps or not (root.kind or _MODEL.search(root.name)):
         return None
-    found = {knowledge.submodule_class(model, steps) for model in knowledge.model_classes(family)} - {None}
+    models = [root.kind] if root.kind else knowledge.model_classes(family)
+    found = {knowledge.submodule_class(model, steps) for model in models} - {None}
     return found.pop() if len(found) == 1 else None
