@@ -27,7 +27,7 @@ _EVERYDAY = frozenset(
         "vit",
     }
 )
-_MODEL_TYPE = re.compile(r"[a-z][a-z0-9]+([_-][a-z0-9]+)*")
+_MODEL_TYPE = re.compile(r"[a-z][a-z0-9]{1,30}(_[a-z0-9]{1,30}){0,6}")
 # Projects also say `model_type` for a model's task, role or format.
 _NO_MODEL_TYPE = re.compile(
     r"(^|_)(model|models|lm|llm|vlm|mllm|causal|seq2seq|encoder|decoder|default|auto|none|unknown|custom|base"

@@ -174,3 +174,20 @@ def test_a_stored_scan_has_corrections_and_no_hidden_patch():
     curate(patch("LlamaModel").id, hidden=True)
     curate(patch("LlamaMLP").id, target=f"{LLAMA}.LlamaRMSNorm")
     assert [each.target for each in stored_scan(Snapshot.objects.get()).patches] == [f"{LLAMA}.LlamaRMSNorm"]
+
+
+def test_an_unresolved_patch_keeps_its_id_when_it_gains_a_target_for_each_family():
+    written = "layer.mlp.forward"
+    save(commit(1, scanned(target=None, written=written)))
+    before = Patch.objects.get().id
+    targets = [f"{LLAMA}.LlamaMLP.forward", "transformers.models.gemma.modeling_gemma.GemmaMLP.forward"]
+    save(commit(1, *(scanned(target=target, written=written) for target in targets)))
+    assert Patch.objects.in_force().count() == Patch.objects.count() == 2
+    assert Patch.objects.get(id=before).target_id in targets
+
+
+def test_an_unresolved_patch_keeps_its_id_when_the_same_line_is_read_in_another_way():
+    save(commit(1, scanned(target=None, written="submodel.forward")))
+    before = Patch.objects.get().id
+    save(commit(1, scanned(target=None, written="model.forward")))
+    assert list(Patch.objects.values_list("id", "written")) == [(before, "model.forward")]

@@ -37,6 +37,10 @@ def _target_and_role(seen: Seen) -> Hashable | None:
     return seen.facts.get("target") and (seen.facts["target"], seen.facts["role"], seen.facts["scope"])
 
 
+def _line_and_role(seen: Seen) -> Hashable | None:
+    return seen.line, seen.facts["role"]
+
+
 _SAME_CODE = _fields("written", "replacement")
 # Two scans agree on more than a row and a scan can, so their surest keys come first.
 _BETWEEN_SCANS = (
@@ -56,6 +60,10 @@ def match(incoming: Sequence[Seen], candidates: Sequence[Candidate], *, listed: 
     pairing.pair(_SAME_CODE, with_a_row)
     pairing.pair(_unless_a_table([*incoming], [each.seen for each in scanned]), scanned)
     pairing.pair(_target_and_role, scanned)
+    # A better scanner may find the target of an unresolved patch, or one for each family that it serves.
+    unresolved = [each for each in scanned if not each.seen.facts.get("target")]
+    pairing.pair(_fields("written", "function", "role"), unresolved)
+    pairing.pair(_line_and_role, [each for each in unresolved if each.distance == 0])
     for key in _WITH_A_ROW:
         pairing.pair(key, with_a_row)
     return pairing.found

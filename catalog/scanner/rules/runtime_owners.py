@@ -79,7 +79,7 @@ def _may_be_own_object(frame: Frame, owner: Unknown, name: str | None, values: l
     for place in holders:
         machine.load(place.path)
     kinds = (machine.facts.definitions.get(place) for place in holders)
-    called = owner.name.rpartition(".")[2].replace("_", "")
+    called = owner.name.rpartition(".")[2].replace("_", "") or "?"
     return any(type(kind) is Class and called in kind.name.lower() and _stands_alone(kind) for kind in kinds)
 
 
