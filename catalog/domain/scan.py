@@ -7,7 +7,17 @@ from functools import lru_cache
 from typing import Any, Self
 
 from catalog.domain.conditions import Condition
-from catalog.domain.vocabulary import Component, Evidence, Role, Scope, SnapshotKind
+from catalog.domain.vocabulary import (
+    Area,
+    Component,
+    Evidence,
+    Hardware,
+    OptionKind,
+    Role,
+    Scope,
+    SnapshotKind,
+    Trigger,
+)
 
 Json = dict[str, Any]
 
@@ -51,6 +61,23 @@ class SourceInfo:
 
 
 @dataclass(frozen=True, slots=True)
+class Option:
+    """Something that a user sets, and that decides whether a patch applies."""
+
+    name: str
+    kind: OptionKind
+    default: str | None = None
+    """As Python spells it, where the source tells."""
+
+    def to_json(self) -> Json:
+        return {"name": self.name, "kind": self.kind.value, "default": self.default}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        return cls(data["name"], OptionKind(data["kind"]), data.get("default"))
+
+
+@dataclass(frozen=True, slots=True)
 class ScannedPatch:
     path: str
     line: int
@@ -87,6 +114,13 @@ class ScannedPatch:
     """The project itself calls this method on `self`, in the patch's file or the replacement's."""
     families: tuple[str, ...] = ()
     """Every family that it is aimed at. `family` is the first."""
+    hardware: Hardware | None = None
+    trigger: Trigger | None = None
+    """None where the source does not tell."""
+    entry_points: tuple[str, ...] = ()
+    """The nearest functions and classes on the way to it that the package offers to its users."""
+    options: tuple[Option, ...] = ()
+    area: Area | None = None
 
     def __post_init__(self) -> None:
         # Either field may be given alone, and scans of 1.0.0 have only `family`.
@@ -99,15 +133,25 @@ class ScannedPatch:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        words = {"component": Component, "role": Role, "scope": Scope, "replacement_binding": Binding}
-        typed: Json = {key: word(data[key]) for key, word in words.items() if data.get(key)}
+        typed: Json = {key: word(data[key]) for key, word in _WORDS.items() if data.get(key)}
+        typed["entry_points"] = tuple(data.get("entry_points") or ())
+        typed["options"] = tuple(map(Option.from_json, data.get("options") or ()))
         return cls(**_known(cls, data) | typed | _conditions(data))
 
 
+_WORDS = {
+    "component": Component,
+    "role": Role,
+    "scope": Scope,
+    "replacement_binding": Binding,
+    "hardware": Hardware,
+    "trigger": Trigger,
+    "area": Area,
+}
 _PATCH_FIELDS = frozenset(
     {"target", "library", "family", "component", "role", "scope", "replacement", "import_path", "function"}
     | {"replacement_path", "replacement_line", "replacement_params", "undone", "conditions", "idiom"}
-    | {"families"}
+    | {"families", "hardware"}
 )
 
 
@@ -199,7 +243,7 @@ def _compact(record: Any, keep: frozenset[str] = frozenset()) -> Json:
 
 def _plain(value: object) -> object:
     if isinstance(value, tuple):
-        return [item.to_json() if isinstance(item, Condition) else item for item in value]
+        return [item.to_json() if isinstance(item, Condition | Option) else item for item in value]
     return value.value if isinstance(value, StrEnum) else value
 
 

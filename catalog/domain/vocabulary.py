@@ -56,6 +56,58 @@ class Location(StrEnum):
     ENGINE = "engine"  # only in a serving engine
 
 
+class Purpose(StrEnum):
+    """What a feature is for."""
+
+    SPEED = "speed"
+    MEMORY = "memory"
+    PARALLELISM = "parallelism"
+    HARDWARE = "hardware"
+    QUANTIZATION = "quantization"
+    EXPORT = "export"
+    COMPATIBILITY = "compatibility"  # it bridges versions
+    FIX = "fix"  # it corrects an upstream bug
+    CAPABILITY = "capability"
+    DIAGNOSTICS = "diagnostics"
+
+
+class Hardware(StrEnum):
+    """The only kind of device on which something applies."""
+
+    NPU = "npu"
+    HPU = "hpu"
+    XPU = "xpu"
+    TPU = "tpu"
+    NEURON = "neuron"
+    MPS = "mps"
+    ROCM = "rocm"
+    CPU = "cpu"
+
+
+class Trigger(StrEnum):
+    """What makes a patch apply."""
+
+    IMPORT = "import"
+    AUTOMATIC = "automatic"  # the project's ordinary path, with no option
+    OPTION = "option"
+    CALL = "call"  # the user calls a function or enters a context
+    UNUSED = "unused"  # nothing in the package reaches it
+
+
+class Area(StrEnum):
+    """A part of a repository that is not the package itself."""
+
+    EXAMPLES = "examples"
+    SCRIPTS = "scripts"
+    APP = "app"
+
+
+class OptionKind(StrEnum):
+    ARGUMENT = "argument"  # of a public function
+    SETTING = "setting"  # a key of a config, or a flag
+    ENVIRONMENT = "environment"
+
+
 class Evidence(StrEnum):
     LISTED = "listed"
     SCANNED = "scanned"
