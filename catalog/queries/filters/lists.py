@@ -1,6 +1,7 @@
 """The filters of architectures, repositories, files and targets."""
 
 from functools import cached_property
+from typing import Any
 from urllib.parse import urlencode
 
 from django.db.models import Case, Q, QuerySet, When
@@ -23,6 +24,22 @@ def _matching(model: NamedModel) -> list[Q]:
     return [Q(**{column: value}) for column, value in columns.items() if value]
 
 
+def _patched_filter(help_text: str) -> AnyOf:
+    """Return the filter that asks whether a row has a patch in force."""
+
+    def narrow(rows: QuerySet[Any], name: str, chosen: list[str]) -> QuerySet[Any]:
+        if len(chosen) > 1:
+            return rows
+        return rows.filter(patch_count__gt=0) if chosen == ["true"] else rows.filter(patch_count=0)
+
+    return AnyOf(
+        lambda value: filter(None, [_YES_NO.get(value.lower())]),
+        f"`true` or `false`: {help_text}",
+        " Choose from true, false.",
+        method=narrow,
+    )
+
+
 class ArchitectureFilter(CatalogFilter):
     orders = {
         "prominence": ("-prominence", "key", "name"),
@@ -33,12 +50,7 @@ class ArchitectureFilter(CatalogFilter):
     name_column = "key"
 
     listed_by = AnyOf(names.registry, "A registry: vllm, tensorrt-llm, or `none`.", method="_listed_by")
-    patched = AnyOf(
-        lambda value: filter(None, [_YES_NO.get(value.lower())]),
-        "`true` or `false`: whether any project patches it.",
-        " Choose from true, false.",
-        method="_patched",
-    )
+    patched = _patched_filter("whether any project patches it.")
     repository = AnyOf(names.repository, "A repository that patches it.", method="_repository")
     family = AnyOf(names.family, "A family, by any spelling, or `none`.")
 
@@ -71,11 +83,6 @@ class ArchitectureFilter(CatalogFilter):
         listings = Architecture.listed_by.through.objects.values("architecture")
         listed = Q(name__in=listings.filter(registry__in=chosen))
         return rows.filter(listed | ~Q(name__in=listings) if NONE in chosen else listed)
-
-    def _patched(self, rows: QuerySet[Architecture], name: str, chosen: list[str]) -> QuerySet[Architecture]:
-        if len(chosen) > 1:
-            return rows
-        return rows.filter(project_count__gt=0) if chosen == ["true"] else rows.filter(project_count=0)
 
     def _repository(
         self, rows: QuerySet[Architecture], name: str, chosen: list[str]
@@ -115,6 +122,7 @@ class FileFilter(CatalogFilter):
     }
 
     repository = AnyOf(names.repository, "A repository, as owner/name.")
+    patched = _patched_filter("whether it holds a patch in force, and not only other writes.")
 
     @staticmethod
     def everything() -> QuerySet[SourceFile]:
@@ -135,6 +143,7 @@ class TargetFilter(CatalogFilter):
     library = AnyOf(names.library, "The target's top-level package.")
     component = AnyWord(Component, "The part of a model that it belongs to.")
     upstream = AnyWord(Upstream, "Its standing in the newest indexed release.")
+    patched = _patched_filter("whether it has a patch in force, and not only other writes.")
 
     @staticmethod
     def everything() -> QuerySet[Target]:
