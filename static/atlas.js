@@ -17,20 +17,28 @@ if (matchMedia("(max-width: 860px)").matches) document.getElementById("facets")?
 document.addEventListener("htmx:configRequest", ({ detail: { formData, verb } }) => {
   if (verb !== "get") return;
   for (const name of new Set(formData.keys())) {
-    const values = formData.getAll(name).filter(Boolean);
+    const values = formData.getAll(name).flatMap((value) => (name === "q" ? value : value.split("\t"))).filter(Boolean);
     const clearsDefault = document.querySelector(`#listing > input[name="${name}"][value=""]`);
     if (values.length || !clearsDefault) formData.delete(name);
     values.forEach((value) => formData.append(name, value));
   }
 });
 
-// New results leave folded panels as they were, and are announced.
+// New results leave folded panels and the keyboard's focus as they were, and are announced.
 let panels = [];
+let focused = "";
 document.addEventListener("htmx:beforeSwap", () => {
   panels = [...document.querySelectorAll("#listing details[id]")].map(({ id, open }) => [id, open]);
+  focused = document.activeElement.closest("#listing") ? document.activeElement.id : "";
 });
 document.addEventListener("htmx:afterSwap", () => {
   for (const [id, open] of panels) document.getElementById(id)?.toggleAttribute("open", open);
+  if (focused) {
+    // An unticked option may have moved into a fold, or be gone.
+    const control = document.getElementById(focused) ?? document.getElementById("results");
+    control?.closest("details")?.setAttribute("open", "");
+    control?.focus();
+  }
   const announcement = document.getElementById("announcement");
   if (announcement) announcement.textContent = document.getElementById("count")?.textContent ?? "";
 });

@@ -29,7 +29,7 @@ class Phase(StrEnum):
     @property
     def mark(self) -> str:
         """A shape, so that colour is not the only sign."""
-        return {"present": "✓", "changed": "Δ", "absent": "✕"}.get(self, "?")
+        return {"present": "●", "changed": "Δ", "absent": "✕"}.get(self, "?")
 
 
 @dataclass(frozen=True, slots=True)

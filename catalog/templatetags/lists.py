@@ -5,19 +5,21 @@ from typing import Any
 from django import template
 from django.core.paginator import Page
 from django.template.defaulttags import querystring
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from catalog.domain import limits
 from catalog.domain.vocabulary import Evidence, Upstream
 from catalog.queries.filters.base import NONE
 from catalog.templatetags.links import project_label, remembered
+from catalog.views.listing import SEVERAL, Parameters, Select
 
 register = template.Library()
 
 _OPTION_LABELS = {
     ("family", NONE): "no family",
     ("library", NONE): "unresolved",
+    ("upstream", Upstream.PRESENT): "target exists",
     ("upstream", Upstream.NEVER): "added by the patch",
     ("evidence", Evidence.LISTED): "listed only",
 }
@@ -51,8 +53,8 @@ def sort_header(context: template.Context, order: str, label: str, css: str = ""
 
 
 @register.inclusion_tag("parts/pages.html", takes_context=True)
-def pages(context: template.Context, page: Page[Any]) -> dict[str, Any]:
-    """Links to the other pages, which keep the rest of the address."""
+def pages(context: template.Context, page: Page[Any], brief: bool = False) -> dict[str, Any]:
+    """Links to the other pages, which keep the rest of the address. The `brief` ones stand above the rows."""
 
     def url(number: int) -> str:
         if listing := context.get("listing"):
@@ -62,10 +64,22 @@ def pages(context: template.Context, page: Page[Any]) -> dict[str, Any]:
     numbers = page.paginator.get_elided_page_range(page.number, on_each_side=2, on_ends=1)
     return {
         "page": page,
+        "brief": brief,
         "links": [(each, url(each) if isinstance(each, int) else None) for each in numbers],
         "previous_url": page.has_previous() and url(page.number - 1),
         "next_url": page.has_next() and url(page.number + 1),
     }
+
+
+@register.simple_tag
+def select_options(select: Select, parameters: Parameters) -> SafeString:
+    """The options of a drop-down. Values that it does not offer, or several at once, get one more."""
+    chosen = parameters.get(select.name, [])
+    labels = {"": select.unset, **dict(select.options)}
+    current = SEVERAL.join(chosen)
+    labels.setdefault(current, " or ".join(labels.get(value, value) for value in chosen))
+    options = ((value, " selected" if value == current else "", label) for value, label in labels.items())
+    return format_html_join("", '<option value="{}"{}>{}</option>', options)
 
 
 @register.filter

@@ -14,7 +14,10 @@ register.filter("admin_key", quote)
 _SECTIONS = ("patches", "architectures", "repositories", "targets", "matrix", "releases", "changes", "audit")
 _FILED_UNDER = {"families": "architectures", "files": "repositories", "compare": "repositories"}
 _UPSTREAM: dict[str, tuple[str, str]] = {
-    Upstream.PRESENT: ("present", "The newest indexed release has this name."),
+    Upstream.PRESENT: (
+        "target exists",
+        "The newest indexed release has this name. That does not show that the patch works.",
+    ),
     Upstream.REMOVED: (
         "removed upstream",
         "Upstream no longer has it. The patch may serve older releases, or put it back.",

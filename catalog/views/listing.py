@@ -17,6 +17,8 @@ from catalog.queries.search import suggest_spelling
 from catalog.views.paging import requested_page
 
 Parameters = dict[str, list[str]]
+# A drop-down sends one value, so its option for "these several" holds them all, parted by this.
+SEVERAL = "\t"
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Select:
     name: str
     label: str
     options: list[tuple[str, str]]
+    unset: str = "any"
 
 
 class Listing:
@@ -56,6 +59,8 @@ class Listing:
         data = QueryDict(mutable=True)
         for name in filter_class.base_filters:
             given = request.GET.getlist(name) if name in request.GET else self.defaults.get(name, [])
+            if name != "q":
+                given = [part for value in given for part in value.split(SEVERAL)]
             data.setlist(name, list(dict.fromkeys(value.strip() for value in given if value.strip())))
         self.filters = filter_class(data)
         self.problems = self.filters.problems()
@@ -116,7 +121,7 @@ class Listing:
 
     def carried(self, shown: tuple[str, ...] = ()) -> list[tuple[str, str]]:
         """The parameters that the form has no control for, and so carries in hidden inputs."""
-        selected = {select.name for select in self.selects if len(self.parameters.get(select.name, ())) < 2}
+        selected = {select.name for select in self.selects}
         kept = {
             name: values for name, values in self.parameters.items() if name not in {"q", *shown, *selected}
         }

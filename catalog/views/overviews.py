@@ -1,12 +1,14 @@
-"""The pages that look across projects: home, the matrix and the comparison."""
+"""The pages that look across projects: home, the matrix, the comparison and the one about the data."""
 
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from packaging.utils import canonicalize_name
 
 from catalog.domain import limits
-from catalog.models import Repository
+from catalog.models import Registry, Repository
+from catalog.queries.architectures import shared_code
 from catalog.queries.compare import shared_targets
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
 from catalog.queries.home import overview
@@ -20,6 +22,12 @@ from catalog.views.paging import requested_page
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     return render(request, "home.html", {"overview": overview()})
+
+
+@require_safe
+def data_page(request: HttpRequest) -> HttpResponse:
+    registries = Registry.objects.annotate(size=Count("architectures")).order_by("position", "name")
+    return render(request, "data.html", {"registries": registries, "shared": shared_code()})
 
 
 @require_safe

@@ -81,7 +81,9 @@ def _facet(name: str, counts: Counter[str], chosen: list[str]) -> Facet:
 
 @require_safe
 def patch_page(request: HttpRequest, patch_id: str) -> HttpResponse:
-    patch = get_object_or_404(Patch.objects.visible().select_related("repository", "file"), id=patch_id)
+    patch = get_object_or_404(
+        Patch.objects.visible().select_related("repository", "file", "target"), id=patch_id
+    )
     others = Patch.objects.in_force().filter(target=patch.target_id).exclude(id=patch.id)
     overrides = in_force(Override.objects.filter(subject=Subject.PATCH, key=patch.id))
     decided = [overrides[field] for field in sorted(overrides) if field in _EXPLAINED]
@@ -97,6 +99,5 @@ def patch_page(request: HttpRequest, patch_id: str) -> HttpResponse:
         "corrections": decided,
         "reasons": list(dict.fromkeys(each.reason for each in decided if each.reason)),
         "others": others[: limits.PAGE_SIZE] if patch.target_id else [],
-        "other_count": others.count() if patch.target_id else 0,
     }
     return render(request, "patches/patch.html", context)

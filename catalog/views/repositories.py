@@ -29,7 +29,7 @@ def repository_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def file_list(request: HttpRequest) -> HttpResponse:
     listing = Listing(request, FileFilter)
-    listing.selects = [selects.repository()]
+    listing.selects = [selects.repository(), selects.PATCHED]
     return listing.render("repositories/files.html")
 
 
@@ -54,8 +54,8 @@ def repository_page(request: HttpRequest, name: str) -> HttpResponse:
         "components": count_by(patches, "component"),
         "libraries": count_by(patches, "library"),
         "families": count_by(patches.exclude(family=None), "family_links"),
-        "files": files.order_by("-patch_count", "path")[:_SHOWN_FILES],
-        "file_count": files.count(),
+        "files": files.filter(patch_count__gt=0).order_by("-patch_count", "path")[:_SHOWN_FILES],
+        "has_rows": files.exists(),
         "patches": patches.order_by(F("target__project_count").desc(nulls_last=True), "name_key", "id")[
             :_SHOWN_FILES
         ],

@@ -13,7 +13,12 @@ def _plain(name: str, label: str, values: Iterable[str]) -> Select:
 
 
 COMPONENT = _plain("component", "Component", Component)
-UPSTREAM = _plain("upstream", "Upstream", Upstream)
+UPSTREAM = Select(
+    "upstream",
+    "Upstream",
+    [(each.value, "target exists" if each == Upstream.PRESENT else each.value) for each in Upstream],
+)
+GROUP = Select("group", "Rows", [("families", "grouped across families")], unset="one for each target")
 PATCHED = Select("patched", "Patched", [("true", "patched"), ("false", "not patched")])
 
 

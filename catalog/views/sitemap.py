@@ -12,7 +12,10 @@ from django.views.decorators.http import require_safe
 from catalog.domain import limits
 from catalog.models import Architecture, Family, Repository, Target
 
-_PAGES = ("home", "patches", "architectures", "repositories", "targets", "matrix", "libraries", "audit")
+_PAGES = (
+    *("home", "patches", "architectures", "repositories", "targets"),
+    *("matrix", "libraries", "audit", "data"),
+)
 # Filters combine without end, so a crawler would never finish them.
 _NOT_FOR_CRAWLERS = ("/admin/", "/api/v1/", "/export.", "/*?")
 

@@ -6,19 +6,54 @@ from catalog.domain import limits
 from catalog.domain.vocabulary import Role, State
 from catalog.queries.breakdown import count_by
 from catalog.queries.filters.lists import TargetFilter
+from catalog.queries.selection import table_rows
 from catalog.queries.symbols import current_index
+from catalog.queries.target_groups import groups_holding, target_groups
 from catalog.queries.targets import look_up, upstream_name
 from catalog.queries.timeline import upstream_context
 from catalog.views import selects
 from catalog.views.listing import Listing
+from catalog.views.paging import requested_page
 
 
 @require_safe
 def target_list(request: HttpRequest) -> HttpResponse:
     listing = Listing(request, TargetFilter)
-    listing.selects = [selects.library(), selects.COMPONENT, selects.UPSTREAM, selects.repository()]
+    listing.selects = [
+        *(selects.GROUP, selects.library(), selects.COMPONENT),
+        *(selects.UPSTREAM, selects.repository(), selects.PATCHED),
+    ]
+    if group := request.GET.get("group"):
+        listing.parameters["group"] = ["families"]
+        if group != "families":
+            listing.problems["group"] = ["Unknown value. Choose families."]
+        if not listing.problems:
+            names = listing.filters.filtered().values_list("name", flat=True)
+            listing.page = requested_page(request, groups_holding(names, listing.filters.order))
+        return listing.render("targets/groups.html")
     upstream = upstream_name(listing.filters.query)
     return listing.render("targets/list.html", upstream_name=upstream, has_offers=bool(upstream))
+
+
+@require_safe
+def group_page(request: HttpRequest, rest: str) -> HttpResponse:
+    """Show the projects and patches of one part across families."""
+    group = target_groups().get(f"*{rest}")
+    if group is None:
+        raise Http404
+    patches, chosen = group.patches, request.GET.get("repository", "")
+    if chosen and chosen not in group.repositories:
+        raise Http404
+    shown = patches.filter(repository=chosen) if chosen else patches
+    page = requested_page(request, shown.values_list("id", flat=True))
+    context = {
+        "group": group,
+        "projects": count_by(patches, "repository"),
+        "chosen": chosen,
+        "page": page,
+        "patches": table_rows(page),
+    }
+    return render(request, "targets/group.html", context)
 
 
 @require_safe
@@ -31,6 +66,7 @@ def target_page(request: HttpRequest, name: str) -> HttpResponse:
     in_force = found.patches.filter(role=Role.PATCH, state=State.CURRENT)
     rest = found.patches.exclude(role=Role.PATCH, state=State.CURRENT)
     projects = count_by(in_force, "repository")
+    members = requested_page(request, found.members)
     context = {
         "target": found.target,
         "name": name,
@@ -41,8 +77,8 @@ def target_page(request: HttpRequest, name: str) -> HttpResponse:
         "patches": in_force[: 2 * limits.PAGE_SIZE],
         "rest": rest[: limits.PAGE_SIZE],
         "rest_count": rest.count(),
-        "members": found.members[: limits.PAGE_SIZE],
-        "member_count": found.members.count(),
+        "members": members,
+        "member_count": members.paginator.count,
         "narrowed": {"target": found.names},
     }
     return render(request, "targets/target.html", upstream_context(current_index(), name) | context)

@@ -59,7 +59,7 @@ PLAUSIBLE = [
 FILTERS = (ChangeFilter, ArchitectureFilter, FileFilter, RepositoryFilter, TargetFilter)
 NAMES = sorted(
     {name for each in FILTERS for name in each.base_filters}
-    | {"page", "page_size", "from", "to", "p", "lang", "version", "format"}
+    | {"page", "page_size", "from", "to", "p", "lang", "version", "format", "group"}
 )
 AUDIT_NAMES = ["pin", "pin", "guess", "seen", "error", "architecture", "remote", "unknown_packages"]
 ADMIN_NAMES = [
@@ -95,7 +95,7 @@ def known_parts(route):
     }
     name = next((name for section, name in names.items() if section in route), f"{LLAMA}.LlamaMLP")
     fixed = {"owner": "acme", "path": PATH, "version": "1.0", "library": "transformers", "section": "targets"}
-    return fixed | dict.fromkeys(("id", "patch_id"), patch("LlamaMLP").id) | {"name": name}
+    return fixed | dict.fromkeys(("id", "patch_id"), patch("LlamaMLP").id) | {"name": name, "rest": "MLP"}
 
 
 def filled(route, parts):
