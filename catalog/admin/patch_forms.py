@@ -14,7 +14,7 @@ from catalog.formats import values
 from catalog.formats.patch_fields import FIELDS, Curated, PatchField, Section
 from catalog.formats.statements import parse_statement
 from catalog.ingest.edits import Verdict
-from catalog.models import Architecture, Family, Patch, Repository
+from catalog.models import Architecture, Family, Feature, Patch, Repository
 from catalog.queries.families import current_families
 from catalog.queries.symbols import current_index
 from catalog.resolve.targets import resolve_target
@@ -32,6 +32,8 @@ def _control(field: PatchField, curated: Curated) -> forms.Field:
     options: dict[str, Any] = {"help_text": curated.hint, "label": curated.label, "required": False}
     if field.name == "family":
         return family_field(curated.hint)
+    if field.name == "feature":
+        return forms.ModelChoiceField(Feature.objects.filter(hidden=False), empty_label="none", **options)
     if field.name == "architectures":
         widget = AutocompleteSelectMultiple(Patch._meta.get_field("architectures"), admin.site)
         return forms.ModelMultipleChoiceField(Architecture.objects.all(), widget=widget, **options)

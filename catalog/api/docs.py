@@ -11,7 +11,17 @@ from drf_spectacular.generators import SchemaGenerator
 
 from catalog.domain.scan import Json
 
-_ENTRANCES = ("patches", "architectures", "repositories", "files", "targets", "audit", "schema", "docs")
+_ENTRANCES = (
+    "patches",
+    "features",
+    "architectures",
+    "repositories",
+    "files",
+    "targets",
+    "audit",
+    "schema",
+    "docs",
+)
 
 
 @require_safe

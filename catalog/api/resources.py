@@ -9,10 +9,16 @@ from rest_framework.views import APIView
 from catalog.api import shapes
 from catalog.api.base import ListView, list_schema, object_schema, one, refuse_parameters
 from catalog.domain.scan import Json
-from catalog.models import Architecture, Patch, Repository
+from catalog.models import Architecture, Feature, Patch, Repository
 from catalog.queries import objects
 from catalog.queries.filters.base import CatalogFilter
-from catalog.queries.filters.lists import ArchitectureFilter, FileFilter, RepositoryFilter, TargetFilter
+from catalog.queries.filters.lists import (
+    ArchitectureFilter,
+    FeatureFilter,
+    FileFilter,
+    RepositoryFilter,
+    TargetFilter,
+)
 from catalog.queries.filters.patches import PatchFilter
 from catalog.queries.model_names import named_model
 from catalog.queries.selection import Selection
@@ -60,6 +66,14 @@ class RepositoryList(ListView):
     objects = objects.repository_objects
 
 
+@extend_schema_view(get=list_schema("features", shapes.Feature, FeatureFilter))
+class FeatureList(ListView):
+    """What the projects do by patching, and how to switch it. `q` reads titles, summaries and switches."""
+
+    filter_class = FeatureFilter
+    objects = objects.feature_objects
+
+
 @extend_schema_view(get=list_schema("files", shapes.File, FileFilter))
 class FileList(ListView):
     """The source files that hold patches."""
@@ -83,6 +97,15 @@ class PatchView(APIView):
     def get(self, request: Request, id: str) -> Response:
         found = objects.patch_objects(Patch.objects.visible().filter(id=id)[:1])
         return one(request, found, "No patch has this id.")
+
+
+class FeatureView(APIView):
+    """A retired feature keeps its address. `/api/v1/patches/?feature=` gives its patches."""
+
+    @object_schema("feature", shapes.Feature)
+    def get(self, request: Request, id: str) -> Response:
+        found = objects.feature_objects(Feature.objects.filter(id=id, hidden=False)[:1])
+        return one(request, found, "No feature has this id.")
 
 
 class ArchitectureView(APIView):

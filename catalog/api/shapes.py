@@ -6,7 +6,7 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, DictField, IntegerField, ListField
 
-from catalog.domain.vocabulary import Component, Upstream
+from catalog.domain.vocabulary import Component, Hardware, Purpose, Trigger, Upstream
 from catalog.formats.patch_fields import FIELDS, PatchField
 
 Shape = serializers.Serializer[Any]
@@ -20,8 +20,8 @@ def _optional(meaning: str) -> CharField:
     return CharField(help_text=meaning, allow_null=True, allow_blank=True)
 
 
-def _word(words: Iterable[str], meaning: str) -> serializers.ChoiceField:
-    return serializers.ChoiceField([str(word) for word in words], help_text=meaning)
+def _word(words: Iterable[str], meaning: str, *, nullable: bool = False) -> serializers.ChoiceField:
+    return serializers.ChoiceField([str(word) for word in words], help_text=meaning, allow_null=nullable)
 
 
 def _names(meaning: str) -> ListField:
@@ -85,6 +85,42 @@ class Repository(Shape):
     scanned = BooleanField(
         help_text="False if its source was never read. Then its counts are only of listed rows."
     )
+    description = _optional("What the project is, in one sentence.")
+    description_verified = BooleanField(help_text="A curator has checked the description.")
+    model_written = BooleanField(help_text="A model wrote the description, and no curator has checked it.")
+
+
+class Feature(Shape):
+    id = _text("Stable for good.")
+    repository = _text("As owner/name.")
+    title = _text("What a user would call it.")
+    summary = _optional("What it does, and why.")
+    purpose = _word(Purpose, "What it is mainly for.", nullable=True)
+    hardware = _word(Hardware, "The only hardware on which it applies. Null for any.", nullable=True)
+    trigger = _word(Trigger, "What makes it run.", nullable=True)
+    on_by_default = BooleanField(help_text="Null unless its trigger is `option`.", allow_null=True)
+    switches = ListField(
+        child=DictField(),
+        help_text="Each has a `name`, in which `*` stands for a series of functions, and may have the "
+        "`value` that it needs, `off` if it turns the feature off, and its `source` as path:line.",
+    )
+    usage = _optional("A line to copy. It turns the feature on, or off if it is on by default.")
+    source = _optional("The path:line that shows when it runs.")  # type: ignore[assignment]
+    read_in = _optional("The release or the commit that its lines are of.")
+    source_url = _optional("A link to that line, or failing that to the repository.")
+    upstream_url = _optional("The upstream issue or pull request that the source cites.")
+    through = _optional("The project whose patches it turns on.")
+    rules = ListField(child=DictField(), help_text="A patch joins it if one of these matches.")
+    families = _names("The families of its patches.")
+    patch_count = _count("Its patches")
+    family_count = _count("Their families")
+    retired = BooleanField(help_text="The shipped catalog once had it, and has it no longer.")
+    verified = BooleanField(help_text="A curator has checked it.")
+    model_written = BooleanField(help_text="A model wrote its text, and no curator has checked it.")
+
+    def get_fields(self) -> "dict[str, serializers.Field[Any, Any, Any, Any]]":
+        excepted = ListField(child=DictField(), help_text="A patch stays out if one of these matches.")
+        return super().get_fields() | {"except": excepted}  # Python takes no attribute of this name
 
 
 class File(Shape):

@@ -1,5 +1,6 @@
 """The limits on what people send and get, each declared once. docs/limits.md explains them."""
 
+FEATURE_ID_LENGTH = 100
 NAME_LENGTH = 500
 TEXT_LENGTH = 10_000
 LINE_NUMBER = 10_000_000

@@ -146,6 +146,7 @@ class Subject(StrEnum):
     ARCHITECTURE = "architecture"
     REPOSITORY = "repository"
     FAMILY = "family"
+    FEATURE = "feature"
 
 
 class Origin(StrEnum):

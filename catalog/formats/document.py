@@ -64,6 +64,7 @@ class Document:
     edits: list[Json] = field(default_factory=list)
     changes: list[Json] | None = None  # a backup has them; elsewhere they follow from the scans
     remarks: list[str] = field(default_factory=list)
+    features: list[Json] = field(default_factory=list)
 
     def error(self, place: str, cause: str) -> InputError:
         return InputError(f"{self.name}, {place}: {cause}.")

@@ -93,7 +93,15 @@ def family(entry: Any) -> Json:
 
 def repository(entry: Any) -> Json:
     record = {"name": entry} if isinstance(entry, str) else entry
-    return _named(record, values.repository_name, fields.REPOSITORY)
+    return _named(record, values.repository_name, fields.LISTED_REPOSITORY)
+
+
+def feature(entry: Any) -> Json:
+    """Read a feature. In a backup, one that a curator added has nothing under "declared"."""
+    found = fields.checked(entry, {"id": values.feature_id}, required=["id"])
+    given = entry.get("declared", entry)
+    said = fields.checked(given, fields.LISTED_FEATURE, required=["repository", "title"] if given else [])
+    return found | {field: value for field, value in said.items() if value}
 
 
 def _named(record: Any, name: values.Check, checks: dict[str, values.Check]) -> Json:
@@ -104,7 +112,9 @@ def _named(record: Any, name: values.Check, checks: dict[str, values.Check]) -> 
 
 
 def _add_object(document: Document, record: Json) -> None:
-    if not record.keys().isdisjoint(("path", "statement", "written", "target")):
+    if "title" in record and record.keys() & {"rules", "through"}:
+        document.features.append(feature(record))
+    elif not record.keys().isdisjoint(("path", "statement", "written", "target")):
         document.rows.append(_patch_object(record))
     elif "row" in record:
         document.rows.append(row(record["row"]))

@@ -1,14 +1,13 @@
 """The fields of each kind of record, with the check that each must pass."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
-from catalog.domain.errors import InputError
-from catalog.domain.scan import Json
-from catalog.domain.vocabulary import Location, Subject
-from catalog.formats import values
+from catalog.domain.vocabulary import Hardware, Location, Purpose, Subject, Trigger
+from catalog.formats import feature_fields, values
 from catalog.formats.patch_fields import FIELDS
 from catalog.formats.values import Check, list_of, optional, word
+
+checked = values.checked
 
 _OPTIONAL_NAME = optional(values.name)
 _OPTIONAL_TEXT = optional(values.text)
@@ -21,7 +20,11 @@ REPOSITORY: dict[str, Check] = {
     "import_packages": list_of(values.name),
     "license": _OPTIONAL_NAME,
     "note": _OPTIONAL_TEXT,
+    "description": _OPTIONAL_TEXT,
+    "description_verified": values.yes_or_no,
 }
+# A list may also give the tags of its releases, which are no curator's to decide.
+LISTED_REPOSITORY = REPOSITORY | {"tags": feature_fields.tags}
 ARCHITECTURE: dict[str, Check] = {
     "family": optional(values.identifier),
     "listed_by": list_of(values.identifier),
@@ -36,6 +39,27 @@ FAMILY: dict[str, Check] = {
     "architectures": list_of(values.architecture_name),
     "note": _OPTIONAL_TEXT,
 }
+FEATURE: dict[str, Check] = {
+    "repository": values.repository_name,
+    "title": values.name,
+    "summary": _OPTIONAL_TEXT,
+    "purpose": optional(word(Purpose)),
+    "hardware": optional(word(Hardware)),
+    "trigger": optional(word(Trigger)),
+    "on_by_default": values.yes_or_no,
+    "switches": feature_fields.switches,
+    "usage": _OPTIONAL_TEXT,
+    "source": optional(feature_fields.place),
+    "read_in": _OPTIONAL_NAME,
+    "upstream_url": optional(values.short_web_address),
+    "through": optional(values.repository_name),
+    "rules": feature_fields.rules,
+    "except": feature_fields.rules,
+    "verified": values.yes_or_no,
+    "hidden": values.yes_or_no,
+}
+SHIPPED, RETIRED = "shipped", "retired"  # mark a feature that the shipped set has, or once had
+LISTED_FEATURE = FEATURE | dict.fromkeys((SHIPPED, RETIRED), values.yes_or_no)
 REGISTRY: dict[str, Check] = {
     "title": _OPTIONAL_NAME,
     "origin": _OPTIONAL_TEXT,
@@ -49,32 +73,17 @@ CURATED: dict[str, dict[str, Check]] = {
     Subject.ARCHITECTURE: ARCHITECTURE | {ADDED: values.yes_or_no},
     Subject.REPOSITORY: REPOSITORY | {ADDED: values.yes_or_no},
     Subject.FAMILY: FAMILY,
+    Subject.FEATURE: FEATURE,
 }
 KEYS: dict[str, Check] = {
     Subject.PATCH: values.patch_id,
     Subject.ARCHITECTURE: values.architecture_name,
     Subject.REPOSITORY: values.repository_name,
     Subject.FAMILY: values.identifier,
+    Subject.FEATURE: values.feature_id,
 }
 
 
 def remembered(checks: Mapping[str, Check]) -> dict[str, Check]:
     """The same checks, for the records that come by the thousand."""
     return {field: values.remembered(check) for field, check in checks.items()}
-
-
-def checked(record: Any, checks: Mapping[str, Check], required: Iterable[str] = ()) -> Json:
-    """The record's known fields in their stored form. A bad or missing one is an error that names it."""
-    if not isinstance(record, dict):
-        raise values.refuse("an object", record)
-    for field in required:
-        if record.get(field) in (None, ""):
-            raise InputError(f'"{field}" is missing')
-    found = {}
-    for field, value in record.items():
-        if check := checks.get(field):
-            try:
-                found[field] = check(value)
-            except InputError as error:
-                raise InputError(f'"{field}": {error}') from None
-    return found

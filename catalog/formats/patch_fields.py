@@ -10,7 +10,19 @@ from enum import Enum, StrEnum, auto
 from typing import Any
 
 from catalog.domain.scan import Binding
-from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Upstream
+from catalog.domain.vocabulary import (
+    Area,
+    Component,
+    Evidence,
+    Hardware,
+    OptionKind,
+    Purpose,
+    Role,
+    Scope,
+    State,
+    Trigger,
+    Upstream,
+)
 from catalog.formats import values
 from catalog.formats.values import Check, list_of, optional
 
@@ -91,6 +103,15 @@ def _written(value: Any) -> str:
     if not (found := values.text(value).strip()):
         raise values.refuse("the target as the code spells it", value)
     return found
+
+
+def _option(value: Any) -> dict[str, Any]:
+    checks = {
+        "default": lambda text: None if text is None else values.text(text),
+        "kind": values.word(OptionKind),
+        "name": values.text,
+    }
+    return dict.fromkeys(checks) | values.checked(value, checks, required=["name", "kind"])
 
 
 KEY = Kind(values.name, nullable=False)
@@ -283,6 +304,43 @@ FIELDS = (
         curated=Curated(Section.WHAT, "All that it is aimed at, separated by commas.", after="family"),
         derived=True,
         searched=True,
+    ),
+    PatchField(
+        "feature",
+        Kind(optional(values.feature_id)),
+        "The id of the feature that it belongs to, or null.",
+        curated=Curated(
+            Section.WHAT, "One of its project's features. Purpose, trigger and switches follow it."
+        ),
+        derived=True,
+    ),
+    PatchField("purpose", one_of(Purpose, nullable=True), "What its feature is for. Null if not known."),
+    PatchField(
+        "hardware",
+        one_of(Hardware, nullable=True),
+        "The only hardware on which it applies. Null if no such limit is known.",
+    ),
+    PatchField("trigger", one_of(Trigger, nullable=True), "What makes it run. Null if not known."),
+    PatchField(
+        "switches", names(values.text), "The names that a user types to turn it on or off.", searched=True
+    ),
+    PatchField(
+        "entry_points",
+        Kind(lambda value: list_of(values.text)(value) or None, list),
+        "The public functions that lead to it. Null if none is known.",
+        storage=Storage.DETAIL,
+    ),
+    PatchField(
+        "options",
+        Kind(lambda value: values.objects(value, _option) or None, list, item_type=dict),
+        "The options that lead to it, each with a `name`, a `kind` and a `default`. Null if none is known.",
+        storage=Storage.DETAIL,
+    ),
+    PatchField(
+        "area",
+        one_of(Area, nullable=True),
+        "Where it lies, if that is known to be outside the library proper.",
+        storage=Storage.DETAIL,
     ),
     PatchField(
         "replacement_binding",

@@ -17,6 +17,7 @@ SECTIONS = frozenset(
         "repositories",
         "registries",
         "families",
+        "features",
         "architectures",
         "patches",
         "snapshots",
@@ -86,6 +87,7 @@ def add_sections(document: Document, data: Json) -> None:
     document.repositories = section("repositories", entries.repository)
     document.registries = section("registries", _registry)
     document.families = section("families", entries.family)
+    document.features = section("features", _FeatureReader())
     document.architectures = section("architectures", entries.architecture)
     document.snapshots = section("snapshots", _snapshot)
     document.sightings = section("sightings", _SightingReader(document.snapshots))
@@ -123,6 +125,20 @@ def _labelled_row(record: Any) -> Row:
 
 def _registry(record: Any) -> Json:
     return checked(record, fields.REGISTRY | {"name": values.identifier}, required=["name"])
+
+
+class _FeatureReader:
+    """Refuses an id that the file gives twice, since one of the two features would be lost."""
+
+    def __init__(self) -> None:
+        self.ids: set[str] = set()
+
+    def __call__(self, record: Any) -> Json:
+        found = entries.feature(record)
+        if found["id"] in self.ids:
+            raise InputError(f"an earlier feature has the id {found['id']} too")
+        self.ids.add(found["id"])
+        return found
 
 
 def _snapshot(record: Any) -> SnapshotRecord:

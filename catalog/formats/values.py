@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -13,6 +13,7 @@ import msgspec
 from catalog.domain import limits
 from catalog.domain.conditions import COMPARISONS, Condition, Kind
 from catalog.domain.errors import InputError
+from catalog.domain.scan import Json
 from catalog.formats.statements import shorten
 from catalog.formats.text import unify_newlines
 
@@ -78,6 +79,10 @@ identifier = matching(r"[^\W\d][\w-]*", "a name of letters, digits and underscor
 architecture_name = matching(r"\w[\w.-]*", "an architecture's name, such as LlamaForCausalLM")
 dotted_name = matching(r"[^\W\d]\w*(\.[^\s.\[]+|\[.+\])*", "a dotted name, such as torch.nn.LayerNorm")
 patch_id = matching(r"[A-Za-z0-9_-]{1,40}", "an id of up to 40 letters and digits")
+feature_id = matching(
+    rf"[a-z0-9][a-z0-9-]{{0,{limits.FEATURE_ID_LENGTH - 1}}}(?<!^none)",  # filters use `none` for no feature
+    f"an id of up to {limits.FEATURE_ID_LENGTH} small letters, digits and hyphens, such as acme-fused-loss",
+)
 distribution = matching(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?", "a package name")
 
 
@@ -172,6 +177,34 @@ def items(value: Any) -> list[Any]:
 
 def list_of(check: Check) -> Check:
     return lambda value: list(dict.fromkeys(map(check, items(value))))
+
+
+def checked(record: Any, checks: Mapping[str, Check], required: Iterable[str] = ()) -> Json:
+    """The record's known fields in their stored form. A bad or missing one is an error that names it."""
+    if not isinstance(record, dict):
+        raise refuse("an object", record)
+    for field in required:
+        if record.get(field) in (None, ""):
+            raise InputError(f'"{field}" is missing')
+    found = {}
+    for field, value in record.items():
+        if check := checks.get(field):
+            try:
+                found[field] = check(value)
+            except InputError as error:
+                raise InputError(f'"{field}": {error}') from None
+    return found
+
+
+def objects(value: Any, check: Check) -> list[Json]:
+    """Check each object of a list. A bad one is an error that gives its number."""
+    found: list[Json] = []
+    for item in items(value):
+        try:
+            found.append(check(item))
+        except InputError as error:
+            raise InputError(f"entry {len(found) + 1}: {error}") from None
+    return found
 
 
 def conditions(value: Any) -> list[dict[str, Any]]:

@@ -106,10 +106,10 @@ def _note_new(draft: Draft, subject: Subject, name: str, decisions: Json) -> Non
 
 
 def _declared() -> dict[tuple[str, str], Json]:
-    """Return what lists said of each object. A family of which they said nothing comes and goes by itself."""
+    """Return what lists said of each object. A family or feature without that comes and goes by itself."""
     return {
         (str(subject), name): said
         for subject, rows in DECLARING.items()
-        for name, said in rows.values_list("name", "declared")
-        if said or subject != Subject.FAMILY
+        for name, said in rows.values_list("pk", "declared")
+        if said or subject not in (Subject.FAMILY, Subject.FEATURE)
     }

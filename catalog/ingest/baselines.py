@@ -12,18 +12,22 @@ from catalog.domain.vocabulary import Origin, Subject
 from catalog.ingest.architectures import derived_architectures
 from catalog.ingest.effective import effective_values
 from catalog.ingest.families import derived_family
+from catalog.ingest.features import derived_feature
 from catalog.ingest.ledgers import derived_values
 from catalog.ingest.overrides import in_force
 from catalog.ingest.repositories import derived_repository
 from catalog.ingest.write import Write
-from catalog.models import Architecture, Family, Override, Repository
+from catalog.models import Architecture, Family, Feature, Override, Repository
 
 # The objects that keep what lists said of them in the column `declared`.
 DECLARING: dict[str, Manager[Any]] = {
     Subject.REPOSITORY: Repository.objects,
     Subject.ARCHITECTURE: Architecture.objects,
     Subject.FAMILY: Family.objects,
+    Subject.FEATURE: Feature.objects,
 }
+# The curated fields that a patch's field follows, where that is more than its target.
+_DERIVED_FROM = {"family": ("target", "families"), "feature": ("target", "written", "replacement")}
 
 
 class Baseline:
@@ -44,7 +48,7 @@ class Baseline:
         """A patch's family, library and component are derived from its target, curated or not."""
         if self._subject is not Subject.PATCH or field == "target":
             return self._derived.get(field)
-        sources = ("target", "families") if field == "family" else ("target",)
+        sources = _DERIVED_FROM.get(field, ("target",))
         given = {name: self.curated[name] for name in sources if name in self.curated}
         return effective_values(self._write, self._derived, given)[field]
 
@@ -73,8 +77,8 @@ def baselines(write: Write, subject: Subject, keys: Collection[str]) -> dict[str
 
 
 def same(one: Any, other: Any) -> bool:
-    """Lists are sets of names, and empty text is no value."""
-    if isinstance(one, list) and isinstance(other, list):
+    """Lists of names are sets, and empty text is no value."""
+    if isinstance(one, list) and isinstance(other, list) and not any(isinstance(each, dict) for each in one):
         return set(map(str, one)) == set(map(str, other))
     return bool((one or None) == (other or None))
 
@@ -82,8 +86,10 @@ def same(one: Any, other: Any) -> bool:
 def _derived(write: Write, subject: Subject, keys: set[str]) -> dict[str, Json]:
     if subject is Subject.PATCH:
         return derived_values(keys)
-    rows = DECLARING[subject].filter(name__among=keys)
-    declared: dict[str, Json] = dict(rows.values_list("name", "declared"))
+    rows = DECLARING[subject].filter(pk__among=keys)
+    declared: dict[str, Json] = dict(rows.values_list("pk", "declared"))
+    if subject is Subject.FEATURE:
+        return {key: derived_feature(said) for key, said in declared.items()}
     if subject is Subject.FAMILY:
         return {name: derived_family(write, name, said) for name, said in declared.items()}
     if subject is Subject.REPOSITORY:

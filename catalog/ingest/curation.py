@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Origin, Subject
 from catalog.ingest.families import settle_families
+from catalog.ingest.features import settle_features
 from catalog.ingest.ledgers import recompute_patches
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
 from catalog.ingest.repositories import declare_repositories
@@ -27,6 +28,8 @@ def apply_overrides(write: Write, objects: Iterable[tuple[str, str]]) -> None:
         settle_families(write)
     names = Repository.objects.filter(name__among=keys[Subject.REPOSITORY]).values_list("name", flat=True)
     declare_repositories(write, [{"name": name} for name in names])
+    if keys[Subject.FEATURE] or keys[Subject.REPOSITORY]:
+        settle_features(write)
     recompute_patches(write, keys[Subject.PATCH])
 
 

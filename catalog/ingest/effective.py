@@ -5,6 +5,7 @@ from typing import Any
 
 from catalog.domain import limits
 from catalog.domain.families import family_fields, led_by
+from catalog.domain.membership import feature_facts
 from catalog.domain.names import library_of
 from catalog.domain.scan import Json
 from catalog.domain.search import fold, search_text
@@ -37,7 +38,13 @@ def effective_values(write: Write, derived: Json, curated: Json) -> Json:
         values["replacement_cut"] = False
     if values["target"] and not values["library"]:
         values["library"] = library_of(values["target"])
-    return values | family_fields(_families(write, derived, curated))
+    values |= family_fields(_families(write, derived, curated))
+    if "feature" in curated:
+        feature = write.features.named(curated["feature"], values["repository"])
+    else:
+        feature = write.features.of(values)
+    values |= feature_facts(feature, values)
+    return values
 
 
 def _families(write: Write, derived: Json, curated: Json) -> list[str]:
@@ -63,10 +70,12 @@ def patch_columns(write: Write, patch_id: str, repository: str, values: Json) ->
     values = {**values, "id": patch_id, "repository": repository, **write.standing(target)}
     place = f"{repository.lower()} {values['path']}"[: limits.NAME_LENGTH]
     listed = (each for name in _SEARCHED_LISTS for each in values[name])
+    feature = write.features.by_id.get(values["feature"])
+    described = (feature["title"], feature["summary"]) if feature else ()
     return {
         **{column: empty if values[name] is None else values[name] for name, column, empty in _COLUMNS},
         "details": {key: values[key] for key, unsaid in DETAILS.items() if values.get(key, unsaid) != unsaid},
-        "search_text": search_text(*map(values.get, _SEARCHED_TEXTS), *listed),
+        "search_text": search_text(*map(values.get, _SEARCHED_TEXTS), *listed, *described),
         "name_key": _name_key(target or values["written"], bool(target)),
         "place_key": f"{place} {values['line'] or 0:08}",
     }

@@ -12,6 +12,7 @@ from catalog.ingest.bulk import loading_many
 from catalog.ingest.changes import Event, history_events, listed_events, load_changes, record_events
 from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
 from catalog.ingest.families import declare_families
+from catalog.ingest.features import declare_features, settle_features
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.ingest.ledgers import open_ledgers
@@ -21,14 +22,30 @@ from catalog.ingest.transaction import writing
 from catalog.ingest.write import Write
 from catalog.models import Patch
 
-_SHIPPED_LISTS = ("families.json", "repositories.json", "architectures.json", "patches.json", "curation.json")
+_SHIPPED_FIRST = ("families.json", "repositories.json")
+_SHIPPED_LISTS = ("architectures.json", "patches.json", "curation.json")
 _BATCH = 5000  # rows and sightings to a round of queries
 
 
 def shipped_documents() -> Iterator[Document]:
     """Read one by one, so that only one project's scans are in memory at a time."""
+    yield from (read_file(locations.FIXTURES / name) for name in _SHIPPED_FIRST)
+    yield _shipped_features()  # before the patches, which then join them as they come
     paths = [locations.FIXTURES / name for name in _SHIPPED_LISTS]
-    return map(read_file, [*paths, *sorted(locations.FIXTURES.glob("scans/*.json.xz"))])
+    yield from map(read_file, [*paths, *sorted(locations.FIXTURES.glob("scans/*.json.xz"))])
+
+
+def _shipped_features() -> Document:
+    """Return all projects' features as one document, since they replace the shipped set as a whole."""
+    whole = Document("features")
+    owners: dict[str, str] = {}
+    for document in map(read_file, sorted(locations.FIXTURES.glob("features/*.json"))):
+        for record in document.features:
+            if (owner := owners.setdefault(record["id"], document.name)) != document.name:
+                raise InputError(f"{document.name}: the id {record['id']} is given in {owner} too.")
+        whole.repositories += document.repositories
+        whole.features += document.features
+    return whole
 
 
 def load_shipped(*, dry_run: bool = False) -> Report:
@@ -75,6 +92,8 @@ class _Loader:
         parts = _by_repository(document)
         named = [{"name": part.name} for part in parts.values()]
         names = declare_repositories(write, [*named, *document.repositories], only_adds=only_adds)
+        if document.features:
+            declare_features(write, document.features, only_adds=only_adds, shipped=self.shipped)
         for batch in _batches({names[key]: part for key, part in parts.items()}):
             try:
                 self._add_evidence(batch, is_backup=document.changes is not None)
@@ -87,6 +106,7 @@ class _Loader:
     def finish(self) -> None:
         changed = load_overrides(self.write, self.decisions.curation, self.aliases, shipped=self.shipped)
         apply_overrides(self.write, changed)
+        settle_features(self.write)  # one may have waited for a repository that came later
         load_edits(self.write, self.decisions.edits)
 
     def _add_evidence(self, parts: dict[str, Document], *, is_backup: bool) -> None:
@@ -139,6 +159,9 @@ def _by_repository(document: Document) -> dict[str, Document]:
 
     for record in document.repositories:
         part(record["name"])
+    for record in document.features:
+        if "repository" in record:
+            part(record["repository"])
     for row in document.rows:
         part(row.repository).rows.append(row)
     for snapshot in document.snapshots:

@@ -21,7 +21,7 @@ Link = Patch.architectures.through
 FileKey = tuple[str, str]  # repository and package path
 
 _PATCH, _CURRENT = Role.PATCH.value, State.CURRENT.value
-_counted = itemgetter("target_id", "families", "role", "state", "hidden")
+_counted = itemgetter("target_id", "feature_id", "families", "role", "state", "hidden")
 
 
 def store_patches(write: Write, ledgers: Collection[StoredLedger]) -> None:
@@ -30,6 +30,7 @@ def store_patches(write: Write, ledgers: Collection[StoredLedger]) -> None:
         return
     owners = _owners(ledgers)
     curated = curated_values(Subject.PATCH, owners)
+    write.features  # noqa: B018  (read now, since the block must not use the database)
     with bulk.checking_meanwhile():
         files = {
             (stored.ledger.repository, path): derive_file(stored.ledger, path, stored.url)
@@ -134,6 +135,8 @@ def _note_change(write: Write, old: Json | None, new: Json) -> None:
         for record in (old, new) if old else (new,):
             if record["target_id"]:
                 write.stale.targets.add(record["target_id"])
+            if record["feature_id"]:
+                write.stale.features.add(record["feature_id"])
             write.stale.families.update(record["families"])
 
 

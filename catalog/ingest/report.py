@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 ADDED, CHANGED, UNCHANGED = "added", "changed", "unchanged"
 _OUTCOMES = (ADDED, CHANGED, UNCHANGED)
-_NOUNS = ("patches", "files", "repositories", "architectures", "families", "overrides", "edits")
+_NOUNS = ("patches", "features", "files", "repositories", "architectures", "families", "overrides", "edits")
 
 
 @dataclass

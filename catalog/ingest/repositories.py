@@ -1,20 +1,24 @@
 """Repositories: declared by lists and scans, corrected by curators."""
 
 from collections.abc import Iterable
+from operator import itemgetter
 
 from catalog.domain.scan import Json
 from catalog.domain.search import search_text
 from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import REPOSITORY
+from catalog.ingest.features import settle_features
 from catalog.ingest.ledgers import open_ledgers
 from catalog.ingest.overrides import curated_values
 from catalog.ingest.write import Write, by
 from catalog.models import Repository
 
+_linked_by = itemgetter("url", "tags")
+
 
 def derived_repository(name: str, declared: Json) -> Json:
-    unsaid: Json = {"url": _usual_url(name), "import_packages": []}
-    return dict.fromkeys(("distribution", "license", "note")) | unsaid | declared
+    unsaid: Json = {"url": _usual_url(name), "import_packages": [], "description_verified": False}
+    return dict.fromkeys(("distribution", "license", "note", "description")) | unsaid | declared
 
 
 def declare_repository(write: Write, record: Json, *, only_adds: bool = False) -> str:
@@ -38,9 +42,10 @@ def declare_repositories(write: Write, records: Iterable[Json], *, only_adds: bo
         wanted[key] = _columns(name, old | said, decided)
     for key, outcome in write.sync(Repository, wanted, stored).items():
         write.report.note("repositories", key, outcome)
-    if moved := [names[key] for key, old in stored.items() if old["url"] != wanted[key]["url"]]:
+    if moved := [names[key] for key, old in stored.items() if _linked_by(old) != _linked_by(wanted[key])]:
+        settle_features(write)
         with open_ledgers(write, moved, afresh=True):
-            pass  # every link to the source starts with that URL
+            pass  # every link to the source is made of these
     return names
 
 
@@ -55,5 +60,6 @@ def _columns(name: str, declared: Json, curated: Json) -> Json:
         "key": name.lower(),
         "url": values["url"] or _usual_url(name),
         "declared": declared,
+        "tags": declared.get("tags", {}),
         "search_text": search_text(name, values["distribution"], *values["import_packages"]),
     }

@@ -9,7 +9,7 @@ from catalog.domain.vocabulary import SnapshotKind
 from catalog.ingest import bulk
 from catalog.ingest.report import UNCHANGED
 from catalog.ingest.write import Write, by
-from catalog.models import Patch, Repository, Snapshot, Target
+from catalog.models import Feature, Patch, Repository, Snapshot, Target
 from catalog.models.patches import IN_FORCE, VISIBLE
 
 
@@ -54,6 +54,25 @@ def tally_targets(write: Write) -> None:
         for name, shown in visible.items()
     ]
     bulk.update(Target, records)
+
+
+def tally_features(write: Write) -> None:
+    """Store each stale feature's number of patches in force, and their families."""
+    patches = Patch.objects.in_force().filter(feature__among=write.stale.features).order_by()
+    counts = dict(patches.values_list("feature").annotate(Count("id")))
+    families = defaultdict(list)
+    for key, family in patches.exclude(family=None).values_list("feature", "family_links").distinct():
+        families[key].append(family)
+    records = [
+        {
+            "id": key,
+            "patch_count": counts.get(key, 0),
+            "families": sorted(families[key]),
+            "family_count": len(families[key]),
+        }
+        for key in write.stale.features
+    ]
+    bulk.update(Feature, records)
 
 
 def recheck_upstream(write: Write) -> None:

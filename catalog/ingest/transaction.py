@@ -9,7 +9,7 @@ from django.db import transaction
 from catalog.ingest.architectures import settle_architectures
 from catalog.ingest.changes import note_releases
 from catalog.ingest.families import drop_unused_families, settle_families
-from catalog.ingest.tallies import recheck_upstream, tally_repositories, tally_targets
+from catalog.ingest.tallies import recheck_upstream, tally_features, tally_repositories, tally_targets
 from catalog.ingest.write import Write
 from catalog.models import CatalogState
 from catalog.queries.symbols import current_index
@@ -37,6 +37,7 @@ def writing(*, dry_run: bool = False) -> Iterator[Write]:
         if write.changed:
             tally_targets(write)
             tally_repositories(write)
+            tally_features(write)
             settle_architectures(write)
             drop_unused_families(write)
             _replace_revision(write)

@@ -115,7 +115,7 @@ def _declare(draft: Draft, edit: Edit, place: Place, wanted: Json | None, expect
     elif wanted is None:
         Architecture.objects.filter(name=name, linked_patches=None).delete()
     elif is_repository:
-        said = fields.checked(wanted["value"], fields.REPOSITORY)
+        said = fields.checked(wanted["value"], fields.LISTED_REPOSITORY)
         declare_repository(draft.write, said | {"name": values.repository_name(name)})
     else:
         said = fields.checked(wanted["value"], fields.LISTED_ARCHITECTURE)
@@ -148,6 +148,7 @@ def _remove_repository(draft: Draft, name: str) -> None:
     draft.write.stale.families.update(patches.exclude(family=None).values_list("family_links", flat=True))
     Sighting.objects.filter(snapshot__repository=repository).delete()
     patches.delete()
+    repository.features.all().delete()
     repository.files.all().delete()
     repository.snapshots.all().delete()
     repository.delete()

@@ -7,11 +7,13 @@ from typing import Any
 
 from django.db import models
 
+from catalog.domain.membership import KnownFeatures
 from catalog.domain.vocabulary import Location
 from catalog.ingest import bulk
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED, Report
 from catalog.models import Family
 from catalog.queries.families import read_families
+from catalog.queries.known_features import read_features
 from catalog.resolve.known_families import KnownFamilies
 from catalog.resolve.rows import RowResolver
 from catalog.upstream.index import SymbolIndex
@@ -29,6 +31,7 @@ class Stale:
     every_architecture: bool = False
     patches: set[str] = field(default_factory=set)
     layout: bool = False  # patches came, went or moved
+    features: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -48,6 +51,11 @@ class Write:
     def families(self) -> KnownFamilies:
         """`settle_families` replaces it when a family changes."""
         return read_families(self.index)
+
+    @cached_property
+    def features(self) -> KnownFeatures:
+        """`settle_features` replaces it when a feature changes."""
+        return read_features()
 
     def standing(self, target: str | None) -> Mapping[str, str]:
         if target not in self._standings:

@@ -2,6 +2,7 @@ from catalog.models.architectures import Architecture, Family, Registry
 from catalog.models.changes import Change, IndexedRelease
 from catalog.models.curation import Edit, EditStep, Override
 from catalog.models.evidence import Sighting, Snapshot
+from catalog.models.features import Feature, FeatureQuerySet
 from catalog.models.jobs import Job, JobKind, JobState, Upload
 from catalog.models.patches import Patch, PatchQuerySet, Target
 from catalog.models.repositories import Repository, SourceFile
@@ -14,6 +15,8 @@ __all__ = [
     "Edit",
     "EditStep",
     "Family",
+    "Feature",
+    "FeatureQuerySet",
     "IndexedRelease",
     "Job",
     "JobKind",

@@ -4,9 +4,21 @@ from django.db import models
 from django.urls import reverse
 
 from catalog.domain import limits
-from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Upstream
+from catalog.domain.links import LinkKind, link_kind
+from catalog.domain.vocabulary import (
+    Component,
+    Evidence,
+    Hardware,
+    Purpose,
+    Role,
+    Scope,
+    State,
+    Trigger,
+    Upstream,
+)
 from catalog.formats.patch_fields import Storage, stored_in
 from catalog.models.architectures import Architecture, Family
+from catalog.models.features import Feature
 from catalog.models.fields import JSONTextField, NameField, one_of, word_field
 from catalog.models.repositories import Repository, SourceFile
 
@@ -86,6 +98,12 @@ class Patch(models.Model):
     upstream = word_field(Upstream)
     upstream_since = NameField(blank=True)
 
+    feature = models.ForeignKey(Feature, models.PROTECT, null=True, blank=True, related_name="patches")
+    purpose = word_field(Purpose, blank=True)
+    hardware = word_field(Hardware, blank=True)
+    trigger = word_field(Trigger, blank=True)
+    switches = JSONTextField(default=list)
+
     note = models.TextField(blank=True)
     reason = models.TextField(blank=True)
     upstream_url = NameField("upstream issue or pull request", blank=True)
@@ -125,6 +143,11 @@ class Patch(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("patch", args=[self.id])
+
+    @property
+    def source_kind(self) -> LinkKind:
+        """What `source_url` opens."""
+        return link_kind(self.source_url)
 
 
 FamilyLink = Patch.family_links.through

@@ -1,7 +1,8 @@
 from django.db import models
 from django.urls import reverse
 
-from catalog.models.fields import NameField
+from catalog.domain.links import LinkKind, link_kind
+from catalog.models.fields import JSONTextField, NameField
 
 
 class Repository(models.Model):
@@ -14,6 +15,9 @@ class Repository(models.Model):
     import_packages = models.JSONField(default=list, blank=True)
     license = NameField(blank=True)
     note = models.TextField(blank=True)
+    description = models.TextField(blank=True)
+    description_verified = models.BooleanField(default=False)
+    tags = JSONTextField(default=dict, editable=False)  # of its releases, for links to the source
     declared = models.JSONField(default=dict, editable=False)  # what lists said, before overrides
 
     search_text = models.TextField(default="", editable=False)
@@ -36,6 +40,11 @@ class Repository(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("repository", args=[self.name])
 
+    @property
+    def model_written(self) -> bool:
+        """Whether it has a description that still waits for a curator's check."""
+        return bool(self.description) and not self.description_verified
+
 
 class SourceFile(models.Model):
     repository = models.ForeignKey(Repository, models.PROTECT, related_name="files", db_index=False)
@@ -56,3 +65,8 @@ class SourceFile(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("file", args=[self.repository_id, self.path])
+
+    @property
+    def source_kind(self) -> LinkKind:
+        """What `source_url` opens."""
+        return link_kind(self.source_url)

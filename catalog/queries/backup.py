@@ -10,6 +10,7 @@ from catalog.models import (
     Change,
     Edit,
     Family,
+    Feature,
     Override,
     Patch,
     Repository,
@@ -34,6 +35,7 @@ def backup_json() -> Iterator[str]:
             "architectures": _with_declared(
                 objects.architecture_objects(Architecture.objects.all(), "declared")
             ),
+            "features": objects.feature_objects(Feature.objects.all(), "hidden", "declared"),
             "patches": objects.patch_objects(Patch.objects.all(), "hidden"),
             "snapshots": _snapshots(),
             "sightings": _sightings(),
@@ -46,7 +48,8 @@ def backup_json() -> Iterator[str]:
 
 def override_objects(overrides: QuerySet[Override]) -> Iterator[Json]:
     fields = ("subject", "key", "field", "value", "reason", "origin", "author", "decided_at", "disputed")
-    yield from map(dict, overrides.values(*fields))
+    for row in overrides.values(*fields):
+        yield {**row, "value": in_key_order(row["value"])}
 
 
 def _with_declared(records: Iterator[Json]) -> Iterator[Json]:

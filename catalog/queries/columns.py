@@ -20,7 +20,10 @@ from catalog.queries.filters.patches import PatchFilter
 from catalog.queries.reading import per_layout, per_revision
 from catalog.queries.texts import AmendedTexts, TextIndex
 
-FACETS = ("repository", "component", "family", "library", "upstream", "role", "state", "scope", "evidence")
+FACETS = (
+    *("repository", "component", "family", "library", "upstream", "role", "state", "scope", "evidence"),
+    *("purpose", "hardware", "trigger", "feature"),
+)
 
 # The column of each facet. A patch is in the set of each of its families.
 _FACET_COLUMNS = {facet: "families" if facet == "family" else facet for facet in FACETS}

@@ -41,4 +41,5 @@ def _added_patches() -> Iterator[Json]:
 
 def _decisions() -> Iterator[Json]:
     fields = ("subject", "key", "field", "value", "reason", "author", "decided_at")
-    yield from map(dict, Override.objects.filter(origin=Origin.LOCAL).values(*fields))
+    for row in Override.objects.filter(origin=Origin.LOCAL).values(*fields):
+        yield {**row, "value": in_key_order(row["value"])}

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from catalog.domain.scan import Json
 from catalog.formats.cells import csv_line
 from catalog.formats.writing import document_text, in_pieces
-from catalog.models import Architecture, Family, Patch, Registry, Repository, SourceFile, Target
+from catalog.models import Architecture, Family, Feature, Patch, Registry, Repository, SourceFile, Target
 from catalog.models.patches import FamilyLink
 from catalog.queries import objects
 from catalog.queries.reading import consistent_reads
@@ -21,7 +21,9 @@ def public_json(patches: QuerySet[Patch], *, filtered: bool) -> Iterator[str]:
     files, targets = SourceFile.objects.filter(row_count__gt=0), Target.objects.filter(row_count__gt=0)
     chosen = patches.order_by()
     families = Family.objects.filter(spelling_of="")
+    features = Feature.objects.visible()
     if filtered:
+        features = features.filter(id__in=chosen.values("feature"))
         repositories = repositories.filter(name__in=chosen.values("repository"))
         files = files.filter(id__in=chosen.values("file"))
         targets = targets.filter(name__in=chosen.values("target"))
@@ -37,6 +39,7 @@ def public_json(patches: QuerySet[Patch], *, filtered: bool) -> Iterator[str]:
             "families": family_objects(families),
             "registries": registry_objects(),
             "architectures": objects.architecture_objects(architectures),
+            "features": objects.feature_objects(features),
             "patches": objects.patch_objects(patches),
         }
     )

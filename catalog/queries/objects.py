@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from catalog.domain.scan import Json
 from catalog.formats.patch_fields import FIELDS, Storage, stored_in
-from catalog.models import Architecture, Patch, Repository, SourceFile, Target
+from catalog.models import Architecture, Feature, Patch, Repository, SourceFile, Target
 from catalog.models.patches import DETAILS
 from catalog.queries.model_names import NamedModel
 
@@ -18,6 +18,12 @@ PATCH_FIELDS = tuple(field.name for field in FIELDS if field.public)
 REPOSITORY_FIELDS = (
     *("name", "url", "distribution", "import_packages", "license", "note"),
     *("patch_count", "file_count", "target_count", "family_count", "scanned"),
+    *("description", "description_verified"),
+)
+FEATURE_FIELDS = (
+    *("id", "repository", "title", "summary", "purpose", "hardware", "trigger", "on_by_default", "switches"),
+    *("usage", "source", "read_in", "source_url", "upstream_url", "through", "rules", "exceptions"),
+    *("families", "patch_count", "family_count", "retired", "verified"),
 )
 FILE_FIELDS = ("repository", "path", "source_url", "patch_count")
 TARGET_FIELDS = (
@@ -41,7 +47,17 @@ def patch_objects(patches: QuerySet[Patch], *extra: str) -> Iterator[Json]:
 
 
 def repository_objects(repositories: QuerySet[Repository], *extra: str) -> Iterator[Json]:
-    return _objects(repositories, (*REPOSITORY_FIELDS, *extra))
+    for found in _objects(repositories, (*REPOSITORY_FIELDS, *extra)):
+        yield found | {"model_written": bool(found["description"]) and not found["description_verified"]}
+
+
+def feature_objects(features: QuerySet[Feature], *extra: str) -> Iterator[Json]:
+    """Yield features as the API and the exports give them."""
+    for found in _objects(features, (*FEATURE_FIELDS, *extra)):
+        named = {"except" if field == "exceptions" else field: value for field, value in found.items()}
+        yield {field: in_key_order(value) for field, value in named.items()} | {
+            "model_written": not found["verified"]
+        }
 
 
 def file_objects(files: QuerySet[SourceFile]) -> Iterator[Json]:

@@ -31,6 +31,7 @@ _SHOWN_COLUMNS = (
         "verified",
     ),
     *("upstream", "upstream_since"),
+    *("feature_id", "purpose", "hardware", "trigger"),
 )
 
 

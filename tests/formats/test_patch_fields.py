@@ -20,6 +20,7 @@ SHAPED = {
     "source_url": "https://example.org/source",
     "upstream_url": "https://example.org/issue",
     "conditions": [Condition(Kind.VERSION, "transformers", ">=", "4.50").to_json()],
+    "options": [{"name": "zebra", "kind": "argument", "default": None}],
 }
 
 
@@ -36,7 +37,8 @@ def unusual_value(field):
 
 
 def load_patch(**given):
-    load_json([PLACE | {"written": "thing.forward"} | given])
+    feature = {"id": "zebra", "repository": PLACE["repository"], "title": "Stripes"}
+    load_json({"features": [feature], "patches": [PLACE | {"written": "thing.forward"} | given]})
     return Patch.objects.get()
 
 

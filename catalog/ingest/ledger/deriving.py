@@ -13,6 +13,14 @@ from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.records import Entry, Reading
 
 UNSAID: Json = {field.name: field.kind.default for field in FIELDS if field.loaded}
+# What a listed row said of these gives way to a scan, even to one that says nothing.
+_ONLY_AS_SCANNED = {
+    name: UNSAID[name]
+    for name in (
+        *("replacement", "replacement_cut", "feature", "purpose", "hardware", "trigger", "switches"),
+        *("entry_points", "options", "area"),
+    )
+}
 _quote = lru_cache(maxsize=64)(quote)  # a file's patches come one after another
 
 
@@ -34,6 +42,8 @@ def derive_file(ledger: Ledger, package_path: str, repository_url: str) -> Deriv
         url = _blob_url(repository_url, "HEAD", seen.path)
     holders = [each for each in ledger.readings.values() if could_hold(each, package_path, seen.path)]
     patches = {entry.id: _derive(entry, holders, seen.path, url, repository_url) for entry in entries}
+    for values in patches.values():
+        values["repository"] = ledger.repository
     return DerivedFile(seen.path, url, patches)
 
 
@@ -51,7 +61,7 @@ def _derive(entry: Entry, holders: list[Reading], file_path: str, file_url: str,
         if len(entry.sightings) == 1:
             return values
     scans = entry.scans
-    values |= {"replacement": None, "replacement_cut": False} | scans[0][1].facts
+    values |= _ONLY_AS_SCANNED | scans[0][1].facts
     values |= family_fields(list(dict.fromkeys([*families_in(scans[0][1].facts), *labelled])))
     values |= {"evidence": Evidence.SCANNED.value, "state": _state(entry, holders).value}
     reading, seen = next((pair for pair in scans if not pair[0].is_release), scans[0])

@@ -1,4 +1,4 @@
-"""The filters of architectures, repositories, files and targets."""
+"""The filters of architectures, repositories, features, files and targets."""
 
 from functools import cached_property
 from typing import Any
@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 from django.db.models import Case, Q, QuerySet, When
 from django.http import QueryDict
 
-from catalog.domain.vocabulary import Component, Upstream
-from catalog.models import Architecture, Patch, Repository, SourceFile, Target
+from catalog.domain.vocabulary import Component, Hardware, Purpose, Trigger, Upstream
+from catalog.models import Architecture, Feature, Patch, Repository, SourceFile, Target
 from catalog.queries.filters import names
 from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
@@ -38,6 +38,12 @@ def _patched_filter(help_text: str) -> AnyOf:
         " Choose from true, false.",
         method=narrow,
     )
+
+
+def _patchers(facet: str, name: str, chosen: list[str]) -> list[str]:
+    """Return the repositories or features that have a patch in force which passes one filter."""
+    asked = QueryDict(urlencode({**IN_FORCE, name: chosen}, doseq=True))
+    return list(Selection(PatchFilter(asked)).facet(facet))
 
 
 class ArchitectureFilter(CatalogFilter):
@@ -111,8 +117,31 @@ class RepositoryFilter(CatalogFilter):
         return Repository.objects.all()
 
     def _patching(self, rows: QuerySet[Repository], name: str, chosen: list[str]) -> QuerySet[Repository]:
-        asked = QueryDict(urlencode({**IN_FORCE, name: chosen}, doseq=True))
-        return rows.filter(name__in=list(Selection(PatchFilter(asked)).facet("repository")))
+        return rows.filter(name__in=_patchers("repository", name, chosen))
+
+
+class FeatureFilter(CatalogFilter):
+    orders = {
+        "families": ("-family_count", "-patch_count", "id"),
+        "patches": ("-patch_count",),
+        "title": ("name_key",),
+        "repository": ("repository__key",),
+    }
+    name_column = "name_key"
+
+    repository = AnyOf(names.repository, "A repository, as owner/name.")
+    architecture = AnyOf(names.architecture, "An architecture that it patches.", method="_patching")
+    family = AnyOf(names.family, "A family that it patches, or `none` for shared code.", method="_patching")
+    purpose = AnyWord([*Purpose, NONE], "What it is for, or `none` where that is not known.")
+    hardware = AnyWord([*Hardware, NONE], "The only hardware that it applies on, or `none` for any hardware.")
+    trigger = AnyWord([*Trigger, NONE], "What makes it run, or `none` where that is not known.")
+
+    @staticmethod
+    def everything() -> QuerySet[Feature]:
+        return Feature.objects.visible()
+
+    def _patching(self, rows: QuerySet[Feature], name: str, chosen: list[str]) -> QuerySet[Feature]:
+        return rows.filter(id__among=_patchers("feature", name, chosen))
 
 
 class FileFilter(CatalogFilter):

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from catalog.domain.search import spelling_key
 from catalog.domain.vocabulary import KNOWN_REGISTRIES
-from catalog.models import Architecture, Family, Patch, Registry, Repository, SourceFile, Target
+from catalog.models import Architecture, Family, Feature, Patch, Registry, Repository, SourceFile, Target
 from catalog.queries.families import current_families
 from catalog.queries.filters.base import NONE
 from catalog.queries.model_names import named_model
@@ -29,6 +29,12 @@ def family(value: str) -> Iterable[str]:
         return [NONE]
     spelt = current_families().distinct([value, value.lower()])
     return Family.objects.filter(name__in=spelt).values_list("name", flat=True)
+
+
+def feature(value: str) -> Iterable[str]:
+    if value == NONE:
+        return [NONE]
+    return Feature.objects.filter(id=value.lower(), hidden=False).values_list("id", flat=True)
 
 
 def registry(value: str) -> Iterable[str]:

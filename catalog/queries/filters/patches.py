@@ -1,6 +1,17 @@
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
+from django.db.models.functions import Coalesce
 
-from catalog.domain.vocabulary import Component, Evidence, Role, Scope, State, Upstream
+from catalog.domain.vocabulary import (
+    Component,
+    Evidence,
+    Hardware,
+    Purpose,
+    Role,
+    Scope,
+    State,
+    Trigger,
+    Upstream,
+)
 from catalog.models import Architecture, Patch, SourceFile
 from catalog.models.patches import in_families
 from catalog.queries.filters import names
@@ -8,6 +19,14 @@ from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
 from catalog.queries.model_names import catalogued_model
 
 IN_FORCE = {"role": [Role.PATCH.value], "state": [State.CURRENT.value]}
+_RAREST_FIRST = (
+    ~Q(role=Role.PATCH, state=State.CURRENT),
+    Q(trigger=Trigger.UNUSED),
+    Q(target=None),
+    ~Q(hardware=""),
+    Q(feature=None),
+    ~Q(upstream=Upstream.PRESENT),
+)
 
 
 def aimed_at(architectures: list[str]) -> Q:
@@ -23,6 +42,7 @@ class PatchFilter(CatalogFilter):
         "target": ("name_key", "id"),
         "family": ("family_id",),
         "component": ("component",),
+        "common": ("rarity", "-target_projects", "name_key"),
     }
     name_column = "name_key"
 
@@ -48,10 +68,21 @@ class PatchFilter(CatalogFilter):
     upstream = AnyWord(Upstream, "The target's standing in the newest indexed release.")
     target = AnyOf(names.target, "A dotted name under any import path, or `none` for unresolved ones.")
     path = AnyOf(names.path, "A source file's path.", method="_path")
+    feature = AnyOf(names.feature, "A feature's id, or `none` for patches without one.")
+    purpose = AnyWord([*Purpose, NONE], "What it is for, or `none` where that is not known.")
+    hardware = AnyWord([*Hardware, NONE], "The only hardware that it applies on, or `none` for any hardware.")
+    trigger = AnyWord([*Trigger, NONE], "What makes it run, or `none` where that is not known.")
 
     @staticmethod
     def everything() -> QuerySet[Patch]:
         return Patch.objects.visible()
+
+    def in_order(self, rows: QuerySet[Patch]) -> QuerySet[Patch]:
+        """`common` starts with the patches that most people meet."""
+        if self.order.removeprefix("-") == "common":
+            rarity = Case(*(When(rare, then=-at) for at, rare in enumerate(_RAREST_FIRST)), default=-99)
+            rows = rows.alias(rarity=rarity, target_projects=Coalesce("target__project_count", 0))
+        return super().in_order(rows)
 
     def _architecture(self, rows: QuerySet[Patch], name: str, architectures: list[str]) -> QuerySet[Patch]:
         return rows.filter(aimed_at(architectures))
