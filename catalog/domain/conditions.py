@@ -28,6 +28,7 @@ class Kind(StrEnum):
     CHECKED = "checked"  # the code examines the upstream object `name` in some other way, and decides
     OPTION = "option"  # the argument, setting or $VARIABLE `name` is on, or is `op` `value`
     FAMILY = "family"  # the model at hand is of one of the families `names`
+    HARDWARE = "hardware"  # there is a device of the kind `name`
     TYPE_CHECKING = "type_checking"
     TRY = "try"  # inside a `try` whose handler catches `names` and then does `value` (a Handler)
     EXCEPT = "except"  # inside the handler of a `try` that needs the dotted `names`
@@ -111,7 +112,7 @@ class Condition(NamedTuple):
             return _DENIALS.get(term.kind, "not ({text})").format_map(term._words() | {"text": term.text})
         if self.kind in (Kind.ALL, Kind.ANY):
             texts = [f"({term.text})" if len(term.terms) > 1 else term.text for term in self.terms]
-            return (" and " if self.kind is Kind.ALL else " or ").join(texts)
+            return (" and " if self.kind is Kind.ALL else " or ").join(dict.fromkeys(texts))
         if self.kind is Kind.OPTION and self.op:
             return f"{self.name} {self.op} {self.value}"
         if self.kind is Kind.EXCEPT and not self.names:
@@ -124,7 +125,8 @@ class Condition(NamedTuple):
             "short": _short(self.name),
             "op": self.op,
             "value": self.value,
-            "names": " or ".join(map(_short, self.names)),
+            "names": " or ".join(dict.fromkeys(map(_short, self.names))),
+            "device": HARDWARE_NAMES.get(self.name, self.name),
             "outcome": _OUTCOMES.get(self.value, ""),
         }
 
@@ -154,7 +156,18 @@ class Condition(NamedTuple):
         )
 
 
+HARDWARE_NAMES = {
+    "npu": "Ascend",
+    "hpu": "Gaudi",
+    "xpu": "Intel GPUs",
+    "tpu": "TPUs",
+    "neuron": "AWS Neuron",
+    "mps": "Apple silicon",
+    "rocm": "AMD GPUs",
+    "cpu": "the CPU",
+}
 _TEXTS = {
+    Kind.HARDWARE: "it runs on {device}",
     Kind.VERSION: "{name} {op} {value}",
     Kind.EXISTS: "{short} exists",
     Kind.PARAMETER: "{short} takes {value}",
@@ -167,6 +180,7 @@ _TEXTS = {
     Kind.UNKNOWN: "another test",
 }
 _DENIALS = {
+    Kind.HARDWARE: "it does not run on {device}",
     Kind.EXISTS: "{short} is absent",
     Kind.PARAMETER: "{short} does not take {value}",
     Kind.FAMILY: "the model is not {names}",
