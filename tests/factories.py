@@ -123,6 +123,25 @@ def save(scan, repository=KERNELS):
     return write.report
 
 
+def feature(key="kernels-fast-mlp", **said):
+    """A feature of `KERNELS` that claims the patches on MLPs."""
+    return {
+        "id": key,
+        "repository": KERNELS,
+        "title": "Fast feed-forward",
+        "summary": "Fuses the gate into one kernel.",
+        "purpose": "speed",
+        "trigger": "option",
+        "on_by_default": True,
+        "switches": [{"name": "use_swiglu", "source": f"{PATH}:3"}],
+        "rules": [{"target": "*MLP"}],
+    } | said
+
+
+def load_features(*features, **options):
+    return load_json({"features": features}, **options)
+
+
 def backup():
     return "".join(backup_json())
 

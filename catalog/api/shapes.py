@@ -126,7 +126,7 @@ class Feature(Shape):
 class File(Shape):
     repository = _text("As owner/name.")
     path = _text("From the repository's root, or inside the wheel.")
-    source_url = _text("A link to the file.")
+    source_url = _text("A link to the file, or to the repository if only a wheel is known to have it.")
     patch_count = _count("Its patches")
 
 

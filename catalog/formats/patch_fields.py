@@ -216,10 +216,10 @@ FIELDS = (
     PatchField(
         "source_url",
         Kind(optional(values.web_address), nullable=False),
-        "A link to the line, or failing that to the file.",
+        "A link to the line, or failing that to the file or the repository.",
     ),
-    PatchField("commit", NAME, "The newest scanned commit that has it."),
-    PatchField("release", NAME, "The newest scanned release that has it, where no commit does."),
+    PatchField("commit", NAME, "The commit that its line and facts were read in, if it is one."),
+    PatchField("release", NAME, "Otherwise the release that they were read in."),
     PatchField(
         "upstream", one_of(Upstream), "The target's standing in the newest indexed release.", loaded=False
     ),

@@ -41,8 +41,8 @@ class StoredLedger:
 def read_ledgers(repositories: Iterable[str], file_ids: Collection[int] | None = None) -> list[StoredLedger]:
     """All of these repositories' evidence, or just that of some files, in the order of the names."""
     names = list(repositories)
-    rows = Repository.objects.filter(name__among=names).values_list("name", "url", "import_packages")
-    ledgers = {name: StoredLedger(url, Ledger(name, packages)) for name, url, packages in rows}
+    rows = Repository.objects.filter(name__among=names).values_list("name", "url", "import_packages", "tags")
+    ledgers = {name: StoredLedger(url, Ledger(name, packages, tags)) for name, url, packages, tags in rows}
     readings: dict[int, tuple[StoredLedger, Reading]] = {}
     for row in Snapshot.objects.filter(repository__among=names).values(*_SNAPSHOT_COLUMNS):
         stored = ledgers[row["repository"]]

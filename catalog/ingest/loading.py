@@ -12,7 +12,7 @@ from catalog.ingest.bulk import loading_many
 from catalog.ingest.changes import Event, history_events, listed_events, load_changes, record_events
 from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
 from catalog.ingest.families import declare_families
-from catalog.ingest.features import declare_features, settle_features
+from catalog.ingest.features import declare_features
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.ingest.ledgers import open_ledgers
@@ -22,7 +22,7 @@ from catalog.ingest.transaction import writing
 from catalog.ingest.write import Write
 from catalog.models import Patch
 
-_SHIPPED_FIRST = ("families.json", "repositories.json")
+_SHIPPED_FIRST = ("families.json", "repositories.json", "tags.json")
 _SHIPPED_LISTS = ("architectures.json", "patches.json", "curation.json")
 _BATCH = 5000  # rows and sightings to a round of queries
 
@@ -106,7 +106,6 @@ class _Loader:
     def finish(self) -> None:
         changed = load_overrides(self.write, self.decisions.curation, self.aliases, shipped=self.shipped)
         apply_overrides(self.write, changed)
-        settle_features(self.write)  # one may have waited for a repository that came later
         load_edits(self.write, self.decisions.edits)
 
     def _add_evidence(self, parts: dict[str, Document], *, is_backup: bool) -> None:

@@ -54,14 +54,37 @@ class FixtureBuilder:
 
     def write_scans(self, repository: str, scans: Iterable[Scan], scanned_at: datetime) -> Ledger:
         """Merge scans into the repository's file. What it held stays, so that no id is ever lost."""
-        name = f"scans/{repository.replace('/', '+')}.json.xz"
-        ledger, listed = self._ledger(repository), self._read("patches.json")
-        rows = [row for row in listed.rows if row.repository.lower() == repository.lower()]
-        ledger.add_rows(listed.origin, rows, self._derive(ledger))
-        restore_snapshots(ledger, self._read(name), set(ledger.entries))
+        name, ledger = _scans_file(repository), self._stored_ledger(repository)
         for scan in scans:
             ledger.add_scan(scan, scanned_at)
         self._write(name, {"snapshots": _snapshots(ledger), "sightings": _sightings(ledger)})
+        return ledger
+
+    def features(self, repository: str) -> list[Json]:
+        """Return the features that are written for a repository."""
+        return self._read(f"features/{repository.replace('/', '+')}.json").features
+
+    def released_paths(self, repository: str) -> dict[str, set[str]]:
+        """Return, for each release that is the newest to have some patch, the files that those link to."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for entry in self._stored_ledger(repository).entries.values():
+            for reading, seen in entry.scans[:1]:
+                if reading.is_release:
+                    found[reading.ref].update(filter(None, [seen.path, seen.facts.get("replacement_path")]))
+        return found
+
+    def write_tags(self, repository: str, tags: Json) -> None:
+        """Replace what is known of the tags of a repository's releases."""
+        known = {record["name"]: record.get("tags") for record in self._read("tags.json").repositories}
+        known[repository] = tags
+        records = [{"name": name, "tags": known[name]} for name in sorted(known) if known[name]]
+        self._write("tags.json", {"repositories": records})
+
+    def _stored_ledger(self, repository: str) -> Ledger:
+        ledger, listed = self._ledger(repository), self._read("patches.json")
+        rows = [row for row in listed.rows if row.repository.lower() == repository.lower()]
+        ledger.add_rows(listed.origin, rows, self._derive(ledger))
+        restore_snapshots(ledger, self._read(_scans_file(repository)), set(ledger.entries))
         return ledger
 
     def _ledger(self, repository: str) -> Ledger:
@@ -78,6 +101,10 @@ class FixtureBuilder:
         path = self.folder / name
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(lzma.compress(data) if path.suffix == ".xz" else data)
+
+
+def _scans_file(repository: str) -> str:
+    return f"scans/{repository.replace('/', '+')}.json.xz"
 
 
 def _snapshots(ledger: Ledger) -> Iterator[Json]:

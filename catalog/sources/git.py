@@ -122,6 +122,14 @@ def newest_commit(url: str, hosts: Collection[str] | None = None) -> str:
     return found[1].decode()
 
 
+def tag_names(place: str) -> list[str]:
+    """Return the tags of a repository, given as a URL or a folder."""
+    place = checked_url(place) if is_git_url(place) else str(Path(place).absolute())
+    listing = _remote("ls-remote", "--tags", "--refs", "--", place, hosts=None, seconds=READ_SECONDS)
+    names = re.findall(r"\trefs/tags/(.+)", listing.decode(errors="replace"))
+    return [name for name in names if _REVISION.fullmatch(name)]
+
+
 def fetch(url: str, revision: str | None, into: Path, hosts: Collection[str] | None = None) -> GitTree:
     """Fetch one commit into an empty folder, without history or the files that are too large to scan."""
     url, revision = checked_url(url, hosts), _checked_revision(revision or "HEAD")

@@ -25,6 +25,8 @@ STORED = {
     "edits": ("made_at",),
 }
 FOLLOWS_THE_INDEX = {"upstream", "upstream_since", "class_path", "first_release", "last_release"}
+# 1.0.0 linked a wheel's files to this search. Any other link must stay as it was.
+NEEDS_A_LOGIN = "https://github.com/search?"
 
 
 @pytest.fixture(params=sorted(HERE.glob("[0-9]*")), ids=lambda folder: folder.name)
@@ -45,6 +47,8 @@ def lost(before, after):
         for record in before[section]:
             key = tuple(map(record.get, STORED[section]))
             fields = record.keys() - FOLLOWS_THE_INDEX
+            if record.get("source_url", "").startswith(NEEDS_A_LOGIN):
+                fields.remove("source_url")
             found += [
                 (section, key, field) for field in fields if now.get(key, {}).get(field, ...) != record[field]
             ]

@@ -30,8 +30,9 @@ class Arrival:
 
 
 class Ledger:
-    def __init__(self, repository: str, packages: Iterable[str] = ()) -> None:
+    def __init__(self, repository: str, packages: Iterable[str] = (), tags: Json | None = None) -> None:
         self.repository = repository
+        self.tags = tags or {}
         self.packages = set(packages)
         self.readings: dict[ReadingKey, Reading] = {}
         self.entries: dict[str, Entry] = {}

@@ -1,16 +1,16 @@
 """What the evidence alone says of a patch and of its file, before any curator speaks."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from urllib.parse import quote, urlencode
 
+from catalog.domain import paths
 from catalog.domain.families import families_in, family_fields
+from catalog.domain.links import blob_url, tagged_url
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Evidence, SnapshotKind, State
 from catalog.formats.document import LABELLED
 from catalog.formats.patch_fields import FIELDS
 from catalog.ingest.ledger.book import Ledger
-from catalog.ingest.ledger.records import Entry, Reading
+from catalog.ingest.ledger.records import Entry, Reading, Seen
 
 UNSAID: Json = {field.name: field.kind.default for field in FIELDS if field.loaded}
 # What a listed row said of these gives way to a scan, even to one that says nothing.
@@ -21,7 +21,6 @@ _ONLY_AS_SCANNED = {
         *("entry_points", "options", "area"),
     )
 }
-_quote = lru_cache(maxsize=64)(quote)  # a file's patches come one after another
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,43 +34,81 @@ def derive_file(ledger: Ledger, package_path: str, repository_url: str) -> Deriv
     entries = ledger.files[package_path]
     pairs = (pair for entry in entries for pair in entry.sightings.items())
     reading, seen = min(pairs, key=lambda pair: (pair[0].is_release, pair[0].position, pair[1].path))
-    # Only a commit or a list knows where the repository keeps the file.
+    # Only a commit, a list or a tag knows where the repository keeps the file.
     if reading.is_release or seen.facts.get("release"):
-        url = _search_url(ledger.repository, repository_url, seen.path)
+        url = tagged_url(repository_url, ledger.tags, reading.ref, seen.path, None) or repository_url
     else:
-        url = _blob_url(repository_url, "HEAD", seen.path)
+        url = blob_url(repository_url, "HEAD", seen.path)
     holders = [each for each in ledger.readings.values() if could_hold(each, package_path, seen.path)]
-    patches = {entry.id: _derive(entry, holders, seen.path, url, repository_url) for entry in entries}
-    for values in patches.values():
-        values["repository"] = ledger.repository
-    return DerivedFile(seen.path, url, patches)
+    place = _Place(ledger, repository_url, seen.path, url)
+    return DerivedFile(seen.path, url, {entry.id: _derive(entry, holders, place) for entry in entries})
 
 
-def _derive(entry: Entry, holders: list[Reading], file_path: str, file_url: str, repository_url: str) -> Json:
+@dataclass(frozen=True, slots=True)
+class _Place:
+    """A file in its repository."""
+
+    ledger: Ledger
+    repository_url: str
+    path: str
+    url: str
+
+    def line_url(self, reading: Reading, seen: Seen) -> str | None:
+        """Return the link to a scanned line. A release has one only through its tag."""
+        if reading.is_release:
+            return tagged_url(self.repository_url, self.ledger.tags, reading.ref, seen.path, seen.line)
+        ref = reading.ref if reading.kind == SnapshotKind.COMMIT else "HEAD"
+        return blob_url(self.repository_url, ref, seen.path, seen.line)
+
+
+def _derive(entry: Entry, holders: list[Reading], file: _Place) -> Json:
     values = dict(UNSAID)
     labelled: list[str] = []
     if listing := entry.listing:
         reading, seen = listing
         values.update(seen.facts, path=seen.path, line=seen.line, **family_fields(families_in(seen.facts)))
+        values["repository"] = file.ledger.repository
         if not values["source_url"]:
-            line_url = _blob_url(repository_url, values["commit"] or "HEAD", seen.path, seen.line)
-            values["source_url"] = file_url if values["release"] and not values["commit"] else line_url
+            line_url = blob_url(file.repository_url, values["commit"] or "HEAD", seen.path, seen.line)
+            values["source_url"] = file.url if values["release"] and not values["commit"] else line_url
         if reading.ref == LABELLED:  # it says what no scan can see, so a scan only adds to its families
             labelled = values["families"]
         if len(entry.sightings) == 1:
             return values
-    scans = entry.scans
-    values |= _ONLY_AS_SCANNED | scans[0][1].facts
-    values |= family_fields(list(dict.fromkeys([*families_in(scans[0][1].facts), *labelled])))
-    values |= {"evidence": Evidence.SCANNED.value, "state": _state(entry, holders).value}
-    reading, seen = next((pair for pair in scans if not pair[0].is_release), scans[0])
-    values |= {"path": seen.path, "line": seen.line, "commit": None, "release": None}
-    if reading.is_release:
-        return values | {"path": file_path, "release": reading.ref, "source_url": file_url}
-    commit = reading.ref if reading.kind == SnapshotKind.COMMIT else None
+    reading, seen = _shown_sighting(entry.scans, file)
+    values |= _ONLY_AS_SCANNED | seen.facts
+    values |= family_fields(list(dict.fromkeys([*families_in(seen.facts), *labelled])))
     return values | {
-        "commit": commit,
-        "source_url": _blob_url(repository_url, commit or "HEAD", seen.path, seen.line),
+        "repository": file.ledger.repository,
+        "evidence": Evidence.SCANNED.value,
+        "state": _state(entry, holders).value,
+        "path": file.path if reading.is_release else seen.path,
+        "line": seen.line,
+        "commit": reading.ref if reading.kind == SnapshotKind.COMMIT else None,
+        "release": reading.ref if reading.is_release else None,
+        "source_url": file.line_url(reading, seen) or file.url,
+    }
+
+
+def _shown_sighting(scans: list[tuple[Reading, Seen]], file: _Place) -> tuple[Reading, Seen]:
+    """Return the one sighting that gives a patch all its facts, its line and its link.
+
+    That is the newest. Where no link reaches its line, an older one that says the same and has a link serves.
+    """
+    newest = scans[0][1]
+    for reading, seen in scans:
+        if seen.retracted == newest.retracted and file.line_url(reading, seen):
+            is_same = seen is newest or _placeless(seen, file.ledger) == _placeless(newest, file.ledger)
+            return (reading, seen) if is_same else scans[0]
+    return scans[0]
+
+
+def _placeless(seen: Seen, ledger: Ledger) -> Json:
+    """Return a sighting's facts without what differs between a commit and a wheel of the same code."""
+    path = seen.facts.get("replacement_path")
+    return seen.facts | {
+        "replacement_path": path and paths.package_path(path, ledger.packages),
+        "replacement_line": None,
     }
 
 
@@ -98,13 +135,3 @@ def could_hold(reading: Reading, package_path: str, path: str) -> bool:
             return False
     top = package_path.partition("/")[0].removesuffix(".py")
     return not reading.is_release or top in reading.packages
-
-
-def _blob_url(repository_url: str, ref: str, path: str, line: int | None = None) -> str:
-    return f"{repository_url.rstrip('/')}/blob/{_quote(ref)}/{_quote(path)}" + (f"#L{line}" if line else "")
-
-
-def _search_url(repository: str, repository_url: str, path: str) -> str:
-    if not repository_url.startswith("https://github.com/"):
-        return repository_url
-    return "https://github.com/search?" + urlencode({"q": f"repo:{repository} path:{path}", "type": "code"})

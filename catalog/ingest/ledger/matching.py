@@ -43,9 +43,12 @@ def _line_and_role(seen: Seen) -> Hashable | None:
 
 _SAME_CODE = _fields("written", "replacement")
 # Two scans agree on more than a row and a scan can, so their surest keys come first.
-_BETWEEN_SCANS = (
-    _fields("written", "replacement", "target", "function"),
-    _fields("written", "replacement", "target"),
+_SAME_WRITE = _fields("written", "replacement", "target", "function")
+_BETWEEN_SCANS = (_SAME_WRITE, _fields("written", "replacement", "target"))
+# A function may make one write in several branches. Source order would mix them up when it gains one.
+_IN_THE_SAME_BRANCH: tuple[Key, ...] = (
+    lambda seen: (_SAME_WRITE(seen), *(each.get("text") for each in seen.facts.get("conditions", ()))),
+    lambda seen: (_SAME_WRITE(seen), *seen.facts.get("families", ())),
 )
 _WITH_A_ROW = (_written_and_leading_name, _target_and_role, _fields("written", "role"), _fields("written"))
 
@@ -55,6 +58,8 @@ def match(incoming: Sequence[Seen], candidates: Sequence[Candidate], *, listed: 
     pairing = _Pairing(incoming)
     scanned = [each for each in candidates if not listed and not each.listed]
     with_a_row = [each for each in candidates if listed != each.listed]
+    for key in _IN_THE_SAME_BRANCH:
+        pairing.pair(key, scanned, only_if_sure=True)
     for key in _BETWEEN_SCANS:
         pairing.pair(key, scanned)
     pairing.pair(_SAME_CODE, with_a_row)
@@ -86,8 +91,11 @@ class _Pairing:
         self.found: dict[int, Entry] = {}
         self.taken: set[Entry] = set()
 
-    def pair(self, key: Key, candidates: Sequence[Candidate]) -> None:
-        """Pair those that share a key, in source order. Patches seen lately go before long-gone ones."""
+    def pair(self, key: Key, candidates: Sequence[Candidate], *, only_if_sure: bool = False) -> None:
+        """Pair those that share a key, in source order. Patches seen lately go before long-gone ones.
+
+        `only_if_sure` passes over a key that several have on either side.
+        """
         known: dict[Hashable, list[Candidate]] = defaultdict(list)
         for candidate in candidates if self.waiting else ():
             if candidate.entry not in self.taken and (value := key(candidate.seen)):
@@ -97,6 +105,8 @@ class _Pairing:
             if (value := key(seen)) in known:
                 new[value].append(position)
         for value, positions in new.items():
+            if only_if_sure and len(positions) + len(known[value]) > 2:
+                continue
             nearest = sorted(
                 known[value], key=lambda each: (each.distance, each.seen.line or 0, each.entry.id)
             )

@@ -1,13 +1,17 @@
 import json
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
 from catalog import locations
+from catalog.domain import links
 from catalog.domain.errors import InputError
+from catalog.domain.grouping import grouped
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import MODEL_LIBRARIES
 from catalog.formats import values
@@ -15,12 +19,34 @@ from catalog.formats.lists import read_file
 from catalog.ingest.shipping import FixtureBuilder
 from catalog.management.base import CatalogCommand
 from catalog.management.scanning import finish_with_progress
+from catalog.management.switches import citation_faults, cited_paths
+from catalog.management.tagging import find_tag
 from catalog.scanner.cache import FinishedScan
 from catalog.scanner.pending import PendingScan
 from catalog.scanner.scan import take_in
+from catalog.sources.git import tag_names
 from catalog.sources.opening import open_source
+from catalog.sources.source import Source
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.store import open_index
+
+_PARTS = ("scans", "tags", "switches")
+
+
+@dataclass(frozen=True)
+class _Project:
+    name: str
+    place: str  # of its git repository
+    distribution: str | None
+    has_commit: bool
+
+    def pin(self, version: str) -> str:
+        return f"{self.distribution}=={version}"
+
+    def opened(self, ref: str, *, is_commit: bool) -> AbstractContextManager[Source]:
+        if is_commit:
+            return open_source(self.place, locations.wheel_cache(), commit=ref)
+        return open_source(self.pin(ref), locations.wheel_cache())
 
 
 class Command(CatalogCommand):
@@ -33,6 +59,11 @@ class Command(CatalogCommand):
         )
         parser.add_argument(
             "--newest", action="store_true", help="Scan only each project's commit and its newest release."
+        )
+        parser.add_argument(
+            "--only",
+            choices=_PARTS,
+            help="Only rebuild the scans, find the releases' tags, or check the features' switches.",
         )
         parser.add_argument(
             "--git",
@@ -54,25 +85,69 @@ class Command(CatalogCommand):
         plan = json.loads((options["folder"] / "scan-plan.json").read_text())["repositories"]
         if unknown := set(options["repositories"]) - {step["name"] for step in plan}:
             raise InputError(f"The plan has no repository {', '.join(sorted(unknown))}.")
+        faults = []
+        parts = [options["only"]] if options["only"] else _PARTS
         for step in plan:
-            if step["name"] in (options["repositories"] or [step["name"]]):
-                if options["newest"]:
-                    step["releases"] = step["releases"][:1]
-                work = list(self._sources(step, builder, options["git"], index))
-                scans = [each.read() for each in finish_with_progress(work, self.console)]
-                ledger = builder.write_scans(step["name"], scans, values.moment(step["scanned_at"]))
-                self.stdout.write(f"{step['name']}: {len(ledger.entries):,} rows")
+            if step["name"] not in (options["repositories"] or [step["name"]]):
+                continue
+            owner, name = step["name"].split("/")
+            place = options["git"].replace("{owner}", owner).replace("{name}", name)
+            distribution = builder.repositories[step["name"].lower()].get("distribution")
+            project = _Project(step["name"], place, distribution, bool(step["commit"]))
+            if "scans" in parts:
+                releases = step["releases"][:1] if options["newest"] else step["releases"]
+                self._build_scans(project, step | {"releases": releases}, builder, index)
+            if "tags" in parts:
+                self._build_tags(project, builder)
+            if "switches" in parts:
+                faults += _switch_faults(project, builder.features(project.name))
+        if faults:
+            raise InputError("\n".join(["Some features cite the wrong line:", *faults]))
 
-    def _sources(
-        self, step: Json, builder: FixtureBuilder, git: str, index: SymbolIndex
-    ) -> Iterator[FinishedScan | PendingScan]:
-        owner, name = step["name"].split("/")
-        distribution = builder.repositories[step["name"].lower()].get("distribution")
-        place = git.replace("{owner}", owner).replace("{name}", name)
-        sources = [(place, step["commit"])] if step["commit"] else []
-        sources += [(f"{distribution}=={version}", None) for version in step["releases"]]
-        for text, commit in sources:
-            self.console.print(f"Reading {text}")
-            with open_source(text, locations.wheel_cache(), commit=commit) as source:
-                cache = settings.HOME / "scans"
-                yield take_in(source, index, libraries=MODEL_LIBRARIES, cache=cache, include_tests=False)
+    def _build_scans(
+        self, project: _Project, step: Json, builder: FixtureBuilder, index: SymbolIndex
+    ) -> None:
+        refs = [*filter(None, [step["commit"]]), *step["releases"]]
+        work = [self._take_in(project, ref, index, is_commit=ref == step["commit"]) for ref in refs]
+        scans = [each.read() for each in finish_with_progress(work, self.console)]
+        ledger = builder.write_scans(project.name, scans, values.moment(step["scanned_at"]))
+        self.stdout.write(f"{project.name}: {len(ledger.entries):,} rows")
+
+    def _build_tags(self, project: _Project, builder: FixtureBuilder) -> None:
+        wanted = _linked_paths(project, builder)
+        try:
+            names = tag_names(project.place) if wanted else []
+        except InputError as error:
+            if project.has_commit:
+                raise
+            # The plan reads only its wheels, so a folder of mirrors need not have it.
+            self.console.print(f"{project.name}: its tags stay as they were. {error}")
+            return
+        found = {ref: find_tag(project.place, names, project.pin(ref), wanted[ref]) for ref in sorted(wanted)}
+        builder.write_tags(project.name, {ref: tag for ref, tag in found.items() if tag})
+
+    def _take_in(
+        self, project: _Project, ref: str, index: SymbolIndex, *, is_commit: bool
+    ) -> FinishedScan | PendingScan:
+        self.console.print(f"Reading {project.place if is_commit else project.pin(ref)}")
+        with project.opened(ref, is_commit=is_commit) as source:
+            cache = settings.HOME / "scans"
+            return take_in(source, index, libraries=MODEL_LIBRARIES, cache=cache, include_tests=False)
+
+
+def _linked_paths(project: _Project, builder: FixtureBuilder) -> dict[str, set[str]]:
+    """Return the files of each release that a patch or a feature links to."""
+    wanted = builder.released_paths(project.name)
+    for feature in builder.features(project.name):
+        if "read_in" in feature and not links.is_commit(feature["read_in"]):
+            wanted.setdefault(feature["read_in"], set()).update(cited_paths(feature))
+    return wanted
+
+
+def _switch_faults(project: _Project, features: list[Json]) -> Iterator[str]:
+    for ref, some in grouped(features, lambda feature: feature.get("read_in")).items():
+        if ref:
+            with project.opened(ref, is_commit=links.is_commit(ref)) as source:
+                yield from citation_faults(some, source)
+        else:
+            yield from (f'{feature["id"]}: "read_in" is missing.' for feature in some)
