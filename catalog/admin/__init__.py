@@ -4,9 +4,29 @@ from django.contrib import admin
 from django_tasks_db.admin import DBTaskResultAdmin  # noqa: F401  (registers what is taken off below)
 from django_tasks_db.models import DBTaskResult
 
-from catalog.admin import architectures, edits, evidence, families, jobs, overrides, patches, repositories
+from catalog.admin import (
+    architectures,
+    edits,
+    evidence,
+    families,
+    features,
+    jobs,
+    overrides,
+    patches,
+    repositories,
+)
 
-__all__ = ["architectures", "edits", "evidence", "families", "jobs", "overrides", "patches", "repositories"]
+__all__ = [
+    "architectures",
+    "edits",
+    "evidence",
+    "families",
+    "features",
+    "jobs",
+    "overrides",
+    "patches",
+    "repositories",
+]
 
 admin.site.site_header = "Patch Atlas desk"
 admin.site.site_title = "Patch Atlas"

@@ -138,7 +138,7 @@ def shown(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
-        value = ", ".join(map(str, value))
+        value = ", ".join(f"({shown(each)})" if isinstance(each, dict) else str(each) for each in value)
     if isinstance(value, dict):
         value = "; ".join(f"{name}: {shown(each)}" for name, each in value.items())
     return str(value or "none")

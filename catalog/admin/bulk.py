@@ -24,6 +24,7 @@ _PLURALS = {
     Subject.ARCHITECTURE: "architectures",
     Subject.REPOSITORY: "repositories",
     Subject.FAMILY: "families",
+    Subject.FEATURE: "features",
 }
 
 

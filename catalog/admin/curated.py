@@ -162,6 +162,11 @@ class CuratedAdmin(CatalogAdmin[Row]):
 
 
 def _listed(fields: list[str]) -> str:
-    words = {"verified": "verified mark", "hidden": "hidden mark", "upstream_url": "upstream link"}
+    words = {
+        "verified": "verified mark",
+        "hidden": "hidden mark",
+        "upstream_url": "upstream link",
+        "except": "exceptions",
+    }
     *most, last = [words.get(field, field.replace("_", " ")) for field in fields] or [""]
     return f"{', '.join(most)} and {last}" if most else last

@@ -18,6 +18,7 @@ _CURATED = (
     "Patch",
     "Architecture",
     "Family",
+    "Feature",
     "Repository",
     "SourceFile",
     "Target",

@@ -173,7 +173,7 @@ class CuratedForm(forms.Form):
         )
 
     def _is_typed_list(self, name: str) -> bool:
-        return isinstance(self.fields[name], forms.CharField) and isinstance(self.current[name], list)
+        return type(self.fields[name]) is forms.CharField and isinstance(self.current[name], list)
 
     def _row(self, name: str) -> FormRow:
         if not self.instance or name not in self.curated_fields:

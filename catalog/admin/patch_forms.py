@@ -52,6 +52,12 @@ def _control(field: PatchField, curated: Curated) -> forms.Field:
     return line(widget=_WIDGETS.get(field.name), **options)
 
 
+def offer_features(control: Any, repository: str) -> None:
+    """Let the control for a patch's feature offer only those of its project, by their titles."""
+    control.queryset = control.queryset.filter(repository=repository).order_by("name_key", "id")
+    control.label_from_instance = lambda feature: feature.title
+
+
 def _fields_under(section: Section) -> tuple[str, ...]:
     follows = {field.name: curated.after for field, curated in _CURATED if curated.section is section}
     declared = list(follows)
@@ -81,7 +87,12 @@ class PatchForm(_Controls):
     subject = Subject.PATCH
     layout = {section.value: _fields_under(section) for section in Section}
     folded = (Section.SELDOM.value,)
-    always_derived = ("target", "family", "families")
+    always_derived = ("target", "family", "families", "feature")
+
+    def __init__(self, *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        if self.instance:
+            offer_features(self.fields["feature"], self.instance.repository_id)
 
     def clean(self) -> Json:
         cleaned = super().clean()
@@ -119,7 +130,7 @@ class NewPatchForm(PatchForm):
     statement = paragraph(
         "Such as modeling_llama.LlamaMLP = FastMLP. What you leave empty below is derived from it."
     )
-    state = library = written = replacement = hidden = None
+    state = library = written = replacement = hidden = feature = None
 
     def __init__(self, *data: Any, **options: Any) -> None:
         super().__init__(*data, **options)

@@ -3,7 +3,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
@@ -12,13 +12,13 @@ from django.utils.text import Truncator
 from catalog.admin import bulk
 from catalog.admin.base import NamesFilter, with_detail
 from catalog.admin.curated import CuratedAdmin
-from catalog.admin.patch_forms import NewPatchForm, PatchForm
+from catalog.admin.patch_forms import NewPatchForm, PatchForm, offer_features
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Evidence, State, Subject, Upstream
 from catalog.formats.patch_fields import FIELDS
 from catalog.ingest.additions import add_patch
 from catalog.ingest.edits import Draft, Verdict
-from catalog.models import Override, Patch, Repository, Target
+from catalog.models import Feature, Override, Patch, Repository, Target
 from catalog.models.patches import FamilyLink
 from catalog.queries.desk import QUEUES, disputed_overrides
 from catalog.templatetags.links import breakable, code_name, short_name
@@ -68,6 +68,16 @@ class FamiliesFilter(FamilyFilter):
     column = "family_links"
 
 
+class FeatureFilter(NamesFilter):
+    """Offers the features of the chosen project, since those of all would be hundreds."""
+
+    title = parameter_name = "feature"
+
+    def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin[Any]) -> list[tuple[str, str]]:
+        chosen = Q(repository=request.GET.get("repository", "")) | Q(id=request.GET.get("feature", ""))
+        return list(Feature.objects.filter(chosen).order_by("name_key", "id").values_list("id", "title"))
+
+
 def _settle_disputes(verdict: Verdict, description: str, summary: str) -> bulk.Action:
     @bulk.action(f"{verdict.name.lower()}_disputed", description)
     def run(_: Any, request: HttpRequest, rows: QuerySet[Any]) -> None:
@@ -84,10 +94,11 @@ class PatchAdmin(CuratedAdmin[Patch]):
     change_form_template = "admin/catalog/patch/change_form.html"
     curation_form = PatchForm
     addition_form = NewPatchForm
-    list_display = ["code", "place", "role", "component", "family_name", "marks"]
+    list_display = ["code", "place", "role", "component", "family_name", "feature_title", "marks"]
+    list_select_related = ["feature"]
     list_filter = [
         *(QueueFilter, "role", "verified", "hidden", RepositoryFilter, "component", FamiliesFilter),
-        *(LibraryFilter, "evidence", "state", "scope", "upstream"),
+        *(FeatureFilter, LibraryFilter, "evidence", "state", "scope", "upstream"),
     ]
     search_fields = ["search_text"]
     search_help_text = "Parts of names, paths and notes in any letter case, or a patch's id."
@@ -102,6 +113,7 @@ class PatchAdmin(CuratedAdmin[Patch]):
         bulk.set_field(PatchForm, "families", "Set the families"),
         bulk.set_field(PatchForm, "component", "Set the component"),
         bulk.set_field(PatchForm, "state", "Set the state"),
+        "move_to_feature",
         "link_architectures",
         bulk.set_field(PatchForm, "reason", "Write the reason"),
         bulk.set_field(PatchForm, "note", "Write the note"),
@@ -153,6 +165,22 @@ class PatchAdmin(CuratedAdmin[Patch]):
             request, {"title": queue.title, "subtitle": queue.meaning} if queue else None
         )
 
+    @admin.action(description="Move to a feature…", permissions=["curate"])
+    def move_to_feature(self, request: HttpRequest, rows: QuerySet[Patch]) -> HttpResponse | None:
+        repositories = list(rows.order_by().values_list("repository", flat=True).distinct())
+        if len(repositories) != 1:
+            messages.error(request, "A feature belongs to one project. Choose patches of only one.")
+            return None
+        form = bulk.ValueForm(request, PatchForm, "feature")
+        offer_features(form.fields["feature"], repositories[0])
+        if not form.is_valid():
+            return bulk.ask(self, request, "Move to a feature", rows, form=form)
+        feature = form.cleaned_data["feature"]
+        summary = f"Moved {{}} to the feature {feature}" if feature else "Took {} out of any feature"
+        decisions = {key: {"feature": feature} for key in bulk.keys(rows)}
+        bulk.decide_all(request, Subject.PATCH, decisions, summary, form.cleaned_data["why"])
+        return None
+
     @admin.action(description="Link to architectures…", permissions=["curate"])
     def link_architectures(self, request: HttpRequest, rows: QuerySet[Patch]) -> HttpResponse | None:
         form = bulk.ValueForm(request, PatchForm, "architectures")
@@ -185,6 +213,10 @@ class PatchAdmin(CuratedAdmin[Patch]):
     @admin.display(description="Family", ordering="family_id")
     def family_name(self, patch: Patch) -> str | None:
         return Truncator(", ".join(patch.families)).chars(60) or None
+
+    @admin.display(description="Feature")
+    def feature_title(self, patch: Patch) -> str | None:
+        return patch.feature.title if patch.feature else None
 
     @admin.display(description="Marks")
     def marks(self, patch: Patch) -> SafeString:

@@ -30,7 +30,17 @@ _RECENT_JOBS = 4
 
 class RepositoryForm(CuratedForm):
     subject = Subject.REPOSITORY
-    layout = {"Project": ("url", "distribution", "import_packages", "license", "note")}
+    layout = {
+        "Project": (
+            "description",
+            "description_verified",
+            "url",
+            "distribution",
+            "import_packages",
+            "license",
+            "note",
+        )
+    }
 
     url = line("Where its commits are scanned from, and where links to its source lead.", label="URL")
     distribution = line(
@@ -38,6 +48,10 @@ class RepositoryForm(CuratedForm):
     )
     import_packages = paragraph("A wheel must hold one of these, or name the repository.", rows=1)
     license = line()
+    description = paragraph("What the project is, in one sentence.", rows=1)
+    description_verified = forms.BooleanField(
+        required=False, help_text="You have checked it. Until then pages say that a model wrote it."
+    )
     note = paragraph("Shown on its public page.")
 
 

@@ -30,7 +30,7 @@ _SHOWN = 100
 _PERMISSIONS = [
     f"{verb}_{model}"
     for verb in ("add", "change")
-    for model in ("patch", "repository", "architecture", "family")
+    for model in ("patch", "repository", "architecture", "family", "feature")
 ]
 
 
@@ -112,7 +112,7 @@ def _consequences(upload: Upload) -> dict[str, Any]:
     ]
     names = [
         (f"{outcome.capitalize()} {noun}", _first(report, noun, outcome), len(report.keys(noun, outcome)))
-        for noun in ("repositories", "architectures", "families")
+        for noun in ("repositories", "features", "architectures", "families")
         for outcome in (ADDED, CHANGED)
     ]
     counts = {f"{outcome}_count": len(report.keys("patches", outcome)) for outcome in (ADDED, CHANGED)}

@@ -100,7 +100,7 @@ def feature(entry: Any) -> Json:
     """Read a feature. In a backup, one that a curator added has nothing under "declared"."""
     found = fields.checked(entry, {"id": values.feature_id}, required=["id"])
     given = entry.get("declared", entry)
-    said = fields.checked(given, fields.LISTED_FEATURE, required=["repository", "title"] if given else [])
+    said = fields.checked(given, fields.LISTED_FEATURE, required=fields.NAMING_A_FEATURE if given else ())
     return found | {field: value for field, value in said.items() if value}
 
 

@@ -58,6 +58,7 @@ FEATURE: dict[str, Check] = {
     "verified": values.yes_or_no,
     "hidden": values.yes_or_no,
 }
+NAMING_A_FEATURE = ("repository", "title")  # no feature is without these
 SHIPPED, RETIRED = "shipped", "retired"  # mark a feature that the shipped set has, or once had
 LISTED_FEATURE = FEATURE | dict.fromkeys((SHIPPED, RETIRED), values.yes_or_no)
 REGISTRY: dict[str, Check] = {

@@ -16,7 +16,7 @@ from catalog.ingest.loading import enter_documents
 from catalog.ingest.report import ADDED
 from catalog.ingest.repositories import declare_repository
 from catalog.ingest.scans import enter_scan
-from catalog.models import Architecture, Family, Patch, Repository
+from catalog.models import Architecture, Family, Feature, Patch, Repository
 
 
 def add_patch(draft: Draft, record: Json, decisions: Json) -> str:
@@ -64,6 +64,14 @@ def decide_family(draft: Draft, name: str, decisions: Json) -> None:
     known = set(Architecture.objects.filter(name__among=named).values_list("name", flat=True))
     for architecture in sorted(set(named) - known):
         draft.note((Subject.ARCHITECTURE.value, architecture, DECLARED), None, {"value": {}})
+
+
+def add_feature(draft: Draft, key: str, decisions: Json) -> None:
+    """Add a feature. Its overrides are all that it consists of, so undoing them takes it away."""
+    if Feature.objects.filter(id=key).exists():
+        raise InputError(f"A feature has the id {key} already.")
+    said = fields.checked(decisions, fields.FEATURE, required=fields.NAMING_A_FEATURE)
+    draft.put({(Subject.FEATURE.value, key, field): draft.signed(value) for field, value in said.items()})
 
 
 def add_document(draft: Draft, document: Document) -> None:

@@ -28,7 +28,7 @@ def apply_overrides(write: Write, objects: Iterable[tuple[str, str]]) -> None:
         settle_families(write)
     names = Repository.objects.filter(name__among=keys[Subject.REPOSITORY]).values_list("name", flat=True)
     declare_repositories(write, [{"name": name} for name in names])
-    if keys[Subject.FEATURE] or keys[Subject.REPOSITORY]:
+    if keys[Subject.FEATURE]:
         settle_features(write)
     recompute_patches(write, keys[Subject.PATCH])
 

@@ -91,6 +91,8 @@ class Draft:
             if value is Verdict.KEEP:
                 return {place: self.signed(override.value, override.reason)}
             value = baseline.derived(field)
+            if value is None and subject == Subject.FEATURE and field in fields.NAMING_A_FEATURE:
+                return {}  # a curator added it, so there is nothing to go back to
         value = baseline.curated[field] = fields.checked({field: value}, fields.CURATED[subject])[field]
         if override and same(value, override.value) and not same(value, baseline.derived(field)):
             return {place: self.signed(value, override.reason)} if override.disputed else {}

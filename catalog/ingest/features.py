@@ -12,7 +12,7 @@ from catalog.domain.search import fold, search_text
 from catalog.domain.vocabulary import Subject, Trigger
 from catalog.formats.fields import FEATURE, RETIRED, SHIPPED
 from catalog.ingest.ledgers import recompute_patches
-from catalog.ingest.overrides import curated_values
+from catalog.ingest.overrides import curated_values, note_rewriting
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
 from catalog.ingest.write import Write, by
 from catalog.models import Feature, Override, Patch, Repository
@@ -27,6 +27,7 @@ _TEXTS = ("title", "summary", "purpose", "hardware", "trigger", "usage", "source
 # The columns that decide which patches join, and those that its patches take over.
 _JOINING = ("repository_id", "rules", "exceptions", "hidden")
 _PASSED_ON = ("title", "summary", "purpose", "hardware", "trigger", "switches")
+_READ = (*_PASSED_ON, "on_by_default", "usage")  # what a curator vouches for by verifying it
 
 
 def declare_features(
@@ -50,6 +51,8 @@ def declare_features(
         if said:
             outcome = ADDED if key not in stored else UNCHANGED if said == stored[key] else CHANGED
             write.report.note("features", key, outcome)
+        if key in stored and (rewritten := [at for at in _READ if stored[key].get(at) != said.get(at)]):
+            note_rewriting(Subject.FEATURE, key, rewritten)
     settle_features(write, declared)
 
 

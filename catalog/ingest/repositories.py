@@ -9,7 +9,7 @@ from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import REPOSITORY
 from catalog.ingest.features import settle_features
 from catalog.ingest.ledgers import open_ledgers
-from catalog.ingest.overrides import curated_values
+from catalog.ingest.overrides import curated_values, note_rewriting
 from catalog.ingest.write import Write, by
 from catalog.models import Repository
 
@@ -31,6 +31,9 @@ def declare_repositories(write: Write, records: Iterable[Json], *, only_adds: bo
     given = {record["name"].lower(): record for record in records}
     stored = by("key", Repository.objects.filter(key__among=given).values())
     names = {key: stored.get(key, record)["name"] for key, record in given.items()}
+    for key, row in () if only_adds else stored.items():
+        if given[key].get("description") not in (None, row["declared"].get("description")):
+            note_rewriting(Subject.REPOSITORY, row["name"], ["description"])
     curated = curated_values(Subject.REPOSITORY, names.values())
     wanted = {}
     for key, name in names.items():
@@ -42,8 +45,10 @@ def declare_repositories(write: Write, records: Iterable[Json], *, only_adds: bo
         wanted[key] = _columns(name, old | said, decided)
     for key, outcome in write.sync(Repository, wanted, stored).items():
         write.report.note("repositories", key, outcome)
-    if moved := [names[key] for key, old in stored.items() if _linked_by(old) != _linked_by(wanted[key])]:
+    moved = [names[key] for key, old in stored.items() if _linked_by(old) != _linked_by(wanted[key])]
+    if moved or len(stored) < len(wanted):  # a feature may have waited for a new one
         settle_features(write)
+    if moved:
         with open_ledgers(write, moved, afresh=True):
             pass  # every link to the source is made of these
     return names

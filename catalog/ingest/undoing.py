@@ -7,10 +7,12 @@ from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
 from catalog.formats import fields, values
 from catalog.ingest.architectures import declare_architectures
+from catalog.ingest.baselines import DECLARING
 from catalog.ingest.edits import DECLARED, Draft, Place, editing, local_overrides
 from catalog.ingest.families import declare_families
+from catalog.ingest.features import settle_features
 from catalog.ingest.repositories import declare_repository
-from catalog.models import Architecture, Edit, EditStep, Family, Patch, Repository, Sighting
+from catalog.models import Architecture, Edit, EditStep, Patch, Repository, Sighting
 
 _SIGNATURE = {
     "reason": values.text,
@@ -35,7 +37,9 @@ def undo(edit_id: int, author: str) -> Edit:
             if _value(stored.get(place)) not in (_value(after), _value(before)):
                 raise _changed_since(edit, place)
         for place, (before, after) in declarations.items():
-            declare = _declare_family if place[0] == Subject.FAMILY else _declare
+            declare = (
+                _declare_family_or_feature if place[0] in (Subject.FAMILY, Subject.FEATURE) else _declare
+            )
             declare(draft, edit, place, before, after)
         draft.put({place: _restored(draft, place, before) for place, (before, _) in overrides.items()})
         if not draft.steps:
@@ -122,21 +126,25 @@ def _declare(draft: Draft, edit: Edit, place: Place, wanted: Json | None, expect
         declare_architectures(draft.write, [said | {"name": values.architecture_name(name)}])
 
 
-def _declare_family(
+def _declare_family_or_feature(
     draft: Draft, edit: Edit, place: Place, wanted: Json | None, expected: Json | None
 ) -> None:
-    """Put back what lists said of a family. If that is nothing, it stays only while something is in it."""
-    rows = Family.objects.filter(name=place[1])
+    """Put back what lists said of it. If that is nothing, it stays only while something else holds it."""
+    subject, key, _ = place
+    rows = DECLARING[subject].filter(pk=key)
     present = next(({"value": said} for said in rows.values_list("declared", flat=True) if said), None)
     if present == wanted:
         return
     if wanted is not None and present != expected:
         raise _changed_since(edit, place)
     draft.note(place, present, wanted)
+    said = wanted["value"] if wanted else {}
+    if subject == Subject.FEATURE:
+        settle_features(draft.write, {values.feature_id(key): fields.checked(said, fields.LISTED_FEATURE)})
+        return
     rows.update(declared={})
-    said = fields.checked(wanted["value"], fields.FAMILY) if wanted else {}
-    declare_families(draft.write, [said | {"name": values.identifier(place[1])}])
-    draft.write.stale.families.add(place[1])
+    declare_families(draft.write, [fields.checked(said, fields.FAMILY) | {"name": values.identifier(key)}])
+    draft.write.stale.families.add(key)
 
 
 def _remove_repository(draft: Draft, name: str) -> None:

@@ -5,6 +5,11 @@ from django.db import models
 from catalog.domain.vocabulary import Origin, Subject
 from catalog.models.fields import NameField, one_of, word_field
 
+# The field that says of each subject that a curator has checked its text.
+CHECK_MARKS = {Subject.FEATURE: "verified", Subject.REPOSITORY: "description_verified"}
+# Such a mark counts for nothing once the text has changed, until a curator confirms it.
+LAPSED = models.Q(subject__in=[*CHECK_MARKS], field__in=[*CHECK_MARKS.values()], disputed=True)
+
 
 class Override(models.Model):
     """A curator's value for one field of one object. It waits if that object isn't loaded yet."""

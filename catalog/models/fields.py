@@ -40,8 +40,8 @@ class NameField(_CharField):
 class JSONTextField(models.Field):  # type: ignore[type-arg]
     """JSON that only Python reads. As plain text it is written and read several times as fast."""
 
-    def from_db_value(self, value: str, *_: object) -> Any:
-        return msgspec.json.decode(value)
+    def from_db_value(self, value: str | None, *_: object) -> Any:
+        return None if value is None else msgspec.json.decode(value)  # an outer join gives NULL
 
     def get_prep_value(self, value: Any) -> str:
         return json_text(value)

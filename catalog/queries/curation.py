@@ -7,6 +7,7 @@ from catalog.domain.vocabulary import Origin, SnapshotKind, Subject
 from catalog.formats.document import CURATOR
 from catalog.formats.fields import ADDED
 from catalog.models import Override, Sighting
+from catalog.models.curation import LAPSED
 from catalog.queries.export import stream
 from catalog.queries.objects import in_key_order
 
@@ -41,5 +42,5 @@ def _added_patches() -> Iterator[Json]:
 
 def _decisions() -> Iterator[Json]:
     fields = ("subject", "key", "field", "value", "reason", "author", "decided_at")
-    for row in Override.objects.filter(origin=Origin.LOCAL).values(*fields):
+    for row in Override.objects.filter(origin=Origin.LOCAL).exclude(LAPSED).values(*fields):
         yield {**row, "value": in_key_order(row["value"])}

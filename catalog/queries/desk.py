@@ -53,6 +53,11 @@ QUEUES = {
         "A list gave them, and no scan has found them.",
         lambda: _UNCHECKED & Q(evidence=Evidence.LISTED),
     ),
+    "featureless": Queue(
+        "Patches without a feature",
+        "No feature's rules claim them, or those of two do.",
+        lambda: _UNCHECKED & Q(feature=None),
+    ),
 }
 
 

@@ -11,7 +11,20 @@ from catalog.queries import columns
 from catalog.queries.filters.patches import PatchFilter
 from catalog.queries.matrix import matrix
 from catalog.queries.selection import Selection
-from tests.factories import KERNELS, LLAMA, PATH, TUNER, commit, curate, load_json, patch, save, scanned
+from tests.factories import (
+    KERNELS,
+    LLAMA,
+    PATH,
+    TUNER,
+    commit,
+    curate,
+    feature,
+    load_features,
+    load_json,
+    patch,
+    save,
+    scanned,
+)
 
 WORDS = [
     *(
@@ -40,6 +53,8 @@ WORDS = [
         "hooks.py",
         "/",
         "src",
+        "gate",
+        "use_swiglu",
     ),
 ]
 VALUES = {
@@ -56,6 +71,10 @@ VALUES = {
     "upstream": ["present", "removed", "unknown"],
     "target": [f"{LLAMA}.LlamaMLP", "transformers.LlamaForCausalLM.forward", "none"],
     "path": [PATH, "kernels/patch.py", "tuner/hooks.py"],
+    "feature": ["kernels-fast-mlp", "none"],
+    "purpose": ["speed", "memory", "none"],
+    "hardware": ["npu", "none"],
+    "trigger": ["option", "unused", "none"],
 }
 some_filters = st.lists(
     st.sampled_from([(name, value) for name, values in VALUES.items() for value in values]), max_size=4
@@ -71,7 +90,11 @@ def varied(sample):
     save(commit(2, scanned(), scanned("LlamaMLP.forward", line=20)))
     curate(patch("original_forward").id, hidden=True)
     curate(patch("tuned_forward").id, families=["t5", "llama"])
-    Selection(PatchFilter(QueryDict("q=llama")))  # so that what follows amends what is in memory
+    load_features(feature(), feature("kernels-norm", trigger="unused", rules=[{"target": "*Norm"}]))
+    Selection(PatchFilter(QueryDict("q=llama&sort=common")))[
+        :
+    ]  # so that what follows amends what is in memory
+    curate("kernels-fast-mlp", "feature", hardware="npu", purpose="memory", summary="Reworded.")
     curate(patch("original_forward").id, hidden=False)
     curate(patch("fused_forward").id, families=["bert", "t5"])
     curate(patch("Qwen2MLP").id, hidden=True)
