@@ -107,7 +107,7 @@ class Feature(Shape):
     usage = _optional("A line to copy. It turns the feature on, or off if it is on by default.")
     source = _optional("The path:line that shows when it runs.")  # type: ignore[assignment]
     read_in = _optional("The release or the commit that its lines are of.")
-    source_url = _optional("A link to that line, or failing that to the repository.")
+    source_url = _optional("A link to that line, or failing that to the file or the repository.")
     upstream_url = _optional("The upstream issue or pull request that the source cites.")
     through = _optional("The project whose patches it turns on.")
     rules = ListField(child=DictField(), help_text="A patch joins it if one of these matches.")
@@ -126,7 +126,7 @@ class Feature(Shape):
 class File(Shape):
     repository = _text("As owner/name.")
     path = _text("From the repository's root, or inside the wheel.")
-    source_url = _text("A link to the file, or to the repository if only a wheel is known to have it.")
+    source_url = _text("A link to the file, or to the repository if it is not known where that has it.")
     patch_count = _count("Its patches")
 
 

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from catalog.domain.scan import Json
 
+NEWEST = "HEAD"  # among tags, it says where the newest commit has a release's file, though not its lines
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _LINE = re.compile(r"#L\d+$")
 _quote = lru_cache(maxsize=64)(quote)  # a file's patches come one after another
@@ -43,3 +44,9 @@ def tagged_url(repository_url: str, tags: Json, version: str, path: str, line: i
     if not release or path not in release["files"]:
         return None
     return blob_url(repository_url, release["tag"], release["files"][path], line)
+
+
+def released_file_url(repository_url: str, tags: Json, version: str, path: str) -> str:
+    """Return the link to a release's file: at its tag, or at the newest commit, or else to the repository."""
+    urls = (tagged_url(repository_url, tags, ref, path, None) for ref in (version, NEWEST))
+    return next(filter(None, urls), repository_url)

@@ -6,7 +6,7 @@ from copy import copy
 from django.db.models import Q
 
 from catalog.domain import limits
-from catalog.domain.links import blob_url, is_commit, tagged_url
+from catalog.domain.links import blob_url, is_commit, released_file_url, tagged_url
 from catalog.domain.scan import Json
 from catalog.domain.search import fold, search_text
 from catalog.domain.vocabulary import Subject, Trigger
@@ -111,14 +111,15 @@ def _columns(values: Json, declared: Json, repositories: dict[str, Json]) -> Jso
 
 
 def _source_url(values: Json, repository: Json) -> str:
-    """Return the link to the line that was read, or to the repository where no tag is known to hold it."""
+    """Return the link to the line that was read, or failing that to its file or the repository."""
     if not values["source"] or not values["read_in"]:
         return ""
     path, _, line = values["source"].rpartition(":")
     url, ref = repository["url"], values["read_in"]
     if is_commit(ref):
         return blob_url(url, ref, path, int(line))
-    return tagged_url(url, repository["tags"], ref, path, int(line)) or str(url)
+    tags = repository["tags"]
+    return tagged_url(url, tags, ref, path, int(line)) or released_file_url(url, tags, ref, path)
 
 
 def _affected(changes: Iterable[tuple[Json | None, Json | None]]) -> set[str]:

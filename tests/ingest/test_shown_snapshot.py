@@ -21,8 +21,8 @@ def released(**facts):
     return wheel("2.0", found, day=2)
 
 
-def tag(files):
-    load_json({"repositories": [{"name": KERNELS, "tags": {"2.0": {"tag": "v2.0", "files": files}}}]})
+def tag(files, version="2.0", name="v2.0"):
+    load_json({"repositories": [{"name": KERNELS, "tags": {version: {"tag": name, "files": files}}}]})
 
 
 def shown():
@@ -55,6 +55,8 @@ def test_a_release_links_to_its_line_only_where_its_tag_holds_the_file():
         "repository",
         HOME,
     )
+    tag({IN_WHEEL: PATH}, "HEAD", "HEAD")
+    assert Patch.objects.get().source_url == Feature.objects.get().source_url == f"{HOME}/blob/HEAD/{PATH}"
     tag({IN_WHEEL: PATH})
     patch = Patch.objects.get()
     assert (patch.source_url, patch.file.source_url) == (

@@ -51,6 +51,18 @@ def test_a_tag_is_kept_for_the_files_that_it_has_as_the_wheel_does(build, tmp_pa
     assert project["tags"] == {"1.0": {"tag": "v1.0", "files": {"kernels/patch.py": "src/kernels/patch.py"}}}
 
 
+def test_without_a_tag_the_commit_gives_the_same_files_and_the_place_of_the_others(build, tmp_path):
+    folder, commit = build(), git(tmp_path / "Kernels", "rev-parse", "HEAD")
+    git(tmp_path / "Kernels", "tag", "--delete", "v1.0")
+    plan = folder / "scan-plan.json"
+    plan.write_text(plan.read_text().replace("null", f'"{commit}"'))
+    build("--only", "tags")
+    assert json.loads((folder / "tags.json").read_text())["repositories"][0]["tags"] == {
+        "1.0": {"tag": commit, "files": {"kernels/patch.py": "src/kernels/patch.py"}},
+        "HEAD": {"tag": "HEAD", "files": {"kernels/moved.py": "src/kernels/moved.py"}},
+    }
+
+
 def test_tags_stay_when_their_repository_cannot_be_read(build, tmp_path):
     before = (build() / "tags.json").read_text()
     assert (build("--only", "tags", place=tmp_path / "absent") / "tags.json").read_text() == before

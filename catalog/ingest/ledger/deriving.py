@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from catalog.domain import paths
 from catalog.domain.families import families_in, family_fields
-from catalog.domain.links import blob_url, tagged_url
+from catalog.domain.links import blob_url, released_file_url, tagged_url
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Evidence, SnapshotKind, State
 from catalog.formats.document import LABELLED
@@ -36,7 +36,7 @@ def derive_file(ledger: Ledger, package_path: str, repository_url: str) -> Deriv
     reading, seen = min(pairs, key=lambda pair: (pair[0].is_release, pair[0].position, pair[1].path))
     # Only a commit, a list or a tag knows where the repository keeps the file.
     if reading.is_release or seen.facts.get("release"):
-        url = tagged_url(repository_url, ledger.tags, reading.ref, seen.path, None) or repository_url
+        url = released_file_url(repository_url, ledger.tags, reading.ref, seen.path)
     else:
         url = blob_url(repository_url, "HEAD", seen.path)
     holders = [each for each in ledger.readings.values() if could_hold(each, package_path, seen.path)]

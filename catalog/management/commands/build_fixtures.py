@@ -20,11 +20,10 @@ from catalog.ingest.shipping import FixtureBuilder
 from catalog.management.base import CatalogCommand
 from catalog.management.scanning import finish_with_progress
 from catalog.management.switches import citation_faults, cited_paths
-from catalog.management.tagging import find_tag
+from catalog.management.tagging import find_tags
 from catalog.scanner.cache import FinishedScan
 from catalog.scanner.pending import PendingScan
 from catalog.scanner.scan import take_in
-from catalog.sources.git import tag_names
 from catalog.sources.opening import open_source
 from catalog.sources.source import Source
 from catalog.upstream.index import SymbolIndex
@@ -38,7 +37,7 @@ class _Project:
     name: str
     place: str  # of its git repository
     distribution: str | None
-    has_commit: bool
+    commit: str | None
 
     def pin(self, version: str) -> str:
         return f"{self.distribution}=={version}"
@@ -85,7 +84,7 @@ class Command(CatalogCommand):
         plan = json.loads((options["folder"] / "scan-plan.json").read_text())["repositories"]
         if unknown := set(options["repositories"]) - {step["name"] for step in plan}:
             raise InputError(f"The plan has no repository {', '.join(sorted(unknown))}.")
-        faults = []
+        faults: list[str] = []
         parts = [options["only"]] if options["only"] else _PARTS
         for step in plan:
             if step["name"] not in (options["repositories"] or [step["name"]]):
@@ -93,7 +92,7 @@ class Command(CatalogCommand):
             owner, name = step["name"].split("/")
             place = options["git"].replace("{owner}", owner).replace("{name}", name)
             distribution = builder.repositories[step["name"].lower()].get("distribution")
-            project = _Project(step["name"], place, distribution, bool(step["commit"]))
+            project = _Project(step["name"], place, distribution, step["commit"])
             if "scans" in parts:
                 releases = step["releases"][:1] if options["newest"] else step["releases"]
                 self._build_scans(project, step | {"releases": releases}, builder, index)
@@ -116,15 +115,14 @@ class Command(CatalogCommand):
     def _build_tags(self, project: _Project, builder: FixtureBuilder) -> None:
         wanted = _linked_paths(project, builder)
         try:
-            names = tag_names(project.place) if wanted else []
+            found = wanted and find_tags(project.place, project.commit, project.distribution or "", wanted)
         except InputError as error:
-            if project.has_commit:
+            if project.commit:
                 raise
             # The plan reads only its wheels, so a folder of mirrors need not have it.
             self.console.print(f"{project.name}: its tags stay as they were. {error}")
-            return
-        found = {ref: find_tag(project.place, names, project.pin(ref), wanted[ref]) for ref in sorted(wanted)}
-        builder.write_tags(project.name, {ref: tag for ref, tag in found.items() if tag})
+        else:
+            builder.write_tags(project.name, found)
 
     def _take_in(
         self, project: _Project, ref: str, index: SymbolIndex, *, is_commit: bool
