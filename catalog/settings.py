@@ -97,10 +97,12 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": [
+                "catalog.templatetags.features",
                 "catalog.templatetags.heat_maps",
                 "catalog.templatetags.links",
                 "catalog.templatetags.lists",
                 "catalog.templatetags.patch_rows",
+                "catalog.templatetags.sources",
                 "catalog.templatetags.widgets",
                 "django.contrib.humanize.templatetags.humanize",
             ],

@@ -50,3 +50,16 @@ for (const failure of ["htmx:responseError", "htmx:sendError"]) {
     if (count) count.textContent = "The site did not answer, so these results are out of date. Try again.";
   });
 }
+
+// A line to copy gets a button, where the browser lets a page copy.
+for (const line of navigator.clipboard ? document.querySelectorAll(".usage pre") : []) {
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Copy" });
+  button.setAttribute("aria-live", "polite");
+  button.addEventListener("click", () =>
+    navigator.clipboard.writeText(line.textContent).then(
+      () => (button.textContent = "Copied"),
+      () => (button.textContent = "Not copied"),
+    ),
+  );
+  line.after(button);
+}

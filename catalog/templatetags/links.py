@@ -136,12 +136,18 @@ def file_link(repository: str, path: str) -> SafeString:
 @remembered
 def short_file_link(repository: str, path: str) -> SafeString:
     url = reverse("file", args=[repository, path])
-    return format_html('<a href="{}" title="{}">{}</a>', url, path, breakable(path.rpartition("/")[2]))
+    name = mark_safe(breakable(path.rpartition("/")[2]).replace("_", "_<wbr>"))
+    return format_html('<a href="{}" title="{}">{}</a>', url, path, name)
 
 
 @register.filter
 def as_query(parameters: dict[str, Any]) -> str:
     return urlencode(parameters, doseq=True, safe="/")
+
+
+@register.filter
+def merged(filters: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
+    return filters | more
 
 
 @register.simple_tag

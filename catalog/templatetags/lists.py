@@ -9,20 +9,12 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from catalog.domain import limits
-from catalog.domain.vocabulary import Evidence, Upstream
-from catalog.queries.filters.base import NONE
+from catalog.domain.labels import label_of
+from catalog.queries.features import shown_features
 from catalog.templatetags.links import project_label, remembered
-from catalog.views.listing import SEVERAL, Parameters, Select
+from catalog.views.listing import SEVERAL, Chip, Parameters, Select
 
 register = template.Library()
-
-_OPTION_LABELS = {
-    ("family", NONE): "no family",
-    ("library", NONE): "unresolved",
-    ("upstream", Upstream.PRESENT): "target exists",
-    ("upstream", Upstream.NEVER): "added by the patch",
-    ("evidence", Evidence.LISTED): "listed only",
-}
 
 
 @register.simple_tag
@@ -77,7 +69,7 @@ def select_options(select: Select, parameters: Parameters) -> SafeString:
     chosen = parameters.get(select.name, [])
     labels = {"": select.unset, **dict(select.options)}
     current = SEVERAL.join(chosen)
-    labels.setdefault(current, " or ".join(labels.get(value, value) for value in chosen))
+    labels.setdefault(current, " or ".join(label_of(select.name, value) for value in chosen))
     options = ((value, " selected" if value == current else "", label) for value, label in labels.items())
     return format_html_join("", '<option value="{}"{}>{}</option>', options)
 
@@ -97,8 +89,16 @@ def facet_options(name: str, options: list[tuple[str, int, bool]]) -> SafeString
     )
 
 
+@register.filter
+def chip_value(chip: Chip) -> str:
+    """What a filter in use is set to, in the words of its control."""
+    return chip.value if chip.name == "repository" else _label(chip.name, chip.value)
+
+
 def _label(name: str, value: str) -> str:
-    return project_label(value) if name == "repository" else _OPTION_LABELS.get((name, value), value)
+    if name == "feature" and (feature := shown_features().get(value)):
+        return feature.title
+    return project_label(value) if name == "repository" else label_of(name, value)
 
 
 @remembered

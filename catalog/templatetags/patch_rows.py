@@ -6,9 +6,12 @@ from html import escape
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
+from catalog.domain.links import LinkKind, link_kind
 from catalog.domain.vocabulary import Evidence, Role, Scope, State
 from catalog.models import Patch
+from catalog.queries.features import shown_features
 from catalog.queries.implementations import implementation_of
+from catalog.templatetags.features import feature_badges, feature_link
 from catalog.templatetags.links import (
     breakable,
     family_link,
@@ -16,6 +19,7 @@ from catalog.templatetags.links import (
     short_file_link,
     short_target_link,
 )
+from catalog.templatetags.sources import what_it_opens
 from catalog.templatetags.widgets import upstream_badge
 from catalog.upstream.families import TRANSFORMERS
 
@@ -26,8 +30,9 @@ _SHOWN_FAMILIES = 2
 
 
 @register.simple_tag
-def patch_rows(patches: Iterable[Patch]) -> SafeString:
-    return mark_safe("\n".join(map(_row, patches)))
+def patch_rows(patches: Iterable[Patch], one_feature: bool = False) -> SafeString:
+    """With `one_feature`, the column that would repeat it is left out."""
+    return mark_safe("\n".join(_row(patch, "" if one_feature else _purpose(patch)) for patch in patches))
 
 
 def _badges(patch: Patch) -> str:
@@ -48,15 +53,21 @@ def _badges(patch: Patch) -> str:
     return standing + badges
 
 
-def _row(patch: Patch) -> str:
+def _row(patch: Patch, purpose: str) -> str:
     return (
         f'<tr><td class="wide">{_target(patch)} <a class="replacement" href="/patches/{escape(patch.id)}/">'
-        f"<code>{_replacement(patch)}</code></a></td> "
+        f"<code>{_replacement(patch)}</code></a></td> {purpose}"
         f'<td class="place">{repository_link(patch.repository_id)} '
         f'<span class="file">{_place(patch)}</span></td> '
         f"<td>{_families(patch)}</td> "
         f"<td>{escape(patch.component)}</td> <td>{_badges(patch)}</td></tr>"
     )
+
+
+def _purpose(patch: Patch) -> str:
+    feature = shown_features().get(patch.feature_id or "")
+    title = f"<span>{feature_link(feature)}</span> " if feature else ""
+    return f'<td class="purpose">{title}{feature_badges(patch, feature)}</td> '
 
 
 def _families(patch: Patch) -> str:
@@ -85,4 +96,8 @@ def _place(patch: Patch) -> str:
     if not patch.line:
         return file
     url = escape(patch.source_url)
-    return f'{file}<a href="{url}" rel="noopener" title="Open the source">:{patch.line}</a>'
+    if (kind := link_kind(patch.source_url)) == LinkKind.LINE:
+        return f'{file}<a class="line" href="{url}" rel="noopener" title="Open this line">:{patch.line}</a>'
+    title = f"Open {what_it_opens(patch.source_url)}. No link to the line is known."
+    link = f'<a class="external" href="{url}" rel="noopener" title="{title}">{kind}</a>'
+    return f'{file}<span class="line">:{patch.line}</span> {link}'

@@ -11,7 +11,10 @@ from catalog.templatetags.links import remembered
 register = template.Library()
 register.filter("admin_key", quote)
 
-_SECTIONS = ("patches", "architectures", "repositories", "targets", "matrix", "releases", "changes", "audit")
+_SECTIONS = (
+    *("architectures", "features", "patches", "repositories", "targets"),
+    *("matrix", "releases", "changes", "audit"),
+)
 _FILED_UNDER = {"families": "architectures", "files": "repositories", "compare": "repositories"}
 _UPSTREAM: dict[str, tuple[str, str]] = {
     Upstream.PRESENT: (

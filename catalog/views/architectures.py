@@ -1,9 +1,10 @@
-from django.db.models import QuerySet
+from typing import Any, cast
+
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
-from catalog.domain import limits
 from catalog.domain.search import spelling_key
 from catalog.models import Architecture, Family, Patch, Registry
 from catalog.queries import objects
@@ -13,7 +14,7 @@ from catalog.queries.families import current_families
 from catalog.queries.filters.lists import ArchitectureFilter
 from catalog.queries.filters.patches import aimed_at
 from catalog.queries.model_names import named_model
-from catalog.queries.patchers import patchers
+from catalog.queries.patchers import ModelPageFilter, patchers
 from catalog.queries.symbols import current_index
 from catalog.upstream.families import TRANSFORMERS
 from catalog.views import selects
@@ -46,11 +47,8 @@ def architecture_page(request: HttpRequest, name: str) -> HttpResponse:
         "registries": architecture.listed_by.all(),
         "newest_release": next(reversed(current_index().releases(TRANSFORMERS)), None),
         "family": architecture.family,
-        **_who_patches(Patch.objects.in_force().filter(aimed_at([name]))),
-        "narrowed": {"architecture": name},
-        "shared": shared_code(),
     }
-    return render(request, "architectures/architecture.html", context)
+    return _model_page(request, "architecture", name, aimed_at([name]), context)
 
 
 @require_safe
@@ -58,18 +56,27 @@ def family_page(request: HttpRequest, name: str) -> HttpResponse:
     family = get_object_or_404(Family, name=current_families().canonical(name))
     if family.name != name:
         return redirect(family)
-    context = {
-        "family": family,
-        "siblings": _members(name),
-        **_who_patches(Patch.objects.in_force().filter(family_links=name)),
-        "narrowed": {"family": name},
-        "shared": shared_code(),
-    }
-    return render(request, "architectures/family.html", context)
+    context = {"family": family, "siblings": _members(name)}
+    return _model_page(request, "family", name, Q(family_links=name), context)
 
 
-def _who_patches(patches: QuerySet[Patch]) -> dict[str, object]:
-    return {"breakdown": break_down(patches), "patchers": patchers(patches)[: limits.LONG_PAGE_SIZE]}
+def _model_page(
+    request: HttpRequest, kind: str, name: str, aimed: Q, context: dict[str, Any]
+) -> HttpResponse:
+    """Render the page of an architecture or a family, whose patches are the `aimed` ones."""
+    listing = Listing(request, ModelPageFilter)
+    filters = cast(ModelPageFilter, listing.filters)
+    found = patchers(Patch.objects.in_force().filter(aimed), filters, str(context["family"] or ""))
+    listing.selects = [each.among(found.offered[each.name]) for each in (selects.HARDWARE, selects.PURPOSE)]
+    return listing.render(
+        f"architectures/{kind}.html",
+        patchers=found,
+        breakdown=break_down(filters.filtered().filter(aimed)),
+        model={kind: name},
+        narrowed={kind: name, **filters.values},
+        shared=shared_code(),
+        **context,
+    )
 
 
 def _members(family: str | None, but: str = "") -> list[str]:

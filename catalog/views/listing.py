@@ -1,7 +1,7 @@
 """What every filtered list page shares: its address, chips, sort links and pages."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
@@ -39,11 +39,16 @@ class Select:
     options: list[tuple[str, str]]
     unset: str = "any"
 
+    def among(self, values: Container[str]) -> "Select":
+        """Return the same drop-down with only these options."""
+        return replace(self, options=[option for option in self.options if option[0] in values])
+
 
 class Listing:
     """A default applies while its parameter is absent. An empty value (`role=`) takes it away.
 
     With `reads_models`, a search that names a model gives that model's patches, unless `match=text` is set.
+    `order` applies where neither the address nor a search of the text gives one.
     """
 
     def __init__(
@@ -53,6 +58,7 @@ class Listing:
         defaults: Mapping[str, list[str]] | None = None,
         *,
         reads_models: bool = False,
+        order: str = "",
     ) -> None:
         self.request = request
         self.defaults = dict(defaults or {})
@@ -77,9 +83,12 @@ class Listing:
         if self.model and self.lists_model:
             others = {name: values for name, values in self._asked.items() if name != "q"}
             self._asked = {"model": [self.model.name], **others}
-            self.filters = filter_class(QueryDict(self.query_string))
         elif self.model:
             self.parameters["match"] = ["text"]
+        if order and not self.problems and self._asked.keys().isdisjoint(("q", "sort")):
+            self._asked["sort"] = [order]
+        if self.lists_model or self._asked.get("sort") != self.parameters.get("sort"):
+            self.filters = filter_class(QueryDict(self.query_string))
 
     def url(self, **changes: list[str]) -> str:
         parameters = self.parameters | changes

@@ -1,15 +1,19 @@
 from collections import Counter
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from catalog.domain import limits
+from catalog.domain.condition_words import describe
 from catalog.domain.vocabulary import Subject
 from catalog.ingest.overrides import in_force
-from catalog.models import Architecture, Override, Patch
+from catalog.models import Architecture, Feature, Override, Patch
 from catalog.queries.columns import FACETS
+from catalog.queries.features import shown_features, usage_for
+from catalog.queries.filters.lists import FeatureFilter
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
 from catalog.queries.implementations import implementation_of
 from catalog.queries.offers import offered_architectures, offered_repositories, patchers_of
@@ -19,7 +23,9 @@ from catalog.queries.targets import upstream_name
 from catalog.views.listing import Listing
 from catalog.views.paging import requested_page
 
-_EXPLAINED = ("role", "scope", "target", "library", "family", "families", "component", "state")
+_EXPLAINED = ("role", "scope", "target", "library", "family", "families", "component", "state", "feature")
+_FIRST_FACETS = ("purpose", "hardware", "trigger", "repository", "feature")
+_OFFERED_FEATURES = 4
 _OPEN_OPTIONS = 7
 _ALL_OPTIONS = 250
 
@@ -34,7 +40,7 @@ class Facet:
 
 @require_safe
 def patch_list(request: HttpRequest) -> HttpResponse:
-    listing = Listing(request, PatchFilter, IN_FORCE, reads_models=True)
+    listing = Listing(request, PatchFilter, IN_FORCE, reads_models=True, order="common")
     if listing.problems:
         return listing.render("patches/list.html")
     selection, query = Selection(listing.filters), listing.filters.query
@@ -44,19 +50,30 @@ def patch_list(request: HttpRequest) -> HttpResponse:
     repositories = offered_repositories(query) if offers else []
     upstream = upstream_name(query) if offers and not selection else None
     patchers = patchers_of(listing.model) if listing.lists_model and listing.model else Counter()
+    features = _offered_features(query) if offers else []
+    # Titles repeat from project to project, so features are offered only within one.
+    hidden = () if listing.parameters.keys() & {"repository", "feature"} else ("feature",)
+    facets = [name for name in dict.fromkeys((*_FIRST_FACETS, *FACETS)) if name not in hidden]
     return listing.render(
         "patches/list.html",
         carried=listing.carried(FACETS),
         total=len(selection),
         patches=table_rows(listing.page),
-        facets=[_facet(name, selection.facet(name), listing.parameters.get(name, [])) for name in FACETS],
+        facets=[_facet(name, selection.facet(name), listing.parameters.get(name, [])) for name in facets],
         architectures=architectures,
         repositories=repositories,
+        features=features[:_OFFERED_FEATURES],
+        feature_count=len(features),
         upstream_name=upstream,
-        has_offers=bool(architectures or repositories or upstream),
+        has_offers=bool(architectures or repositories or features or upstream),
         model_projects=list(patchers),
         model_patch_count=patchers.total(),
     )
+
+
+def _offered_features(query: str) -> list[Feature]:
+    found = FeatureFilter(QueryDict(urlencode({"q": query}))).rows.values_list("id", flat=True)
+    return list(map(shown_features().__getitem__, found))
 
 
 def _one_of_each_family(architectures: list[Architecture]) -> list[Architecture]:
@@ -87,8 +104,14 @@ def patch_page(request: HttpRequest, patch_id: str) -> HttpResponse:
     others = Patch.objects.in_force().filter(target=patch.target_id).exclude(id=patch.id)
     overrides = in_force(Override.objects.filter(subject=Subject.PATCH, key=patch.id))
     decided = [overrides[field] for field in sorted(overrides) if field in _EXPLAINED]
+    feature = shown_features().get(patch.feature_id or "")
+    conditions, other_tests = describe(patch.details.get("conditions") or ())
     context = {
         "patch": patch,
+        "feature": feature,
+        "usage": feature and usage_for(feature, [patch], patch.family_id or ""),
+        "conditions": conditions,
+        "other_tests": other_tests,
         "architectures": patch.architectures.all(),
         "presence": presence_of(patch),
         "implementation": implementation_of(patch),

@@ -9,6 +9,7 @@ from catalog.domain import limits
 from catalog.domain.vocabulary import Evidence
 from catalog.models import Patch, Repository, SourceFile
 from catalog.queries.breakdown import count_by
+from catalog.queries.features import feature_counts, features_by_purpose, shown_features
 from catalog.queries.filters.lists import FileFilter, RepositoryFilter
 from catalog.queries.repositories import declared_range, release_history, scans_of
 from catalog.queries.selection import table_rows
@@ -23,7 +24,7 @@ _SHOWN_FILES = 12
 def repository_list(request: HttpRequest) -> HttpResponse:
     listing = Listing(request, RepositoryFilter)
     listing.selects = [selects.library(), selects.COMPONENT]
-    return listing.render("repositories/list.html")
+    return listing.render("repositories/list.html", feature_counts=feature_counts())
 
 
 @require_safe
@@ -44,6 +45,10 @@ def repository_page(request: HttpRequest, name: str) -> HttpResponse:
     context = {
         "repository": repository,
         "narrowed": {"repository": name},
+        "purposes": features_by_purpose(name),
+        "feature_count": feature_counts()[name],
+        "featureless": patches.filter(feature=None).count(),
+        "turned_on_by": [each for each in shown_features().values() if each.through_id == name],
         "newest": newest,
         "latest": {scan.is_release: scan for scan in reversed(scans)}.values(),
         "declared": next(

@@ -1,23 +1,25 @@
 """The drop-down filters of the smaller lists."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from catalog.domain.vocabulary import Component, Upstream
+from catalog.domain.labels import label_of
+from catalog.domain.vocabulary import Component, Hardware, Purpose, Trigger, Upstream
 from catalog.models import Registry, Repository, Target
+from catalog.queries.filters.base import NONE
 from catalog.queries.reading import per_revision
 from catalog.views.listing import Select
 
 
 def _plain(name: str, label: str, values: Iterable[str]) -> Select:
-    return Select(name, label, [(str(value), str(value)) for value in values])
+    return Select(name, label, [(str(value), label_of(name, value)) for value in values])
 
 
 COMPONENT = _plain("component", "Component", Component)
-UPSTREAM = Select(
-    "upstream",
-    "Upstream",
-    [(each.value, "target exists" if each == Upstream.PRESENT else each.value) for each in Upstream],
-)
+UPSTREAM = _plain("upstream", "Upstream", Upstream)
+PURPOSE = _plain("purpose", "Purpose", [*Purpose, NONE])
+HARDWARE = replace(_plain("hardware", "Hardware", [NONE, *Hardware]), unset="all")
+TRIGGER = _plain("trigger", "Trigger", [*Trigger, NONE])
 GROUP = Select("group", "Rows", [("families", "grouped across families")], unset="one for each target")
 PATCHED = Select("patched", "Patched", [("true", "patched"), ("false", "not patched")])
 

@@ -10,10 +10,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from catalog.domain import limits
-from catalog.models import Architecture, Family, Repository, Target
+from catalog.models import Architecture, Family, Feature, Repository, Target
 
 _PAGES = (
-    *("home", "patches", "architectures", "repositories", "targets"),
+    *("home", "patches", "architectures", "features", "repositories", "targets"),
     *("matrix", "libraries", "audit", "data"),
 )
 # Filters combine without end, so a crawler would never finish them.
@@ -35,7 +35,7 @@ class _Named(Sitemap[str]):
         self.route, self.rows = route, rows
 
     def items(self) -> QuerySet[Any, str]:
-        return self.rows().values_list("name", flat=True)
+        return self.rows().values_list("pk", flat=True)
 
     def location(self, name: str) -> str:
         return reverse(self.route, args=[name])
@@ -45,6 +45,7 @@ _SECTIONS: dict[str, Any] = {
     "pages": _Pages(),
     "architectures": _Named("architecture", Architecture.objects.all),
     "families": _Named("family", lambda: Family.objects.filter(spelling_of="")),
+    "features": _Named("feature", Feature.objects.visible),
     "repositories": _Named("repository", Repository.objects.all),
     "targets": _Named("target", lambda: Target.objects.filter(patch_count__gt=0)),
 }

@@ -19,6 +19,7 @@ from tests.factories import (
     scanned,
     wheel,
 )
+from tests.featured import FAST_MLP, load_featured
 
 PAGES = [
     "/",
@@ -40,6 +41,8 @@ PAGES = [
     "/targets/?group=families",
     "/targets/*MLP/",
     "/data/",
+    "/features/",
+    f"/features/{FAST_MLP}/",
     f"/targets/{LLAMA}.LlamaForCausalLM.forward/",
     "/matrix/",
     f"/compare/?repository={KERNELS}&repository={TUNER}",
@@ -68,12 +71,12 @@ def test_a_newcomer_goes_from_search_to_architecture_project_and_patch(page):
     offer.get_by_role("link", name="LlamaForCausalLM").click()
     expect(page.locator(".lead")).to_contain_text("2 projects patch it, in 5 places")
 
-    page.locator("table.heat").get_by_role("link", name="Kernels", exact=True).click()
+    page.locator(".patcher header").get_by_role("link", name="Kernels", exact=True).click()
     expect(page.locator("h1")).to_have_text(KERNELS)
 
     page.get_by_role("link", name="= fused_forward").click()
     expect(page.locator(".statement")).to_have_text("modeling_llama.LlamaForCausalLM.forward = fused_forward")
-    expect(page.get_by_role("link", name="The file")).to_have_attribute(
+    expect(page.get_by_role("link", name=PATH).and_(page.locator(".external"))).to_have_attribute(
         "href", f"https://github.com/{KERNELS}/blob/HEAD/{PATH}"
     )
 
@@ -133,12 +136,13 @@ def test_markup_stays_text(page):
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (390, "dark")])
 def test_every_page_fits_its_screen_and_passes_axe(page, width, scheme):
+    load_featured()
     save(wheel("1.0", scanned(path="kernels/patch.py"), day=1))
     save(commit(2, scanned()))
     page.set_viewport_size({"width": width, "height": 900})
     page.emulate_media(color_scheme=scheme)
     faults = []
-    for path in [*PAGES, patch("LlamaMLP").get_absolute_url()]:
+    for path in [*PAGES, patch("LlamaMLP = FastMLP").get_absolute_url()]:
         page.goto(path)
         violations = Axe().run(page).response["violations"]
         faults += [

@@ -23,6 +23,7 @@ from tests.factories import (
     unresolved,
     wheel,
 )
+from tests.featured import FAST_MLP, load_featured
 
 PAGES = [
     "/",
@@ -31,7 +32,11 @@ PAGES = [
     "/patches/?q=kernels+llama",
     "/architectures/?patched=true",
     "/architectures/LlamaForCausalLM/",
+    "/architectures/LlamaForCausalLM/?purpose=speed",
     "/families/llama/",
+    "/features/",
+    f"/features/{FAST_MLP}/",
+    "/patches/?q=gate",
     "/repositories/",
     f"/repositories/{KERNELS}/",
     f"/repositories/{TUNER}/",
@@ -53,6 +58,7 @@ NUMBER = re.compile(r"(?:^|[ (×])(\d[\d,]*)(?:$|[ )])")
 @pytest.fixture
 def catalog(sample):
     """Every way in which a count and a list can differ: other roles, removed rows, links and long lists."""
+    load_featured()
     forward = "LlamaForCausalLM.forward"
     load_json([f"{TUNER}:tuner/undo.py: LlamaForCausalLM.forward = old_forward"] * (limits.PAGE_SIZE + 1))
     load_json([f"{TUNER}:tuner/undo.py: BloomModel._patched = True"])

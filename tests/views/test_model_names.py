@@ -31,7 +31,7 @@ def test_a_hub_id_and_one_click_show_each_project_with_its_source_line(client):
     assert "3 projects patch it, in 4 places. Its code lives on the Hub" in shown
     assert "exporter export/patcher.py:31 on Hub code" in shown
     assert "low/serve.py:9 on vLLM" in shown
-    assert "sharder shard/policy.py:52 layer.attn.forward" in shown  # on which code is not known
+    assert "sharder shard/policy.py:52 Patches" in shown  # on which code is not known
     assert link(client, page, "low/convert.py:73").endswith(f"/converter/blob/{1:040x}/low/convert.py#L73")
 
 

@@ -225,13 +225,14 @@ def test_pages_allow_no_inline_script_or_style(client):
 
 
 QUERIES = {
-    "/": 11,
-    "/patches/": 6,
+    "/": 10,
+    "/patches/": 7,
     "/patches/?q=llama&family=llama": 9,
     "/architectures/": 8,
     "/architectures/LlamaForCausalLM/": 10,
+    "/features/": 4,
     "/repositories/": 5,
-    f"/repositories/{KERNELS}/": 13,
+    f"/repositories/{KERNELS}/": 14,
     f"/repositories/{KERNELS}/files/{PATH}": 5,
     "/files/": 5,
     "/targets/": 5,
@@ -240,7 +241,7 @@ QUERIES = {
     f"/compare/?repository={KERNELS}&repository={TUNER}": 4,
     "/api/v1/patches/": 4,
     "/api/v1/architectures/": 5,
-    "/export.json": 11,
+    "/export.json": 12,
     "/export.csv": 4,
 }
 
