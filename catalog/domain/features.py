@@ -1,7 +1,9 @@
 """The rules by which a patch joins one of its project's features."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from typing import Any
 
 from catalog.domain.paths import package_path
@@ -19,10 +21,12 @@ def claims(feature: Json, patch: Json) -> bool:
 
 def matches(rule: Json, patch: Json) -> bool:
     """Whether every field of a rule fits. Each is a pattern, or a list of them, in which `*` is any text."""
-    return all(
-        any(_fits(text, pattern) for text in _texts(patch, field) for pattern in _patterns(rule[field]))
-        for field in rule
-    )
+    return all(any(map(pattern_of(given).match, _texts(patch, field))) for field, given in rule.items())
+
+
+def pattern_of(given: str | list[str]) -> re.Pattern[str]:
+    """Return one expression for a rule's pattern, or for its list of them."""
+    return _compiled(given) if isinstance(given, str) else _compiled(*given)
 
 
 def _texts(patch: Json, field: str) -> Iterable[str]:
@@ -45,10 +49,7 @@ def _option_names(conditions: Iterable[Json]) -> Iterator[str]:
             yield from _option_names(condition.get("terms", ()))
 
 
-def _patterns(given: str | list[str]) -> list[str]:
-    return [given] if isinstance(given, str) else given
-
-
-def _fits(text: str, pattern: str) -> bool:
+@lru_cache(maxsize=8192)
+def _compiled(*patterns: str) -> re.Pattern[str]:
     # A registry's key stands in brackets, which must not be read as a set of characters.
-    return fnmatchcase(text, pattern.replace("[", "[[]"))
+    return re.compile("|".join(translate(pattern.replace("[", "[[]")) for pattern in patterns))

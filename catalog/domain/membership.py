@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
-from catalog.domain.features import claims, matches
+from catalog.domain.features import claims, pattern_of
 from catalog.domain.grouping import grouped
+from catalog.domain.paths import package_path
 from catalog.domain.scan import Json
 
 
@@ -38,12 +39,13 @@ class KnownFeatures:
         return claiming[0] if len(claiming) == 1 else None
 
     def _narrowed(self, repository: str, path: str) -> Iterator[Json]:
-        """Yield the features that could claim a patch in this file, with only the rules that could."""
+        """Yield the features that could claim a patch in this file, with the rest of their rules."""
+        spellings = {path, package_path(path)}
         for feature in self._by_repository[repository]:
             rules = [
-                rule
+                {field: given for field, given in rule.items() if field != "path"}
                 for rule in feature["rules"]
-                if "path" not in rule or matches({"path": rule["path"]}, {"path": path})
+                if any(map(pattern_of(rule.get("path", "*")).match, spellings))
             ]
             if rules:
                 yield feature | {"rules": rules}

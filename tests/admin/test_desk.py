@@ -26,6 +26,7 @@ def test_a_first_load_is_not_new(desk, patch):
         "disputed": 0,
         "unresolved": 1,
         "unconfirmed": 3,
+        "patches": 3,
         "families": 0,
     }
 

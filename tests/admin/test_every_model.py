@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from catalog.models import Job, Override, Patch, Upload
 from tests.curating import PASSWORD, PATCHES, PROJECT, Desk, load_rows, make_curator, patch_of, scanned
-from tests.factories import load_json
+from tests.factories import feature, load_features, load_json
 
 MODELS = list(apps.get_app_config("catalog").get_models())
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -23,6 +23,8 @@ def full(desk, patch):
     """A row in every table, with markup wherever text is free."""
     load_json({"architectures": [{"name": "AcmeModel", "listed_by": ["vllm"], "note": MARKUP}]})
     scanned(["LlamaMLP", f"X[{MARKUP}]"], path=f"fastllm/{MARKUP}.py", replacement=MARKUP)
+    rules = [{"target": "*MLP"}, {"path": MARKUP}]
+    load_features(feature(repository=PROJECT, title=MARKUP, summary=MARKUP, rules=rules))
     desk.correct(patch_of(f"{MARKUP}]"), note=MARKUP, why=MARKUP, _continue="1")
     Job.objects.create(kind="commit", subject=PROJECT, state="failed", outcome=MARKUP, log=MARKUP)
     Upload.objects.create(name=MARKUP, content=b"x", author="first")

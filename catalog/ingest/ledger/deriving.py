@@ -97,9 +97,10 @@ def _shown_sighting(scans: list[tuple[Reading, Seen]], file: _Place) -> tuple[Re
     """
     newest = scans[0][1]
     for reading, seen in scans:
-        if seen.retracted == newest.retracted and file.line_url(reading, seen):
-            is_same = seen is newest or _placeless(seen, file.ledger) == _placeless(newest, file.ledger)
-            return (reading, seen) if is_same else scans[0]
+        if seen.retracted != newest.retracted or not file.line_url(reading, seen):
+            continue
+        if seen is newest or _placeless(seen, file.ledger) == _placeless(newest, file.ledger):
+            return reading, seen
     return scans[0]
 
 
