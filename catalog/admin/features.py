@@ -14,7 +14,7 @@ from catalog.admin.forms import CuratedForm, line, paragraph
 from catalog.admin.patches import RepositoryFilter
 from catalog.domain.errors import InputError
 from catalog.domain.features import RULE_FIELDS
-from catalog.domain.vocabulary import Hardware, Purpose, Subject, Trigger
+from catalog.domain.vocabulary import Hardware, Purpose, Role, State, Subject, Trigger
 from catalog.formats import values
 from catalog.ingest.additions import add_feature
 from catalog.ingest.edits import Draft
@@ -100,6 +100,12 @@ class NewFeatureForm(FeatureForm):
             raise forms.ValidationError(f"This cannot be its id: {error}.") from None
 
 
+def _patches_url(feature: Feature) -> str:
+    """Return the address of the list of the patches that a feature counts."""
+    in_force = {"role__exact": Role.PATCH, "state__exact": State.CURRENT, "hidden__exact": 0}
+    return list_url("patch", feature=feature.id, **in_force)
+
+
 def _mark(name: str, description: str, summary: str, **decision: bool) -> bulk.Action:
     return bulk.mark(name, description, summary, decision, Subject.FEATURE)
 
@@ -129,7 +135,11 @@ class FeatureAdmin(CuratedAdmin[Feature]):
         return key
 
     def facts(self, obj: Feature) -> dict[str, Any]:
-        return {"idle_rules": list(map(json.dumps, idle_rules(obj))), "rivals": rivals_of(obj)}
+        return {
+            "patches_url": _patches_url(obj),
+            "idle_rules": list(map(json.dumps, idle_rules(obj))),
+            "rivals": rivals_of(obj),
+        }
 
     def view_on_site(self, obj: Feature) -> str | None:
         return None if obj.hidden else obj.get_absolute_url()
@@ -140,7 +150,7 @@ class FeatureAdmin(CuratedAdmin[Feature]):
 
     @admin.display(description="Patches", ordering="patch_count")
     def its_patches(self, feature: Feature) -> SafeString:
-        return link(list_url("patch", feature=feature.id), f"{feature.patch_count:,}")
+        return link(_patches_url(feature), f"{feature.patch_count:,}")
 
     @admin.display(description="Marks")
     def marks(self, feature: Feature) -> SafeString:

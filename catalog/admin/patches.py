@@ -99,6 +99,7 @@ class PatchAdmin(CuratedAdmin[Patch]):
     list_filter = [
         *(QueueFilter, "role", "verified", "hidden", RepositoryFilter, "component", FamiliesFilter),
         *(FeatureFilter, LibraryFilter, "evidence", "state", "scope", "upstream"),
+        *("purpose", "hardware", "trigger"),
     ]
     search_fields = ["search_text"]
     search_help_text = "Parts of names, paths and notes in any letter case, or a patch's id."

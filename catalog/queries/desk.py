@@ -10,6 +10,7 @@ from django.utils import timezone
 from catalog.domain.vocabulary import Evidence, Happening, Origin, Role, Scope, State, Subject
 from catalog.models import Change, Job, JobState, Override, Patch
 from catalog.models.jobs import ACTIVE
+from catalog.models.patches import IN_FORCE
 from catalog.queries.reading import per_revision
 
 _WORKER_PATIENCE = timedelta(seconds=20)
@@ -56,7 +57,7 @@ QUEUES = {
     "featureless": Queue(
         "Patches without a feature",
         "No feature's rules claim them, or those of two do.",
-        lambda: _UNCHECKED & Q(feature=None),
+        lambda: IN_FORCE & Q(feature=None),  # verified ones too, since new patches are verified in bulk
     ),
 }
 

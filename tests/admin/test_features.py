@@ -3,6 +3,7 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from catalog.domain.vocabulary import Role
 from catalog.models import Edit, Feature, Override, Patch
 from tests.curating import PATCHES, messages_in
 from tests.factories import KERNELS, TUNER, backup, commit, feature, load_features, save, scanned
@@ -41,6 +42,17 @@ def test_an_added_feature_takes_its_patches_off_the_desk_until_it_is_undone(desk
     assert (waiting(desk), Feature.objects.count()) == (["LlamaRMSNorm"], 1)
     undo_latest(desk)
     assert waiting(desk) == []
+
+
+def test_a_verified_patch_still_waits_for_a_feature(desk):
+    desk.act("patch", "verify", Patch.objects.all())
+    assert waiting(desk) == ["LlamaRMSNorm"]
+
+
+def test_a_features_count_opens_a_list_of_that_length(desk):
+    save(commit(2, scanned("LlamaMLP"), scanned("LlamaMLP", "original", 30, role=Role.RESTORE)))
+    assert Patch.objects.filter(feature=MLP).count() == 2
+    assert len(desk.listed(desk.get(PAGE).context["patches_url"])) == Feature.objects.get().patch_count == 1
 
 
 def test_resetting_an_added_feature_leaves_its_name(desk):
