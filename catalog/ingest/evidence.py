@@ -12,10 +12,10 @@ from catalog.ingest import bulk
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.records import Reading, ReadingKey, Seen
 from catalog.ingest.write import Write
-from catalog.models import Repository, Sighting, Snapshot
+from catalog.models import Patch, Repository, Sighting, Snapshot, SourceFile
 
 _SNAPSHOT_COLUMNS = ("id", "repository", "kind", "ref", "scanned_at", "summary", "position", "patch_count")
-_SIGHTING_COLUMNS = ("id", "snapshot", "patch", "patch__file__package_path")
+_SIGHTING_COLUMNS = ("id", "snapshot", "patch")
 _SEEN_COLUMNS = ("path", "line", "facts", "retracted")
 
 
@@ -51,18 +51,32 @@ def read_ledgers(repositories: Iterable[str], file_ids: Collection[int] | None =
         stored.ledger.packages |= reading.packages
         stored.snapshots[reading] = dict(row)
         readings[row["id"]] = stored, reading
+    paths = _package_paths(names, file_ids)
     if file_ids is None:
         sightings = Sighting.objects.filter(snapshot__among=readings)
     else:
-        sightings = Sighting.objects.filter(patch__file__among=file_ids)
+        sightings = Sighting.objects.filter(patch__among=paths)
     # Sorted here: the database would sort whole rows, on disk.
     found = sorted(sightings.values_list(*_SIGHTING_COLUMNS, *_SEEN_COLUMNS))
-    for row_id, snapshot_id, patch_id, path, *facts in found:
+    for row_id, snapshot_id, patch_id, *facts in found:
         stored, reading = readings[snapshot_id]
-        entry = stored.ledger.entries.get(patch_id) or stored.ledger.add_entry(patch_id, path)
+        entry = stored.ledger.entries.get(patch_id) or stored.ledger.add_entry(patch_id, paths[patch_id])
         seen = entry.sightings[reading] = Seen(*facts)
         stored.sightings[patch_id, reading] = row_id, seen
     return [ledgers[name] for name in names]
+
+
+def _package_paths(repositories: list[str], file_ids: Collection[int] | None) -> dict[str, str]:
+    """Return the file of each patch, by its id.
+
+    No join: while a load fills tables that PostgreSQL last saw empty, its plan for one can take minutes.
+    """
+    files = SourceFile.objects.filter(repository__among=repositories).order_by()
+    if file_ids is not None:
+        files = files.filter(id__among=file_ids)
+    paths = dict(files.values_list("id", "package_path"))
+    patches = Patch.objects.filter(file__among=paths).order_by().values_list("id", "file")
+    return {patch_id: paths[file_id] for patch_id, file_id in patches}
 
 
 def snapshot_ids(repositories: Iterable[str]) -> dict[tuple[str, ReadingKey], int]:
