@@ -37,7 +37,7 @@ def test_scans_and_lists_bring_new_patches_and_verifying_clears_them(desk, patch
     assert queues(desk).items() >= {"new": 2, "unconfirmed": 3}.items()
 
     desk.act("patch", "verify", Patch.objects.all())
-    assert not any(queues(desk).values())
+    assert [name for name, count in queues(desk).items() if count] == ["patches"]  # those without a feature
 
 
 @pytest.fixture

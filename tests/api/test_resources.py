@@ -4,13 +4,27 @@ import json
 import pytest
 
 from catalog.api import shapes
-from tests.factories import KERNELS, LLAMA, PATH, ROWS, TUNER, commit, curate, patch, save, scanned
+from tests.factories import (
+    KERNELS,
+    LLAMA,
+    PATH,
+    ROWS,
+    TUNER,
+    commit,
+    curate,
+    feature,
+    load_features,
+    patch,
+    save,
+    scanned,
+)
 
 pytestmark = pytest.mark.usefixtures("sample")
 LISTS = {
     "patches": shapes.Patch,
     "architectures": shapes.Architecture,
     "repositories": shapes.Repository,
+    "features": shapes.Feature,
     "files": shapes.File,
     "targets": shapes.Target,
 }
@@ -23,6 +37,7 @@ def body(response):
 @pytest.mark.parametrize(("name", "shape"), LISTS.items())
 def test_objects_are_as_the_schema_says(client, name, shape):
     save(commit(1, scanned()))
+    load_features(feature())
     results = client.get(f"/api/v1/{name}/").json()["results"]
     assert results[0].keys() == shape().fields.keys()
     assert shape(data=results, many=True).is_valid(raise_exception=True)
@@ -51,7 +66,8 @@ def test_page_api_and_exports_give_the_same_rows(client, query, count):
     assert len(ids) == count
     assert [each["id"] for each in json.loads(body(client.get(f"/export.json?{query}")))["patches"]] == ids
     assert [row["id"] for row in csv.DictReader(body(client.get(f"/export.csv?{query}")).splitlines())] == ids
-    page = client.get(f"/patches/?{query}&role=&state=").content.decode()
+    api_order = "" if "sort=" in query else "&sort=repository"  # the page starts with another
+    page = client.get(f"/patches/?{query}&role=&state={api_order}").content.decode()
     assert sorted(ids, key=lambda each: page.index(f"/patches/{each}/")) == ids
     assert page.count('class="replacement"') == count
 

@@ -9,8 +9,14 @@ from django.contrib import admin
 from django.urls import URLResolver, get_resolver, reverse
 
 from catalog.queries.changes import ChangeFilter
-from catalog.queries.filters.lists import ArchitectureFilter, FileFilter, RepositoryFilter, TargetFilter
-from tests.factories import KERNELS, LLAMA, PATH, TUNER, patch, save, scanned, wheel
+from catalog.queries.filters.lists import (
+    ArchitectureFilter,
+    FeatureFilter,
+    FileFilter,
+    RepositoryFilter,
+    TargetFilter,
+)
+from tests.factories import KERNELS, LLAMA, PATH, TUNER, feature, load_features, patch, save, scanned, wheel
 
 AWKWARD = [
     *(
@@ -56,7 +62,7 @@ PLAUSIBLE = [
     *("llama", "LlamaForCausalLM", KERNELS, TUNER, f"{LLAMA}.LlamaMLP", "transformers", "patch", "2", "true"),
     *("4.57.1", "5.0.0", "-family", "name", "transformers==4.57.1", "kernels==1.0", "upstream", "projects"),
 ]
-FILTERS = (ChangeFilter, ArchitectureFilter, FileFilter, RepositoryFilter, TargetFilter)
+FILTERS = (ChangeFilter, ArchitectureFilter, FeatureFilter, FileFilter, RepositoryFilter, TargetFilter)
 NAMES = sorted(
     {name for each in FILTERS for name in each.base_filters}
     | {"page", "page_size", "from", "to", "p", "lang", "version", "format", "group"}
@@ -95,7 +101,8 @@ def known_parts(route):
     }
     name = next((name for section, name in names.items() if section in route), f"{LLAMA}.LlamaMLP")
     fixed = {"owner": "acme", "path": PATH, "version": "1.0", "library": "transformers", "section": "targets"}
-    return fixed | dict.fromkeys(("id", "patch_id"), patch("LlamaMLP").id) | {"name": name, "rest": "MLP"}
+    key = feature()["id"] if "features" in route else patch("LlamaMLP").id
+    return fixed | dict.fromkeys(("id", "patch_id", "feature_id"), key) | {"name": name, "rest": "MLP"}
 
 
 def filled(route, parts):
@@ -124,6 +131,7 @@ def failures(client, addresses):
 @pytest.fixture(autouse=True)
 def released(sample):
     save(wheel("1.0", scanned(path="kernels/patch.py")))
+    load_features(feature())
 
 
 def test_no_query_string_breaks_a_public_address(client, rounds):
