@@ -10,12 +10,14 @@ import lzma
 from catalog import locations
 
 SIZE, SEED = 100, 4
+MOST_NAMED = 3
 
 
 def scanned_at_commits():
+    """Leaves out retracted records: an older scanner saw them, and the present one does not."""
     for path in sorted((locations.FIXTURES / "scans").glob("*.json.xz")):
         sightings = json.loads(lzma.decompress(path.read_bytes()))["sightings"]
-        yield from (each for each in sightings if each["kind"] == "commit")
+        yield from (each for each in sightings if each["kind"] == "commit" and not each.get("retracted"))
 
 
 def lot(sighting):
@@ -34,7 +36,9 @@ def row(sighting):
     link = f"https://github.com/{repository}/blob/{sighting['ref']}/{path}#L{line}"
     role = facts["role"] + (", instance" if facts["scope"] == "instance" else "")
     target = f"`{facts['target']}`" if facts["target"] else f"unresolved: `{facts['written']}`"
-    return f"| [{label}]({link}) | {role} | {target} |"
+    names = facts["families"]
+    families = f"{len(names)} families" if len(names) > MOST_NAMED else ", ".join(names)
+    return f"| [{label}]({link}) | {role} | {target} | {families} |"
 
 
 def main():
