@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from catalog.domain.conditions import Condition
 from catalog.domain.scan import Unread
-from catalog.scanner.frames import Mention
+from catalog.scanner.frames import Mention, Names
 from catalog.scanner.outline import Place
 from catalog.scanner.values import Class, Function, Value, When
 from catalog.scanner.writes import Write
@@ -37,5 +37,8 @@ class Facts:
     definitions: dict[Place, Function | Class] = field(default_factory=dict)
     mentions: dict[Place, list[Mention]] = field(default_factory=lambda: defaultdict(list))
     """Where each function, class or module of the project is named."""
+    calls: dict[Place, list[tuple[Place, Names]]] = field(default_factory=lambda: defaultdict(list))
+    """Who calls each function, and with which arguments."""
+    environment_defaults: dict[str, str] = field(default_factory=dict)
     tested_classes: dict[Condition, list[Value]] = field(default_factory=dict)
     """The classes in each test of an object's class, as the test was last evaluated."""

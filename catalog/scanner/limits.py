@@ -6,6 +6,9 @@ CALLER_DEPTH = 4
 # How far mentions are followed back to a model's name, and how many functions may mention one name.
 TIE_DEPTH = 12
 TIE_MENTIONS = 80
+# The same, for the way back to what a user calls.
+WAY_DEPTH = 8
+WAY_MENTIONS = 12
 # Code that serves more families than this serves every model.
 FAMILIES_PER_TIE = 24
 FAMILIES_PER_BASE_CLASS = 5

@@ -2,12 +2,18 @@
 
 import ast
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from catalog.scanner import limits
 from catalog.scanner.frames import Frame, Mention
-from catalog.scanner.outline import Place
+from catalog.scanner.outline import Place, Unit
 from catalog.scanner.syntax import last_name
 from catalog.scanner.values import Ref, Unknown, Value, contents, text_of
+
+if TYPE_CHECKING:
+    from catalog.scanner.evaluation.machine import Machine
 
 _TYPE_KEYWORD = re.compile(r"(^|_)model_types?$")
 _MODEL_KEYWORD = re.compile(r"type|arch|name|family|model|cls|class|alias|source|target|key")
@@ -30,6 +36,18 @@ def note_mention(frame: Frame, mentioned: Place) -> None:
     mention = Mention(frame.place, frame.member, tuple(frame.guards))
     frame.machine.facts.mentions[mentioned].append(mention)
     frame.run.mentions.append(mention)
+
+
+def mentions_by_running(machine: "Machine", units: list[Unit], place: Place) -> Iterator[Mention]:
+    """Yield the distinct mentions of a place, running each unit that may make one only when needed."""
+    mentions, seen = machine.facts.mentions[place], set()
+    for unit in units if len(units) <= limits.TIE_MENTIONS else ():
+        machine.run_unit(unit)
+        for each in mentions[:]:
+            identity = each.referrer, each.member, each.guards, each.families
+            if identity not in seen and each.referrer != place:
+                seen.add(identity)
+                yield each
 
 
 def tie_rows(frame: Frame, rows: list[Row]) -> None:

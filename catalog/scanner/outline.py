@@ -5,12 +5,21 @@ import sys
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from catalog.scanner.syntax import Def, code_lines, parameter_names, root_name, statements_in, top_level
+from catalog.scanner.syntax import (
+    Def,
+    code_lines,
+    last_name,
+    parameter_names,
+    root_name,
+    statements_in,
+    top_level,
+)
 
 _SEPARATORS = bytes(
     code if chr(code).isalnum() or code == ord("_") or code > 127 else 32 for code in range(256)
 )
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SETTINGS = ("Config", "Arguments", "Args", "Options", "Settings", "Mixin")
 _NOTED = frozenset(
     {*_DEFINITIONS, ast.Import, ast.ImportFrom, ast.AugAssign, ast.AnnAssign, ast.Delete, ast.Global}
 )
@@ -73,6 +82,10 @@ class Outline:
     rebound: set[str] = field(default_factory=set)
     """The names that some function declares `global`."""
     classes: dict[str, Place] = field(default_factory=dict)
+    settings: list[tuple[str, ast.expr | None]] = field(default_factory=list)
+    """The fields of its classes of settings, with their defaults."""
+    required: list[str] = field(default_factory=list)
+    """The packages that it imports under no condition."""
 
     @property
     def units(self) -> list[Unit]:
@@ -96,6 +109,8 @@ def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
             outline.functions.append(_function(outline, node, owner, lines))
         elif isinstance(node, ast.ClassDef):
             outline.classes[node.name] = Place(path, node.lineno)
+        elif isinstance(node, ast.AnnAssign) and owner.endswith(_SETTINGS):
+            outline.settings.append((last_name(node.target), node.value))
         elif isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
             # A generated file may hold everything on one line.
             words = words_in([line[:2000] for line in lines[node.value.lineno - 1 : node.end_lineno]])
@@ -103,6 +118,13 @@ def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
                 if isinstance(target, ast.Name):
                     outline.variables[target.id] = outline.variables.get(target.id, ())[:999] + words
     outline.top.words = words_in(rest)
+    plain = (
+        each
+        for node in tree.body
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for each in _imports(node, True)
+    )
+    outline.required = [each.module.partition(".")[0] for each in plain if not each.level]
     return outline
 
 

@@ -10,6 +10,7 @@ from catalog.resolve.components import component_of
 from catalog.resolve.targets import ResolvedTarget
 from catalog.scanner import limits
 from catalog.scanner.aims import Aim, Aims, with_aims
+from catalog.scanner.areas import area_of
 from catalog.scanner.callers import Callers, as_outer
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.evaluation.names import key_name
@@ -22,6 +23,7 @@ from catalog.scanner.roles import role_of
 from catalog.scanner.spelling import is_class_name, is_dotted, is_name_like, spell, spell_value
 from catalog.scanner.ties import tested_families
 from catalog.scanner.values import Ref, Unknown, When, is_given, options, text_of
+from catalog.scanner.ways_in import WayIn, WaysIn
 from catalog.scanner.writes import Store, Write
 
 
@@ -40,7 +42,7 @@ class Sighting:
 
 def collect_patches(machine: Machine, callers: Callers, own_words: Collection[str]) -> list[ScannedPatch]:
     groups = _grouped(_sightings(machine, own_words))
-    aims = Aims(machine)
+    aims, ways_in = Aims(machine), WaysIn(machine)
     by_file: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
     for group in groups:
         for sighting in group:
@@ -49,8 +51,10 @@ def collect_patches(machine: Machine, callers: Callers, own_words: Collection[st
         _with_undoing(_with_use(patch, machine.project), group[0], by_file[patch.path, group[0].subject])
         for group in groups
         if not _is_mechanism(group[0], by_file[group[0].write.site.path, group[0].subject])
-        for patch in _patches(group, callers, aims)
+        for patch in _patches(group, callers, aims, ways_in)
     ]
+    areas = {path: area_of(machine.project, path) for path in {patch.path for patch in found}}
+    found = [replace(patch, area=areas[patch.path]) if areas[patch.path] else patch for patch in found]
     aimed = with_aims(found, machine.facts.imports)
     return sorted(aimed, key=lambda each: (each.path, each.line, each.target or "", each.written, each.role))
 
@@ -163,7 +167,7 @@ def _is_mechanism(sighting: Sighting, neighbours: list[Sighting]) -> bool:
     )
 
 
-def _patches(group: list[Sighting], callers: Callers, aims: Aims) -> Iterator[ScannedPatch]:
+def _patches(group: list[Sighting], callers: Callers, aims: Aims, ways_in: WaysIn) -> Iterator[ScannedPatch]:
     first = group[0]
     nearest = [each.write for each in group if each.write.distance == first.write.distance][:100]
     aimed = aims.of(nearest, first.target)
@@ -174,7 +178,8 @@ def _patches(group: list[Sighting], callers: Callers, aims: Aims) -> Iterator[Sc
     for when, replacement in _replacements(group):
         conditions = tidy(inner + when)
         for aim in aimed:
-            yield _patch(first, aim, replacement, as_outer(outer, conditions) + conditions)
+            patch = _patch(first, aim, replacement, as_outer(outer, conditions) + conditions)
+            yield _with_way_in(patch, ways_in.of(nearest)) if first.role is Role.PATCH else patch
 
 
 def _replacements(group: list[Sighting]) -> list[tuple[When, Replacement]]:
@@ -265,6 +270,12 @@ def _idiom(write: Write) -> str:
     if idiom not in ("assignment", "setattr") or (write.site == write.statement and not write.distance):
         return idiom
     return "table" if write.is_tabled else "helper"
+
+
+def _with_way_in(patch: ScannedPatch, way: WayIn) -> ScannedPatch:
+    return replace(
+        patch, hardware=way.hardware, trigger=way.trigger, entry_points=way.entry_points, options=way.options
+    )
 
 
 def _with_use(patch: ScannedPatch, project: Project) -> ScannedPatch:

@@ -154,11 +154,35 @@ class Project:
     def is_exported(self, name: str, path: str) -> bool:
         """Whether a top-level package of the project offers this function of a file to its users."""
         return any(
-            "." not in self.dotted(stem_of(unit.place.path))
-            and any(each.name == name for each in unit.imports)
-            for unit in self._mentions.get(name, ())
-            if not unit.name and unit.place.path.endswith(_INIT) and path.startswith(dirname(unit.place.path))
+            "." not in self.dotted(stem_of(init)) for init in self._offering(name, path) if init != path
         )
+
+    def is_offered(self, name: str, path: str) -> bool:
+        """Whether any package around a file offers this name of it."""
+        return bool(self._offering(name, path)) or path.endswith(_INIT)
+
+    def is_behind_exports(self, path: str) -> bool:
+        """Whether a package around a file offers names of its own modules, so that users need not dig."""
+        inits = (file for file in self.files_loading(stem_of(path)) if file.endswith(_INIT))
+        return any(
+            each.name and self.find(each.module, each.level, init) is not None
+            for init in inits
+            for each in self.outlines[init].top.imports
+        )
+
+    def is_quoted(self, name: str) -> bool:
+        """Whether a name ends some string, as it does where code is looked up by name."""
+        paths = {unit.place.path for unit in self._mentions.get(name, ())}
+        return any(f'{name}"' in self.texts[path] or f"{name}'" in self.texts[path] for path in paths)
+
+    def _offering(self, name: str, path: str) -> list[str]:
+        """Return the `__init__.py` files around a file that import a name, or list it for a lazy import."""
+        return [
+            init
+            for unit in self._mentions.get(name, ())
+            if not unit.name and (init := unit.place.path).endswith(_INIT) and path.startswith(dirname(init))
+            if f'"{name}"' in self.texts[init] or any(each.name == name for each in unit.imports)
+        ]
 
     def classes_with(self, member: str) -> list[Place]:
         """Return the classes that have a method by this name, or store something under it on `self`."""

@@ -54,6 +54,15 @@ def spell_value(node: ast.expr | None) -> str | None:
     return None
 
 
+def spell_default(node: ast.expr | None) -> str | None:
+    """Return a plain default as Python spells it, also from `field(default=...)`."""
+    if type(node) is ast.Call:
+        node = next((each.value for each in node.keywords if each.arg == "default"), None)
+    if type(node) is not ast.Constant or type(node.value) is bytes:
+        return None
+    return repr(node.value) if not node.value or is_name_like(str(node.value)) else None
+
+
 def is_name_like(text: str) -> bool:
     return 0 < len(text) <= _LONGEST_KEY and text.isprintable() and _NOT_IN_NAMES.isdisjoint(text)
 

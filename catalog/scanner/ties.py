@@ -10,8 +10,8 @@ from catalog.scanner import limits
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.evaluation.names import forced
 from catalog.scanner.frames import Frame, Mention, Run
-from catalog.scanner.mentions import registered_families
-from catalog.scanner.outline import Place, Unit
+from catalog.scanner.mentions import mentions_by_running, registered_families
+from catalog.scanner.outline import Place
 from catalog.scanner.project import stem_of
 from catalog.scanner.values import Class, Function, Ref, Scope, contents, text_of
 
@@ -124,18 +124,7 @@ class Ties:
         yield from map(self._of_mention, mentions)
 
     def _mentions(self, place: Place, name: str) -> Iterator[Mention]:
-        return self._found_by_running(self._project.naming(name, place.path), place)
-
-    def _found_by_running(self, units: list[Unit], place: Place) -> Iterator[Mention]:
-        """Yield the distinct mentions of a place, running each unit that may make one only when needed."""
-        mentions, seen = self._facts.mentions[place], set()
-        for unit in units if len(units) <= limits.TIE_MENTIONS else ():
-            self._machine.run_unit(unit)
-            for each in mentions[:]:
-                identity = each.referrer, each.member, each.guards, each.families
-                if identity not in seen and each.referrer != place:
-                    seen.add(identity)
-                    yield each
+        return mentions_by_running(self._machine, self._project.naming(name, place.path), place)
 
     def _of_mention(self, mention: Mention) -> Tie:
         if mention.families and mention.referrer.line and (own := self.of(mention.referrer)):
@@ -150,7 +139,7 @@ class Ties:
     def _of_module(self, place: Place) -> Tie:
         """A module's top level is for the models for which the project imports it."""
         importers = self._project.mentioning(self._project.outlines[place.path].top)
-        return _if_all_tied(self._ways(self._found_by_running(importers, place))) or None
+        return _if_all_tied(self._ways(mentions_by_running(self._machine, importers, place))) or None
 
     def _of_method(self, method: Function, owner: Class, name: str) -> Tie:
         """A method is for the models of its class, or else for those of its callers in sight."""

@@ -103,3 +103,13 @@ def test_a_library_does_not_patch_itself(scan_files):
         "vllm/fix.py": "from vllm.engine import Engine\nimport vllm._C as c\nEngine.step = c.add = fast",
     }
     assert scan_files(files).patches == ()
+
+
+def test_a_subpackage_named_like_a_library_is_the_projects_own(scan_files):
+    files = {
+        "acme/__init__.py": "import transformers",
+        "acme/transformers/__init__.py": "",
+        "acme/transformers/trainer.py": "class Trainer: ...",
+        "acme/fix.py": "import acme.transformers.trainer\nacme.transformers.trainer.Trainer.train = fast",
+    }
+    assert not scan_files(files).patches

@@ -68,7 +68,8 @@ def _tempered(outcome: Fate, site: ScannedImport, served: list[ScannedPatch], at
 
 
 def _is_under_unknown_test(site: ScannedImport, at: Releases) -> bool:
-    tests = (each for each in site.conditions if not each.outer and each.kind in (Kind.UNKNOWN, Kind.VERSION))
+    kinds = (Kind.UNKNOWN, Kind.VERSION, Kind.HARDWARE)
+    tests = (each for each in site.conditions if not each.outer and each.kind in kinds)
     return at.holds(tests) is None
 
 

@@ -179,6 +179,8 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
     arguments = _bind(frame, call, function)
     is_followed = machine.following.is_worthwhile(frame, function, arguments)
     machine.note_call(frame, function)
+    if frame.caller is None:
+        machine.facts.calls[function.place].append((frame.place, arguments))
     if function.node in machine.following.judges:
         return replace(_result(frame, call), inspected=True)
     result = (

@@ -11,6 +11,7 @@ from catalog.scanner.evaluation.intrinsics import note_read
 from catalog.scanner.evaluation.truth import compare, truth
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.guards import bounded
+from catalog.scanner.hardware import device_comparison, hardware_test
 from catalog.scanner.mentions import Row, note_mention, tie_arguments, tie_rows
 from catalog.scanner.values import (
     NONE,
@@ -81,6 +82,8 @@ def _names_it(frame: Frame, node: ast.expr, definition: Function | Class) -> boo
 
 
 def test(frame: Frame, node: ast.expr) -> Condition:
+    if device := hardware_test(node):
+        return device
     if type(node) is ast.Compare:
         return _comparison(frame, node).condition
     if type(node) is ast.BoolOp:
@@ -159,6 +162,8 @@ def _slice(frame: Frame, base: Value, node: ast.Slice) -> Value:
 
 def _call(frame: Frame, node: ast.Call) -> Value:
     callee = node.func
+    if not node.args and (device := hardware_test(node)):
+        return Test(device)
     if type(callee) is ast.Attribute:
         call = Call(node, UNKNOWN, callee.attr, [], {}, evaluate(frame, callee.value))
     else:
@@ -355,6 +360,8 @@ def _is_fallback(found: list[tuple[tuple[Condition, ...], Value]]) -> bool:
 
 
 def _comparison(frame: Frame, node: ast.Compare) -> Test:
+    if device := device_comparison(node):
+        return Test(device if type(node.ops[0]) is ast.Eq else negate(device))
     left, found = evaluate(frame, node.left), []
     for at, operand in enumerate(node.comparators):
         op, right = type(node.ops[at]), evaluate(frame, operand)

@@ -12,7 +12,7 @@ from catalog.scanner.evaluation.names import attribute, definitions, dotted_obje
 from catalog.scanner.evaluation.truth import exists, truth
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.guards import SILENT, bounded
-from catalog.scanner.spelling import is_dotted
+from catalog.scanner.spelling import is_dotted, spell_default
 from catalog.scanner.values import (
     NONE,
     UNKNOWN,
@@ -365,7 +365,11 @@ def _namespace(frame: Frame, call: Call, _: Value) -> Value:
 
 @_handles("os.getenv", "os.environ.get")
 def _environment_variable(frame: Frame, call: Call, name: Value) -> Value:
-    return Unknown(f"${pattern_of(name)}") if is_dotted(pattern_of(name)) else UNKNOWN
+    if not is_dotted(variable := pattern_of(name)):
+        return UNKNOWN
+    if default := spell_default(call.argument_node(1, "default")):
+        frame.machine.facts.environment_defaults.setdefault(variable, default)
+    return Unknown(f"${variable}")
 
 
 @_handles("inspect.signature", "inspect.getfullargspec")

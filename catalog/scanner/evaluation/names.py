@@ -254,7 +254,11 @@ def _in_module(frame: Frame, stem: str, name: str) -> Value | None:
     try:
         value = scope.names.get(name)
         if value is not None:
-            return _as_global(frame, scope, name, forced(frame, value))
+            value = _as_global(frame, scope, name, forced(frame, value))
+            # Loading `acme.transformers` rebinds the name that `import transformers` set in `acme`.
+            return (
+                Module(child) if child is not None and type(value) is Ref and value.dotted == name else value
+            )
         return Module(child) if child is not None else _implicit(frame, scope, name)
     finally:
         machine.resolving.discard((stem, name))
