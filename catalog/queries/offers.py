@@ -1,4 +1,4 @@
-"""The architectures and repositories that a search shows above its rows."""
+"""The architectures, repositories and features that a search shows above its rows."""
 
 from collections import Counter, defaultdict
 from itertools import chain, combinations, islice
@@ -7,10 +7,12 @@ from urllib.parse import urlencode
 from django.http import QueryDict
 
 from catalog.domain.search import fold
-from catalog.models import Architecture, Family, Repository
+from catalog.models import Architecture, Family, Feature, Repository
 from catalog.queries import search
 from catalog.queries.bits import to_positions
 from catalog.queries.columns import current_texts
+from catalog.queries.features import shown_features
+from catalog.queries.filters.lists import FeatureFilter
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
 from catalog.queries.model_names import NamedModel, named_model
 from catalog.queries.reading import per_revision
@@ -77,3 +79,14 @@ def offered_repositories(query: str) -> list[Repository]:
     words = [fold(word) for word in search.words(query) if len(word) > 2]
     found = (each for each in _offers().repositories if any(map(each.search_text.__contains__, words)))
     return list(islice(found, _OFFERED))
+
+
+def offered_features(query: str) -> list[Feature]:
+    """Return the features that match, first those whose title or switch holds the whole search."""
+
+    def is_named(feature: Feature) -> bool:
+        names = feature.title, *(switch["name"] for switch in feature.switches)
+        return any(fold(query.replace(" ", "")) in fold(name.replace(" ", "")) for name in names)
+
+    found = FeatureFilter(QueryDict(urlencode({"q": query}))).rows.values_list("id", flat=True)
+    return sorted(map(shown_features().__getitem__, found), key=is_named, reverse=True)

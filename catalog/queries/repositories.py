@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from catalog.domain.vocabulary import RELEASE_KINDS, Role, SnapshotKind
-from catalog.models import Repository, Sighting, Snapshot, SourceFile
+from catalog.models import Repository, Sighting, Snapshot
 from catalog.queries.reading import per_revision
 from catalog.upstream.families import TRANSFORMERS
 
@@ -59,12 +59,6 @@ def release_history(repository: str) -> list[Release]:
         earlier = previous.ref if previous else None
         history.append(Release(release, earlier, len(now), now - before, before - now, is_comparable))
     return history
-
-
-@per_revision
-def file_urls(repository: str) -> dict[str, str]:
-    """Return the link to each of a repository's known files, by the path that a wheel gives it."""
-    return dict(SourceFile.objects.filter(repository=repository).values_list("package_path", "source_url"))
 
 
 @per_revision

@@ -4,9 +4,8 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from catalog.domain.links import LinkKind, blob_url, is_commit, link_kind, tagged_url
+from catalog.domain.links import LinkKind, blob_url, is_commit, link_kind, released_file_url, tagged_url
 from catalog.models import Repository
-from catalog.queries.repositories import file_urls
 from catalog.templatetags.links import breakable
 
 register = template.Library()
@@ -23,11 +22,12 @@ def what_it_opens(url: str) -> str:
 def source_link(url: str, path: str, line: int | None = None, release: str = "") -> SafeString:
     """A place in the source. It is itself the link only where the link opens that very place."""
     place = format_html("<code>{}{}</code>", breakable(path), f":{line}" if line else "")
-    link = '<a class="external" href="{}" rel="noopener">{}</a>'
     if link_kind(url) == (LinkKind.LINE if line else LinkKind.FILE):
-        return format_html(link, url, place)
-    read_in = f" in {release}" if release else ""
-    return format_html("{}{}, {}", place, read_in, format_html(link, url, f"open {what_it_opens(url)}"))
+        return format_html('<a class="external" href="{}" rel="noopener">{}</a>', url, place)
+    return format_html(
+        '{}{}, <a class="external" href="{}" rel="noopener" title="Its lines may differ">open {}</a>',
+        *(place, release and f" in {release}", url, what_it_opens(url)),
+    )
 
 
 @register.simple_tag
@@ -37,8 +37,8 @@ def place_link(repository: Repository, ref: str, place: str, line: int | None = 
     path, line = (path, int(number)) if path and number.isdecimal() else (place, line)
     if is_commit(ref):
         return source_link(blob_url(repository.url, ref, path, line), path, line)
-    tagged = tagged_url(repository.url, repository.tags, ref, path, line)
-    return source_link(tagged or file_urls(repository.name).get(path) or repository.url, path, line)
+    released = repository.url, repository.tags, ref, path
+    return source_link(tagged_url(*released, line) or released_file_url(*released), path, line)
 
 
 @register.filter

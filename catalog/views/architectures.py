@@ -10,6 +10,7 @@ from catalog.models import Architecture, Family, Patch, Registry
 from catalog.queries import objects
 from catalog.queries.architectures import shared_code
 from catalog.queries.breakdown import break_down
+from catalog.queries.example_models import example_models
 from catalog.queries.families import current_families
 from catalog.queries.filters.lists import ArchitectureFilter
 from catalog.queries.filters.patches import aimed_at
@@ -42,6 +43,7 @@ def architecture_page(request: HttpRequest, name: str) -> HttpResponse:
         return redirect(max(spellings, key=lambda each: each.prominence))
     context = {
         "architecture": architecture,
+        "examples": example_models(name),
         "spellings": [each for each in spellings if each != architecture],
         "siblings": _members(architecture.family_id, but=name),
         "registries": architecture.listed_by.all(),

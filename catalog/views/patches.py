@@ -1,8 +1,7 @@
 from collections import Counter
 from dataclasses import dataclass
-from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
@@ -10,13 +9,12 @@ from catalog.domain import limits
 from catalog.domain.condition_words import describe
 from catalog.domain.vocabulary import Subject
 from catalog.ingest.overrides import in_force
-from catalog.models import Architecture, Feature, Override, Patch
+from catalog.models import Architecture, Override, Patch
 from catalog.queries.columns import FACETS
 from catalog.queries.features import shown_features, usage_for
-from catalog.queries.filters.lists import FeatureFilter
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
 from catalog.queries.implementations import implementation_of
-from catalog.queries.offers import offered_architectures, offered_repositories, patchers_of
+from catalog.queries.offers import offered_architectures, offered_features, offered_repositories, patchers_of
 from catalog.queries.selection import Selection, table_rows
 from catalog.queries.sightings import presence_of
 from catalog.queries.targets import upstream_name
@@ -50,7 +48,7 @@ def patch_list(request: HttpRequest) -> HttpResponse:
     repositories = offered_repositories(query) if offers else []
     upstream = upstream_name(query) if offers and not selection else None
     patchers = patchers_of(listing.model) if listing.lists_model and listing.model else Counter()
-    features = _offered_features(query) if offers else []
+    features = offered_features(query) if offers else []
     # Titles repeat from project to project, so features are offered only within one.
     hidden = () if listing.parameters.keys() & {"repository", "feature"} else ("feature",)
     facets = [name for name in dict.fromkeys((*_FIRST_FACETS, *FACETS)) if name not in hidden]
@@ -69,11 +67,6 @@ def patch_list(request: HttpRequest) -> HttpResponse:
         model_projects=list(patchers),
         model_patch_count=patchers.total(),
     )
-
-
-def _offered_features(query: str) -> list[Feature]:
-    found = FeatureFilter(QueryDict(urlencode({"q": query}))).rows.values_list("id", flat=True)
-    return list(map(shown_features().__getitem__, found))
 
 
 def _one_of_each_family(architectures: list[Architecture]) -> list[Architecture]:

@@ -31,8 +31,12 @@ def target_list(request: HttpRequest) -> HttpResponse:
             names = listing.filters.filtered().values_list("name", flat=True)
             listing.page = requested_page(request, groups_holding(names, listing.filters.order))
         return listing.render("targets/groups.html")
-    upstream = upstream_name(listing.filters.query)
-    return listing.render("targets/list.html", upstream_name=upstream, has_offers=bool(upstream))
+    query = listing.filters.query
+    upstream = upstream_name(query)
+    named = target_groups().get(query) if query.startswith("*") else None
+    return listing.render(
+        "targets/list.html", upstream_name=upstream, group=named, has_offers=bool(upstream or named)
+    )
 
 
 @require_safe

@@ -146,8 +146,9 @@ def test_every_page_fits_its_screen_and_passes_axe(page, width, scheme):
         page.goto(path)
         violations = Axe().run(page).response["violations"]
         faults += [
-            (path, each["id"], each["nodes"][0]["html"])
+            (path, each["id"], node["html"])
             for each in violations
+            for node in each["nodes"][:3]
             if each["impact"] in ("serious", "critical")
         ]
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):

@@ -46,7 +46,7 @@ def test_going_back_two_pages_leaves_no_tick_over_unfiltered_rows(page):
     expect(page.locator("#count")).to_have_text("5 patches")
     page.get_by_role("link", name="= fused_forward").click()
     expect(page.locator(".statement")).to_be_visible()
-    page.evaluate("history.go(-2)")
+    page.evaluate("setTimeout(() => history.go(-2))")
     expect(page.locator("#count")).to_have_text(f"{IN_FORCE} patches")
     page.wait_for_load_state()
     ticked = page.locator("#facets :checked").evaluate_all("boxes => boxes.map(box => box.id)")
@@ -95,3 +95,4 @@ def test_a_phone_shows_an_architectures_totals_whole(page):
     page.locator("#components").scroll_into_view_if_needed()
     expect(total).to_have_text("77")
     expect(total).to_be_in_viewport(ratio=0.99)
+    assert page.locator("#components .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")

@@ -49,6 +49,7 @@ PAGES = [
     "/matrix/",
     f"/compare/?repository={KERNELS}&repository={TUNER}",
     "/releases/transformers/changes/?from=4.47.1&to=4.48.0",
+    "/audit/?pin=transformers%3D%3D4.50.0&architecture=LlamaForCausalLM",
     "/patches/{patch}/",
 ]
 # A number that stands alone: no version, no line, and no part of a name.
@@ -64,6 +65,8 @@ def catalog(sample):
     load_json([f"{TUNER}:tuner/undo.py: BloomModel._patched = True"])
     save(wheel("1.0", scanned("LlamaModel", path="kernels/gone.py"), day=1))
     save(commit(2, scanned(), scanned(forward, "again", 20), unresolved("llama", "mistral", line=30)))
+    names = ("a.attn.forward", "b.attn.forward", "a.mlp.forward")
+    save(commit(1, *(unresolved("llama", written=name) for name in names)), "more/unresolved")
     curate(patch("T5LayerNorm").id, architectures=["LlamaForCausalLM"])
 
 

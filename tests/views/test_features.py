@@ -53,7 +53,7 @@ def test_a_line_to_copy_says_when_it_is_another_models(client):
 
 def test_a_feature_shows_as_through_only_where_the_other_project_patches(client):
     through = "not counted These turn on a project"
-    assert "tuner: Borrowed kernels speed off by default through Kernels" in text(client, "/families/t5/")
+    assert "Through Kernels tuner: Borrowed kernels speed off by default" in text(client, "/families/t5/")
     assert "1 project patches it" in text(client, "/families/t5/")
     assert through in text(client, MODEL)
     assert through not in text(client, f"{MODEL}?purpose=export")

@@ -179,6 +179,7 @@ def test_nothing_matches_never_stands_under_a_match(client, path, words):
     [
         ("/families/ChatGLM3/", "The chatglm family 3 projects patch it"),
         ("/families/chatglm/", "Also spelt chatglm2, chatglm3"),
+        ("/architectures/Qwen3MoeForCausalLM/", "As in Qwen/Qwen3-30B-A3B, Qwen/Qwen3-235B-A22B"),
         ("/families/orion/", "where its code lives is not known"),
         ("/architectures/Medusa/", "It belongs to no family. A speculative decoding head."),
         ("/patches/?q=commandr", "“commandr” is another name for the family cohere"),

@@ -27,6 +27,7 @@ def test_targets_group_across_families(client, sample):
     assert "*ForCausalLM.forward Kernels tuner 1 2 2 *MLP Kernels 2 1 2" in listed
     assert "from_pretrained" not in listed
     page = link(client, "/targets/?group=families", "*ForCausalLM.forward")
+    assert link(client, "/targets/?q=*ForCausalLM.forward", "*ForCausalLM.forward") == page
     assert "2 projects Kernels 1 tuner 1 2 patches" in text(client, page)
     assert "1 patch of tuner" in text(client, f"{page}?repository={TUNER}")
 
