@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from catalog.audit.overlaps import Write, find_overlaps
 from catalog.domain.grouping import grouped
 from catalog.domain.usage import fitted_usage
-from catalog.domain.vocabulary import Purpose, Scope, Trigger
+from catalog.domain.vocabulary import OptionKind, Purpose, Scope, Trigger
 from catalog.models import Feature, Patch
 from catalog.queries.reading import per_revision
 
@@ -51,6 +51,25 @@ def usage_for(feature: Feature, patches: Iterable[Any] = (), family: str = "") -
     """Return a feature's line to copy for some of its patches, or None if it may be another model's."""
     spelt = {name for patch in patches for name in patch.switches}
     return fitted_usage(feature.usage, (switch["name"] for switch in feature.switches), spelt, family)
+
+
+def default_for(feature: Feature, patches: Iterable[Any]) -> bool | None:
+    """Return whether a feature is on by default for some of its patches.
+
+    Each model's function may give the deciding argument its own default, which then beats the feature's.
+    """
+    if feature.on_by_default is None or not feature.switches or feature.switches[0].get("value"):
+        return feature.on_by_default
+    switch = feature.switches[0]
+    defaults = {
+        option["default"]
+        for patch in patches
+        for option in patch.details.get("options") or ()
+        if option["name"] == switch["name"] and option["kind"] == OptionKind.ARGUMENT
+    }
+    if defaults not in ({"True"}, {"False"}):
+        return feature.on_by_default
+    return ("True" in defaults) != bool(switch.get("off"))
 
 
 def meetings(writes: Iterable[Write[Item]]) -> dict[Item, dict[Item, set[str]]]:

@@ -11,7 +11,7 @@ from catalog.domain.grouping import grouped
 from catalog.domain.links import LinkKind, link_kind
 from catalog.domain.vocabulary import SERVING_ENGINES, Component, Hardware, Purpose, Scope, Trigger
 from catalog.models import Feature, Patch, Repository
-from catalog.queries.features import meetings, shown_features, usage_for
+from catalog.queries.features import default_for, meetings, shown_features, usage_for
 from catalog.queries.filters.base import NONE, CatalogFilter
 from catalog.queries.filters.patches import PatchFilter
 from catalog.queries.implementations import implementation_of
@@ -21,7 +21,7 @@ ANYWHERE = "anywhere"
 SETTINGS = (ANYWHERE, *Hardware, Purpose.EXPORT, Trigger.UNUSED)
 _COLUMNS = (
     *("repository_id", "feature_id", "purpose", "hardware", "trigger", "component", "scope", "target_id"),
-    *("id", "written", "library", "families", "path", "line", "release", "source_url", "switches"),
+    *("id", "written", "library", "families", "path", "line", "release", "source_url", "switches", "details"),
 )
 
 
@@ -72,6 +72,7 @@ class Use:
     feature: Feature | None
     usage: str | None
     """The feature's line to copy for this model. None where it may be another model's."""
+    on_by_default: bool | None
     patch_count: int
     components: list[str]
     overlapping: list[str]
@@ -159,7 +160,8 @@ def _uses(by_kind: dict[Kind, list[Any]], family: str) -> list[Use]:
         listed = [each.value for each in Component if each in components]
         feature = features.get(kind.feature or "")
         usage = usage_for(feature, rows, family) if feature else ""
-        uses.append(Use(kind, feature, usage, len(rows), listed, sorted(others)))
+        default = default_for(feature, rows) if feature else None
+        uses.append(Use(kind, feature, usage, default, len(rows), listed, sorted(others)))
     return sorted(uses, key=lambda use: (use.feature is None, -use.patch_count, use.kind.feature or ""))
 
 

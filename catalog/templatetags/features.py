@@ -37,12 +37,15 @@ def _feature_link(key: str, title: str) -> SafeString:
 
 
 @register.simple_tag
-def feature_badges(facts: Any, feature: Feature | None = None) -> SafeString:
-    """The purpose, hardware and trigger of a feature, or of patches that may have one."""
+def feature_badges(
+    facts: Any, feature: Feature | None = None, on_by_default: bool | None = None
+) -> SafeString:
+    """The purpose, hardware and trigger of a feature, or of some patches with their own default."""
     feature = facts if isinstance(facts, Feature) else feature
     trigger = label_of("trigger", facts.trigger)
     if feature and feature.on_by_default is not None:
-        trigger = "on by default" if feature.on_by_default else "off by default"
+        is_on = feature.on_by_default if on_by_default is None else on_by_default
+        trigger = f"{'on' if is_on else 'off'} by default{'' if is_on == feature.on_by_default else ' here'}"
     badges = [
         ("purpose", facts.purpose),
         ("note", facts.hardware and label_of("hardware", facts.hardware)),

@@ -11,7 +11,7 @@ from catalog.domain.vocabulary import Subject
 from catalog.ingest.overrides import in_force
 from catalog.models import Architecture, Override, Patch
 from catalog.queries.columns import FACETS
-from catalog.queries.features import shown_features, usage_for
+from catalog.queries.features import default_for, shown_features, usage_for
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
 from catalog.queries.implementations import implementation_of
 from catalog.queries.offers import offered_architectures, offered_features, offered_repositories, patchers_of
@@ -103,6 +103,7 @@ def patch_page(request: HttpRequest, patch_id: str) -> HttpResponse:
         "patch": patch,
         "feature": feature,
         "usage": feature and usage_for(feature, [patch], patch.family_id or ""),
+        "on_by_default": feature and default_for(feature, [patch]),
         "conditions": conditions,
         "other_tests": other_tests,
         "architectures": patch.architectures.all(),

@@ -3,6 +3,8 @@
 import pytest
 
 from catalog.domain.conditions import Condition, Kind
+from catalog.domain.scan import Option
+from catalog.domain.vocabulary import OptionKind
 from tests.factories import KERNELS, PATH, commit, curate, feature, load_features, patch, save, scanned, wheel
 from tests.featured import FAST_MLP, load_featured
 from tests.pages import link, text
@@ -49,6 +51,15 @@ def test_a_model_leads_with_projects_and_their_features(client):
 
 def test_a_line_to_copy_says_when_it_is_another_models(client):
     assert "Turn off, as for another model: apply_to_gemma(" in text(client, "/families/qwen2_5_vl/")
+
+
+def test_a_models_own_default_beats_the_features(client):
+    target = "transformers.models.gemma.modeling_gemma.GemmaMLP"
+    options = (Option("use_swiglu", OptionKind.ARGUMENT, "False"),)
+    save(commit(2, scanned(), scanned("GemmaMLP", target=target, line=40, options=options)))
+    for page in ("/families/gemma/", patch("GemmaMLP").get_absolute_url()):
+        assert "Fast feed-forward speed off by default here" in text(client, page)
+    assert "Fast feed-forward speed on by default" in text(client, MODEL)
 
 
 def test_a_feature_shows_as_through_only_where_the_other_project_patches(client):
