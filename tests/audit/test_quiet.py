@@ -181,6 +181,29 @@ def test_a_mismatch_weighs_by_how_likely_such_a_call_is(index, code, severity):
     assert found(index, "4.53.0", package(index, START + code)) == [("signature", severity, 5)]
 
 
+INPUTS = "self, input_ids=0, attention_mask=0, position_ids=0, past_key_values=0, inputs_embeds=0"
+FLAGS = "use_cache=0, output_attentions=0, output_hidden_states=0, return_dict=0"
+BASE = f"def base({INPUTS}, {FLAGS}): ...\nm.LlamaModel.forward = base\n"
+HEAD = f"def head({INPUTS}, labels=0, {FLAGS}): ...\n"
+CAUSAL = "m.LlamaForCausalLM.forward = head"
+
+
+@pytest.mark.parametrize(
+    ("code", "severities"),
+    [
+        (HEAD + CAUSAL, ["note", "error"]),
+        ("", ["error"]),
+        (f"def head(self, **kwargs): ...\n{CAUSAL}", ["error"]),
+        (f"{HEAD}import heron\nif heron.speed() > 2:\n    {CAUSAL}", ["error", "error"]),
+        (f"{HEAD}transformers.MistralForCausalLM.forward = head", ["error", "error"]),
+    ],
+    ids=["its head", "no head", "a head that passes them on", "only sometimes", "another model's head"],
+)
+def test_a_base_model_never_gets_the_keywords_that_its_replaced_head_lacks(index, code, severities):
+    zorb = package(index, START + BASE + code)
+    assert [severity for _, severity, _ in found(index, "5.27.1", zorb)] == severities
+
+
 def test_an_import_under_a_test_that_cannot_be_evaluated_only_may_raise(index):
     zorb = package(index, f"{START}import heron\nif heron.speed() > 2:\n    {IMPORT}")
     assert found(index, "4.48.0", zorb) == [("missing-import", "warning", 6)]

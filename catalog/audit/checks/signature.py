@@ -17,6 +17,7 @@ from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import Span
 
 _REWRITTEN_MEMBERS = 5
+_BASE_FORWARD = "Model.forward"
 _OUTCOMES = {
     Severity.ERROR: "raises TypeError",
     Severity.WARNING: "may raise TypeError",
@@ -71,6 +72,8 @@ def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Rel
     is_method = at.symbol(name).kind == "function" and at.symbol(name.rpartition(".")[0]).kind == "class"
     if is_method and _has_its_callers_replaced(patch, package):
         return Severity.NOTE
+    if _is_behind_its_head(mismatch, patch, package, at):
+        return Severity.NOTE
     if mismatch.certain:
         return Severity.ERROR
     if not (is_method or mismatch.requires):
@@ -93,6 +96,24 @@ def _has_its_callers_replaced(patch: ScannedPatch, package: Package) -> bool:
         return False
     members = {each.target for each in package.patches_beside(patch) if name_of(each).startswith(f"{owner}.")}
     return len(members) >= _REWRITTEN_MEMBERS
+
+
+def _is_behind_its_head(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Releases) -> bool:
+    """`XModel.forward` is called by a replaced `XFor….forward` that lacks the same keywords.
+
+    That caller cannot pass them on, and has the finding itself.
+    """
+    name = name_of(patch)
+    if not name.endswith(_BASE_FORWARD) or mismatch.certain or mismatch.requires:
+        return False
+    head = f"{name.removesuffix(_BASE_FORWARD)}For"
+    return any(
+        name_of(other).startswith(head)
+        and name_of(other).endswith(".forward")
+        and set(other.conditions) <= set(patch.conditions)
+        and mismatch.names <= set((mismatch_of(other, at) or Mismatch()).lacks)
+        for other in package.patches_beside(patch)
+    )
 
 
 def _is_news(better: list[Span], patch: ScannedPatch, package: Package, at: Releases) -> bool:
