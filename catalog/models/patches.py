@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from catalog.domain import limits
-from catalog.domain.links import LinkKind, blob_url, link_kind, tagged_url
+from catalog.domain.links import LinkKind, link_kind
 from catalog.domain.vocabulary import (
     Component,
     Evidence,
@@ -148,16 +148,6 @@ class Patch(models.Model):
     def source_kind(self) -> LinkKind:
         """What `source_url` opens."""
         return link_kind(self.source_url)
-
-    @property
-    def replacement_url(self) -> str | None:
-        """The link to the line that defines the replacement, in the snapshot that the patch was read in."""
-        path, line = self.details.get("replacement_path"), self.details.get("replacement_line")
-        if not path:
-            return None
-        if self.release and not self.commit:
-            return tagged_url(self.repository.url, self.repository.tags, self.release, path, line)
-        return blob_url(self.repository.url, self.commit or "HEAD", path, line)
 
 
 FamilyLink = Patch.family_links.through

@@ -50,7 +50,9 @@ class FamilyNames:
         """Return the family of a name in transformers or in a serving engine."""
         if module := _ENGINE_MODULE.match(dotted):
             return self._engine_modules.get(module[1]) or self.of_model_type(module[1])
-        return family_of(dotted)
+        package = family_of(dotted)
+        # A project may expect a package under a name that transformers came to use only as a spelling.
+        return package if not package or package in self._packages else self.of_model_type(package) or package
 
     def _of_class(self, name: str) -> str | None:
         """Return the one family that has a class of this bare name, as a model or as a part of one."""

@@ -1,9 +1,12 @@
 """A patch's facts, line and link are those of one snapshot."""
 
+import re
+
 import pytest
 
 from catalog.domain.conditions import Condition, Kind
 from catalog.models import Feature, Patch
+from catalog.templatetags.sources import place_link
 from tests.factories import KERNELS, PATH, commit, feature, load_features, load_json, save, scanned, wheel
 
 pytestmark = pytest.mark.django_db
@@ -30,11 +33,16 @@ def shown():
     return patch.release or "commit", patch.line, patch.details["replacement_line"], patch.source_kind
 
 
+def replacement_url(patch):
+    place = patch.details["replacement_path"], patch.details["replacement_line"]
+    return re.search('href="(.*?)"', place_link(patch.repository, patch.commit or patch.release, *place))[1]
+
+
 def test_an_older_commit_that_says_the_same_gives_the_line_and_the_link():
     save(committed())
     save(released())
     assert shown() == ("commit", 10, 3, "line")
-    assert Patch.objects.get().replacement_url == f"{HOME}/blob/{1:040x}/{PATH}#L3"
+    assert replacement_url(Patch.objects.get()) == f"{HOME}/blob/{1:040x}/{PATH}#L3"
 
 
 def test_a_newer_release_that_differs_gives_everything_and_links_to_the_file():
@@ -43,7 +51,7 @@ def test_a_newer_release_that_differs_gives_everything_and_links_to_the_file():
     patch = Patch.objects.get()
     assert shown() == ("2.0", 40, 33, "file")
     assert (patch.commit, len(patch.details["conditions"])) == ("", 1)
-    assert (patch.source_url, patch.replacement_url) == (f"{HOME}/blob/HEAD/{PATH}", None)
+    assert (patch.source_url, replacement_url(patch)) == (f"{HOME}/blob/HEAD/{PATH}", HOME)
 
 
 def test_a_release_links_to_its_line_only_where_its_tag_holds_the_file():
@@ -63,7 +71,7 @@ def test_a_release_links_to_its_line_only_where_its_tag_holds_the_file():
         f"{HOME}/blob/v2.0/{PATH}#L40",
         f"{HOME}/blob/v2.0/{PATH}",
     )
-    assert patch.replacement_url == f"{HOME}/blob/v2.0/{PATH}#L33"
+    assert replacement_url(patch) == f"{HOME}/blob/v2.0/{PATH}#L33"
     assert Feature.objects.get().source_url == f"{HOME}/blob/v2.0/{PATH}#L7"
 
 

@@ -86,3 +86,9 @@ def test_records_are_sorted_and_each_has_its_own_line(records):
 )
 def test_a_spelling_leads_to_its_family_and_a_product_or_common_word_to_none(index, spelling, family):
     assert shipped_family_names(index).of_model_type(spelling) == family
+
+
+def test_a_package_that_transformers_never_had_may_spell_a_family(index):
+    names = shipped_family_names(index)
+    assert names.of_path("transformers.models.step3p5.modeling_step3p5.Step3p5MLP") == "step3p7"
+    assert names.of_path("transformers.models.unheard_of.modeling_unheard_of.Net") == "unheard_of"

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from django.db.models import Case, Q, QuerySet, When
 from django.http import QueryDict
 
-from catalog.domain.vocabulary import Component, Hardware, Purpose, Trigger, Upstream
+from catalog.domain.vocabulary import Component, Upstream
 from catalog.models import Architecture, Feature, Patch, Repository, SourceFile, Target
 from catalog.queries.filters import names
 from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
@@ -132,9 +132,9 @@ class FeatureFilter(CatalogFilter):
     repository = AnyOf(names.repository, "A repository, as owner/name.")
     architecture = AnyOf(names.architecture, "An architecture that it patches.", method="_patching")
     family = AnyOf(names.family, "A family that it patches, or `none` for shared code.", method="_patching")
-    purpose = AnyWord([*Purpose, NONE], "What it is for, or `none` where that is not known.")
-    hardware = AnyWord([*Hardware, NONE], "The only hardware that it applies on, or `none` for any hardware.")
-    trigger = AnyWord([*Trigger, NONE], "What makes it run, or `none` where that is not known.")
+    purpose = PatchFilter.base_filters["purpose"]
+    hardware = PatchFilter.base_filters["hardware"]
+    trigger = PatchFilter.base_filters["trigger"]
 
     @staticmethod
     def everything() -> QuerySet[Feature]:
