@@ -12,10 +12,15 @@ class FindingKind(StrEnum):
     OUTSIDE_RANGE = "outside-range"
     MISSING_IMPORT = "missing-import"
     MISSING_TARGET = "missing-target"
+    REFUSED = "refused"
     SIGNATURE = "signature"
+    MISSING_ATTRIBUTE = "missing-attribute"
+    BAD_CALL = "bad-call"
+    BAD_UNPACKING = "bad-unpacking"
     NO_EFFECT = "no-effect"
     OVERLAP = "overlap"
     GLOBAL = "global"
+    CHANGED_BODY = "changed-body"
 
 
 class Severity(StrEnum):
@@ -49,6 +54,12 @@ class Finding:
     """The first and last of each run of the library's releases that do not have this finding."""
     fixed_in: str | None = None
     """The first later indexed release of the package that does not have it."""
+    name: str | None = None
+    """The attribute, keyword or import at fault."""
+    by_default: bool = True
+    """False if only an option that is off by default, other hardware or unused code reaches it."""
+    feature: str | None = None
+    """The id of the feature that its patch belongs to."""
 
     @property
     def target(self) -> str | None:

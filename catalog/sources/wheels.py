@@ -8,7 +8,9 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
+from packaging.tags import Tag
 from packaging.utils import InvalidName, InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
@@ -16,13 +18,20 @@ from catalog.domain.errors import InputError
 
 PIP_SECONDS = 900
 _NO_WHEEL = "the package index has no such wheel"
-_WHEELS_ONLY = ("--only-binary=:all:", "--ignore-requires-python")
+# Only at this verbosity does pip name the wheels that are for another Python or platform.
+_WHEELS_ONLY = ("--only-binary=:all:", "--ignore-requires-python", "-vv")
+_FOR_ELSEWHERE = re.compile(r"none of the wheel's tags .*?/([^/\s]+\.whl)\b")
+# Any platform's wheel will do for reading, and torch's for Linux are ten times as large.
+_PLATFORMS = {"torch": "macosx_15_0_arm64"}
 # pip takes an argument with such an ending for a local file, and would build an archive.
 _ARCHIVE = re.compile(r"\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.(gz|bz2|xz|lz|lzma))$", re.IGNORECASE)
 
 
 class NoWheelError(InputError):
     """The index answered, and has no such wheel."""
+
+    log = ""
+    """What pip printed."""
 
 
 def parse_pin(text: str) -> tuple[str, str | None]:
@@ -44,7 +53,7 @@ def fetch_wheel(name: str, version: str | None, cache: Path) -> Path:
     """The wheel of a release, or of the newest one. A cached pin needs no network."""
     name, version = parse_pin(name if version is None else f"{name}=={version}")
     version = version or newest_version(name)
-    return cached_wheel(name, version, cache) or _download(f"{name}=={version}", cache)
+    return cached_wheel(name, version, cache) or _download(name, version, cache)
 
 
 def cached_wheel(name: str, version: str, cache: Path) -> Path | None:
@@ -54,13 +63,20 @@ def cached_wheel(name: str, version: str, cache: Path) -> Path | None:
 
 
 def available_versions(name: str) -> list[str]:
-    """The stable releases that have a wheel, oldest first. Yanked ones are not listed."""
+    """The stable releases that have a wheel for any platform, oldest first. Yanked ones are not listed."""
     name, _ = parse_pin(name)
-    listing = _pip(f"list the releases of {name}", "index", "versions", *_WHEELS_ONLY, name)
-    found = re.search(r"^Available versions: (.+)$", listing, re.MULTILINE)
-    if not found:
+    try:
+        log = _pip(f"list the releases of {name}", "index", "versions", *_WHEELS_ONLY, name)
+    except NoWheelError as error:
+        if not _wheels_for_elsewhere(name, error.log):
+            raise
+        log = error.log
+    versions = {version for version, _ in _wheels_for_elsewhere(name, log) if not version.is_prerelease}
+    if listed := re.search(r"^Available versions: (.+)$", log, re.MULTILINE):
+        versions.update(map(Version, listed[1].split(",")))
+    if not versions:
         raise NoWheelError(f"The package index lists no wheel of {name}.")
-    return [str(version) for version in sorted(map(Version, found[1].split(",")))]
+    return [str(version) for version in sorted(versions)]
 
 
 def newest_version(name: str) -> str:
@@ -73,12 +89,40 @@ def _wheels(folder: Path) -> Iterator[tuple[tuple[str, Version], Path]]:
             yield parse_wheel_filename(path.name)[:2], path
 
 
-def _download(pin: str, cache: Path) -> Path:
+def _wheels_for_elsewhere(name: str, log: str) -> list[tuple[Version, Tag]]:
+    """Return the wheels of a package that pip passed over because this machine could not install them."""
+    found = []
+    for file in _FOR_ELSEWHERE.findall(log):
+        with suppress(InvalidWheelFilename):
+            distribution, version, _, tags = parse_wheel_filename(unquote(file))
+            found += [(version, tag) for tag in tags if distribution == name]
+    return found
+
+
+def _download(name: str, version: str, cache: Path) -> Path:
+    """Download this machine's wheel of a release, or else the one for another Python or platform."""
+    pin, platform = f"{name}=={version}", _PLATFORMS.get(name)
+    try:
+        return _save(pin, cache, *(["--platform", platform] if platform else []))
+    except NoWheelError as error:
+        tags = [tag for release, tag in _wheels_for_elsewhere(name, error.log) if release == Version(version)]
+        if not tags:
+            raise
+    system = (platform or "manylinux")[:5]
+    tag = min(
+        tags, key=lambda tag: (not tag.platform.startswith(system), "x86" not in tag.platform, str(tag))
+    )
+    implementation, python = tag.interpreter[:2], tag.interpreter[2:]
+    target = ["--platform", tag.platform, "--abi", tag.abi, "--implementation", implementation]
+    return _save(pin, cache, *target, "--python-version", python)
+
+
+def _save(pin: str, cache: Path, *target: str) -> Path:
     try:
         cache.mkdir(parents=True, exist_ok=True)
         # Only a whole file enters the cache, which other processes read at any moment.
         with tempfile.TemporaryDirectory(dir=cache, prefix=".download-") as folder:
-            _pip(f"download {pin}", "download", "--no-deps", *_WHEELS_ONLY, "--dest", folder, pin)
+            _pip(f"download {pin}", "download", "--no-deps", *_WHEELS_ONLY, *target, "--dest", folder, pin)
             for _, wheel in _wheels(Path(folder)):
                 return wheel.replace(cache / wheel.name)
     except OSError as error:
@@ -97,7 +141,11 @@ def _pip(purpose: str, *arguments: str) -> str:
         raise InputError(f"Could not {purpose}: pip took more than {PIP_SECONDS} seconds.") from None
     if done.returncode:
         cause = _cause(done.stderr)
-        raise (NoWheelError if cause == _NO_WHEEL else InputError)(f"Could not {purpose}: {cause}.")
+        if cause != _NO_WHEEL:
+            raise InputError(f"Could not {purpose}: {cause}.")
+        error = NoWheelError(f"Could not {purpose}: {cause}.")
+        error.log = done.stdout
+        raise error
     return done.stdout
 
 

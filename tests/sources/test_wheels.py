@@ -51,3 +51,28 @@ def test_a_release_without_a_wheel_is_not_built(tmp_path, offered):
     with pytest.raises(InputError, match="Could not download oak==1: the package index has no such wheel"):
         fetch_wheel("oak", "1", tmp_path / "cache")
     assert list((tmp_path / "cache").iterdir()) == []
+
+
+def write_for(folder, name, version, tag):
+    wheel = write_wheel(folder, name, version, {})
+    return wheel.rename(wheel.with_name(f"{name}-{version}-{tag}.whl"))
+
+
+@pytest.mark.parametrize("tag", ["cp38-cp38-win_amd64", "cp315-abi3-manylinux_2_28_s390x", "py2-none-any"])
+def test_a_wheel_for_another_python_or_platform_is_listed_and_fetched(tmp_path, offered, tag):
+    write_wheel(offered, "oak", "1", {})
+    foreign = write_for(offered, "oak", "2", tag)
+    write_for(offered, "oak", "3rc1", tag)
+    assert available_versions("oak") == ["1", "2"]
+    assert fetch_wheel("oak", None, tmp_path / "cache").name == foreign.name
+
+
+def test_a_package_with_only_foreign_wheels_has_releases(offered):
+    write_for(offered, "oak", "2", "cp38-cp38-win_amd64")
+    assert available_versions("oak") == ["2"]
+
+
+def test_torch_is_read_from_its_small_wheel(tmp_path, offered):
+    write_for(offered, "torch", "2.7.1", "cp39-cp39-manylinux_2_28_x86_64")
+    small = write_for(offered, "torch", "2.7.1", "cp39-none-macosx_11_0_arm64")
+    assert fetch_wheel("torch", "2.7.1", tmp_path / "cache").name == small.name
