@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from packaging.version import InvalidVersion, Version
 
+from catalog.domain.names import LOCAL_LABEL
 from catalog.domain.signature import Signature
 
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
@@ -251,8 +252,10 @@ def _combine(neutral: Condition, conditions: Iterable[Condition], decisive: Cond
 
 
 def _compare(installed: str | None, op: str, wanted: str) -> bool | None:
+    if installed is None:
+        return None
     try:
-        return None if installed is None else COMPARISONS[op](Version(installed), Version(wanted))
+        return COMPARISONS[op](Version(installed.removesuffix(LOCAL_LABEL)), Version(wanted))
     except InvalidVersion:
         return None
 

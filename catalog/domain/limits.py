@@ -18,6 +18,7 @@ PASTE_REQUEST_BYTES = 2_500_000  # a paste as a form or JSON encodes it
 AUDITED_FILE_BYTES = 64_000_000  # what the command reads; the site takes PASTE_BYTES
 AUDITED_VERSIONS = 3  # of one package, as a lock file may hold several
 AUDITED_NAMES = 6  # from the errors in one paste
+MARKDOWN_LENGTH = 60_000  # GitHub takes 65,536 characters in a comment, and a job may add its own
 UPLOAD_BYTES = 64 * 1024**2  # a file that is loaded through the admin
 UNHELD_REMOVALS = 5  # a scan may remove this many patches without being held,
 UNHELD_ONE_IN = 5  # or one in this many of the project's patches

@@ -50,3 +50,11 @@ def released_file_url(repository_url: str, tags: Json, version: str, path: str) 
     """Return the link to a release's file: at its tag, or at the newest commit, or else to the repository."""
     urls = (tagged_url(repository_url, tags, ref, path, None) for ref in (version, NEWEST))
     return next(filter(None, urls), repository_url)
+
+
+def place_url(repository_url: str, tags: Json, ref: str, path: str, line: int | None) -> str:
+    """Return the nearest link that is known to a line of a commit or a release."""
+    if is_commit(ref):
+        return blob_url(repository_url, ref, path, line)
+    released = repository_url, tags, ref, path
+    return tagged_url(*released, line) or released_file_url(*released)

@@ -1,5 +1,8 @@
 """The parts of a target's dotted name."""
 
+# Sets an edited checkout apart, in an index, from the release whose version it still has.
+LOCAL_LABEL = "+local"
+
 
 def library_of(name: str) -> str:
     return name.partition(".")[0].partition("[")[0]

@@ -1,17 +1,20 @@
 import fcntl
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
-from rich.console import Console
+from rich.console import Console, RenderableType
 
 from catalog.domain.errors import InputError
 from catalog.models import Repository
 
+FOUND_A_PROBLEM = 1
 BAD_INPUT = 2
+REPORT_FORMATS = ("text", "json", "markdown")
 
 
 class CatalogCommand(BaseCommand):
@@ -47,6 +50,17 @@ class CatalogCommand(BaseCommand):
     def warn_if_empty(self) -> None:
         if not Repository.objects.exists():
             self.console.print("The catalog holds no project. `patchatlas load` brings the shipped ones.")
+
+    def show(self, paragraphs: Iterable[RenderableType]) -> None:
+        """Print a report. Only a terminal gets colours and wrapped lines."""
+        output = Console(file=self.stdout._out, highlight=False)  # type: ignore[arg-type]
+        output.width = output.width if output.is_terminal else 10_000
+        output.print(*paragraphs, sep="\n")
+
+    def fail(self) -> NoReturn:
+        """End with the status that says that something was found."""
+        self.stdout.flush()
+        raise SystemExit(FOUND_A_PROBLEM)
 
     @cached_property
     def console(self) -> Console:

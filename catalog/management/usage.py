@@ -13,6 +13,7 @@ Patch Atlas catalogs the monkey-patches that ML projects apply to Hugging Face t
 Ask:
   serve             Run the site, at http://127.0.0.1:8000/
   audit             Check which patches of a stack break, do nothing or overlap
+  impact            Say whose patches a change to transformers, or another indexed library, breaks
   scan              List the patches in a folder, wheel, git repository or NAME==VERSION
   export            Write the catalog as JSON or CSV
 

@@ -4,7 +4,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from catalog.domain.links import LinkKind, blob_url, is_commit, link_kind, released_file_url, tagged_url
+from catalog.domain.links import LinkKind, is_commit, link_kind, place_url
 from catalog.models import Repository
 from catalog.templatetags.links import breakable
 
@@ -35,10 +35,7 @@ def place_link(repository: Repository, ref: str, place: str, line: int | None = 
     """A `path:line` of a commit or release, with the nearest link to it that is known."""
     path, _, number = place.rpartition(":")
     path, line = (path, int(number)) if path and number.isdecimal() else (place, line)
-    if is_commit(ref):
-        return source_link(blob_url(repository.url, ref, path, line), path, line)
-    released = repository.url, repository.tags, ref, path
-    return source_link(tagged_url(*released, line) or released_file_url(*released), path, line)
+    return source_link(place_url(repository.url, repository.tags, ref, path, line), path, line)
 
 
 @register.filter

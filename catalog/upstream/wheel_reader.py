@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -13,6 +13,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from catalog.domain.errors import InputError
 from catalog.domain.names import library_of
+from catalog.domain.scan import Skipped
 from catalog.upstream.bindings import OPEN_MODULE, SELF, Binding, Facts, Kind
 from catalog.upstream.reading.modules import read_module
 from catalog.upstream.workers import LazyPool
@@ -20,7 +21,7 @@ from catalog.upstream.workers import LazyPool
 MAX_SOURCE_BYTES = 8_000_000
 # Less source than this is read sooner than workers start.
 PARALLEL_BYTES = 4_000_000
-_BATCH = 32
+BATCH = 32
 # Top-level folders that wheels carry by accident.
 _STRAYS = frozenset({"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup"})
 _ZIP_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError)
@@ -32,6 +33,11 @@ class Member(NamedTuple):
     path: str | None = None
     size: int = 0
     checksum: int = 0
+
+    @property
+    def is_source(self) -> bool:
+        """Whether it is a Python file, and so neither compiled nor a bare folder."""
+        return self.path is not None and self.path.endswith(".py")
 
     @property
     def digest(self) -> int:
@@ -78,7 +84,7 @@ class Wheel:
                 with _archive(self.path) as archive:
                     yield from (_read(archive, member) for member in members)
             else:
-                yield from pool().map(partial(_read_in_worker, self.path), members, chunksize=_BATCH)
+                yield from pool().map(partial(_read_in_worker, self.path), members, chunksize=BATCH)
         except BrokenExecutor as error:
             raise InputError(f"A process that was reading {self.path.name} was killed.") from error
 
@@ -100,10 +106,15 @@ _worker_archive = lru_cache(maxsize=1)(_archive)
 
 
 def _members(archive: zipfile.ZipFile) -> dict[str, Member]:
+    return members_of((info.filename, info.file_size, info.CRC) for info in archive.infolist())
+
+
+def members_of(files: Iterable[tuple[str, int, int]]) -> dict[str, Member]:
+    """Return the modules among files, each given by its path in a wheel, its size and its CRC-32."""
     members: dict[str, Member] = {}
     # In this order a package replaces a module of its name, as on import.
-    for info in sorted(archive.infolist(), key=lambda info: info.filename):
-        *folders, file = info.filename.split("/")
+    for path, size, checksum in sorted(files):
+        *folders, file = path.split("/")
         if folders[1:2] in (["purelib"], ["platlib"]) and folders[0].endswith(".data"):
             folders = folders[2:]
         stem, _, suffix = file.partition(".")
@@ -111,7 +122,7 @@ def _members(archive: zipfile.ZipFile) -> dict[str, Member]:
         is_code = suffix == "py" or file.endswith((".so", ".pyd"))
         if is_code and parts and all(part.isidentifier() for part in parts):
             module = ".".join(parts)
-            members[module] = Member(module, info.filename, info.file_size, info.CRC)
+            members[module] = Member(module, path, size, checksum)
             while module := module.rpartition(".")[0]:
                 members.setdefault(module, Member(module))
     return members
@@ -122,18 +133,27 @@ def _read_in_worker(path: Path, member: Member) -> Reading:
 
 
 def _read(archive: zipfile.ZipFile, member: Member) -> Reading:
+    if not (member.path and member.is_source):
+        return read_source(member, b"")
+    if member.size > MAX_SOURCE_BYTES:
+        return read_source(member, Skipped(member.path, f"it is larger than {MAX_SOURCE_BYTES:,} bytes"))
+    with _broken_wheel(archive.filename):
+        source = archive.read(member.path)
+    return read_source(member, source)
+
+
+def read_source(member: Member, source: bytes | Skipped) -> Reading:
+    """Return a module's facts. The names of one that is compiled or cannot be read stay unknown."""
     unknown = {(SELF, SELF): OPEN_MODULE.encode()}
     if member.path is None:
         # Other distributions may add to a top-level namespace package.
         return Reading(
             member, {(SELF, SELF): Binding(Kind.MODULE).encode()} if "." in member.module else unknown
         )
-    if not member.path.endswith(".py"):
+    if not member.is_source:
         return Reading(member, unknown)
-    if member.size > MAX_SOURCE_BYTES:
-        return Reading(member, unknown, f"it is larger than {MAX_SOURCE_BYTES:,} bytes")
-    with _broken_wheel(archive.filename):
-        source = archive.read(member.path)
+    if isinstance(source, Skipped):
+        return Reading(member, unknown, source.reason)
     try:
         return Reading(member, read_module(member.module, source, member.path.endswith("/__init__.py")))
     except (SyntaxError, ValueError) as error:

@@ -13,27 +13,28 @@ from catalog.audit.wording import ways_out
 from catalog.queries.auditing.answers import Answer
 from catalog.queries.auditing.explanations import Explanation
 
+NOT_BY_DEFAULT = "not by default"
 _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold blue"}
 
 
 def paragraphs(found: Answer) -> Iterator[RenderableType]:
     for report in found.reports:
-        yield Text(report.verdict, "bold")
+        yield Text(f"{report.verdict} {found.scope}".strip(), "bold")
         if report.advice:
             yield Text(report.advice)
     if not found.reports:
         yield Text(found.verdict, "bold")
     checked = [f"{each.name} {each.checked_as or ''}".strip() for each in found.entries if each.checked]
-    yield from _section("Checked", [", ".join(checked)] if found.reports else [])
-    yield from _section("Remarks", found.remarks)
-    yield from _section("Patched by", [f"{name}: {count}" for name, count in found.patchers])
+    yield from section("Checked", [", ".join(checked)] if found.reports else [])
+    yield from section("Remarks", found.remarks)
+    yield from section("Patched by", [f"{name}: {count}" for name, count in found.patchers])
     for explanation in found.explanations:
         # Without versions, the first summary has opened the text as the verdict.
         title = "Patches" if explanation.summary == found.verdict else explanation.summary
-        yield from _section(title, list(_suspects(explanation)) or ["No patch is known."])
+        yield from section(title, list(suspect_lines(explanation)) or ["No patch is known."])
     for report in found.reports:
         yield from _report(report, several=len(found.reports) > 1)
-    yield from _section("Not checked", found.unchecked)
+    yield from section("Not checked", found.unchecked)
 
 
 def _report(report: Report, *, several: bool) -> Iterator[RenderableType]:
@@ -47,10 +48,10 @@ def _report(report: Report, *, several: bool) -> Iterator[RenderableType]:
 def _cause(cause: Cause, indent: int) -> Iterator[RenderableType]:
     yield Text()
     label = (f"{cause.severity}: ", _STYLES[cause.severity])
-    yield _indented(Text.assemble(label, (cause.subject, "bold"), f" {cause.headline}"), indent)
+    yield indented(Text.assemble(label, (cause.subject, "bold"), f" {cause.headline}"), indent)
     for finding in cause.findings:
-        yield _indented(_place(finding), indent + 2)
-        yield _indented(Text(f"{finding.message} {ways_out(finding)}".strip()), indent + 4)
+        yield indented(_place(finding), indent + 2)
+        yield indented(Text(f"{finding.message} {ways_out(finding)}".strip()), indent + 4)
     for inner in cause.beneath:
         yield from _cause(inner, indent + 4)
 
@@ -58,10 +59,12 @@ def _cause(cause: Cause, indent: int) -> Iterator[RenderableType]:
 def _place(finding: Finding) -> Text:
     package = f"{finding.package} {finding.version or ''}".strip()
     where = f"{finding.path}:{finding.line}  " if finding.site else ""
-    return Text.assemble((where, "cyan"), (f"{package}, {finding.kind} {finding.severity}", "dim"))
+    mark = "" if finding.by_default else f", {NOT_BY_DEFAULT}"
+    return Text.assemble((where, "cyan"), (f"{package}, {finding.kind} {finding.severity}{mark}", "dim"))
 
 
-def _suspects(explanation: Explanation) -> Iterator[str]:
+def suspect_lines(explanation: Explanation) -> Iterator[str]:
+    """Yield a line for each patch that may be behind a pasted error."""
     for suspect in explanation.suspects:
         patch = suspect.patch
         place = f"{patch.path}:{patch.line}" if patch.line else patch.path
@@ -69,11 +72,11 @@ def _suspects(explanation: Explanation) -> Iterator[str]:
         yield f"{patch.repository_id}{releases}: {patch.target_id or patch.written} in {place}"
 
 
-def _section(title: str, lines: list[str]) -> Iterator[RenderableType]:
+def section(title: str, lines: list[str]) -> Iterator[RenderableType]:
     if lines:
         yield Text(f"\n{title}", "bold")
-        yield from (_indented(Text(line), 2) for line in lines)
+        yield from (indented(Text(line), 2) for line in lines)
 
 
-def _indented(text: Text, indent: int) -> RenderableType:
+def indented(text: Text, indent: int) -> RenderableType:
     return Padding(text, (0, 0, 0, indent), expand=False)

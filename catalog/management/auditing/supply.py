@@ -41,6 +41,10 @@ class Supply:
             name = source.info.distribution or Path(path).resolve().name
             return self._scan(Mention(name, source.info.version, direct=True), source)
 
+    def add_source(self, mention: Mention, source: Source) -> Mention:
+        """Scan an open source as the package that `mention` names."""
+        return self._scan(mention, source)
+
     def add_pin(self, mention: Mention) -> None:
         """A package that was asked for by name is checked at that version, or not at all."""
         is_plain_library = mention.name in (*self.index.libraries(), *settings.PATCHED_LIBRARIES)

@@ -4,16 +4,21 @@ from argparse import ArgumentParser
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from rich.console import Console
-
+from catalog.audit.findings import Finding, Severity
+from catalog.audit.since import report_since
+from catalog.management.auditing.libraries import LocalLibraries, indexed_release
+from catalog.management.auditing.markdown import as_markdown
+from catalog.sources.wheels import parse_pin
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.facts import Mention, Paste
 from catalog.management.auditing.arguments import Arguments, sort_arguments
 from catalog.management.auditing.printing import paragraphs
 from catalog.management.auditing.supply import Supply, mention_of
-from catalog.management.base import CatalogCommand
+from catalog.management.base import REPORT_FORMATS, CatalogCommand
 from catalog.queries.auditing.answers import answer
 from catalog.queries.auditing.objects import to_json
 from catalog.queries.auditing.questions import focus_on, from_paste, read
@@ -21,7 +26,6 @@ from catalog.queries.auditing.shelf import current_shelf
 from catalog.sources.environments import installed_for
 from catalog.upstream.families import TRANSFORMERS
 
-FOUND_AN_ERROR = 1
 
 
 class Command(CatalogCommand):
@@ -32,7 +36,7 @@ class Command(CatalogCommand):
             "stack",
             nargs="*",
             metavar="FILE | - | FOLDER | NAME==VERSION",
-            help="a listing, lock file or traceback; a local package; or a pin. Default: what is installed",
+            help="a listing, lock file or traceback; a local package or library; or a pin. Default: what is installed",
         )
         parser.add_argument("--python", metavar="PATH", help="check the environment of this interpreter")
         parser.add_argument(
@@ -40,7 +44,20 @@ class Command(CatalogCommand):
             metavar="NAME",
             help="only what can meet this model: a Hub id, architecture or family",
         )
-        parser.add_argument("--json", action="store_true", help="print JSON")
+        parser.add_argument(
+            "--since",
+            metavar="NAME==VERSION",
+            help="only the findings that this release of an indexed library does not have",
+        )
+        parser.add_argument(
+            "--fail-on",
+            choices=("error", "warning"),
+            default="error",
+            help="exit with 1 for an error that arises by default (the default), or for any error or warning",
+        )
+        output = parser.add_mutually_exclusive_group()
+        output.add_argument("--format", choices=REPORT_FORMATS, help="what to print. Default: text")
+        output.add_argument("--json", action="store_true", help="the same as --format json")
 
     def run(self, **options: Any) -> None:
         self.load_shipped_if_empty()
@@ -49,20 +66,26 @@ class Command(CatalogCommand):
         focus = focus_on(options["architecture"] or "", supply.index)
         arguments = sort_arguments(options["stack"], shelf.known_names(supply.index))
         python = options["python"] or (None if options["stack"] else sys.executable)
-        paste = self._gather(arguments, python, supply)
-        question = from_paste(paste, shelf, supply.index, also={each.name for each in supply.scanned})
-        found = answer(replace(question, focus=focus or question.focus), shelf, supply.index, supply.scanned)
-        if options["json"]:
-            self.stdout.write(json.dumps(to_json(found, paste), indent=2))
-        else:
-            output = Console(file=self.stdout._out, highlight=False)  # type: ignore[arg-type]
-            output.width = output.width if output.is_terminal else 10_000
-            output.print(*paragraphs(found), sep="\n")
-        if any(finding.is_error for finding in found.findings):
-            self.stdout.flush()
-            raise SystemExit(FOUND_AN_ERROR)
+        since = None if options["since"] is None else _baseline(options["since"], supply)
+        with TemporaryDirectory(prefix="patchatlas-") as folder:
+            libraries = LocalLibraries(supply, Path(folder))
+            paste = self._gather(arguments, python, supply, libraries)
+            index = libraries.index
+            question = from_paste(paste, shelf, index, also={each.name for each in supply.scanned})
+            found = answer(replace(question, focus=focus or question.focus), shelf, index, supply.scanned)
+            found = replace(found, given_remarks=libraries.remarks(patchers=bool(found.reports)))
+            if since:
+                found = _new_since(found, *since)
+            if options["json"] or options["format"] == "json":
+                self.stdout.write(json.dumps(to_json(found, paste), indent=2))
+            elif options["format"] == "markdown":
+                self.stdout.write(as_markdown(found, shelf, supply.scanned.values()))
+            else:
+                self.show(paragraphs(found))
+        if any(_fails(finding, options["fail_on"]) for finding in found.findings):
+            self.fail()
 
-    def _gather(self, arguments: Arguments, python: str | None, supply: Supply) -> Paste:
+    def _gather(self, arguments: Arguments, python: str | None, supply: Supply, libraries: LocalLibraries) -> Paste:
         """Pins beat local packages, which beat files, which beat the environment."""
         paste = _read_files(arguments, supply)
         installed = {
@@ -73,15 +96,39 @@ class Command(CatalogCommand):
         present = _without(installed, [*arguments.pins, *listed])
         supply.index_releases(arguments.pins, insist=True)
         supply.index_releases([*listed, *present], insist=False)
-        local = _without(list(map(supply.add_local, arguments.local)), arguments.pins)
+        local = [each for path in arguments.local for each in libraries.add_local(path, arguments.pins)]
+        local = _without(local, arguments.pins)
         listed, present = _without(listed, local), _without(present, local)
         for mention in arguments.pins:
             supply.add_pin(mention)
         for mention in listed:
             supply.add_listed(mention)
-        for mention in present:
-            supply.add_installed(mention, installed[mention])
+        present = [each for mention in present for each in libraries.add_installed(mention, installed[mention])]
         return replace(paste, packages=tuple(dict.fromkeys([*arguments.pins, *local, *listed, *present])))
+
+
+def _fails(finding: Finding, level: str) -> bool:
+    if level == Severity.WARNING:
+        return finding.severity is not Severity.NOTE
+    return finding.is_error and finding.by_default
+
+
+def _baseline(pin: str, supply: Supply) -> tuple[str, str]:
+    """Return the library and the release that `--since` names, after indexing that release if need be."""
+    name, version = parse_pin(pin)
+    library = supply.index.library_in(name)
+    if library is None or version is None:
+        known = ", ".join(supply.index.libraries())
+        raise InputError(f"--since takes NAME==VERSION of an indexed library ({known}), not {pin!r}.")
+    supply.index_releases([Mention(name, version)], insist=True)
+    return library, indexed_release(supply.index, library, version)
+
+
+def _new_since(found: Answer, library: str, release: str) -> Answer:
+    if any(library not in report.combination.installed for report in found.reports):
+        raise InputError(f"--since has nothing to compare with: the stack names no version of {library}.")
+    reports = [report_since(report, found.index, library, release) for report in found.reports]
+    return replace(found, reports=reports, since=f"{library} {release}")
 
 
 def _read_files(arguments: Arguments, supply: Supply) -> Paste:

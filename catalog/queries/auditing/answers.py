@@ -33,6 +33,15 @@ class Answer:
     repositories: dict[str, str]
     """The repository of each distribution."""
     index: SymbolIndex
+    since: str = ""
+    """A release, such as `transformers 5.2.0`, whose own findings are left out."""
+    given_remarks: tuple[str, ...] = ()
+    """What the command assumed on the way here."""
+
+    @property
+    def scope(self) -> str:
+        """The sentence that follows the verdict, if findings were left out."""
+        return f"Only what is new since {self.since} is counted." if self.since else ""
 
     @property
     def patching(self) -> list[Entry]:
@@ -62,7 +71,7 @@ class Answer:
     def verdict(self) -> str:
         question = self.question
         if self.reports:
-            return " ".join(report.verdict for report in self.reports)
+            return " ".join([*(report.verdict for report in self.reports), self.scope]).strip()
         if self.explanations:
             return self.explanations[0].summary
         if question.other_errors:
@@ -83,7 +92,7 @@ class Answer:
     @property
     def remarks(self) -> list[str]:
         """What was assumed, and what more is needed."""
-        found = [self.question.focus.reading, *(entry.remark for entry in self.entries)]
+        found = [*self.given_remarks, self.question.focus.reading, *(entry.remark for entry in self.entries)]
         if self.question.guessed:
             found.append(
                 f"The error gives no versions. It fits {listed(list(map(str, self.question.guessed)))}, "

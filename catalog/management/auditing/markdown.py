@@ -1,0 +1,65 @@
+"""An audit as Markdown for a pull request."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from catalog.audit.findings import Finding, Severity
+from catalog.audit.package import Package
+from catalog.audit.report import Report
+from catalog.audit.wording import counted, listed, ways_out
+from catalog.formats import markdown
+from catalog.formats.markdown import Block, folded, text
+from catalog.management.auditing.printing import NOT_BY_DEFAULT, suspect_lines
+from catalog.queries.auditing.answers import Answer
+from catalog.queries.auditing.links import source_url
+from catalog.queries.auditing.shelf import CatalogShelf
+
+
+def as_markdown(found: Answer, shelf: CatalogShelf, scanned: Collection[Package]) -> str:
+    """`scanned` are the packages that were read for this audit, whose lines the catalog cannot link to."""
+    checked = [f"{each.name} {each.checked_as or ''}".strip() for each in found.entries if each.checked]
+    paragraphs = [
+        *(report.advice for report in found.reports),
+        f"Checked: {', '.join(checked)}." if found.reports else "",
+    ]
+    head = f"**{text(found.verdict)}**\n" + "".join(f"\n{text(each)}\n" for each in paragraphs if each)
+    blocks = [
+        Block("", _bullets(found.remarks)),
+        folded("Not checked", _bullets(found.unchecked)),
+        folded("Patched by", _bullets([f"{name}: {count}" for name, count in found.patchers])),
+        *(
+            folded(each.summary, _bullets(list(suspect_lines(each)) or ["No patch is known."]))
+            for each in found.explanations
+        ),
+        *(block for report in found.reports for block in _packages(report, shelf, scanned)),
+    ]
+    return markdown.document(head, blocks)
+
+
+def finding_line(finding: Finding, label: str, message: str, url: str | None) -> str:
+    """Return a finding as an item of a list. `label` is Markdown already."""
+    place = f" {markdown.place(finding.path, finding.line, url)}" if finding.path else ""
+    mark = "" if finding.by_default else f" *({NOT_BY_DEFAULT})*"
+    return f"- {label}{place}{mark}: {text(message)}"
+
+
+def _packages(report: Report, shelf: CatalogShelf, scanned: Collection[Package]) -> Iterator[Block]:
+    for package in report.combination.packages:
+        findings = [each for each in report.findings if each.package == package.name]
+        repository = None if package in scanned else shelf.repositories.get(package.name)
+        counts = Counter(each.severity for each in findings)
+        tally = listed([counted(counts[each], each.value) for each in Severity if counts[each]])
+        items = [
+            finding_line(
+                each,
+                f"**{each.severity}** ({each.kind})",
+                f"{each.message} {ways_out(each)}",
+                source_url(repository, package, each) if repository else None,
+            )
+            for each in sorted(findings, key=lambda each: (each.severity.rank, not each.by_default))
+        ]
+        yield folded(f"{package} with transformers {report.release}: {tally}", items)
+
+
+def _bullets(lines: list[str]) -> list[str]:
+    return [f"- {text(line)}" for line in lines]
