@@ -7,11 +7,16 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from catalog import locations
-from catalog.upstream.build import Outcome, add_releases
+from catalog.upstream.build import Outcome, add_releases, build_afresh
 
 
 def add_with_progress(
-    path: Path, pins: Iterable[tuple[str, str | None]], console: Console, say: Callable[[str], None]
+    path: Path,
+    pins: Iterable[tuple[str, str | None]],
+    console: Console,
+    say: Callable[[str], None],
+    *,
+    afresh: bool = False,
 ) -> None:
     """A terminal gets a bar and anything else a line for each step. `say` gets each release's result."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
@@ -33,6 +38,6 @@ def add_with_progress(
         say(str(outcome))
 
     try:
-        add_releases(path, pins, locations.wheel_cache(), advance, finished)
+        (build_afresh if afresh else add_releases)(path, pins, locations.wheel_cache(), advance, finished)
     finally:
         bar.live.stop()

@@ -11,8 +11,16 @@ SELF = ""
 EXPORTS = "__all__"
 # The scope that holds the entries of transformers' table of tokenizer converters.
 CONVERTERS = "SLOW_TO_FAST_CONVERTERS"
-# What the stored name of a sub-module begins with, so that no look-up of a class's member finds it.
+# The scope that holds the attributes which a module's functions set on other objects than `self`.
+ASSIGNED = "<assigned>"
+# What the stored name of an instance's attribute begins with, so that no look-up of a member finds it.
 SUBMODULE = "self."
+# The same for a function's body. Alone, it marks a module whose bodies were read: 1.0.0 read none.
+BODY = "body."
+# The reference to a class that is computed, or that another library defines.
+OTHER_CLASS = "?:"
+# The shape of a result that is no tuple.
+ONE_VALUE = "one"
 # What follows the name of a list of sub-modules, to stand for any one of them.
 EACH = "[]"
 
@@ -25,6 +33,8 @@ class Kind(StrEnum):
     ATTRIBUTE = "attribute"
     # Stored only: a look-up follows it to what it refers to.
     REFERENCE = "reference"
+    # Stored only, beside its function, whose own history thus changes only with its parameters.
+    BODY = "body"
 
 
 class Trait(StrEnum):
@@ -40,6 +50,10 @@ class Trait(StrEnum):
     LAZY = "lazy"
     # A package that serves each `image_processing_x` under the older name `image_processing_x_fast` too.
     FAST_ALIASES = "fast-aliases"
+    # An instance's attribute that only some later call of a method sets.
+    LATE = "late"
+    # One that is only annotated, which makes it a field if the class is a dataclass.
+    ANNOTATED = "annotated"
 
 
 class Binding(NamedTuple):
@@ -53,14 +67,22 @@ class Binding(NamedTuple):
     decorators: tuple[str, ...] = ()
     # What a reference refers to, a class's metaclass, or the class of a lazy module.
     target: str | None = None
-    # A class's bases, the modules from which a module imports `*`, or the classes of a sub-module.
+    # A class's bases, the modules from which a module imports `*`, or the classes of an attribute.
     bases: tuple[str, ...] = ()
     # The package whose modules' `__all__` a lazy module serves.
     serves: str | None = None
     # The endings of names that a lazy module's `__getattr__` also answers to, as former names.
     endings: tuple[str, ...] = ()
+    # The former keywords that a function's decorators still accept.
+    keywords: tuple[str, ...] = ()
+    # A body's fingerprint, and the shapes of what it returns: see `symbols.Body`.
+    body: str | None = None
+    returns: tuple[str, ...] = ()
 
     def encode(self) -> str:
+        if self.kind == Kind.BODY:
+            # No two bodies are alike, so the keys of JSON would be repeated half a million times.
+            return " ".join((self.body or "", *self.returns))
         defaults = self._field_defaults
         given = {key: value for key, value in self._asdict().items() if value != defaults.get(key)}
         return json.dumps(given, separators=(",", ":"))
@@ -68,6 +90,9 @@ class Binding(NamedTuple):
 
 @lru_cache(maxsize=65536)
 def decode(text: str) -> Binding:
+    if not text.startswith("{"):
+        body, *returns = text.split(" ")
+        return Binding(Kind.BODY, body=body, returns=tuple(returns))
     fields = json.loads(text)
     return Binding._make(
         tuple(value)

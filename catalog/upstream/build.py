@@ -1,5 +1,6 @@
 """Add releases to an index file."""
 
+import zipfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,11 +9,12 @@ from pathlib import Path
 from packaging.version import Version
 
 from catalog.domain.errors import InputError
+from catalog.sources.archives import ZipTree
 from catalog.sources.wheels import fetch_wheel, newest_version
 from catalog.upstream.bindings import Facts
 from catalog.upstream.database import Database
 from catalog.upstream.files import locked, replacing
-from catalog.upstream.tables import Release
+from catalog.upstream.tables import Release, Tables, date_key
 from catalog.upstream.wheel_reader import Wheel
 from catalog.upstream.workers import LazyPool, worker_pool
 
@@ -62,6 +64,21 @@ def add_releases(
     return outcomes
 
 
+def build_afresh(
+    path: Path,
+    pins: Iterable[tuple[str, str | None]],
+    cache: Path,
+    progress: Progress = lambda *_: None,
+    finished: Callable[[Outcome], None] = lambda _: None,
+) -> None:
+    """Like `add_releases` for a new file, in one step: much faster, but an interruption loses everything."""
+    with worker_pool() as pool, locked(path), replacing(path, b"") as tables:
+        for name, version in pins:
+            progress(f"Fetching {name} {version or ''}".strip(), 0, 0)
+            finished(_write_wheel(tables, Wheel(fetch_wheel(name, version, cache)), pool, progress))
+        tables.seal()
+
+
 def add_wheels(path: Path, wheels: Iterable[Wheel]) -> None:
     """Like `add_releases`, for wheels that are at hand."""
     with worker_pool() as pool:
@@ -78,6 +95,17 @@ def _holds(path: Path, wanted: Outcome) -> bool:
 
 def _add_wheel(path: Path, wheel: Wheel, pool: LazyPool, progress: Progress) -> Outcome:
     outcome = Outcome(wheel.distribution, wheel.version)
+    with locked(path):
+        # Another run may have added it while this one waited.
+        if not _holds(path, outcome):
+            with replacing(path, path.read_bytes() if path.exists() else b"") as tables:
+                outcome = _write_wheel(tables, wheel, pool, progress)
+                tables.seal()
+    return outcome
+
+
+def _write_wheel(tables: Tables, wheel: Wheel, pool: LazyPool, progress: Progress) -> Outcome:
+    outcome = Outcome(wheel.distribution, wheel.version, _own_libraries(wheel, tables.releases()))
 
     def read(library: str, modules: list[str]) -> dict[str, Facts]:
         facts = {}
@@ -89,16 +117,20 @@ def _add_wheel(path: Path, wheel: Wheel, pool: LazyPool, progress: Progress) -> 
         outcome.modules_read += len(facts)
         return facts
 
-    with locked(path):
-        # Another run may have added it while this one waited.
-        if not _holds(path, outcome):
-            with replacing(path, path.read_bytes() if path.exists() else b"") as tables:
-                outcome.libraries = _own_libraries(wheel, tables.releases())
-                for library in outcome.libraries:
-                    release = Release(library, wheel.version, wheel.distribution)
-                    tables.add(release, wheel.digests(library), partial(read, library))
-                tables.seal()
+    day = _day_built(wheel.path)
+    for library in outcome.libraries:
+        release = Release(library, wheel.version, wheel.distribution)
+        tables.add(release, wheel.digests(library), partial(read, library))
+        if day:
+            tables.note(date_key(library, wheel.version), day)
     return outcome
+
+
+def _day_built(wheel: Path) -> str | None:
+    if not zipfile.is_zipfile(wheel):
+        return None
+    with zipfile.ZipFile(wheel) as archive:
+        return ZipTree(archive, wheel=True).date
 
 
 def _own_libraries(wheel: Wheel, releases: Iterable[Release]) -> list[str]:

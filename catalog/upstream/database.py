@@ -84,7 +84,7 @@ class Database:
 
     def references(self) -> set[str]:
         """The dotted name of everything that any release imports or gives another name."""
-        bindings = (decode(text) for (text,) in self._query("SELECT text FROM records"))
+        bindings = (decode(text) for (text,) in self._query("SELECT text FROM records WHERE text GLOB '{*'"))
         targets = (each.target for each in bindings if each.kind == Kind.REFERENCE and each.target)
         return {target.replace(":", ".").rstrip(".") for target in targets if not target.startswith(":")}
 

@@ -39,9 +39,8 @@ class Entity(NamedTuple):
     def symbol(self) -> Symbol:
         if (binding := self.binding) is None:
             return Symbol(self.exists, canonical=self.path)
-        return Symbol(
-            self.exists, binding.kind, self.path, self.signature, _form(binding), binding.decorators
-        )
+        described = self.signature, _form(binding), binding.decorators, binding.keywords
+        return Symbol(self.exists, binding.kind, self.path, *described)
 
 
 ABSENT = Entity(False)

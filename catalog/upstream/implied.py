@@ -8,6 +8,11 @@ OF_LAZY_MODULES = frozenset(
 )
 OF_FUNCTIONS = frozenset(dir(FunctionType))
 OF_DATACLASSES = frozenset({"__init__", "__dataclass_fields__", "__dataclass_params__", "__match_args__"})
+# What `torch.nn.Module` gives each instance.
+OF_TORCH_MODULES = frozenset(
+    {"training", "_parameters", "_buffers", "_modules", "_non_persistent_buffers_set", "_forward_hooks"}
+    | {"_forward_pre_hooks", "_backward_hooks", "_state_dict_hooks", "_load_state_dict_pre_hooks"}
+)
 
 # These depend on details that the index does not keep, so they are unknown rather than missing.
 MAYBE_OF_MODULES = frozenset({"__annotations__", "__path__"})

@@ -2,23 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from packaging.version import Version
 
 from catalog.domain.names import library_of, without_key
 from catalog.upstream import foreign
-from catalog.upstream.bindings import CONVERTERS, EXPORTS, SELF, SUBMODULE, Kind
+from catalog.upstream.bindings import ASSIGNED, CONVERTERS, EXPORTS, SELF, SUBMODULE, Kind
 from catalog.upstream.database import Database, Place, Timeline, extent
 from catalog.upstream.entities import Entity
 from catalog.upstream.families import TRANSFORMERS, family_of, family_timelines, find_model_classes
+from catalog.upstream.instances import Instances
 from catalog.upstream.lookup import Lookup
 from catalog.upstream.moment import Memory, Moment
-from catalog.upstream.symbols import UNKNOWN, ModelClass, Span, Symbol
+from catalog.upstream.symbols import UNKNOWN, Attribute, Body, BodySpan, ModelClass, Span, Symbol
+from catalog.upstream.tables import date_key
 
+T = TypeVar("T")
 REMEMBERED_ANSWERS = 200_000
 MAX_NAME_PARTS = 24
 # Code generators' input and stand-ins for missing back ends repeat the names of real classes.
@@ -115,7 +118,7 @@ class SymbolIndex:
             place.dotted(name)
             for place, timeline in self.database.everywhere(name, f"{library}*").items()
             if _is_original(place, library)
-            and place.scope not in (EXPORTS, CONVERTERS)
+            and place.scope not in (EXPORTS, CONVERTERS, ASSIGNED)
             and (binding := lookup.moment.read(timeline))
             and binding.kind != Kind.REFERENCE
         ]
@@ -160,6 +163,53 @@ class SymbolIndex:
                 return next((kind.path for kind in bases if kind.is_own(Kind.CLASS)), None)
             last = lookup.moment.start - 1
         return None
+
+    def attribute(self, owner: str, name: str, release: str | None = None) -> Attribute:
+        """Return what the instances of a class have under a name. `layers[]` asks for a list's items."""
+        lookup = self._lookup_for(owner, release)
+        return Instances(lookup).attribute(lookup.owner(owner), name) if lookup else Attribute(None)
+
+    def body(self, name: str, release: str | None = None) -> Body | None:
+        """Return the body of a function, under any of its names. None where it is not known."""
+        lookup = self._lookup_for(name, release)
+        return Instances(lookup).body(lookup.named(name)) if lookup else None
+
+    def body_history(self, name: str) -> list[BodySpan]:
+        """Return spans over every release of a function's library, oldest first."""
+        versions = self.database.versions.get(library_of(name), [])
+        spans: list[BodySpan] = []
+        for positions, body in self.over_releases(name, lambda at: Instances(at).body(at.named(name))):
+            fingerprint = body.fingerprint if body else None
+            first = spans.pop().first if spans and spans[-1].fingerprint == fingerprint else None
+            spans.append(BodySpan(first or versions[positions[0]], versions[positions[-1]], fingerprint))
+        return spans
+
+    def ask(self, name: str, release: str, question: Callable[[Lookup], T]) -> tuple[range, T]:
+        """Answer a question at a release of a name's library, with the positions where that holds."""
+        lookup = self._lookup_at(library_of(name), self.position(library_of(name), release) or 0)
+        answer = question(lookup)
+        return range(lookup.moment.start, lookup.moment.end), answer
+
+    def over_releases(self, name: str, question: Callable[[Lookup], T]) -> Iterator[tuple[range, T]]:
+        """Yield a question's answers over the releases of a name's library, oldest first."""
+        versions, position = self.database.versions.get(library_of(name), []), 0
+        while position < len(versions) and name.count(".") < MAX_NAME_PARTS:
+            positions, answer = self.ask(name, versions[position], question)
+            yield range(position, positions.stop), answer
+            position = positions.stop
+
+    def built_on(self, library: str, release: str) -> str | None:
+        """Return the day on which a release's wheel was built, if the wheel tells."""
+        return self.database.meta.get(date_key(library, release))
+
+    def library_in(self, distribution: str) -> str | None:
+        """Return the indexed library that a package installs: `megatron` for `megatron-core`."""
+        return self._libraries_by_distribution.get(distribution)
+
+    @cached_property
+    def _libraries_by_distribution(self) -> dict[str, str]:
+        found = {each.distribution: each.library for each in self.database.releases}
+        return found | {library: library for library in self.database.versions}
 
     def model_classes(self) -> dict[str, ModelClass]:
         """Every PyTorch model class that any release of transformers defines, at its newest path."""
@@ -234,11 +284,10 @@ class SymbolIndex:
             return [Span(versions[0], versions[-1], None)]
         spans: list[Span] = []
         for first, last, found in self._stretches(name):
-            exists, signature = found.exists, self._symbol(found).signature
-            continues = spans and spans[-1].exists is exists and spans[-1].signature == signature
-            spans.append(
-                Span(versions[first], spans.pop().last if continues else versions[last], exists, signature)
-            )
+            symbol = self._symbol(found)
+            facts = found.exists, symbol.signature, symbol.keywords
+            continues = spans and (spans[-1].exists, spans[-1].signature, spans[-1].keywords) == facts
+            spans.append(Span(versions[first], spans.pop().last if continues else versions[last], *facts))
         return spans[::-1]
 
     def _subclasses_at(self, library: str, position: int) -> dict[str | None, list[Entity]]:

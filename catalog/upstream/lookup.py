@@ -2,7 +2,7 @@
 
 from catalog.domain.names import library_of
 from catalog.upstream import former_names, implied
-from catalog.upstream.bindings import ATTRIBUTE, EXPORTS, SELF, Binding, Kind, Trait
+from catalog.upstream.bindings import ATTRIBUTE, EXPORTS, OTHER_CLASS, SELF, Binding, Kind, Trait
 from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity
 from catalog.upstream.inheritance import Inheritance
 from catalog.upstream.moment import Moment
@@ -42,7 +42,8 @@ class Lookup:
     def submodules(self, owner: Entity, name: str) -> list[Entity]:
         """Return the classes that a sub-module of a class's objects may have, by its stored name."""
         for ancestor in self.inheritance.lineage(owner) if owner.is_own(Kind.CLASS) else ():
-            if ancestor.module and (binding := self.moment.binding(ancestor.module, ancestor.scope, name)):
+            binding = self.moment.binding(ancestor.module, ancestor.scope, name) if ancestor.module else None
+            if ancestor.module and binding and set(binding.bases) - {OTHER_CLASS}:
                 return [self.follow(each, ancestor.module) for each in binding.bases]
         return []
 

@@ -10,7 +10,7 @@ from catalog.domain.errors import InputError
 from catalog.upstream.database import Database
 from catalog.upstream.files import connect_read_only, locked, replacing
 from catalog.upstream.index import SymbolIndex
-from catalog.upstream.tables import Tables
+from catalog.upstream.tables import Tables, date_key
 
 # The key in `meta` for the digest of the shipped file that an index grew from.
 _SHIPPED = "shipped"
@@ -91,5 +91,7 @@ def _copy_releases(source: Tables, tables: Tables) -> None:
     ]
     for release in lacking:
         tables.add(release, source.digests(release), partial(source.facts, release))
+        if day := source.notes().get(key := date_key(release.library, release.version)):
+            tables.note(key, day)
     if lacking:
         tables.seal()

@@ -29,6 +29,45 @@ class Symbol:
     form: Form | None = None
     # The decorators that may have changed what it accepts.
     decorators: tuple[str, ...] = ()
+    # The former keywords that a decorator still accepts.
+    keywords: tuple[str, ...] = ()
+
+
+class Doubt(StrEnum):
+    """Why an attribute that no constructor sets may be there all the same."""
+
+    SET_LATER = "set-later"  # some method sets it
+    CONFIG = "config"  # a config takes any key from its file
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    """What the instances of a class have under one name. `exists` is None where that cannot be known."""
+
+    exists: bool | None
+    # The classes that its value may have. Empty where the source does not tell.
+    classes: tuple[str, ...] = ()
+    # The class that defines or sets it.
+    holder: str | None = None
+    doubt: Doubt | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    # The same for bodies that differ only in comments, docstrings, annotations and formatting.
+    fingerprint: str
+    # Each a tuple's length (`2`, or `2+` if it may be longer), `one` for a value that is no tuple, the path
+    # of a class, a route such as `self.visual()`, or None for what the source does not tell.
+    returns: tuple[str | None, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class BodySpan:
+    """Consecutive indexed releases in which a function has one body, or none that is known."""
+
+    first: str
+    last: str
+    fingerprint: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +78,8 @@ class Span:
     last: str
     exists: bool | None
     signature: Signature | None = None
+    # The former keywords that a decorator still accepts.
+    keywords: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

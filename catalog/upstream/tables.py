@@ -45,11 +45,19 @@ def in_version_order(rows: Iterable[tuple[int, str, str, str]]) -> dict[Release,
     return {Release(library, version, distribution): key for key, library, version, distribution in ordered}
 
 
+def date_key(library: str, version: str) -> str:
+    """Return the key in `meta` for the day on which a release was built."""
+    return f"built {library} {version}"
+
+
 class Tables:
     """A connection to a private copy of the index."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+        self._known_ids: dict[str, dict[tuple[str, ...], int]] = {}
+        # The release that was added last, with its facts: the next one is usually its successor.
+        self._latest: tuple[Release | None, dict[str, Facts]] = None, {}
 
     def create(self) -> None:
         self._db.executescript(_SCHEMA)
@@ -57,6 +65,9 @@ class Tables:
 
     def note(self, key: str, value: str) -> None:
         self._db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def notes(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT key, value FROM meta"))
 
     def seal(self) -> None:
         """Note a fingerprint that does not depend on the order in which the releases came."""
@@ -79,6 +90,13 @@ class Tables:
         return {module: digest for module, digest, _ in rows if digest is not None}
 
     def facts(self, release: Release | None, modules: list[str]) -> dict[str, Facts]:
+        if release is None:
+            return {module: {} for module in modules}
+        latest, held = self._latest
+        found = {module: held[module] for module in modules if release == latest and module in held}
+        modules = [module for module in modules if module not in found]
+        if not modules:
+            return found
         self._rank_until(release)
         rows = self._db.execute(
             """SELECT module, path, name, text FROM (
@@ -88,7 +106,7 @@ class Tables:
             ) JOIN scopes ON scopes.id = scope JOIN records ON records.id = record""",
             (json.dumps(modules),),
         )
-        found: dict[str, Facts] = {module: {} for module in modules}
+        found |= {module: {} for module in modules}
         for module, path, name, text in rows:
             found[module][path, name] = text
         return found
@@ -103,7 +121,7 @@ class Tables:
         # Where the next release has the same source as the one before, it has no rows to say so yet.
         to_restate = _differing(later, digests) if after else []
         involved = sorted({*changed, *to_restate})
-        old_facts, later_facts = self.facts(before, involved), self.facts(after, involved)
+        old_facts, later_facts = self._facts_in(before, old, involved), self.facts(after, involved)
         facts = old_facts | {module: later_facts[module] for module in changed}
         facts |= {module: {} for module in changed if module not in digests}
         facts |= read([m for m in changed if m in digests and digests[m] != later.get(m)])
@@ -112,12 +130,17 @@ class Tables:
         assert new is not None
         self._write_sources(new, old, digests)
         self._write_bindings(new, old_facts, facts)
+        self._latest = release, (self._latest[1] if self._latest[0] == before else {}) | facts
         if after:
             following = self.releases()[after]
             for table in ("sources", "bindings"):
                 self._db.execute(f"DELETE FROM {table} WHERE release = ?", (following,))
             self._write_sources(following, digests, later)
             self._write_bindings(following, facts, later_facts)
+
+    def _facts_in(self, release: Release | None, has: dict[str, int], modules: list[str]) -> dict[str, Facts]:
+        """Like `facts`, without a search of the whole table for the modules that the release lacks."""
+        return {each: {} for each in modules} | self.facts(release, [each for each in modules if each in has])
 
     def _neighbours(self, release: Release) -> tuple[Release | None, Release | None]:
         version = Version(release.version)
@@ -156,7 +179,9 @@ class Tables:
 
     def _ids(self, table: str, wanted: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], int]:
         """The ids in a table of shared values, after adding the values that it lacks."""
-        ids = {row[1:]: row[0] for row in self._db.execute(f"SELECT * FROM {table}")}
+        if table not in self._known_ids:
+            self._known_ids[table] = {row[1:]: row[0] for row in self._db.execute(f"SELECT * FROM {table}")}
+        ids = self._known_ids[table]
         for value in wanted:
             if value not in ids:
                 ids[value] = len(ids) + 1

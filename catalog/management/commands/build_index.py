@@ -35,6 +35,7 @@ class Command(CatalogCommand):
                 written.write_text(describe_foreign(shipped, list(map(Wheel, options["foreign"]))))
             else:
                 written, index = options["output"], index_path(Path(folder))
-                add_with_progress(index, listed_pins(options["releases"]), self.console, self.console.print)
+                pins = listed_pins(options["releases"])
+                add_with_progress(index, pins, self.console, self.console.print, afresh=True)
                 write_shipped(index, written)
         self.stdout.write(f"Wrote {written} ({written.stat().st_size:,} bytes).")

@@ -26,7 +26,7 @@ def function_binding(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Binding:
         binding = binding._replace(traits=dataclass_traits(_calls(node, "dataclass")))
     for decorator in reversed(node.decorator_list):
         binding = decorate(binding, last_name(decorator))
-    return binding
+    return binding._replace(keywords=_renamed(node)) if binding.kind == Kind.FUNCTION else binding
 
 
 def decorate(function: Binding, decorator: str) -> Binding:
@@ -84,6 +84,17 @@ def _signature(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Signature:
         if name := text(call.args[0] if call.args else keyword(call, "old_name")):
             parameters.setdefault(name, Parameter(name, ParameterKind.KEYWORD_ONLY, has_default=True))
     return Signature(tuple(sorted(parameters.values(), key=lambda parameter: parameter.kind)))
+
+
+def _renamed(node: ast.FunctionDef | ast.AsyncFunctionDef) -> tuple[str, ...]:
+    """Return the keywords that `deprecate_kwarg` passes on under a new name."""
+    names = []
+    for call in node.decorator_list:
+        if isinstance(call, ast.Call) and last_name(call) == "deprecate_kwarg":
+            new_name = call.args[2] if len(call.args) > 2 else keyword(call, "new_name")
+            if text(new_name) and (name := text(call.args[0] if call.args else keyword(call, "old_name"))):
+                names.append(name)
+    return tuple(names)
 
 
 def _is_field(value: ast.expr) -> bool:

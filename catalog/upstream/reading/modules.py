@@ -2,26 +2,55 @@
 
 import ast
 import re
+from contextlib import suppress
+from functools import lru_cache
 
-from catalog.upstream.bindings import ATTRIBUTE, CONVERTERS, EXPORTS, SELF, Binding, Facts, Kind, Trait
+from catalog.upstream.bindings import (
+    ATTRIBUTE,
+    CONVERTERS,
+    EXPORTS,
+    OPEN_MODULE,
+    SELF,
+    Binding,
+    Facts,
+    Kind,
+    Trait,
+)
 from catalog.upstream.reading import lazy
+from catalog.upstream.reading.insides import Insides
 from catalog.upstream.reading.namespaces import ModuleWalk
-from catalog.upstream.reading.outline import parse, parse_outline
-from catalog.upstream.reading.submodules import submodule_bindings
+from catalog.upstream.reading.outline import parse_outline, parse_whole
 from catalog.upstream.reading.syntax import dotted, last_name, texts
 
-_MODEL_MODULE = re.compile(r"\.models\..*\.modeling_(?!tf_|flax_)\w+$")
+# Hardly anyone patches these, and they would double the index. Of the first nothing is read, and of the
+# second only the names: other frameworks, generators' input, scripts, stand-ins, kernels and compilers.
+_UNREAD = re.compile(
+    r"\.(tests?|testing|third_party|_vendor|benchmarks?|multimodal_gen)\.|^(torchgen|functorch)\."
+)
+_NAMES_ONLY = re.compile(
+    r"_tf_|_flax_|\.(modular_|convert_|dummy_|\w*kernels?\.|entrypoints\.)"
+    r"|^sglang\.|^diffusers\.pipelines\.\w+\.|^torch\.(?!nn\.|optim\.|utils\.|distributed\.fsdp\.)"
+)
+_encode = lru_cache(maxsize=10_000)(Binding.encode)
 
 
 def read_module(module: str, source: bytes, is_package: bool) -> Facts:
     """Raises what `ast.parse` raises for source that is no Python."""
-    is_model = bool(_MODEL_MODULE.search(module))
+    if _UNREAD.search(module):
+        return {(SELF, SELF): OPEN_MODULE.encode()}
     # Packages are read whole, since their helpers may register aliases.
-    tree = parse(source) if is_package else parse_outline(source, with_initialisers=is_model)
+    if not is_package:
+        bodies: list[str] = []
+        with suppress(SyntaxError):
+            return _facts(module, parse_outline(source, bodies), bodies, is_package)
+    return _facts(module, parse_whole(source), [], is_package)
+
+
+def _facts(module: str, tree: ast.Module, bodies: list[str], is_package: bool) -> Facts:
     walk = ModuleWalk(module if is_package else module.rpartition(".")[0], tree)
     bindings = dict(walk.top.flatten())
-    if is_model:
-        bindings.update(submodule_bindings(walk, tree))
+    if not _NAMES_ONLY.search(module):
+        bindings.update(Insides(walk, bodies).bindings())
     names = lazy.replacement_names(module, walk)
     if names is None:
         names = _served_names(walk)
@@ -34,7 +63,7 @@ def read_module(module: str, source: bytes, is_package: bool) -> Facts:
         if lazy.aliases_fast_image_processors(walk):
             names[SELF] = names[SELF]._replace(traits=(*names[SELF].traits, Trait.FAST_ALIASES))
     bindings = {(SELF, name): binding for name, binding in names.items()} | bindings
-    return {key: binding.encode() for key, binding in bindings.items()}
+    return {key: _encode(binding) for key, binding in bindings.items()}
 
 
 def _served_names(walk: ModuleWalk) -> dict[str, Binding]:

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from catalog.domain.signature import Signature
-from catalog.upstream.bindings import ATTRIBUTE, SELF, Binding, Kind
+from catalog.upstream.bindings import ATTRIBUTE, OTHER_CLASS, SELF, Binding, Kind
 from catalog.upstream.reading import definitions
 from catalog.upstream.reading.syntax import dotted, keyword, last_name, texts, truth_on_import
 
-# Stands for a base class that is computed.
-_OPAQUE = "?:"
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass
@@ -20,6 +19,8 @@ class Namespace:
     classes: dict[str, "Namespace"] = field(default_factory=dict)
     # The class's dotted name within its module.
     path: str = SELF
+    node: ast.ClassDef | None = None
+    functions: dict[str, Function] = field(default_factory=dict)
 
     def bind(self, name: str, binding: Binding) -> None:
         if self.path and name.startswith("__") and not name.endswith("__"):
@@ -69,6 +70,8 @@ class ModuleWalk:
             match statement:
                 case ast.FunctionDef() | ast.AsyncFunctionDef():
                     scope.bind(statement.name, definitions.function_binding(statement))
+                    if not {"setter", "deleter"}.intersection(map(last_name, statement.decorator_list)):
+                        scope.functions[statement.name] = statement
                 case ast.ClassDef():
                     self._define_class(statement, scope)
                 case ast.Import() | ast.ImportFrom():
@@ -124,14 +127,14 @@ class ModuleWalk:
                 scope.bind(name, Binding(Kind.REFERENCE, target=f"{module}:{alias.name}"))
 
     def _define_class(self, node: ast.ClassDef, scope: Namespace) -> None:
-        inner = Namespace(path=f"{scope.path}.{node.name}".lstrip("."))
+        inner = Namespace(path=f"{scope.path}.{node.name}".lstrip("."), node=node)
         bases = [base.value if isinstance(base, ast.Subscript) else base for base in node.bases]
         inner.names[SELF] = Binding(
             Kind.CLASS,
             definitions.dataclass_traits(node.decorator_list),
             decorators=definitions.class_decorators(node),
             target=self.reference(keyword(node, "metaclass"), scope),
-            bases=tuple(self.reference(base, scope) or _OPAQUE for base in bases),
+            bases=tuple(self.reference(base, scope) or OTHER_CLASS for base in bases),
         )
         if (fields := definitions.annotated_fields(node)).parameters:
             inner.bind("__annotations__", Binding(Kind.ATTRIBUTE, parameters=str(fields)))

@@ -5,6 +5,7 @@ import re
 import warnings
 from contextlib import suppress
 from importlib.util import decode_source
+from zlib import crc32
 
 _LONG_STRING = r"""Q{3}(?:[^Q\\]++|\\.|Q(?!QQ))*+Q{3}"""
 _SHORT_STRING = r"""Q(?!QQ)(?:[^Q\\\n]++|\\.)*+Q"""
@@ -20,24 +21,44 @@ _STRETCH = re.compile(
     re.DOTALL,
 )
 # A header, up to the bracket that a formatter leaves last on its line or level with `def`, then the body.
-_FUNCTION = (
-    r"(\n( *+)def (?!KEPT)\w++\((?:\n(?:\2 [^\n]*+\n|\n)*+\2\))?[^\n]*:) *+"
-    r"(?:\n\2 [^\n]*+|\n *+(?=\n))++"
+# The special methods stay whole, since their bodies say which names exist.
+_CUT = re.compile(
+    r"(\n( *+)def (?!__getattr__|__init_subclass__)\w++\((?:\n(?:\2 [^\n]*+\n|\n)*+\2\))?[^\n]*:) *+"
+    r"((?:\n\2 [^\n]*+|\n *+(?=\n))++)"
 )
-# These special methods stay whole, since their bodies say which names exist.
-_CUT = re.compile(_FUNCTION.replace("KEPT", "__getattr__|__init_subclass__"))
-_CUT_BUT_INITIALISERS = re.compile(_FUNCTION.replace("KEPT", "__getattr__|__init_"))
 
 
-def parse_outline(source: bytes, *, with_initialisers: bool = False) -> ast.Module:
-    """The module's tree. Where the cut leaves broken syntax, the whole source is parsed instead."""
-    cut = _CUT_BUT_INITIALISERS if with_initialisers else _CUT
+def parse_outline(source: bytes, bodies: list[str] | None = None) -> ast.Module:
+    """Return the module's tree, in which a body is only its position in the list `bodies`.
+
+    Where the cut leaves broken syntax, the whole source is parsed instead and `bodies` stays empty.
+    """
+    texts = [] if bodies is None else bodies
+
+    def cut(found: re.Match[str]) -> str:
+        texts.append(found[3])
+        return f"{found[1]} {len(texts) - 1}"
+
     with suppress(SyntaxError, ValueError):
-        code = _STRETCH.sub(lambda found: found[1] + ('""' if found[2] else ""), decode_source(source))
-        return parse(cut.sub(lambda found: found[1] + " ...", code))
+        return parse(_CUT.sub(cut, _code(source)))
+    texts.clear()
+    return parse_whole(source)
+
+
+def parse_whole(source: bytes) -> ast.Module:
+    """Return the tree with all its bodies, which have the fingerprints that they have when they are cut."""
+    with suppress(SyntaxError, ValueError):
+        return parse(_code(source))
     return parse(source)
 
 
 def parse(source: str | bytes) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(source)
+
+
+def _code(source: bytes) -> str:
+    """Return the text without comments, and with a checksum in place of each long string."""
+    return _STRETCH.sub(
+        lambda found: found[1] + (f'"{crc32(found[2].encode())}"' if found[2] else ""), decode_source(source)
+    )
