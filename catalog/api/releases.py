@@ -4,7 +4,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import CharField, ChoiceField, IntegerField, ListField
+from rest_framework.serializers import BooleanField, CharField, ChoiceField, IntegerField, ListField
 from rest_framework.views import APIView
 
 from catalog.api.base import BAD_REQUEST, NOT_FOUND, PAGING, Listed, Paging, checked_paging, listed
@@ -18,13 +18,25 @@ from catalog.upstream.index import SymbolIndex
 class Release(Shape):
     version = CharField(help_text="As its wheel gives it.")
     previous = CharField(allow_null=True, help_text="The indexed release before it.")
-    removed = IntegerField(help_text="The patched targets that it removed.")
+    removed = IntegerField(help_text="The patched or imported names that it removed.")
     changed = IntegerField(help_text="The patched targets whose signature it changed.")
-    project_count = IntegerField(help_text="The projects that patch one of those.")
+    project_count = IntegerField(help_text="The projects that patch or import one of those.")
+    rewritten = IntegerField(help_text="The patched functions in which it changed only the body.")
 
 
 class Releases(Listed):
     results = Release(many=True)
+
+
+class ParameterStep(Shape):
+    release = CharField(help_text="A release on the way.")
+    differences = ListField(child=CharField(), help_text="The differences that it made.")
+
+
+class ImportingProject(Shape):
+    repository = CharField(help_text="As owner/name.")
+    releases = ListField(child=CharField(), help_text="Its scanned releases that do. Empty: only its commit.")
+    current = BooleanField(help_text="Whether its newest release does, or its commit if it has no release.")
 
 
 class AffectedTarget(Shape):
@@ -32,10 +44,14 @@ class AffectedTarget(Shape):
     change = ChoiceField([word.value for word in releases.Change], help_text="What the step does to it.")
     release = CharField(help_text="The release on the way that last changed it.")
     differences = ListField(child=CharField(), help_text="What happened to its parameters.")
+    steps = ParameterStep(many=True, help_text="The same differences, by the release that made each.")
     import_paths = ListField(child=CharField(), help_text="The affected paths by which patches reach it.")
-    project_count = IntegerField(help_text="The projects that patch it.")
+    project_count = IntegerField(help_text="The projects that patch or import it.")
     patch_count = IntegerField(help_text="Their patches.")
     repositories = ListField(child=CharField(), help_text="Their names.")
+    patched_by = ListField(child=CharField(), help_text="Those of them that have a current patch on it.")
+    imported_by = ListField(child=CharField(), help_text="Those whose patching code imports it, in any scan.")
+    imports = ImportingProject(many=True, help_text="Which scans of those import it.")
 
 
 class AffectedProject(Shape):
@@ -51,6 +67,7 @@ class ReleaseChanges(Listed):
     new = CharField(help_text="The release given as `to`.")
     projects = AffectedProject(many=True, help_text="All of them, whatever the page.")
     checked = IntegerField(help_text="The library's targets that have a current, visible patch.")
+    rewritten = IntegerField(help_text="The patched functions with only another body: see `change=body`.")
     unknown = ListField(child=CharField(), help_text="The targets that the index cannot judge.")
 
 
@@ -69,7 +86,7 @@ class ReleaseList(APIView):
 
 
 class ChangeList(APIView):
-    """The patched targets that a step between two releases removes or changes, by number of projects."""
+    """The patched or imported names that a step between releases removes or changes, by their projects."""
 
     @extend_schema(
         operation_id="release_changes_list",
@@ -77,6 +94,12 @@ class ChangeList(APIView):
         parameters=[
             OpenApiParameter("from", str, description="An indexed release. By default, the one before `to`."),
             OpenApiParameter("to", str, description="An indexed release. By default, the newest."),
+            OpenApiParameter(
+                "change",
+                str,
+                enum=[word.value for word in releases.Change],
+                description="Only one kind. By default, `removed` and `signature`.",
+            ),
             Paging,
         ],
         responses={200: ReleaseChanges, 400: BAD_REQUEST, 404: NOT_FOUND},
@@ -85,10 +108,12 @@ class ChangeList(APIView):
         index, asked = _index_of(library), request.query_params
         try:
             changes = releases.release_changes(index, library, asked.get("from"), asked.get("to"))
-        except releases.UnknownRelease as error:
+            targets = changes.of_kind(asked.get("change"))
+        except releases.BadParameter as error:
             raise ValidationError(error.problems) from error
-        page = _page(request, changes.targets, "from", "to")
+        page = _page(request, targets, "from", "to", "change")
         about = {name: getattr(changes, name) for name in ("library", "old", "new", "checked", "unknown")}
+        about["rewritten"] = len(changes.rewritten)
         return Response(about | {"projects": [project._asdict() for project in changes.projects]} | page)
 
 

@@ -12,7 +12,7 @@ from catalog.audit.since import new_findings
 from catalog.audit.sites import name_of
 from catalog.domain.conditions import Handler, Kind
 from catalog.domain.names import library_of
-from catalog.domain.scan import ScannedPatch
+from catalog.domain.scan import ScannedImport, ScannedPatch
 from catalog.upstream.changes import Change, NameChange, change_of, is_unknown
 from catalog.upstream.index import SymbolIndex
 
@@ -79,7 +79,8 @@ def impact_on(package: Package, index: SymbolIndex, library: str, old: str, new:
     findings.sort(
         key=lambda each: (effect_of(each).rank, not each.by_default, each.path or "", each.line or 0)
     )
-    sites = [site for site in package.sites if library_of(name_of(site)) == library]
+    named = (site for site in package.sites if isinstance(site, ScannedPatch | ScannedImport))
+    sites = [site for site in named if library_of(name_of(site)) == library]
     patched = {name_of(site) for site in sites if isinstance(site, ScannedPatch)}
     names = set(map(name_of, sites))
     changes = {

@@ -36,7 +36,9 @@ def report_since(report: Report, index: SymbolIndex, library: str, release: str)
 def _identity(finding: Finding) -> tuple[object, ...]:
     """The message names the release, so it differs where the finding does not."""
     place = (finding.path, finding.line, finding.target) if finding.site else finding.library
-    return finding.kind, finding.package, place, finding.name
+    # A signature's `name` is only the first of its parameters at fault, which `_is_new` compares.
+    name = None if finding.kind is FindingKind.SIGNATURE else finding.name
+    return finding.kind, finding.package, place, name
 
 
 def _is_new(finding: Finding, same: list[Finding], at: Releases, before: Releases) -> bool:

@@ -1,11 +1,8 @@
 """What changed: in projects, scan by scan, and in upstream libraries, release by release."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import lru_cache
-from itertools import pairwise
 from typing import Any
 from urllib.parse import urlencode
 
@@ -13,16 +10,15 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.urls import reverse
 
-from catalog.domain.names import without_key
 from catalog.domain.vocabulary import RELEASE_KINDS, Happening, Role, SnapshotKind, State
-from catalog.models import Change, IndexedRelease, Patch, Snapshot, Target
+from catalog.models import Change, IndexedRelease, Patch, Snapshot
+from catalog.queries.dependencies import path_used
 from catalog.queries.filters import names
 from catalog.queries.filters.base import AnyOf, AnyWord
 from catalog.queries.filters.patches import PatchFilter
 from catalog.queries.reading import per_revision
+from catalog.queries.releases import AffectedTarget, release_summaries
 from catalog.queries.symbols import current_index
-from catalog.upstream.differences import describe_differences
-from catalog.upstream.index import SymbolIndex
 
 PROJECTS, UPSTREAM = "projects", "upstream"
 ROWS_PER_ENTRY = 50  # in a scan's entry, of each kind of change
@@ -84,11 +80,13 @@ class TargetChange:
     target: str
     repositories: list[str]
     differences: str  # empty where the target was removed
+    importers: list[str] = field(default_factory=list)
+    import_paths: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class ReleaseEntry:
-    """What one upstream release did to patched targets."""
+    """What one upstream release did to the names that projects patch or import."""
 
     library: str
     previous: str
@@ -104,7 +102,7 @@ class ReleaseEntry:
     def tally(self) -> str:
         changed = sum(bool(change.differences) for change in self.all_changes)
         counts = {"removed": len(self.all_changes) - changed, "changed": changed}
-        return _tally(counts, "patched target", "patched targets")
+        return _tally(counts, "name", "names")
 
     @property
     def url(self) -> str:
@@ -157,14 +155,26 @@ def scan_entries(scans: Iterable[dict[str, Any]], patches: QuerySet[Patch]) -> l
 def release_entries(filters: ChangeFilter) -> list[ReleaseEntry]:
     """The releases that removed or changed what these patches write to, newest first."""
     entries = _release_entries()
-    if not filters.values.keys() - {"source"}:
+    asked = {name: value for name, value in filters.values.items() if name != "source"}
+    if not asked:
         return entries
-    chosen = filters.filtered().filter(state=State.CURRENT).order_by()
-    targets = set(chosen.values_list("target", flat=True).distinct())
+    chosen = filters.filtered().filter(state=State.CURRENT, target__isnull=False).order_by()
+    paths = {
+        (target, path_used(target, details)) for target, details in chosen.values_list("target", "details")
+    }
+
+    def is_chosen(change: TargetChange) -> bool:
+        if any((change.target, path) in paths for path in change.import_paths):
+            return True
+        # An import has a project and a name, and none of the other things that patches are filtered by.
+        has = {"repository": set(change.importers), "target": {change.target}}
+        fits = (name in has and has[name].intersection(values) for name, values in asked.items())
+        return bool(change.importers) and all(fits)
+
     return [
         ReleaseEntry(entry.library, entry.previous, entry.version, entry.at, changes)
         for entry in entries
-        if (changes := [change for change in entry.all_changes if change.target in targets])
+        if (changes := list(filter(is_chosen, entry.all_changes)))
     ]
 
 
@@ -184,20 +194,21 @@ def _changes(patches: QuerySet[Patch]) -> QuerySet[Change]:
 @per_revision
 def _release_entries() -> list[ReleaseEntry]:
     index = current_index()
-    found: dict[tuple[str, str, str], list[TargetChange]] = defaultdict(list)
-    patched = Target.objects.filter(patch_count__gt=0, library__in=index.libraries())
-    for name, library, repositories in patched.values_list("name", "library", "repositories"):
-        for previous, version, differences in _upheavals(index, without_key(name)):
-            found[library, previous, version].append(TargetChange(name, repositories, differences))
     dates = {
         (each.library, each.version): each.arrived_at
         for each in IndexedRelease.objects.exclude(arrived_at=None)
     }
     entries = [
         ReleaseEntry(
-            library, previous, version, dates.get((library, version)), sorted(changes, key=_worst_first)
+            library,
+            summary.previous,
+            summary.version,
+            dates.get((library, summary.version)),
+            sorted(map(_target_change, summary.targets), key=_worst_first),
         )
-        for (library, previous, version), changes in found.items()
+        for library in index.libraries()
+        for summary in release_summaries(index, library)
+        if summary.previous and summary.targets
     ]
 
     def age(entry: ReleaseEntry) -> tuple[float, float, int]:
@@ -209,19 +220,11 @@ def _release_entries() -> list[ReleaseEntry]:
     return sorted(entries, key=age)
 
 
-@lru_cache(maxsize=32768)
-def _upheavals(index: SymbolIndex, name: str) -> list[tuple[str, str, str]]:
-    """Remembered across revisions, since it follows from the index alone."""
-    found = []
-    for old, new in pairwise(index.history(name)):
-        if old.exists and new.exists is False:
-            found.append((old.last, new.first, ""))
-        elif (
-            old.signature and new.signature and (words := describe_differences(old.signature, new.signature))
-        ):
-            found.append((old.last, new.first, words))
-    return found
+def _target_change(row: AffectedTarget) -> TargetChange:
+    importers = [each.repository for each in row.importers]
+    words = "; ".join(map(str, row.differences))
+    return TargetChange(row.target, row.patched_by, words, importers, row.import_paths)
 
 
 def _worst_first(change: TargetChange) -> tuple[bool, int, str]:
-    return bool(change.differences), -len(change.repositories), change.target
+    return bool(change.differences), -len({*change.repositories, *change.importers}), change.target

@@ -70,13 +70,17 @@ class Impact:
             name: [each.repository.name for each in self.checked if name in each.found.changes]
             for name in changes
         }
-        order = sorted(changes, key=lambda name: (list(Change).index(changes[name].change), -len(users[name]), name))
+        order = sorted(
+            changes, key=lambda name: (list(Change).index(changes[name].change), -len(users[name]), name)
+        )
         return [(name, changes[name], users[name]) for name in order]
 
     @property
     def verdict(self) -> str:
         step = f"From {self.library} {self.since} to {self.version}"
-        sentences = [] if self.fails else [f"No known patch is broken or silenced {step[0].lower()}{step[1:]}."]
+        sentences = (
+            [] if self.fails else [f"No known patch is broken or silenced {step[0].lower()}{step[1:]}."]
+        )
         if by_default := self._tally(by_default=True):
             sentences.append(f"{f'{step}, the' if self.fails else 'The'} change {by_default}.")
         elif self.fails:
@@ -89,7 +93,7 @@ class Impact:
 
     @property
     def coverage(self) -> str:
-        return f"Checked: {counted(len(self.checked), 'project')}, each at its newest release or else its commit."
+        return f"Checked: {counted(len(self.checked), 'project')}, each at its newest release or commit."
 
     @property
     def unchecked(self) -> list[str]:
@@ -110,7 +114,9 @@ class Impact:
                     "repository": project.repository.name,
                     "package": project.found.package.name,
                     "version": project.found.package.version,
-                    "commit": None if project.found.package.version else project.found.package.scan.source.ref,
+                    "commit": None
+                    if project.found.package.version
+                    else project.found.package.scan.source.ref,
                     "excluding_range": project.excluding_range,
                     "findings": [self._finding_json(project, each) for each in project.found.findings],
                 }
@@ -150,8 +156,12 @@ class Impact:
         """For instance `breaks 3 lines in 2 projects and silences 1 line in 1 project`."""
         parts = []
         for effect in Effect:
-            if counts := [count for each in self.projects if (count := each.found.counts[effect, by_default])]:
-                parts.append(f"{effect.verb} {counted(sum(counts), 'line')} in {counted(len(counts), 'project')}")
+            if counts := [
+                count for each in self.projects if (count := each.found.counts[effect, by_default])
+            ]:
+                parts.append(
+                    f"{effect.verb} {counted(sum(counts), 'line')} in {counted(len(counts), 'project')}"
+                )
         return listed(parts)
 
     def _gaps(self) -> Iterator[str]:
@@ -159,7 +169,7 @@ class Impact:
         if self.unscanned:
             yield f"No release or commit is scanned of {listed(self.unscanned)}."
         if count := sum(each.found.old_errors for each in self.checked):
-            yield f"Left out, since they also arise with {self.library} {self.since}: {counted(count, 'error')}."
+            yield f"Left out: {counted(count, 'error')} that {self.library} {self.since} has too."
         if count := sum(bool(each.excluding_range) for each in self.checked):
             yield (
                 f"Checked all the same, and marked: {counted(count, 'project')} whose declared range "

@@ -1,24 +1,23 @@
-"""What each release of a library did to the targets that projects patch."""
+"""What each release of a library did to the names that projects patch or import."""
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from packaging.version import Version
 
+from catalog.audit.releases import Releases
 from catalog.domain.errors import InputError
-from catalog.domain.names import library_of, without_key
 from catalog.domain.scan import Json
-from catalog.models import Patch
+from catalog.queries.dependencies import Importer, Use, importers_at, uses_of
 from catalog.queries.reading import revision
-from catalog.upstream.differences import Difference, differences
+from catalog.upstream.changes import Change as Change
+from catalog.upstream.changes import Step, change_of, is_unknown, turning_points
+from catalog.upstream.differences import Difference
 from catalog.upstream.index import SymbolIndex
-from catalog.upstream.symbols import Span
 
 CHANGE_COLUMNS = (
     "target",
@@ -29,28 +28,70 @@ CHANGE_COLUMNS = (
     "project_count",
     "patch_count",
     "repositories",
+    "patched_by",
+    "imported_by",
 )
+_REMEMBERED_LIBRARIES = 32
 
 
-class UnknownRelease(InputError):
+class BadParameter(InputError):
     def __init__(self, parameter: str, message: str) -> None:
         super().__init__(message)
         self.problems = {parameter: [message]}
 
 
-class Change(StrEnum):
-    REMOVED = "removed"
-    SIGNATURE = "signature"
+class UnknownRelease(BadParameter):
+    pass
 
 
-class Use(NamedTuple):
-    """A target under one import path, which decides: it can vanish while the target lives on."""
-
+@dataclass(slots=True)
+class AffectedTarget:
     target: str
-    import_path: str
-    # The number of patches of each repository.
-    patches: Counter[str]
-    spans: list[Span]
+    change: Change
+    # The release on the way that last changed it.
+    release: str
+    differences: list[Difference]
+    import_paths: list[str] = field(default_factory=list)
+    patches: Counter[str] = field(default_factory=Counter)
+    steps: list[Step] = field(default_factory=list)
+    importers: list[Importer] = field(default_factory=list)
+
+    @property
+    def patch_count(self) -> int:
+        return self.patches.total()
+
+    @property
+    def patched_by(self) -> list[str]:
+        return sorted(self.patches, key=str.casefold)
+
+    @property
+    def repositories(self) -> list[str]:
+        """Those that patch it or import it."""
+        return sorted({*self.patches, *(each.repository for each in self.importers)}, key=str.casefold)
+
+    def to_json(self) -> Json:
+        return {
+            "target": self.target,
+            "change": self.change.value,
+            "release": self.release,
+            "differences": list(map(str, self.differences)),
+            "steps": [
+                {"release": step.release, "differences": list(map(str, step.differences))}
+                for step in self.steps
+            ],
+            "import_paths": self.import_paths,
+            "project_count": len(self.repositories),
+            "patch_count": self.patch_count,
+            "repositories": self.repositories,
+            "patched_by": self.patched_by,
+            "imported_by": [each.repository for each in self.importers],
+            "imports": [each._asdict() for each in self.importers],
+        }
+
+    @property
+    def other_paths(self) -> list[str]:
+        """The import paths to which the change is confined, if the target's own is not among them."""
+        return [] if self.target in self.import_paths else self.import_paths
 
 
 @dataclass(slots=True)
@@ -60,44 +101,20 @@ class ReleaseSummary:
     removed: set[str] = field(default_factory=set)
     changed: set[str] = field(default_factory=set)
     projects: set[str] = field(default_factory=set)
+    rewritten: set[str] = field(default_factory=set)
+    # What it removed or changed, as the page of this step lists it.
+    targets: list[AffectedTarget] = field(default_factory=list)
 
     def to_json(self) -> Json:
-        counts = {"removed": self.removed, "changed": self.changed, "project_count": self.projects}
+        counts = {
+            "removed": self.removed,
+            "changed": self.changed,
+            "rewritten": self.rewritten,
+            "project_count": self.projects,
+        }
         return {"version": self.version, "previous": self.previous} | {
             key: len(names) for key, names in counts.items()
         }
-
-
-@dataclass(slots=True)
-class AffectedTarget:
-    target: str
-    change: Change
-    # The release on the way from which it is as in the last one.
-    release: str
-    differences: list[Difference]
-    import_paths: list[str] = field(default_factory=list)
-    patches: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def repositories(self) -> list[str]:
-        return sorted(self.patches, key=str.casefold)
-
-    def to_json(self) -> Json:
-        return {
-            "target": self.target,
-            "change": self.change.value,
-            "release": self.release,
-            "differences": list(map(str, self.differences)),
-            "import_paths": self.import_paths,
-            "project_count": len(self.patches),
-            "patch_count": self.patches.total(),
-            "repositories": self.repositories,
-        }
-
-    @property
-    def other_paths(self) -> list[str]:
-        """The import paths to which the change is confined, if the target's own is not among them."""
-        return [] if self.target in self.import_paths else self.import_paths
 
 
 class AffectedProject(NamedTuple):
@@ -111,10 +128,13 @@ class Changes:
     library: str
     old: str
     new: str
+    # Those that are gone or have other parameters.
     targets: list[AffectedTarget]
     projects: list[AffectedProject]
     checked: int
     unknown: list[str]
+    # The patched functions in which only the body differs.
+    rewritten: list[AffectedTarget] = field(default_factory=list)
 
     @property
     def removed(self) -> int:
@@ -127,6 +147,14 @@ class Changes:
     @property
     def is_downgrade(self) -> bool:
         return Version(self.new) < Version(self.old)
+
+    def of_kind(self, change: str | None) -> list[AffectedTarget]:
+        """Return the rows that the parameter `change` asks for. Without it, those of `targets`."""
+        if not change:
+            return self.targets
+        if change not in list(Change):
+            raise BadParameter("change", f"“{change[:70]}” is none of {', '.join(Change)}.")
+        return [each for each in (*self.targets, *self.rewritten) if each.change == change]
 
 
 def release_summaries(index: SymbolIndex, library: str) -> list[ReleaseSummary]:
@@ -152,73 +180,71 @@ def _position(index: SymbolIndex, library: str, parameter: str, release: str | N
     return position
 
 
-@lru_cache(maxsize=4)
-def _uses(index: SymbolIndex, library: str, _revision: str) -> list[Use]:
-    rows = Patch.objects.in_force().filter(library=library, target__isnull=False).order_by()
-    patches: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for target, repository, details in rows.values_list("target", "repository", "details").iterator():
-        path = details.get("import_path")
-        patches[target, path if path and library_of(path) == library else target][repository] += 1
-    return [
-        Use(target, path, counts, index.history(without_key(path)))
-        for (target, path), counts in sorted(patches.items())
-    ]
+_uses = lru_cache(maxsize=_REMEMBERED_LIBRARIES)(uses_of)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=_REMEMBERED_LIBRARIES)
 def _summaries(index: SymbolIndex, library: str, revision: str) -> list[ReleaseSummary]:
-    steps = pairwise([None, *index.releases(library)])
-    summaries = {version: ReleaseSummary(version, previous) for previous, version in steps if version}
+    candidates: dict[str, list[Use]] = defaultdict(list)
     for use in _uses(index, library, revision):
-        for before, after in pairwise(use.spans):
-            if change := _change(before, after):
-                summary = summaries[after.first]
-                (summary.removed if change is Change.REMOVED else summary.changed).add(use.target)
-                summary.projects.update(use.patches)
-    return list(summaries.values())[::-1]
+        for release in turning_points(index, use.import_path):
+            candidates[release].append(use)
+    releases = index.releases(library)
+    summaries = [ReleaseSummary(releases[0], None)]
+    for previous, version in pairwise(releases):
+        targets, rewritten = _affected(index, library, candidates[version], previous, version)
+        summary = ReleaseSummary(
+            version, previous, rewritten={each.target for each in rewritten}, targets=targets
+        )
+        for each in targets:
+            (summary.removed if each.change is Change.REMOVED else summary.changed).add(each.target)
+            summary.projects.update(each.repositories)
+        summaries.append(summary)
+    return summaries[::-1]
 
 
 @lru_cache(maxsize=16)
 def _changes(index: SymbolIndex, library: str, start: int, end: int, revision: str) -> Changes:
-    releases = index.releases(library)
-    positions = {version: at for at, version in enumerate(releases)}
+    old, new = (index.releases(library)[position] for position in (start, end))
     uses = _uses(index, library, revision)
+    targets, rewritten = _affected(index, library, uses, old, new)
+    patched = [use for use in uses if use.patches]
+    unknown = {use.target for use in patched if old != new and is_unknown(index, use.import_path, old, new)}
+    checked = len({use.target for use in patched})
+    return Changes(library, old, new, targets, _projects(targets), checked, sorted(unknown), rewritten)
+
+
+def _affected(
+    index: SymbolIndex, library: str, uses: Iterable[Use], old: str, new: str
+) -> tuple[list[AffectedTarget], list[AffectedTarget]]:
+    """Return the targets that are gone or take other parameters, and those with only another body."""
+    at = Releases(index, {library: new})
     affected: dict[tuple[str, Change], AffectedTarget] = {}
-    unknown = set()
-    for use in uses if start != end else ():
-        before, after = (_span_at(use.spans, positions, position) for position in (start, end))
-        if before.exists is None or after.exists is None:
-            unknown.add(use.target)
-        elif change := _change(before, after):
-            release = after.first if start < end else after.last
-            changed = differences(before.signature, after.signature)
-            found = affected.setdefault(
-                (use.target, change), AffectedTarget(use.target, change, release, changed)
+    for use in uses:
+        found = change_of(index, use.import_path, old, new)
+        if found is None:
+            continue
+        # An import needs no more than the name.
+        importers = importers_at(use.imports, at) if found.change is Change.REMOVED else []
+        if use.patches or importers:
+            first = AffectedTarget(
+                use.target, found.change, found.release, found.differences, steps=found.steps
             )
-            found.import_paths.append(use.import_path)
-            found.patches.update(use.patches)
-    targets = sorted(affected.values(), key=lambda each: (-len(each.patches), each.change, each.target))
-    projects = sorted(_projects(targets), key=lambda each: (-each.removed - each.changed, each.repository))
-    checked = len({use.target for use in uses})
-    return Changes(library, releases[start], releases[end], targets, projects, checked, sorted(unknown))
+            row = affected.setdefault((use.target, found.change), first)
+            row.import_paths = list(dict.fromkeys([*row.import_paths, use.import_path]))
+            row.patches.update(use.patches)
+            row.importers += importers
+    rows = sorted(affected.values(), key=lambda each: (-len(each.repositories), each.change, each.target))
+    rewritten = [each for each in rows if each.change is Change.BODY]
+    return [each for each in rows if each.change is not Change.BODY], rewritten
 
 
-def _span_at(spans: list[Span], positions: dict[str, int], position: int) -> Span:
-    return spans[bisect_right(spans, position, key=lambda span: positions[span.first]) - 1]
-
-
-def _change(before: Span, after: Span) -> Change | None:
-    if before.exists and after.exists is False:
-        return Change.REMOVED
-    if before.signature and after.signature and before.signature != after.signature:
-        return Change.SIGNATURE
-    return None
-
-
-def _projects(targets: Iterable[AffectedTarget]) -> Iterator[AffectedProject]:
+def _projects(targets: Iterable[AffectedTarget]) -> list[AffectedProject]:
     counts: dict[str, Counter[Change]] = defaultdict(Counter)
     for target in targets:
-        for repository in target.patches:
+        for repository in target.repositories:
             counts[repository][target.change] += 1
-    for repository, count in counts.items():
-        yield AffectedProject(repository, count[Change.REMOVED], count[Change.SIGNATURE])
+    found = [
+        AffectedProject(name, each[Change.REMOVED], each[Change.SIGNATURE]) for name, each in counts.items()
+    ]
+    return sorted(found, key=lambda each: (-each.removed - each.changed, each.repository))

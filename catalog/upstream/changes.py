@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +16,8 @@ from catalog.upstream.differences import Difference, differences
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import BodySpan, Span
 
+# Answers follow from the index alone, so they outlast every edit of the catalog.
+_REMEMBERED = 50_000
 AnySpan = TypeVar("AnySpan", Span, BodySpan)
 
 
@@ -40,6 +43,7 @@ class NameChange(NamedTuple):
     """The same differences, by the release on the way that made each."""
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def change_of(index: SymbolIndex, name: str, old: str, new: str) -> NameChange | None:
     """Return the gravest change to a name between two indexed releases, in either direction."""
     name = without_key(name)
@@ -56,11 +60,10 @@ def change_of(index: SymbolIndex, name: str, old: str, new: str) -> NameChange |
 
 
 def body_changed_in(index: SymbolIndex, name: str, old: str, new: str) -> str | None:
-    """Return the release on the way that gave a function the body that it has in `new`, if `old` has another."""
-    before, after = index.body(name, old), index.body(name, new)
-    if not (before and after) or before.fingerprint == after.fingerprint:
-        return None
-    return _on_the_way(index, name, index.body_history(name), old, new)[-1][0]
+    """Return the release on the way that gave a function its body in `new`, if `old` has another."""
+    way = _on_the_way(index, name, _body_history(index, name), old, new)
+    before, after = (way[at][1].fingerprint if way else None for at in (0, -1))
+    return way[-1][0] if before and after and before != after else None
 
 
 def is_unknown(index: SymbolIndex, name: str, *releases: str) -> bool:
@@ -68,12 +71,18 @@ def is_unknown(index: SymbolIndex, name: str, *releases: str) -> bool:
     return any(index.lookup(without_key(name), release).exists is None for release in releases)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def turning_points(index: SymbolIndex, name: str) -> set[str]:
     """Return the releases in which `change_of` may find a change from the release before."""
     name = without_key(name)
-    history = index.history(name)
-    bodies = index.body_history(name) if any(span.signature for span in history) else []
-    return {span.first for span in history[1:]} | {span.first for span in bodies[1:]}
+    bodies = _body_history(index, name)
+    return {span.first for span in index.history(name)[1:]} | {span.first for span in bodies[1:]}
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _body_history(index: SymbolIndex, name: str) -> list[BodySpan]:
+    is_function = any(span.signature for span in index.history(name))
+    return index.body_history(name) if is_function else []
 
 
 def _on_the_way(

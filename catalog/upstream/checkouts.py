@@ -28,7 +28,7 @@ class Checkout:
     """One import package of an open source. Its modules have the digests that a wheel's would have."""
 
     def __init__(self, source: Source, library: str, folder: str) -> None:
-        """`folder` is the package's path in the source with a slash, or empty if the source is the package."""
+        """`folder` is the package's path with a slash, or empty if the source is the package itself."""
         self.source, self.library, self._folder = source, library, folder
 
     @property

@@ -50,7 +50,7 @@ def draft_index(index: SymbolIndex, checkout: Checkout, folder: Path) -> Draft |
         version = stated or _most_alike(tables, releases, digests).version
         base = next((each for each in releases[::-1] if Version(each.version) <= Version(version)), None)
         known = tables.digests(base or releases[0])
-        # `liger_kernel/transformers` and the `megatron` of megatron-bridge have hardly a module of the library.
+        # `liger_kernel/transformers` and the `megatron` of megatron-bridge have hardly any of its modules.
         is_alike = 2 * len(known.keys() & digests.keys()) >= len(known)
         if not is_alike and checkout.source.info.distribution != distribution:
             return None

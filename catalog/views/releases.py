@@ -38,17 +38,18 @@ def changes_page(request: HttpRequest, library: str) -> HttpResponse:
     context = _picker(index, library) | {"old": request.GET.get("from"), "new": request.GET.get("to")}
     try:
         changes = releases.release_changes(index, library, request.GET.get("from"), request.GET.get("to"))
-    except releases.UnknownRelease as error:
+        targets = changes.of_kind(request.GET.get("change"))
+    except releases.BadParameter as error:
         return render(request, "releases/changes.html", context | {"problem": error}, status=400)
-    targets = changes.targets
     if name := request.GET.get("repository"):
         chosen = context["chosen"] = get_object_or_404(Repository, key=name.replace("\0", "").lower()).name
-        targets = [each for each in targets if chosen in each.patches]
+        targets = [each for each in targets if chosen in each.repositories]
     context |= {
         "changes": changes,
         "old": changes.old,
         "new": changes.new,
         "step": {"from": changes.old, "to": changes.new},
+        "kind": request.GET.get("change", ""),
         "page": requested_page(request, targets),
     }
     return render(request, "releases/changes.html", context)
@@ -57,13 +58,14 @@ def changes_page(request: HttpRequest, library: str) -> HttpResponse:
 @require_safe
 def changes_csv(request: HttpRequest, library: str) -> HttpResponse:
     index = _index_of(library)
-    if problems := releases.unknown_parameters(request.GET, "from", "to"):
+    if problems := releases.unknown_parameters(request.GET, "from", "to", "change"):
         return JsonResponse(problems, status=400)
     try:
         changes = releases.release_changes(index, library, request.GET.get("from"), request.GET.get("to"))
-    except releases.UnknownRelease as error:
+        targets = changes.of_kind(request.GET.get("change"))
+    except releases.BadParameter as error:
         return JsonResponse(error.problems, status=400)
-    records = (target.to_json() for target in changes.targets)
+    records = (target.to_json() for target in targets)
     rows = [
         releases.CHANGE_COLUMNS,
         *([record[name] for name in releases.CHANGE_COLUMNS] for record in records),

@@ -62,10 +62,8 @@ def test_an_upstream_release_that_removed_or_changed_a_patched_target(client):
         library="transformers", version="4.48.0", defaults={"arrived_at": datetime(2025, 1, 10, tzinfo=UTC)}
     )
 
-    assert feed(client, "") == ["transformers 4.48.0: 1 patched target removed, 1 changed"]
-    assert feed(client, f"target={LLAMA}.LlamaFlashAttention2") == [
-        "transformers 4.48.0: 1 patched target removed"
-    ]
+    assert feed(client, "") == ["transformers 4.48.0: 1 name removed, 1 changed"]
+    assert feed(client, f"target={LLAMA}.LlamaFlashAttention2") == ["transformers 4.48.0: 1 name removed"]
     assert feed(client, "", "updated") == ["2025-01-10T00:00:00+00:00"]
 
 

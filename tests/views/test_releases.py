@@ -8,6 +8,7 @@ import pytest
 from catalog.domain.scan import Scan, ScannedPatch, SourceInfo
 from catalog.domain.vocabulary import Role, SnapshotKind
 from catalog.ingest.scans import save_scan
+from tests.audit.stocked import GATE, save
 
 pytestmark = pytest.mark.django_db
 
@@ -68,7 +69,8 @@ def test_json_is_paged(client, patched):
 
 def test_a_release_counts_what_it_removed_and_changed(client, patched):
     rows = client.get("/api/v1/releases/transformers/?page_size=1000").json()["results"]
-    assert {"version": "4.48.0", "previous": "4.47.1", "removed": 1, "changed": 1, "project_count": 2} in rows
+    counts = {"removed": 1, "changed": 1, "rewritten": 0, "project_count": 2}
+    assert {"version": "4.48.0", "previous": "4.47.1", **counts} in rows
     assert "?from=4.47.1&amp;to=4.48.0" in client.get("/releases/transformers/").text
 
 
@@ -90,6 +92,66 @@ def test_an_import_path_can_vanish_while_its_target_lives_on(client):
     patch("b/new", target)
     [row] = changes(client, "?from=4.40.2&to=4.57.6")["results"]
     assert (row["import_paths"], row["repositories"]) == ([path], ["a/old"])
+
+
+def test_the_list_the_step_and_the_change_log_agree(client, patched):
+    # This path goes in 5.2.0, while its target lives on.
+    path = "transformers.models.qwen2_5_vl.modeling_qwen2_5_vl.Qwen2RMSNorm.forward"
+    patch("d/path", "transformers.models.qwen2.modeling_qwen2.Qwen2RMSNorm.forward", import_path=path)
+    rows = client.get("/api/v1/releases/transformers/?page_size=1000").json()["results"]
+    listed = {row["version"]: row["removed"] + row["changed"] for row in rows if row["project_count"]}
+    entries = client.get("/changes/?source=upstream").context["pages"]["upstream"].paginator.object_list
+    assert listed == {entry.version: len(entry.all_changes) for entry in entries}
+    assert listed == {version: changes(client, f"?to={version}")["count"] for version in listed}
+    own = client.get("/changes/?source=upstream&repository=d/path").context["pages"]["upstream"]
+    assert [entry.version for entry in own] == ["5.2.0"]
+
+
+def test_a_step_over_several_releases_dates_each_difference(client, patched):
+    query = "?from=4.40.2&to=4.57.6"
+    [row] = [row for row in changes(client, query)["results"] if row["target"] == CHANGED]
+    dated = {step["release"]: " ".join(step["differences"]) for step in row["steps"]}
+    assert "position_embeddings" in dated["4.48.0"] and "past_key_values" in dated["4.56.0"]
+    page = client.get(f"/releases/transformers/changes/{query}").text
+    assert "changed in 4.48.0" in page and "changed in 4.56.0" in page
+
+
+def test_imports_count_in_older_releases_too_unless_they_are_guarded(client, index):
+    name, line = "transformers.cache_utils.HybridCache", "from transformers.cache_utils import HybridCache\n"
+    tested = "import transformers\nfrom packaging.version import Version\n"
+    tested += f'if Version(transformers.__version__) < Version("5"):\n    {line}'
+    save(index, "zorb", "1.0", line + GATE, "zorb")
+    save(index, "zorb", "2.0", GATE, "zorb")
+    save(
+        index, "quill", "1.0", f"try:\n    {line}except ImportError:\n    HybridCache = None\n{GATE}", "quill"
+    )
+    save(index, "heron", "1.0", tested + GATE, "heron")
+    query = "?from=4.57.6&to=5.0.0"
+    [row] = changes(client, query)["results"]
+    assert (row["target"], row["repositories"], row["patch_count"]) == (name, ["acme/zorb"], 0)
+    assert row["imports"] == [{"repository": "acme/zorb", "releases": ["1.0"], "current": False}]
+    page = client.get(f"/releases/transformers/changes/{query}&repository=acme/zorb").text
+    assert "in 1.0, not in its newest" in page and "every scanned release" in page
+    assert "Imported by some version of" in client.get("/changes/?repository=acme/zorb").text
+    assert "Imported by" not in client.get("/changes/?repository=acme/quill").text
+
+
+def test_rewritten_functions_are_listed_apart(client):
+    patch("a/one", f"{LLAMA}.LlamaMLP.forward")
+    assert (changes(client, "?from=4.46.3&to=4.47.0")["rewritten"], changes(client)["count"]) == (1, 0)
+    query = "?from=4.46.3&to=4.48.0&change=body"
+    assert [(row["change"], row["release"]) for row in changes(client, query)["results"]] == [
+        ("body", "4.47.0")
+    ]
+    assert "1 rewritten function" in client.get(f"/releases/transformers/changes/{query}").text
+
+
+@pytest.mark.parametrize(
+    "route", ["/releases/peft/changes/", "/releases/peft/changes.csv", "/api/v1/releases/peft/changes/"]
+)
+def test_an_unknown_kind_of_change_is_refused(client, route):
+    response = client.get(route, {"change": "renamed"})
+    assert (response.status_code, "is none of removed, signature, body" in response.text) == (400, True)
 
 
 def test_the_default_is_the_newest_step(client, index):
@@ -119,7 +181,7 @@ def test_programs_are_told_of_an_unknown_parameter(client, route):
 
 def test_only_indexed_libraries_have_pages(client):
     assert 'href="/releases/peft/"' in client.get("/releases/").text
-    for route in ("/releases/torch/", "/releases/torch/changes/", "/api/v1/releases/torch/"):
+    for route in ("/releases/numpy/", "/releases/numpy/changes/", "/api/v1/releases/numpy/"):
         assert client.get(route).status_code == 404
 
 

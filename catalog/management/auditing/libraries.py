@@ -18,7 +18,7 @@ from catalog.upstream.index import SymbolIndex
 
 
 class LocalLibraries:
-    """Stands before a `Supply`. Scans keep to its index, the stored one, whose fingerprint keys their cache."""
+    """Adds libraries to copies of the index. Scans keep to the stored one, which keys their cache."""
 
     def __init__(self, supply: Supply, folder: Path) -> None:
         """`folder` takes the copies of the index, and must last as long as `index` is used."""
@@ -79,7 +79,9 @@ class LocalLibraries:
 
     def _mentions(self, draft: Draft, source: Source) -> list[Mention]:
         mention = Mention(draft.distribution, draft.version)
-        patches_too = draft.distribution in self._supply.shelf.repositories or TRANSFORMERS in source.info.requires
+        patches_too = (
+            draft.distribution in self._supply.shelf.repositories or TRANSFORMERS in source.info.requires
+        )
         if patches_too and draft.library != TRANSFORMERS:
             self._supply.add_source(mention, source)
         return [mention]
@@ -90,7 +92,9 @@ def describe_draft(draft: Draft, label: str) -> str:
     sentence = f"{label} stands for {draft.library} {draft.version}"
     if draft.base:
         sentence += f", and differs from {draft.base} in {counted(draft.changed_modules, 'module')}"
-    return f"{sentence}." + ("" if draft.states_version else " It states no version, and is most like that one.")
+    return f"{sentence}." + (
+        "" if draft.states_version else " It states no version, and is most like that one."
+    )
 
 
 def unread_files(draft: Draft) -> Iterator[str]:

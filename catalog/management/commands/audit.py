@@ -10,22 +10,21 @@ from typing import Any
 
 from catalog.audit.findings import Finding, Severity
 from catalog.audit.since import report_since
-from catalog.management.auditing.libraries import LocalLibraries, indexed_release
-from catalog.management.auditing.markdown import as_markdown
-from catalog.sources.wheels import parse_pin
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.facts import Mention, Paste
 from catalog.management.auditing.arguments import Arguments, sort_arguments
+from catalog.management.auditing.libraries import LocalLibraries, indexed_release
+from catalog.management.auditing.markdown import as_markdown
 from catalog.management.auditing.printing import paragraphs
 from catalog.management.auditing.supply import Supply, mention_of
 from catalog.management.base import REPORT_FORMATS, CatalogCommand
-from catalog.queries.auditing.answers import answer
+from catalog.queries.auditing.answers import Answer, answer
 from catalog.queries.auditing.objects import to_json
 from catalog.queries.auditing.questions import focus_on, from_paste, read
 from catalog.queries.auditing.shelf import current_shelf
 from catalog.sources.environments import installed_for
+from catalog.sources.wheels import parse_pin
 from catalog.upstream.families import TRANSFORMERS
-
 
 
 class Command(CatalogCommand):
@@ -36,7 +35,7 @@ class Command(CatalogCommand):
             "stack",
             nargs="*",
             metavar="FILE | - | FOLDER | NAME==VERSION",
-            help="a listing, lock file or traceback; a local package or library; or a pin. Default: what is installed",
+            help="a listing, lock file or traceback; a local source; or a pin. Default: what is installed",
         )
         parser.add_argument("--python", metavar="PATH", help="check the environment of this interpreter")
         parser.add_argument(
@@ -85,7 +84,9 @@ class Command(CatalogCommand):
         if any(_fails(finding, options["fail_on"]) for finding in found.findings):
             self.fail()
 
-    def _gather(self, arguments: Arguments, python: str | None, supply: Supply, libraries: LocalLibraries) -> Paste:
+    def _gather(
+        self, arguments: Arguments, python: str | None, supply: Supply, libraries: LocalLibraries
+    ) -> Paste:
         """Pins beat local packages, which beat files, which beat the environment."""
         paste = _read_files(arguments, supply)
         installed = {
@@ -103,7 +104,9 @@ class Command(CatalogCommand):
             supply.add_pin(mention)
         for mention in listed:
             supply.add_listed(mention)
-        present = [each for mention in present for each in libraries.add_installed(mention, installed[mention])]
+        present = [
+            each for mention in present for each in libraries.add_installed(mention, installed[mention])
+        ]
         return replace(paste, packages=tuple(dict.fromkeys([*arguments.pins, *local, *listed, *present])))
 
 
