@@ -55,6 +55,8 @@ class AffectedTarget:
     patches: Counter[str] = field(default_factory=Counter)
     steps: list[Step] = field(default_factory=list)
     importers: list[Importer] = field(default_factory=list)
+    # The target's patches that reach it by a path which this change leaves alone.
+    spared_patches: int = 0
 
     @property
     def patch_count(self) -> int:
@@ -210,8 +212,12 @@ def _changes(index: SymbolIndex, library: str, start: int, end: int, revision: s
     targets, rewritten = _affected(index, library, uses, old, new)
     patched = [use for use in uses if use.patches]
     unknown = {use.target for use in patched if old != new and is_unknown(index, use.import_path, old, new)}
-    checked = len({use.target for use in patched})
-    return Changes(library, old, new, targets, _projects(targets), checked, sorted(unknown), rewritten)
+    totals: Counter[str] = Counter()
+    for use in patched:
+        totals[use.target] += use.patches.total()
+    for row in (*targets, *rewritten):
+        row.spared_patches = totals[row.target] - row.patch_count
+    return Changes(library, old, new, targets, _projects(targets), len(totals), sorted(unknown), rewritten)
 
 
 def _affected(

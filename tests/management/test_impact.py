@@ -80,7 +80,7 @@ def only_behind_an_option(monkeypatch):
 def test_a_renamed_function_breaks_those_who_import_it(tmp_path):
     source = checkout(tmp_path, *RENAME)
     assert effects(source) == (1, [("acme/zorb", "breaks", 2)])
-    status, text = run("impact", source)
+    text = run("impact", source)[1]
     assert text.startswith("From transformers 2.0 to 2.1.0.dev0, the change breaks 1 line in 1 project.")
     assert "differs from 2.0 in 1 module" in text and "zorb/patch.py:2" in text
     assert "transformers.layers.rotate is gone: acme/zorb" in text

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import pytest
 
@@ -92,6 +93,8 @@ def test_an_import_path_can_vanish_while_its_target_lives_on(client):
     patch("b/new", target)
     [row] = changes(client, "?from=4.40.2&to=4.57.6")["results"]
     assert (row["import_paths"], row["repositories"]) == ([path], ["a/old"])
+    page = client.get("/releases/transformers/changes/?from=4.40.2&to=4.57.6").text
+    assert re.search(r'1 of <a href="/patches/[^"]*">2</a>', page)
 
 
 def test_the_list_the_step_and_the_change_log_agree(client, patched):

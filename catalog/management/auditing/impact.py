@@ -86,7 +86,8 @@ def _range_note(impact: Impact, project: Project) -> str:
 def _count(project: Project, effect: Effect) -> str:
     """For instance `3`, `3 + 2 not by default`, or nothing."""
     usual, other = project.found.counts[effect, True], project.found.counts[effect, False]
-    return " + ".join(filter(None, (usual and f"{usual:,}", other and f"{other:,} {NOT_BY_DEFAULT}")))
+    parts = ((usual, f"{usual:,}"), (other, f"{other:,} {NOT_BY_DEFAULT}"))
+    return " + ".join(words for count, words in parts if count)
 
 
 def _described(change: NameChange) -> str:
