@@ -42,7 +42,9 @@ class Checkout:
         entries = dict.fromkeys(paths, _NOT_READ)
         for file in within_total(self.source.tree.read([path for path in paths if path.endswith(".py")])):
             if isinstance(file, File):
-                entries[file.path] = len(file.data), zlib.crc32(file.data)
+                # git may check files out with Windows line ends, which would make every module differ.
+                data = file.data if self.is_built else file.data.replace(b"\r\n", b"\n")
+                entries[file.path] = len(data), zlib.crc32(data)
             elif file.path.startswith(self._folder) and file.path not in entries:
                 # All its modules would seem to have been removed.
                 raise InputError(f"The folder {file.path} of {self.library} is not read: {file.reason}.")

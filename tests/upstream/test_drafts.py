@@ -37,6 +37,20 @@ def test_only_edited_modules_are_read(draft, monkeypatch):
     assert [found.index.lookup("lib.b.B", each).exists for each in ("2.0", found.version)] == [True, False]
 
 
+def test_windows_line_ends_are_no_edit(draft):
+    assert draft({path: text.replace("\n", "\r\n") for path, text in NEW.items()}).changed_modules == 0
+
+
+def test_a_namespace_package_is_known_by_its_folder(tmp_path):
+    files = {"/mega/core/__init__.py": "", "/mega/core/a.py": "A = 1\n", "/mega/core/b.py": ""}
+    index = build_index(tmp_path, {"1.0": files}, "mega")
+    folder = write_files(tmp_path / "mega", {"core/__init__.py": "", "core/a.py": "", "core/b.py": ""})
+    with open_source(str(folder), tmp_path) as source:
+        [checkout] = checkouts_in(source, "mega", index.libraries())
+        found = draft_index(index, checkout, tmp_path / "draft")
+    assert found.index.lookup("mega.core.a.A", found.version).exists is False
+
+
 def test_many_edited_modules_are_read_by_workers(draft, monkeypatch):
     monkeypatch.setattr(checkouts, "PARALLEL_BYTES", 1)
     assert draft(NEW | {"b.py": "D = 1\n"}).index.lookup("lib.b.D").exists

@@ -31,6 +31,11 @@ class LocalLibraries:
         """The stored index, with the libraries that were added. Each copy is made from the one before."""
         return [self._supply.index, *(draft.index for draft in self._drafts.values())][-1]
 
+    @property
+    def distributions(self) -> list[str]:
+        """The names that pip installs the added libraries by."""
+        return [draft.distribution for draft in self._drafts.values()]
+
     def add_local(self, path: str, pins: Collection[Mention]) -> list[Mention]:
         """Return what a folder or an archive stands for: a library, a patching package, or both."""
         pinned = {self.index.library_in(pin.name): pin for pin in pins}
@@ -78,7 +83,7 @@ class LocalLibraries:
         return []
 
     def _mentions(self, draft: Draft, source: Source) -> list[Mention]:
-        mention = Mention(draft.distribution, draft.version)
+        mention = Mention(draft.library, draft.version)
         patches_too = (
             draft.distribution in self._supply.shelf.repositories or TRANSFORMERS in source.info.requires
         )

@@ -99,7 +99,8 @@ class Command(CatalogCommand):
         supply.index_releases([*listed, *present], insist=False)
         local = [each for path in arguments.local for each in libraries.add_local(path, arguments.pins)]
         local = _without(local, arguments.pins)
-        listed, present = _without(listed, local), _without(present, local)
+        stronger = [*local, *map(Mention, libraries.distributions)]
+        listed, present = _without(listed, stronger), _without(present, stronger)
         for mention in arguments.pins:
             supply.add_pin(mention)
         for mention in listed:
