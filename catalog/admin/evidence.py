@@ -15,6 +15,7 @@ from catalog.admin.patches import FamilyFilter, LibraryFilter, RepositoryFilter
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
 from catalog.models import CatalogState, Change, IndexedRelease, Patch, Sighting, Snapshot, SourceFile, Target
+from catalog.models.evidence import PACKED
 from catalog.templatetags.links import code_name
 from catalog.templatetags.widgets import upstream_badge
 
@@ -91,7 +92,7 @@ class SnapshotAdmin(CatalogAdmin[Snapshot]):
     fields = ["repository", "kind", "ref", "scanned_at", "its_sightings", "skipped_files"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Snapshot]:
-        return super().get_queryset(request).defer("packed_imports")
+        return super().get_queryset(request).defer(*PACKED)
 
     @admin.display(description="Patches", ordering="patch_count")
     def its_sightings(self, snapshot: Snapshot) -> SafeString:
@@ -111,7 +112,7 @@ class SeenAdmin(CatalogAdmin[Row]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Row]:
         rows = super().get_queryset(request).select_related("patch", "snapshot")
-        return rows.defer("snapshot__packed_imports", "snapshot__summary")
+        return rows.defer(*(f"snapshot__{each}" for each in PACKED), "snapshot__summary")
 
     @admin.display(description="Patch")
     def its_patch(self, row: Any) -> SafeString:

@@ -19,6 +19,7 @@ from catalog.formats.patch_fields import FIELDS
 from catalog.ingest.additions import add_patch
 from catalog.ingest.edits import Draft, Verdict
 from catalog.models import Feature, Override, Patch, Repository, Target
+from catalog.models.evidence import PACKED
 from catalog.models.patches import FamilyLink
 from catalog.queries.desk import QUEUES, disputed_overrides
 from catalog.templatetags.links import breakable, code_name, short_name
@@ -144,7 +145,9 @@ class PatchAdmin(CuratedAdmin[Patch]):
 
     def facts(self, obj: Patch) -> dict[str, Any]:
         sightings = obj.sightings.filter(retracted=False).order_by("snapshot__position")
-        newest = sightings.select_related("snapshot").defer("snapshot__packed_imports")[:_SHOWN_SIGHTINGS]
+        newest = sightings.select_related("snapshot").defer(*(f"snapshot__{each}" for each in PACKED))[
+            :_SHOWN_SIGHTINGS
+        ]
         return {"sightings": newest, "sighting_count": sightings.count()}
 
     def view_on_site(self, obj: Patch) -> str | None:

@@ -22,6 +22,7 @@ from catalog.ingest.additions import add_repository
 from catalog.ingest.edits import editing
 from catalog.jobs.queue import enqueue, enqueue_scans
 from catalog.models import Job, JobKind, Repository
+from catalog.models.evidence import PACKED
 from catalog.sources.git import checked_url
 from catalog.sources.wheels import parse_pin
 
@@ -130,7 +131,7 @@ class RepositoryAdmin(CuratedAdmin[Repository]):
         return super().get_queryset(request).annotate(scanned_at=Max("snapshots__scanned_at")).order_by("key")
 
     def facts(self, obj: Repository) -> dict[str, Any]:
-        scans = obj.snapshots.exclude(kind=SnapshotKind.LIST).defer("packed_imports")
+        scans = obj.snapshots.exclude(kind=SnapshotKind.LIST).defer(*PACKED)
         jobs = Job.objects.filter(subject=obj.name).defer("log", "held_scan")
         return {"newest_scan": scans.first(), "jobs": jobs[:_RECENT_JOBS]}
 

@@ -4,22 +4,37 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from catalog.audit.checks import (
+    bad_call,
+    bad_unpacking,
+    changed_body,
     global_change,
+    missing_attribute,
     missing_import,
     missing_target,
     no_effect,
     outside_range,
     overlap,
+    refused,
     signature,
 )
 from catalog.audit.findings import Finding
 from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases, Watched
-from catalog.audit.sites import Site
+from catalog.audit.sites import Site, UseSite
+from catalog.audit.use_sites import METHOD
+from catalog.domain.insides import Action
+from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedImport
 from catalog.upstream.index import SymbolIndex
 
 _PATCH_CHECKS = (missing_target.check, no_effect.check, signature.check, global_change.check)
+# Each has a `check`, and an `is_suspect` that says quickly whether a release could give a finding at all.
+_USE_CHECKS = {
+    Action.READ: missing_attribute,
+    Action.CALL: bad_call,
+    Action.UNPACK: bad_unpacking,
+    Action.RETURN: bad_unpacking,
+}
 
 
 class Stretch(NamedTuple):
@@ -32,6 +47,10 @@ class Stretch(NamedTuple):
 def check_site(site: Site, package: Package, at: Releases) -> Finding | None:
     if isinstance(site, ScannedImport):
         return missing_import.check(site, package, at)
+    if isinstance(site, UseSite):
+        return _check_use(site, package, at)
+    if site.idiom == METHOD:
+        return signature.check(site, package, at)
     return next(filter(None, (check(site, package, at) for check in _PATCH_CHECKS)), None)
 
 
@@ -53,6 +72,9 @@ def check_stack(packages: Sequence[Package], at: Releases, installed: Mapping[st
 def stretches(site: Site, package: Package, at: Releases, library: str) -> Iterator[Stretch]:
     """A site's findings over all releases of one library, oldest first."""
     releases, position = at.index.releases(library), 0
+    if isinstance(site, UseSite) and not _may_ever_fail(site, at, library):
+        yield Stretch(range(len(releases)), None)
+        return
     while position < len(releases):
         watched = Watched(at, library, releases, position)
         finding = check_site(site, package, watched)
@@ -60,11 +82,34 @@ def stretches(site: Site, package: Package, at: Releases, library: str) -> Itera
         position = watched.end
 
 
+def _check_use(site: UseSite, package: Package, at: Releases) -> Finding | None:
+    if site.use.action is Action.REFUSE:
+        return refused.check(site, package, at)
+    if site.use.action is Action.READ and site.use.own_name:
+        return missing_import.check_guarded_name(site, package, at)
+    finding: Finding | None = _USE_CHECKS[site.use.action].check(site, package, at)
+    return finding
+
+
+def _may_ever_fail(site: UseSite, at: Releases, library: str) -> bool:
+    """Nearly all uses are sound in every release, and need no closer look."""
+    if site.use.action is Action.REFUSE or library_of(site.route) != library:
+        return True
+    is_suspect = _USE_CHECKS[site.use.action].is_suspect
+    return any(is_suspect(site, reached) for _, reached in at.index.route_history(site.route))
+
+
 @per_package
 def _package_findings(
     package: Package, index: SymbolIndex, versions: tuple[tuple[str, str], ...]
 ) -> tuple[Finding, ...]:
     at = Releases(index, dict(versions))
-    findings = filter(None, (check_site(site, package, at) for site in package.sites))
+    findings = [check_site(site, package, at) for site in package.sites]
+    findings += (changed_body.check(patch, package, at) for patch in package.patches if patch.target)
     # A helper that is called from several places gives the same finding for each.
-    return tuple({(each.kind, each.target, each.path, each.line): each for each in findings}.values())
+    distinct: dict[object, Finding] = {}
+    for each in filter(None, findings):
+        key = each.kind, each.target, each.path, each.line, each.name
+        if key not in distinct or each.by_default >= distinct[key].by_default:
+            distinct[key] = each
+    return tuple(distinct.values())

@@ -58,6 +58,8 @@ def fate(site: Site, error: type[Exception], missing: str, at: Releases) -> Fate
         return Fate(Severity.NOTE if is_probe else Severity.WARNING, remark)
     if any(condition.kind is Kind.EXCEPT and not condition.names for condition in site.conditions):
         return Fate(Severity.WARNING, " The line is reached only after another error.")
+    if any(each.kind is Kind.CHECKED and not (each.outer or each.value) for each in site.conditions):
+        return Fate(Severity.WARNING, " It stands under a test of upstream that could not be evaluated.")
     return Fate(Severity.ERROR)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from catalog.audit.package import Package
+from catalog.audit.reach import reach_of
 from catalog.audit.sites import Site, target_of
 from catalog.domain.names import library_of
 
@@ -49,7 +50,7 @@ class Finding:
     families: frozenset[str] = frozenset()
     """The families that it is limited to. Empty: it can meet any model."""
     beneath_range: bool = False
-    """It is a note only because the package does not support a release of the stack."""
+    """Always False. It stays for the programs that were written against 1.0.0."""
     absent_in: tuple[tuple[str, str], ...] = ()
     """The first and last of each run of the library's releases that do not have this finding."""
     fixed_in: str | None = None
@@ -60,6 +61,10 @@ class Finding:
     """False if only an option that is off by default, other hardware or unused code reaches it."""
     feature: str | None = None
     """The id of the feature that its patch belongs to."""
+    names: tuple[str, ...] = ()
+    """All the parameters at fault, where there are several. `name` is the first."""
+    limit: str = ""
+    """What it takes to reach a line that is not reached by default, as in `on Ascend`."""
 
     @property
     def target(self) -> str | None:
@@ -88,7 +93,26 @@ def finding_at(
     cause: str,
     families: frozenset[str],
     library: str | None = None,
+    name: str | None = None,
+    names: tuple[str, ...] = (),
+    limit: str = "",
 ) -> Finding:
-    """Without `library`, the release of the cause's library decides it."""
-    deciding = library or library_of(cause)
-    return Finding(kind, severity, package.name, package.version, message, cause, deciding, site, families)
+    """Without `library`, the cause's library decides it. `limit` adds to that of the patches."""
+    reach = reach_of(site, package)
+    limit = ", and ".join(filter(None, (reach.limit, limit)))
+    return Finding(
+        kind,
+        severity,
+        package.name,
+        package.version,
+        f"{message} That happens only {limit}." if limit else message,
+        cause,
+        library or library_of(cause),
+        site,
+        families,
+        name=name,
+        by_default=not limit,
+        feature=reach.feature,
+        names=names,
+        limit=limit,
+    )

@@ -9,7 +9,14 @@ from typing import Any, TypeVar, TypeVarTuple
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from catalog.audit.sites import Site, name_of, target_of
+from catalog.audit.use_sites import (
+    method_patches,
+    sites_by_receiver,
+    sites_in_patching_code,
+    sites_in_replacement,
+)
 from catalog.domain.grouping import grouped
+from catalog.domain.insides import Routine
 from catalog.domain.scan import Part, Scan, ScannedImport, ScannedPatch
 from catalog.domain.vocabulary import Role
 
@@ -19,6 +26,19 @@ Answer = TypeVar("Answer")
 _REMEMBERED_ANSWERS = 16
 
 
+@dataclass(frozen=True, slots=True)
+class FeatureFacts:
+    """What the audit needs to know of a feature."""
+
+    id: str
+    title: str
+    trigger: str = ""
+    hardware: str = ""
+    on_by_default: bool | None = None
+    switch: str = ""
+    """The first thing that a user types to turn it on."""
+
+
 @dataclass(frozen=True, eq=False)
 class Package:
     name: str
@@ -26,6 +46,7 @@ class Package:
     scan: Scan
     memory: dict[object, Callable[..., Any]] = field(default_factory=dict, repr=False)
     """See `per_package`."""
+    feature_of: Callable[[ScannedPatch], FeatureFacts | None] = field(default=lambda patch: None, repr=False)
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}" if self.version else self.name
@@ -36,13 +57,61 @@ class Package:
 
     @cached_property
     def sites(self) -> list[Site]:
-        """The resolved patches, and the imports that they depend on."""
+        """The resolved patches, the imports that they depend on, and the uses in both."""
         imports = [
             each
             for each in self.scan.imports
             if each.part in (Part.PATCHING, Part.REPLACEMENT) or (each.part and each.function is None)
         ]
-        return [*imports, *(patch for patch in self.patches if patch.target)]
+        resolved = [patch for patch in self.patches if patch.target]
+        sites: list[Site] = [*imports, *resolved]
+        for patch in resolved:
+            sites += method_patches(self.routines_of(patch), patch) if "[" not in name_of(patch) else ()
+            sites += (site for each in self.routines_of(patch) for site in sites_in_replacement(each, patch))
+        for patch in (patch for patch in self.patches if not patch.target):
+            sites += (site for each in self.routines_of(patch) for site in sites_by_receiver(each, patch))
+        patching = (each for each in self.scan.routines if not each.is_replacement)
+        return sites + [site for each in patching for site in sites_in_patching_code(each)]
+
+    @cached_property
+    def written_attributes(self) -> frozenset[str]:
+        """The names of the members that it puts on any class or object."""
+        written = (patch for patch in self.scan.patches if patch.role is not Role.INERT)
+        return frozenset((patch.target or patch.written).rpartition(".")[2] for patch in written)
+
+    def changes(self, name: str) -> bool:
+        """Whether it patches a name, given by its canonical path."""
+        return name in self._patches_by_name
+
+    def replaces_with_own_parameters(self, name: str) -> bool:
+        """Whether it patches a name with something that does not merely pass its arguments on."""
+        patches = self._patches_by_name.get(name, ())
+        return any(
+            not (
+                patch.replacement_params.startswith("*") if patch.replacement_params else patch.reads_original
+            )
+            for patch in patches
+        )
+
+    def routines_of(self, patch: ScannedPatch) -> list[Routine]:
+        """Return what was read of a patch's replacement."""
+        return self._replacements.get((patch.replacement_path, patch.replacement_line), [])
+
+    def patches_through(self, routine: Routine) -> list[ScannedPatch]:
+        """Return the patches that depend on a patching function, on its caller, or on a file's top level."""
+        if routine.name is None:
+            return self.patches_needing(self._import_at_top(routine.path))
+        functions = routine.serves or ((routine.path, routine.name),)
+        return [patch for function in functions for patch in self._by_function.get(function, [])]
+
+    def is_loaded_on_demand(self, path: str) -> bool:
+        """Whether a file holds replacements, and no patching file imports it at the top."""
+        site = self._import_at_top(path)
+        return site.part is Part.REPLACEMENT and not site.loaded_by
+
+    def _import_at_top(self, path: str) -> ScannedImport:
+        """Return one of a file's top-level imports, which all know who loads the file."""
+        return next((each for each in self.imports_in(path) if not each.function), ScannedImport(path, 0, ""))
 
     def supports(self, library: str, release: str) -> bool:
         declared = self.scan.source.requires.get(library)
@@ -80,6 +149,15 @@ class Package:
     @cached_property
     def _by_target(self) -> dict[str | None, list[Site]]:
         return grouped(self.sites, target_of)
+
+    @cached_property
+    def _patches_by_name(self) -> dict[str | None, list[ScannedPatch]]:
+        return grouped(self.patches, name_of) | grouped(self.patches, lambda patch: patch.target)
+
+    @cached_property
+    def _replacements(self) -> dict[tuple[str | None, int | None], list[Routine]]:
+        replacements = (each for each in self.scan.routines if each.is_replacement)
+        return grouped(replacements, lambda each: (each.path, each.line))
 
     @cached_property
     def _by_file(self) -> dict[str, list[ScannedPatch]]:

@@ -6,10 +6,12 @@ from functools import lru_cache
 from itertools import accumulate
 
 from catalog.domain.conditions import Condition, Kind, all_hold
+from catalog.domain.insides import RESULT
 from catalog.domain.names import library_of
 from catalog.domain.signature import Signature
 from catalog.upstream.families import TRANSFORMERS, family_of
 from catalog.upstream.index import SymbolIndex
+from catalog.upstream.routes import Reached
 from catalog.upstream.symbols import UNKNOWN, Symbol
 
 
@@ -35,7 +37,14 @@ class Releases:
         return _symbol(self.index, name, release) if release else UNKNOWN
 
     def exists(self, name: str) -> bool | None:
-        return self.symbol(name).exists
+        """`name` may be a route that ends in an attribute."""
+        return self.follow(name).attribute.exists if RESULT in name else self.symbol(name).exists
+
+    def follow(self, route: str) -> Reached:
+        library = library_of(route)
+        release = self.versions.get(library)
+        is_indexed = release is not None and self.index.position(library, release) is not None
+        return self.index.follow(route, release)[1] if release and is_indexed else Reached()
 
     def signature(self, name: str) -> Signature | None:
         return self.symbol(name).signature
@@ -79,6 +88,11 @@ class Watched(Releases):
         if library_of(name) == self._library:
             self._narrow(_name_changes(self.index, name))
         return super().symbol(name)
+
+    def follow(self, route: str) -> Reached:
+        if library_of(route) == self._library:
+            self.end = min(self.end, self.index.follow(route, self.versions[self._library])[0].stop)
+        return super().follow(route)
 
     def holds(self, conditions: Iterable[Condition]) -> bool | None:
         conditions = tuple(conditions)

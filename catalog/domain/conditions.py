@@ -1,5 +1,6 @@
 """What must hold for a line to run, as data that can be evaluated for any release."""
 
+import marshal
 import operator
 from collections.abc import Callable, Iterable
 from enum import StrEnum
@@ -197,6 +198,17 @@ _OUTCOMES: dict[str, str] = {
 ALWAYS = Condition(Kind.ALL)
 NEVER = Condition(Kind.ANY)
 UNKNOWN = Condition(Kind.UNKNOWN)
+
+
+def decode_conditions(data: list[dict[str, Any]] | None) -> tuple[Condition, ...]:
+    """Return the conditions in a list of what `Condition.to_json` wrote."""
+    return _decoded(marshal.dumps(data, 2)) if data else ()
+
+
+@lru_cache(maxsize=20_000)
+def _decoded(packed: bytes) -> tuple[Condition, ...]:
+    """The same conditions recur on line after line and in release after release, so they are shared."""
+    return tuple(map(Condition.from_json, marshal.loads(packed)))
 
 
 def all_hold(conditions: Iterable[Condition], at: Environment) -> bool | None:

@@ -2,7 +2,7 @@
 
 
 def library_of(name: str) -> str:
-    return name.partition(".")[0].partition("[")[0]
+    return name.partition(".")[0].partition("[")[0].partition("(")[0]
 
 
 def without_key(target: str) -> str:

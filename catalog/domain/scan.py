@@ -1,12 +1,11 @@
 """What one reading of a project found. The JSON holds no clock, no local path and no source text."""
 
-import marshal
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
-from functools import lru_cache
 from typing import Any, Self
 
-from catalog.domain.conditions import Condition
+from catalog.domain.conditions import Condition, decode_conditions
+from catalog.domain.insides import Routine
 from catalog.domain.vocabulary import (
     Area,
     Component,
@@ -167,6 +166,10 @@ class ScannedImport:
     part: Part | None = None
     loaded_by: tuple[str, ...] = ()
     """For an import at the top level: other patching files whose mere import runs it, the busiest three."""
+    own_name: str | None = None
+    """The project's own name that the line imports, which is bound only if `name` could be imported."""
+    is_eager: bool = False
+    """Importing the project's top package runs it, under no condition."""
 
     def to_json(self) -> Json:
         return _compact(self)
@@ -206,6 +209,7 @@ class Scan:
     """The model types among its patches' families that no fixture knows."""
     scanner: int = 1
     """The edition of the scanner's rules. What two editions found differs even where the source does not."""
+    routines: tuple[Routine, ...] = ()
 
     def to_json(self) -> Json:
         return {
@@ -216,6 +220,7 @@ class Scan:
             "unread": [_compact(site) for site in self.unread],
             "new_families": list(self.new_families),
             "scanner": self.scanner,
+            "routines": [routine.to_json() for routine in self.routines],
         }
 
     @classmethod
@@ -229,6 +234,7 @@ class Scan:
             tuple(Unread(**_known(Unread, site)) for site in data.get("unread", ())),
             tuple(data.get("new_families", ())),
             data.get("scanner", 1),
+            tuple(map(Routine.from_json, data.get("routines", ()))),
         )
 
 
@@ -252,10 +258,4 @@ def _known(record: Any, data: Json) -> Json:
 
 
 def _conditions(data: Json) -> Json:
-    return {"conditions": tuple(_condition(marshal.dumps(each, 2)) for each in data.get("conditions") or ())}
-
-
-@lru_cache(maxsize=20_000)
-def _condition(packed: bytes) -> Condition:
-    """The same conditions recur on line after line and in release after release, so they are shared."""
-    return Condition.from_json(marshal.loads(packed))
+    return {"conditions": decode_conditions(data.get("conditions"))}

@@ -34,6 +34,7 @@ class SnapshotRecord:
     scanned_at: datetime | None = None
     summary: Json = field(default_factory=dict)
     imports: list[Json] = field(default_factory=list)
+    routines: list[Json] = field(default_factory=list)
 
 
 @dataclass(slots=True)

@@ -10,6 +10,7 @@ from catalog.domain.vocabulary import Happening, Origin, SnapshotKind, Subject
 from catalog.formats import entries, fields, values
 from catalog.formats.document import FORMAT, LABELLED, Document, Row, SightingRecord, SnapshotRecord
 from catalog.formats.fields import checked
+from catalog.formats.routines import checked_routines
 from catalog.formats.values import optional
 
 SECTIONS = frozenset(
@@ -155,8 +156,11 @@ def _snapshot(record: Any) -> SnapshotRecord:
             checked(each, {}, required=["name", "line"])
     except (KeyError, TypeError, ValueError, AttributeError):
         raise InputError('"summary" and "imports" are not as an export writes them') from None
+    routines = checked_routines(record.get("routines") or [])
     checked(scan, {"scanner": values.whole_number})
-    return SnapshotRecord(**found, summary=values.storable(summary_of(scan)), imports=imports)
+    return SnapshotRecord(
+        **found, summary=values.storable(summary_of(scan)), imports=imports, routines=routines
+    )
 
 
 class _SightingReader:

@@ -13,6 +13,7 @@ from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.records import Reading, ReadingKey, Seen
 from catalog.ingest.write import Write
 from catalog.models import Patch, Repository, Sighting, Snapshot, SourceFile
+from catalog.models.evidence import PACKED
 
 _SNAPSHOT_COLUMNS = ("id", "repository", "kind", "ref", "scanned_at", "summary", "position", "patch_count")
 _SIGHTING_COLUMNS = ("id", "snapshot", "patch")
@@ -124,7 +125,7 @@ def _write_snapshots(write: Write, ledgers: Collection[StoredLedger]) -> None:
             old = stored.snapshots.get(reading)
             if old is None:
                 place = {"repository_id": stored.ledger.repository, "kind": reading.kind, "ref": reading.ref}
-                new.append(place | {"packed_imports": b""} | columns)
+                new.append(place | dict.fromkeys(PACKED, b"") | columns)
             elif _differs(old, columns):
                 write.changed |= bool(Snapshot.objects.filter(id=old["id"]).update(**columns))
     bulk.insert(Snapshot, new)
@@ -139,13 +140,17 @@ def _snapshot_columns(reading: Reading) -> Json:
         "position": reading.position,
     }
     if reading.imports is not None:
-        text = json.dumps(reading.imports, separators=(",", ":"), sort_keys=True)
-        columns["packed_imports"] = zlib.compress(text.encode(), 1)
+        columns["packed_imports"] = _packed(reading.imports)
+        columns["packed_routines"] = _packed(reading.routines) if reading.routines else b""
     return columns
+
+
+def _packed(records: list[Json]) -> bytes:
+    return zlib.compress(json.dumps(records, separators=(",", ":"), sort_keys=True).encode(), 1)
 
 
 def _differs(old: Json, columns: Json) -> bool:
     if "packed_imports" in columns:
-        packed = Snapshot.objects.values_list("packed_imports", flat=True).get(id=old["id"])
-        old = old | {"packed_imports": bytes(packed)}
+        stored = Snapshot.objects.values(*PACKED).get(id=old["id"])
+        old = old | {column: bytes(packed) for column, packed in stored.items()}
     return not columns.items() <= old.items()

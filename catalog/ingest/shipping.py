@@ -111,11 +111,8 @@ def _snapshots(ledger: Ledger) -> Iterator[Json]:
     for reading in sorted(ledger.readings.values(), key=lambda reading: reading.position):
         if not reading.is_list:
             identity = {"repository": ledger.repository, "kind": reading.kind, "ref": reading.ref}
-            yield identity | {
-                "scanned_at": reading.scanned_at,
-                "summary": reading.summary,
-                "imports": reading.imports,
-            }
+            read = {"scanned_at": reading.scanned_at, "summary": reading.summary, "imports": reading.imports}
+            yield identity | read | ({"routines": reading.routines} if reading.routines else {})
 
 
 def _sightings(ledger: Ledger) -> Iterator[Json]:

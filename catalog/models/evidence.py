@@ -12,6 +12,9 @@ from catalog.models.fields import JSONTextField, NameField, one_of, word_field
 from catalog.models.patches import Patch
 from catalog.models.repositories import Repository
 
+# The large columns, which lists of snapshots leave unread.
+PACKED = ("packed_imports", "packed_routines")
+
 
 class Snapshot(models.Model):
     """One reading of a repository: an imported list, a commit or a wheel."""
@@ -22,6 +25,7 @@ class Snapshot(models.Model):
     scanned_at = models.DateTimeField(null=True, blank=True)
     summary = models.JSONField(default=dict)  # the scan's `source`, `skipped`, `unread` and `scanner`
     packed_imports = models.BinaryField(default=b"")  # compressed JSON: only the audit reads it
+    packed_routines = models.BinaryField(default=b"")  # the same
     position = models.PositiveIntegerField(default=0, editable=False)  # 0 is the repository's newest
     patch_count = models.PositiveIntegerField("patches", default=0, editable=False)
 
@@ -49,7 +53,15 @@ class Snapshot(models.Model):
 
     @property
     def imports(self) -> list[dict[str, Any]]:
-        return list(json.loads(zlib.decompress(self.packed_imports))) if self.packed_imports else []
+        return _unpacked(self.packed_imports)
+
+    @property
+    def routines(self) -> list[dict[str, Any]]:
+        return _unpacked(self.packed_routines)
+
+
+def _unpacked(packed: bytes | memoryview) -> list[dict[str, Any]]:
+    return list(json.loads(zlib.decompress(packed))) if packed else []
 
 
 class Sighting(models.Model):

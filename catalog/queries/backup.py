@@ -60,6 +60,7 @@ def _snapshots() -> Iterator[Json]:
     for snapshot in Snapshot.objects.iterator(20):
         identity = {"repository": snapshot.repository_id, "kind": snapshot.kind, "ref": snapshot.ref}
         content = {"summary": in_key_order(snapshot.summary), "imports": snapshot.imports}
+        content |= {"routines": routines} if (routines := snapshot.routines) else {}
         yield identity | {"scanned_at": snapshot.scanned_at} | content
 
 

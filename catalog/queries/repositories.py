@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from catalog.domain.vocabulary import RELEASE_KINDS, Role, SnapshotKind
 from catalog.models import Repository, Sighting, Snapshot
+from catalog.models.evidence import PACKED
 from catalog.queries.reading import per_revision
 from catalog.upstream.families import TRANSFORMERS
 
@@ -26,9 +27,7 @@ class Release:
 
 def scans_of(repository: str) -> list[Snapshot]:
     """Newest first."""
-    return list(
-        Snapshot.objects.filter(repository=repository).exclude(kind=SnapshotKind.LIST).defer("packed_imports")
-    )
+    return list(Snapshot.objects.filter(repository=repository).exclude(kind=SnapshotKind.LIST).defer(*PACKED))
 
 
 def declared_range(snapshot: Snapshot) -> str | None:

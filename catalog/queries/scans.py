@@ -42,4 +42,5 @@ def stored_scan(snapshot: Snapshot) -> Scan:
         families = corrections.pop("families", families_in(row["facts"])) or ()
         corrections |= family_fields(known.distinct(families))
         patches.append(row["facts"] | {"path": row["path"], "line": row["line"]} | corrections)
-    return Scan.from_json(snapshot.summary | {"patches": patches, "imports": snapshot.imports})
+    found = {"patches": patches, "imports": snapshot.imports, "routines": snapshot.routines}
+    return Scan.from_json(snapshot.summary | found)

@@ -7,6 +7,7 @@ from catalog.domain.summaries import FIRST_SCANNER
 from catalog.domain.vocabulary import SnapshotKind
 from catalog.formats.document import LABELLED
 from catalog.models import Patch, Snapshot
+from catalog.models.evidence import PACKED
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ def presence_of(patch: Patch) -> Presence:
     retracted = dict(patch.sightings.values_list("snapshot", "retracted"))
     seen = {key for key in retracted if not retracted[key]}
     rows = Snapshot.objects.filter(repository=patch.repository_id)
-    snapshots = list(rows.defer("packed_imports", "summary"))
+    snapshots = list(rows.defer(*PACKED, "summary"))
     scans = rows.exclude(kind=SnapshotKind.LIST).values_list("id", "summary__scanner")
     editions = {key: scanner or FIRST_SCANNER for key, scanner in scans}  # the newest scan first
 

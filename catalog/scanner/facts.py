@@ -19,10 +19,25 @@ class SeenImport:
     root: Place
 
 
+@dataclass(frozen=True, slots=True)
+class GuardedName:
+    """A top-level name that is of use only if an upstream name could be imported."""
+
+    upstream: str
+    is_unbound: bool = True
+    """Otherwise it is None after a failure."""
+
+
 @dataclass
 class Facts:
     writes: list[Write] = field(default_factory=list)
     imports: dict[SeenImport, list[When]] = field(default_factory=lambda: defaultdict(list))
+    own_imports: dict[tuple[SeenImport, str], list[When]] = field(default_factory=lambda: defaultdict(list))
+    """The names that are imported from the project's own modules, each with that module's stem."""
+    guarded_names: dict[tuple[str, str], GuardedName | None] = field(default_factory=dict)
+    """By file and name. None for one that is also bound in some other way."""
+    refusals: dict[tuple[Place, Place], list[When]] = field(default_factory=lambda: defaultdict(list))
+    """The lines that raise on a version test, after the function or module that each stands in."""
     unread: set[Unread] = field(default_factory=set)
     callers: dict[Place, list[tuple[Place, When]]] = field(default_factory=lambda: defaultdict(list))
     """Who calls each function or imports each module, and under which conditions."""

@@ -7,11 +7,13 @@ from functools import cache
 from catalog.resolve.families import shipped_family_names
 from catalog.resolve.targets import resolve_target
 from catalog.scanner.naming import Naming
-from catalog.upstream.bindings import Kind
+from catalog.upstream.bindings import SUBMODULE, Kind
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import Symbol
 
 _MODEL_CLASS = re.compile(r"\w+(For[A-Z]\w+|Model)")
+# Nearly every function uses torch, so its names are no reason to read one.
+_EVERYWHERE = {"torch"}
 
 
 class Knowledge:
@@ -19,7 +21,7 @@ class Knowledge:
         self.index = index
         self.libraries = frozenset(libraries) - own
         self.is_own_source = not own.isdisjoint(libraries)
-        self.indexed = frozenset(index.libraries()) - own
+        self.indexed = frozenset(index.libraries()) - own - _EVERYWHERE
         self.families = index.families()
         self.naming = Naming(index, shipped_family_names(index))
         self.submodule_class = cache(index.submodule_class)
@@ -39,6 +41,11 @@ class Knowledge:
     def is_indexed(self, dotted: str) -> bool:
         return dotted.partition(".")[0] in self.indexed
 
+    def is_worth_noting(self, imported: str) -> bool:
+        """Whether an import is kept for the audit. Of torch, only what lies deep enough to move."""
+        is_deep = imported.count(".") > 1 and not imported.startswith("torch.nn.")
+        return self.is_indexed(imported) or (is_deep and imported.startswith("torch."))
+
     def family(self, model_type: str) -> str | None:
         """The package of a `model_type`, which may name a part of it: `gemma3_text`."""
         family = self.naming.of_model_type(model_type)
@@ -48,6 +55,25 @@ class Knowledge:
         """Whether an indexed library ever defined this bare name, in a module or a class."""
         timelines = self.index.database.everywhere(name).values()
         return any(found and found.kind != Kind.REFERENCE for timeline in timelines for _, found in timeline)
+
+    def sets_anywhere(self, attribute: str) -> bool:
+        """Whether the objects of any indexed class ever had this attribute."""
+        return self.index.database.has_name(SUBMODULE + attribute) or self.index.database.has_name(attribute)
+
+    def only_class_with(self, family: str, attributes: set[str]) -> str | None:
+        """Return the class of a family whose objects have had all these attributes, if there is just one."""
+        if family not in self.families:
+            return None
+        places = self.index.database.scopes(f"transformers.models.{family}.modeling_{family}")
+        fitting = [
+            place.dotted()
+            for place in places
+            if place.scope[:1].isupper() and all(self._ever_had(place.dotted(), name) for name in attributes)
+        ]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def _ever_had(self, owner: str, attribute: str) -> bool:
+        return any(each.attribute.exists for _, each in self.index.route_history(f"{owner}().{attribute}"))
 
     def _model_classes(self, family: str) -> list[str]:
         """Return the paths of the classes in a family that are named like whole models."""

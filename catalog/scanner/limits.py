@@ -13,6 +13,10 @@ WAY_MENTIONS = 12
 FAMILIES_PER_TIE = 24
 FAMILIES_PER_BASE_CLASS = 5
 FAMILIES_PER_SHARED_TARGET = 5
+# How deep a replacement's helpers are read, how many uses are kept, and under how many conditions each.
+HELPER_DEPTH = 4
+USES_PER_ROUTINE = 5000
+WAYS_TO_A_USE = 3
 PYTHON_FRAMES = 4000
 # Past this many steps, a function is followed only where it handles code or upstream names.
 CURIOUS_STEPS = 2000

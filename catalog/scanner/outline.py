@@ -84,8 +84,13 @@ class Outline:
     classes: dict[str, Place] = field(default_factory=dict)
     settings: list[tuple[str, ast.expr | None]] = field(default_factory=list)
     """The fields of its classes of settings, with their defaults."""
-    required: list[str] = field(default_factory=list)
-    """The packages that it imports under no condition."""
+    unguarded: list[Import] = field(default_factory=list)
+    """What it imports under no condition."""
+
+    @property
+    def required(self) -> list[str]:
+        """The packages among that."""
+        return [each.module.partition(".")[0] for each in self.unguarded if not each.level]
 
     @property
     def units(self) -> list[Unit]:
@@ -118,13 +123,12 @@ def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
                 if isinstance(target, ast.Name):
                     outline.variables[target.id] = outline.variables.get(target.id, ())[:999] + words
     outline.top.words = words_in(rest)
-    plain = (
+    outline.unguarded = [
         each
         for node in tree.body
         if isinstance(node, ast.Import | ast.ImportFrom)
         for each in _imports(node, True)
-    )
-    outline.required = [each.module.partition(".")[0] for each in plain if not each.level]
+    ]
     return outline
 
 

@@ -17,7 +17,9 @@ from catalog.scanner import cache, limits
 from catalog.scanner.cache import FinishedScan
 from catalog.scanner.callers import Callers
 from catalog.scanner.evaluation.machine import Machine
-from catalog.scanner.imports import collect_imports
+from catalog.scanner.imports import collect_imports, parts_of
+from catalog.scanner.insides.refusals import collect_refusals
+from catalog.scanner.insides.routines import Routines
 from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.patches import collect_patches
 from catalog.scanner.project import Project
@@ -26,7 +28,7 @@ from catalog.sources.source import File
 from catalog.upstream.index import SymbolIndex
 
 # Raise it when the rules come to find other patches in the same source.
-EDITION = 2
+EDITION = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +76,14 @@ def _collect(machine: Machine, info: SourceInfo) -> Scan:
     patches = collect_patches(machine, callers, _own_words(info))
     imports = collect_imports(machine, callers, patches)
     skipped, unread = sorted(machine.project.skipped), sorted(machine.facts.unread)
+    # These come last, since reading them makes the evaluator look at more of the project.
+    parts = parts_of(machine.project, patches)
+    routines = collect_refusals(machine, callers, patches, parts)
+    routines += Routines(machine, callers).collect(patches, parts)
     families = {family for patch in patches if patch.role is Role.PATCH for family in patch.families}
     new_families = tuple(sorted(filterfalse(machine.knowledge.naming.is_known, families)))
-    return Scan(info, tuple(patches), tuple(imports), tuple(skipped), tuple(unread), new_families, EDITION)
+    found = tuple(patches), tuple(imports), tuple(skipped), tuple(unread)
+    return Scan(info, *found, new_families, EDITION, tuple(routines))
 
 
 def _own_packages(paths: list[str]) -> set[str]:

@@ -57,7 +57,7 @@ class Project:
             shed_bodies(tree)
 
     def take_tree(self, path: str) -> ast.Module:
-        return self._trees.pop(path)
+        return self._trees[path]
 
     def body_of(self, function: Def, path: str) -> list[ast.stmt]:
         if not function.body:

@@ -49,7 +49,8 @@ def take_in(
             return known
     from catalog.scanner.pending import PendingScan  # a rescan does without the evaluator
 
-    requires = {name: wanted for name, wanted in source.info.requires.items() if name in index.libraries()}
+    declared = source.info.requires.items()
+    requires = {library: wanted for name, wanted in declared if (library := index.library_in(name))}
     files = list(within_total(source.tree.read(_python_files(source, include_tests))))
     return PendingScan(replace(source.info, requires=requires), files, index, libraries, entry)
 

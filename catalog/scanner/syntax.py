@@ -86,6 +86,13 @@ def last_name(node: ast.expr | None) -> str:
     return node.id if type(node) is ast.Name else node.attr if type(node) is ast.Attribute else ""
 
 
+def dotted_name(node: ast.expr) -> str:
+    """Return `a.b.c` for a chain of names, and nothing for any other expression."""
+    if type(node) is ast.Attribute:
+        return (start := dotted_name(node.value)) and f"{start}.{node.attr}"
+    return node.id if type(node) is ast.Name else ""
+
+
 def root_name(node: ast.expr | None) -> str:
     """`a` for `a.b[c]().d`."""
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):

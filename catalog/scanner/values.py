@@ -180,6 +180,8 @@ class Class(Value):
     """Itself, then those of its ancestors that the project defines."""
     fields: list[str] = field(init=False)
     """The annotated names, which a dataclass takes as arguments."""
+    set_on_self: frozenset[str] | None = None
+    """The attributes that its methods assign, once somebody has asked."""
 
     def __post_init__(self) -> None:
         self.lineage = found = [self]

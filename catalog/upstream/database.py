@@ -77,6 +77,9 @@ class Database:
             changes[module, scope].append((release, text))
         return {Place(*place): self._in_order(changes[place]) for place in sorted(changes)}
 
+    def has_name(self, name: str) -> bool:
+        return bool(self._query("SELECT 1 FROM bindings WHERE name = ? LIMIT 1", (name,)))
+
     def scopes(self, modules: str) -> list[Place]:
         """Return the modules that fit a glob pattern, and the classes that any release has in them."""
         rows = self._query("SELECT module, path FROM scopes WHERE module GLOB ? ORDER BY 1, 2", (modules,))

@@ -12,6 +12,9 @@ OF_DATACLASSES = frozenset({"__init__", "__dataclass_fields__", "__dataclass_par
 OF_TORCH_MODULES = frozenset(
     {"training", "_parameters", "_buffers", "_modules", "_non_persistent_buffers_set", "_forward_hooks"}
     | {"_forward_pre_hooks", "_backward_hooks", "_state_dict_hooks", "_load_state_dict_pre_hooks"}
+    | {"_backward_pre_hooks", "_forward_hooks_always_called", "_forward_hooks_with_kwargs"}
+    | {"_forward_pre_hooks_with_kwargs", "_is_full_backward_hook", "_load_state_dict_post_hooks"}
+    | {"_state_dict_pre_hooks"}
 )
 
 # These depend on details that the index does not keep, so they are unknown rather than missing.
@@ -25,6 +28,10 @@ MAYBE_ADDED = {
     "use_experts_implementation": ("_apply_gate",),
     "use_kernel_forward_from_hub": ("kernel_layer_name", "kernel_condition"),
 }
+# Those that give instances attributes of their own.
+SET_ATTRIBUTES = ("use_experts_implementation", "use_kernelized_func")
+# What transformers puts on any module from outside.
+MAYBE_OF_INSTANCES = frozenset({"_is_hf_initialized", "_output_capturing_hooks_installed", "_hf_hook"})
 # By class decorator: the methods that it wraps.
 WRAPPED = {
     "strict": ("__init__", "__setattr__"),

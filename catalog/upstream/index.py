@@ -18,6 +18,7 @@ from catalog.upstream.families import TRANSFORMERS, family_of, family_timelines,
 from catalog.upstream.instances import Instances
 from catalog.upstream.lookup import Lookup
 from catalog.upstream.moment import Memory, Moment
+from catalog.upstream.routes import Reached, RouteFinder
 from catalog.upstream.symbols import UNKNOWN, Attribute, Body, BodySpan, ModelClass, Span, Symbol
 from catalog.upstream.tables import date_key
 
@@ -44,6 +45,7 @@ class SymbolIndex:
         self.fingerprint = self.database.meta["fingerprint"]
         self._memory: Memory = {}
         self._known_stretches: dict[str, tuple[_Stretch, ...]] = {}
+        self._known_routes: dict[str, tuple[tuple[range, Reached], ...]] = {}
         self._symbol = lru_cache(maxsize=50_000)(lambda found: self._described(found).symbol())
         self._histories = lru_cache(maxsize=50_000)(self._history)
         self._classes = lru_cache(maxsize=50_000)(self._classes_named)
@@ -178,25 +180,47 @@ class SymbolIndex:
         """Return spans over every release of a function's library, oldest first."""
         versions = self.database.versions.get(library_of(name), [])
         spans: list[BodySpan] = []
-        for positions, body in self.over_releases(name, lambda at: Instances(at).body(at.named(name))):
+        position = 0
+        while position < len(versions) and name.count(".") < MAX_NAME_PARTS:
+            positions, body = self._ask(
+                name, versions[position], lambda at: Instances(at).body(at.named(name))
+            )
             fingerprint = body.fingerprint if body else None
-            first = spans.pop().first if spans and spans[-1].fingerprint == fingerprint else None
-            spans.append(BodySpan(first or versions[positions[0]], versions[positions[-1]], fingerprint))
+            first = (
+                spans.pop().first if spans and spans[-1].fingerprint == fingerprint else versions[position]
+            )
+            spans.append(BodySpan(first, versions[positions[-1]], fingerprint))
+            position = positions.stop
         return spans
 
-    def ask(self, name: str, release: str, question: Callable[[Lookup], T]) -> tuple[range, T]:
+    def _ask(self, name: str, release: str, question: Callable[[Lookup], T]) -> tuple[range, T]:
         """Answer a question at a release of a name's library, with the positions where that holds."""
         lookup = self._lookup_at(library_of(name), self.position(library_of(name), release) or 0)
         answer = question(lookup)
         return range(lookup.moment.start, lookup.moment.end), answer
 
-    def over_releases(self, name: str, question: Callable[[Lookup], T]) -> Iterator[tuple[range, T]]:
-        """Yield a question's answers over the releases of a name's library, oldest first."""
-        versions, position = self.database.versions.get(library_of(name), []), 0
-        while position < len(versions) and name.count(".") < MAX_NAME_PARTS:
-            positions, answer = self.ask(name, versions[position], question)
-            yield range(position, positions.stop), answer
+    def follow(self, route: str, release: str) -> tuple[range, Reached]:
+        """Return where a route leads in an indexed release, and the positions for which that holds."""
+        position = self.position(library_of(route), release) or 0
+        known = self._known_routes.get(route, ())
+        for stretch in known:
+            if position in stretch[0]:
+                return stretch
+        stretch = self._ask(route, release, lambda lookup: RouteFinder(lookup).follow(route))
+        self._known_routes[route] = (*known, stretch)
+        return stretch
+
+    def route_history(self, route: str) -> Iterator[tuple[range, Reached]]:
+        """Yield where a route leads over the releases of its library, oldest first."""
+        versions, position = self.database.versions.get(library_of(route), []), 0
+        while position < len(versions):
+            positions, reached = self.follow(route, versions[position])
+            yield range(position, positions.stop), reached
             position = positions.stop
+
+    def is_ever_assigned(self, attribute: str, library: str) -> bool:
+        """Whether any release sets an attribute of this name on an object from outside its class."""
+        return bool(self.database.everywhere(attribute, f"{library}*", ASSIGNED))
 
     def built_on(self, library: str, release: str) -> str | None:
         """Return the day on which a release's wheel was built, if the wheel tells."""
@@ -248,8 +272,8 @@ class SymbolIndex:
         return None if position is None else self._lookup_at(library_of(name), position)
 
     def _lookup_at(self, library: str, position: int) -> Lookup:
-        if len(self._memory) + len(self._known_stretches) > REMEMBERED_ANSWERS:
-            self._memory, self._known_stretches = {}, {}
+        if len(self._memory) + len(self._known_stretches) + len(self._known_routes) > REMEMBERED_ANSWERS:
+            self._memory, self._known_stretches, self._known_routes = {}, {}, {}
         return Lookup(Moment(self.database, self._memory, library, position))
 
     def _stretch_at(self, name: str, position: int) -> _Stretch:

@@ -42,6 +42,10 @@ class Instances:
         above_config = list(takewhile(lambda each: each.scope not in _CONFIGS, lineage))
         if member.exists is None or name.startswith("__") or any(map(self._may_have_any, above_config)):
             return Attribute(None)
+        decorators = {each for kind in lineage if kind.binding for each in kind.binding.decorators}
+        is_enum = any(each.path == "enum.Enum" for each in lineage)
+        if is_enum or name in implied.MAYBE_OF_INSTANCES or not decorators.isdisjoint(implied.SET_ATTRIBUTES):
+            return Attribute(None)
         if stores:
             return Attribute(None, classes, stores[0][0].path, Doubt.SET_LATER)
         if len(above_config) < len(lineage):

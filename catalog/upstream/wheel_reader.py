@@ -21,8 +21,10 @@ MAX_SOURCE_BYTES = 8_000_000
 # Less source than this is read sooner than workers start.
 PARALLEL_BYTES = 4_000_000
 _BATCH = 32
-# Top-level folders that wheels carry by accident.
-_STRAYS = frozenset({"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup"})
+# Top-level folders that wheels carry by accident, or for their own build.
+_STRAYS = frozenset(
+    {"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup"} | {"functorch", "torchgen"}
+)
 _ZIP_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError)
 
 

@@ -7,12 +7,15 @@ from catalog.audit.circumstances import (
     families_stopped,
     fate,
     is_for_absent_family,
+    tested_families,
     when,
 )
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.audit.shims import is_put_back
+from catalog.audit.sites import UseSite
+from catalog.audit.uses import finding_for, runs
 from catalog.domain.conditions import Kind
 from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 
@@ -26,25 +29,44 @@ def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None
     if outcome is None or _concerns_only_absent_families(site, family, served, at):
         return None
     outcome = _tempered(outcome, site, served, at)
+    own = f"{site.own_name} is never defined and " if site.own_name else ""
     return finding_at(
         site,
         package,
         FindingKind.MISSING_IMPORT,
         outcome.severity,
-        f"{at.label(missing)} has no {missing}, so this line raises ImportError {when(site, at)}."
+        f"{at.label(missing)} has no {missing}, so {own}this line raises ImportError {when(site, at)}."
         + outcome.remark,
         cause=missing,
         families=families_stopped(site, package, family),
+        name=site.own_name or missing.rpartition(".")[2],
     )
+
+
+def check_guarded_name(site: UseSite, package: Package, at: Releases) -> Finding | None:
+    """Check a call of a name that the package has only if a guarded import succeeded."""
+    missing, name = at.first_missing(site.route), site.use.own_name
+    if not missing or not runs(site, at, NameError) or is_put_back(missing, package, at):
+        return None
+    message = f"{at.label(missing)} has no {missing}, so {name} is undefined or None, and calling it raises"
+    kind = FindingKind.MISSING_IMPORT
+    return finding_for(site, package, at, kind, Severity.ERROR, message, cause=missing, name=name)
 
 
 def _concerns_only_absent_families(
     site: ScannedImport, family: str | None, served: list[ScannedPatch], at: Releases
 ) -> bool:
+    if not all(map(at.lacks_family, tested_families(site))) and _is_unguarded(site, at):
+        return False  # the branch is also for a family that the release has
     resolved = [patch for patch in served if patch.target]
     if resolved and all(is_for_absent_family(patch, at) for patch in resolved):
         return True
     return at.lacks_family(family) and not _stops_other_patches(site, served, at)
+
+
+def _is_unguarded(site: ScannedImport, at: Releases) -> bool:
+    others = (each for each in site.conditions if not each.outer and each.kind is not Kind.FAMILY)
+    return all(each.kind is not Kind.TRY and at.holds([each]) for each in others)
 
 
 def _stops_other_patches(site: ScannedImport, served: list[ScannedPatch], at: Releases) -> bool:

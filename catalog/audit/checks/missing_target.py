@@ -28,6 +28,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
         + outcome.remark,
         cause=missing,
         families=families_stopped(failing, package, patch.family),
+        name=missing.rpartition(".")[2],
     )
 
 

@@ -36,6 +36,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
         f"It silently does nothing {when(patch, at)}.",
         cause=name,
         families=families_changed(patch),
+        name=name.rpartition(".")[2],
     )
 
 

@@ -2,6 +2,7 @@
 
 from packaging.version import Version
 
+from catalog.audit.callers import has_its_caller_replaced
 from catalog.audit.calls import Mismatch
 from catalog.audit.circumstances import applies, families_changed, when
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
@@ -9,6 +10,7 @@ from catalog.audit.fitting import mismatch_of
 from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases
 from catalog.audit.sites import name_of
+from catalog.audit.use_sites import METHOD
 from catalog.domain.conditions import Kind
 from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedPatch
@@ -18,6 +20,8 @@ from catalog.upstream.symbols import Span
 
 _REWRITTEN_MEMBERS = 5
 _BASE_FORWARD = "Model.forward"
+# `generate` looks at the signature before it passes these.
+_PASSED_IF_TAKEN = {"num_logits_to_keep", "logits_to_keep"}
 _OUTCOMES = {
     Severity.ERROR: "raises TypeError",
     Severity.WARNING: "may raise TypeError",
@@ -31,6 +35,9 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
         return None
     name = name_of(patch)
     severity = _severity(mismatch, patch, package, at)
+    if severity is Severity.NOTE and patch.idiom == METHOD:
+        return None
+    names = tuple(dict.fromkeys((*mismatch.no_room_for, *mismatch.lacks, *mismatch.requires)))
     return finding_at(
         patch,
         package,
@@ -41,6 +48,8 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
         cause=patch.target or name,
         library=library_of(name),
         families=families_changed(patch),
+        name=names[0],
+        names=names,
     )
 
 
@@ -63,6 +72,8 @@ def _is_examined(patch: ScannedPatch) -> bool:
 def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Releases) -> Severity:
     """The index has no calls. But where upstream changed a method's parameters, its calls changed too."""
     name = name_of(patch)
+    if has_its_caller_replaced(patch, package):
+        return Severity.NOTE
     elsewhere = _mismatches_by_span(patch, at)
     better = [span for span, found in elsewhere.items() if not mismatch.names <= found.names]
     if not better:
@@ -76,6 +87,8 @@ def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Rel
         return Severity.NOTE
     if mismatch.certain:
         return Severity.ERROR
+    if mismatch.names <= _PASSED_IF_TAKEN:
+        return Severity.WARNING
     if not (is_method or mismatch.requires):
         return Severity.WARNING if _is_news(better, patch, package, at) else Severity.NOTE
     fits_no_release = all(elsewhere.values())

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from catalog.domain.paths import package_path
 from catalog.domain.scan import Json, Scan
@@ -45,11 +46,8 @@ class Ledger:
         """Enter a snapshot, or bring the known one up to date."""
         known = self.readings.setdefault(reading.key, reading)
         if known is not reading and not reading.is_list:
-            known.scanned_at, known.summary, known.imports = (
-                reading.scanned_at,
-                reading.summary,
-                reading.imports,
-            )
+            known.scanned_at, known.summary = reading.scanned_at, reading.summary
+            known.imports, known.routines = reading.imports, reading.routines
         self.packages |= known.packages
         for position, each in enumerate(newest_first(self.readings.values())):
             each.position = position
@@ -67,7 +65,10 @@ class Ledger:
         summary = summary_of(data)
         known = self.readings.get((kind, ref))
         before = known and (known.scanned_at, known.summary, self._seen_in(known))
-        reading = self.add_reading(Reading(kind, ref, scanned_at, summary, data["imports"]))
+        read = partial(
+            Reading, kind, ref, summary=summary, imports=data["imports"], routines=data["routines"]
+        )
+        reading = self.add_reading(read(scanned_at))
         arrivals = [
             Arrival(Seen(each["path"], each["line"], {k: v for k, v in each.items() if k not in _NOT_FACTS}))
             for each in data["patches"]
@@ -75,7 +76,7 @@ class Ledger:
         self.enter(reading, arrivals, whole=kind != SnapshotKind.FILE)
         if before and before[1:] == (summary, self._seen_in(reading)):
             # The same reading again is no news, so it keeps its time.
-            self.add_reading(Reading(kind, ref, before[0], summary, data["imports"]))
+            self.add_reading(read(before[0]))
         return reading
 
     def _seen_in(self, reading: Reading) -> list[Seen]:

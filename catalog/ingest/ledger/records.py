@@ -19,6 +19,7 @@ class Reading:
     summary: Json = field(default_factory=dict)
     imports: list[Json] | None = None  # None: as stored, and not read
     position: int = 0
+    routines: list[Json] = field(default_factory=list)  # they count only where `imports` is given
 
     @cached_property
     def key(self) -> ReadingKey:

@@ -20,9 +20,8 @@ def restore_snapshots(ledger: Ledger, part: Document, reserved: set[str]) -> Non
         if known and _supersedes(known, record):
             continue
         imports = None if record.kind == "list" else record.imports
-        readings.append(
-            ledger.add_reading(Reading(record.kind, record.ref, record.scanned_at, record.summary, imports))
-        )
+        read = record.kind, record.ref, record.scanned_at, record.summary
+        readings.append(ledger.add_reading(Reading(*read, imports, routines=record.routines)))
     for reading in readings:
         ledger.enter(
             reading, list(arrivals[reading.key].values()), whole=not reading.is_list, reserved=reserved

@@ -80,7 +80,7 @@ class Supply:
 
     def _scan(self, mention: Mention, source: Source) -> Mention:
         scan = scan_with_progress(source, self.index, self.console)
-        self.scanned[mention] = Package(mention.name, mention.version, scan)
+        self.scanned[mention] = self.shelf.around(mention.name, mention.version, scan)
         return mention
 
     def _index_release(self, mention: Mention, insist: bool) -> None:

@@ -11,10 +11,12 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from catalog.audit.package import Package
+from catalog.domain.scan import Scan
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
 from catalog.formats.pastes.facts import Mention
 from catalog.formats.pastes.prose import letters
 from catalog.models import Repository, Sighting, Snapshot, SourceFile
+from catalog.queries.auditing.features import AuditFeatures
 from catalog.queries.reading import per_revision
 from catalog.queries.scans import stored_scan
 from catalog.upstream.index import SymbolIndex
@@ -50,7 +52,8 @@ class CatalogShelf:
                 self._commits[self._names[repository]] = key
             elif kind in RELEASE_KINDS and is_version(ref):
                 self._releases[self._names[repository]][ref] = key
-        self._load = lru_cache(maxsize=REMEMBERED_SCANS)(_package)
+        self._load = lru_cache(maxsize=REMEMBERED_SCANS)(self._package)
+        self._features = AuditFeatures()
 
     def releases(self, name: str) -> list[str]:
         return sorted(self._releases.get(name, ()), key=Version)
@@ -60,6 +63,16 @@ class CatalogShelf:
 
     def unreleased(self, name: str) -> Package | None:
         return self._load(self._commits[name], name, None) if name in self._commits else None
+
+    def around(self, name: str, version: str | None, scan: Scan) -> Package:
+        """Return the package for a fresh scan, with the features of the project that has this name."""
+        if name not in self.repositories:
+            return Package(name, version, scan)
+        return Package(name, version, scan, feature_of=self._features.by_rules(self.repositories[name].name))
+
+    def _package(self, snapshot: int, name: str, release: str | None) -> Package:
+        scan = stored_scan(Snapshot.objects.get(pk=snapshot))
+        return Package(name, release, scan, feature_of=self._features.in_snapshot(snapshot))
 
     def largest(self, count: int) -> list[str]:
         """The packages whose newest releases have the most patches."""
@@ -145,10 +158,6 @@ def _by_package_name() -> dict[str, Repository]:
 @per_revision
 def current_shelf() -> CatalogShelf:
     return CatalogShelf()
-
-
-def _package(snapshot: int, name: str, release: str | None) -> Package:
-    return Package(name, release, stored_scan(Snapshot.objects.get(pk=snapshot)))
 
 
 def is_version(text: str) -> bool:

@@ -7,7 +7,9 @@ from catalog.scanner import rules
 from catalog.scanner.evaluation import calls, tables
 from catalog.scanner.evaluation.expressions import combine, evaluate
 from catalog.scanner.evaluation.names import forced, outside
+from catalog.scanner.facts import SeenImport
 from catalog.scanner.frames import Frame
+from catalog.scanner.guarded_names import note_top_level_name
 from catalog.scanner.mentions import Row, tie_rows
 from catalog.scanner.spelling import spell
 from catalog.scanner.syntax import Def, last_name
@@ -66,6 +68,8 @@ def bind(frame: Frame, name: str, value: Value) -> None:
         ways = frame.machine.fork(len(value.options))
         value = Choice([((*when, way), each) for way, (when, each) in zip(ways, value.options, strict=True)])
     scope = frame.scope
+    if scope.parent is None and not frame.prefix:
+        note_top_level_name(frame, name, value)
     scope.names[name] = value
     if name in scope.outer_names and not (isinstance(value, Const) and not isinstance(value.value, str)):
         outer = scope.parent
@@ -145,6 +149,11 @@ def import_names(frame: Frame, node: ast.ImportFrom) -> None:
             value = Module(stem) if name == "*" else Imported(stem, alias.name)
             child = project.child(stem, alias.name)
             frame.machine.note_import(frame, node, Module(stem if child is None else child))
+            if frame.caller is None and child is None:
+                seen = SeenImport(
+                    frame.at(node), alias.name, frame.function.name if frame.function else None, frame.place
+                )
+                frame.machine.facts.own_imports[seen, stem].append(tuple(frame.guards))
         elif node.level:
             value = Unknown(name, maker="own")
         else:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from catalog.domain.conditions import Condition, Kind
+from catalog.domain.conditions import Condition, Kind, conjuncts
 from catalog.domain.scan import Binding, Skipped
 from catalog.scanner import limits
 from catalog.scanner.evaluation import bindings, expressions, statements
@@ -174,7 +174,7 @@ class Machine:
     def note_import(self, frame: Frame, node: ast.stmt | ast.expr, imported: Value) -> None:
         if isinstance(imported, Ref):
             frame.run.needs.append(imported.dotted)
-            if frame.caller is None and self.knowledge.is_indexed(imported.dotted):
+            if frame.caller is None and self.knowledge.is_worth_noting(imported.dotted):
                 function = frame.function.name if frame.function else None
                 seen = SeenImport(frame.at(node), imported.dotted, function, frame.place)
                 self.facts.imports[seen].append(tuple(frame.guards))
@@ -183,6 +183,13 @@ class Machine:
                 note_mention(frame, Place(file))
             for path in self.project.files_loading(imported.stem):
                 self.facts.callers[Place(path)].append((frame.place, tuple(frame.guards)))
+
+    def note_refusal(self, frame: Frame, node: ast.stmt, condition: Condition) -> None:
+        """Note a line that raises where a condition holds, if that tests the version of a library."""
+        if frame.caller is None and any(
+            leaf.kind is Kind.VERSION and self.knowledge.covers(leaf.name) for leaf in condition.leaves()
+        ):
+            self.facts.refusals[frame.place, frame.at(node)].append((*frame.guards, *conjuncts(condition)))
 
     def note_cut(self, place: Place, why: str) -> None:
         what = f"the code at line {place.line}" if place.line else "its top level"

@@ -9,7 +9,7 @@ from typing import Any
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, Handler, Kind, any_of, conjuncts, negate
 from catalog.domain.conditions import UNKNOWN as UNKNOWN_TEST
 from catalog.scanner import limits
-from catalog.scanner.evaluation import bindings, calls, tables
+from catalog.scanner.evaluation import bindings, calls, tables, versions
 from catalog.scanner.evaluation.expressions import evaluate, test
 from catalog.scanner.evaluation.names import forced
 from catalog.scanner.evaluation.truth import compare
@@ -119,6 +119,9 @@ def _if(frame: Frame, node: ast.If) -> bool:
         return execute(frame, node.body)
     if condition == NEVER:
         return execute(frame, node.orelse)
+    for body, holds in ((node.body, condition), (node.orelse, negate(condition))):
+        if body and type(body[-1]) is ast.Raise:
+            frame.machine.note_refusal(frame, body[-1], holds)
     if _only_raises(node.body) and not concerns_release(condition):
         # A check of arguments is no switch, but it may say which models get past it.
         _keep(frame, filter(_names_models, _denial(frame, condition)))
@@ -207,12 +210,17 @@ def _return(frame: Frame, node: ast.Return) -> bool:
 
 def _expression(frame: Frame, node: ast.Expr) -> None:
     callee = node.value.func if isinstance(node.value, ast.Call) else None
+    if last_name(callee) in versions.REQUIRING and isinstance(node.value, ast.Call) and node.value.args:
+        required = versions.from_requirement(evaluate(frame, node.value.args[0]))
+        frame.machine.note_refusal(frame, node, negate(required))
     if last_name(callee) not in _MESSAGES:
         evaluate(frame, node.value)
 
 
 def _assert(frame: Frame, node: ast.Assert) -> bool:
-    asserted = conjuncts(test(frame, node.test))
+    condition = test(frame, node.test)
+    frame.machine.note_refusal(frame, node, negate(condition))
+    asserted = conjuncts(condition)
     frame.guards += (each for each in asserted if concerns_release(each) or _names_models(each))
     return True
 

@@ -70,6 +70,8 @@ def exists(frame: Frame, owner: Value, name: Value) -> Condition:
     text = text_of(name)
     if text and isinstance(owner, Const):
         return ALWAYS if hasattr(owner.value, text) else NEVER
+    if text and type(owner) is Unknown and owner.shared and is_dotted(text) and not is_marker(text):
+        return Condition(Kind.CHECKED, f"{owner.name or 'module'}.{text}")
     if not text or not is_dotted(text) or not isinstance(owner, Ref):
         return SILENT
     knowledge, dotted = frame.machine.knowledge, f"{owner.dotted}.{text}"

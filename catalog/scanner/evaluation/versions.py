@@ -30,6 +30,8 @@ _NAMED = re.compile(r"(?:^|\.)_?([a-z]+)_version$")
 _MAY_READ = re.compile("ersion|parse|Specifier|distribution")
 _METADATA = re.compile(r"importlib[._]metadata\.|pkg_resources\.")
 _READERS = ("version", "get_distribution", "distribution", "get_version", "package_version")
+# The usual names of helpers that raise unless a requirement is met.
+REQUIRING = ("require_version", "check_version")
 _RELATIONS = {
     "greater_or_equal": ">=",
     "at_least": ">=",
@@ -68,6 +70,12 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition | Non
 def starts_with(release: Release, prefix: Value) -> Value:
     wanted = _version(Const(pattern_of(prefix).rstrip(".")))
     return Test(_by_prefix(release.library, "==", wanted) if wanted else UNKNOWN)
+
+
+def from_requirement(value: Value) -> Condition:
+    """Return the condition under which a text such as `transformers>=4.41.2,<=4.46.1` is met."""
+    found = re.fullmatch(r"([a-z_]+)([<>=!].+)", text_of(value) or "")
+    return _within(found[1], found[2]) if found else UNKNOWN
 
 
 def from_call(frame: Frame, call: Call) -> Value | None:

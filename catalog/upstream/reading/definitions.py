@@ -9,6 +9,7 @@ from catalog.upstream.reading.syntax import flag, keyword, last_name, text, text
 
 _METHOD_TRAITS = {"staticmethod": Trait.STATIC_METHOD, "classmethod": Trait.CLASS_METHOD}
 _PROPERTY = re.compile(r".*property|[gs]etter|deleter")
+_KEYWORD = re.compile(r"[a-z][a-z_]+")
 # These pass every argument on as it came.
 _TRANSPARENT = re.compile(
     r".*docstring.*|.*lru_cache|cache|staticmethod|classmethod|abstractmethod|overload|override|final"
@@ -24,6 +25,9 @@ def function_binding(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Binding:
         binding = binding._replace(endings=tuple(sorted(endings)))
     elif node.name == "__init_subclass__":
         binding = binding._replace(traits=dataclass_traits(_calls(node, "dataclass")))
+    elif node.name == "__setattr__" and "__init__" in (named := texts(node)):
+        # A metaclass that wraps each constructor names the keywords that it is there for.
+        return binding._replace(keywords=tuple(sorted({word for word in named if _KEYWORD.fullmatch(word)})))
     for decorator in reversed(node.decorator_list):
         binding = decorate(binding, last_name(decorator))
     return binding._replace(keywords=_renamed(node)) if binding.kind == Kind.FUNCTION else binding

@@ -24,9 +24,7 @@ from catalog.upstream.reading.syntax import dotted, last_name, texts
 
 # Hardly anyone patches these, and they would double the index. Of the first nothing is read, and of the
 # second only the names: other frameworks, generators' input, scripts, stand-ins, kernels and compilers.
-_UNREAD = re.compile(
-    r"\.(tests?|testing|third_party|_vendor|benchmarks?|multimodal_gen)\.|^(torchgen|functorch)\."
-)
+_UNREAD = re.compile(r"\.(tests?|testing|third_party|_vendor|benchmarks?|multimodal_gen)\.")
 _NAMES_ONLY = re.compile(
     r"_tf_|_flax_|\.(modular_|convert_|dummy_|\w*kernels?\.|entrypoints\.)"
     r"|^sglang\.|^diffusers\.pipelines\.\w+\.|^torch\.(?!nn\.|optim\.|utils\.|distributed\.fsdp\.)"

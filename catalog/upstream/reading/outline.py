@@ -21,9 +21,10 @@ _STRETCH = re.compile(
     re.DOTALL,
 )
 # A header, up to the bracket that a formatter leaves last on its line or level with `def`, then the body.
-# The special methods stay whole, since their bodies say which names exist.
+# The special methods stay whole, since their bodies say which names exist or are accepted.
 _CUT = re.compile(
-    r"(\n( *+)def (?!__getattr__|__init_subclass__)\w++\((?:\n(?:\2 [^\n]*+\n|\n)*+\2\))?[^\n]*:) *+"
+    r"(\n( *+)def (?!__getattr__|__init_subclass__|__setattr__\(cls)"
+    r"\w++\((?:\n(?:\2 [^\n]*+\n|\n)*+\2\))?[^\n]*:) *+"
     r"((?:\n\2 [^\n]*+|\n *+(?=\n))++)"
 )
 

@@ -1,0 +1,37 @@
+"""Whether a package also replaces the upstream code that calls what it patches."""
+
+from catalog.audit.package import Package, per_package
+from catalog.domain.scan import ScannedPatch
+from catalog.domain.vocabulary import Component
+from catalog.resolve.components import component_of
+
+# The part of a model that calls each other part.
+_CALLED_BY = {
+    Component.ATTENTION: Component.LAYER,
+    Component.MLP: Component.LAYER,
+    Component.EXPERTS: Component.LAYER,
+    Component.ROPE: Component.MODEL,
+    Component.LAYER: Component.MODEL,
+}
+
+
+def has_its_caller_replaced(patch: ScannedPatch, package: Package) -> bool:
+    """Whether it is a part's `forward`, and the package also replaces that of the part above it."""
+    owner = (patch.target or "").removesuffix(".forward")
+    caller = _CALLED_BY.get(component_of(owner))
+    return owner != patch.target and (owner.rpartition(".")[0], caller) in _rewritten_parts(package)
+
+
+@per_package
+def _rewritten_parts(package: Package) -> frozenset[tuple[str, Component]]:
+    """Return the module and part of each class whose `forward` the package replaces without calling it."""
+    found = set()
+    for patch in package.patches:
+        routines = package.routines_of(patch)
+        has_forward = any(method.name == "forward" for each in routines for method in each.methods)
+        owner = (patch.target or "").removesuffix(".forward")
+        if (has_forward or owner != patch.target) and not any(each.delegates for each in routines):
+            # A head only calls its base model.
+            part = Component.OTHER if "For" in owner.rpartition(".")[2] else component_of(owner)
+            found.add((owner.rpartition(".")[0], part))
+    return frozenset(found)

@@ -1,0 +1,55 @@
+"""Check the routines of a snapshot in a file, which the audit later takes on trust."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+from catalog.domain.conditions import Kind
+from catalog.domain.errors import InputError
+from catalog.domain.insides import Action
+from catalog.domain.scan import Json
+
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+
+
+class _Condition(msgspec.Struct):
+    kind: Kind
+    name: str = ""
+    op: str = ""
+    value: str = ""
+    names: tuple[str, ...] = ()
+    terms: tuple["_Condition", ...] = ()
+    outer: bool = False
+
+
+class _Use(msgspec.Struct):
+    action: Action
+    line: _Count
+    path: str = ""
+    route: str = ""
+    conditions: tuple[_Condition, ...] = ()
+    values: _Count | None = None
+    keywords: tuple[str, ...] = ()
+    open_ended: bool = False
+    own_name: str = ""
+
+
+class _Routine(msgspec.Struct):
+    path: str
+    line: _Count
+    name: str | None = None
+    is_replacement: bool = False
+    uses: tuple[_Use, ...] = ()
+    conditions: tuple[_Condition, ...] = ()
+    delegates: bool = False
+    methods: tuple[tuple[str, str, _Count, str], ...] = ()
+    serves: tuple[tuple[str, str], ...] = ()
+    receivers: tuple[str, ...] = ()
+
+
+def checked_routines(given: Any) -> list[Json]:
+    try:
+        msgspec.convert(given, list[_Routine])
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise InputError(f'"routines" is not as an export writes it: {error}') from None
+    return list(given)

@@ -1,0 +1,280 @@
+"""Reading a function's statements in order. Every branch is read, and the variables merge where they meet."""
+
+import ast
+import re
+from collections.abc import Iterable
+
+from catalog.domain.conditions import Condition, Kind, all_of
+from catalog.domain.insides import RESULT, Action
+from catalog.scanner.frames import Names
+from catalog.scanner.guards import concerns_release
+from catalog.scanner.insides import tests
+from catalog.scanner.insides.expressions import items_of, read
+from catalog.scanner.insides.objects import Keys, Known, Thing, instance_route, merged
+from catalog.scanner.insides.state import EXAMINED, Scene
+from catalog.scanner.syntax import Def, dotted_name, last_name, statements_in
+from catalog.scanner.values import Function, Ref, Test, Unknown, Value, When, choice
+
+Ending = tuple[When, dict[str, Known], Names]
+# The calls whose results the evaluator understands, and that later tests may depend on.
+_TELLING = re.compile(r"getattr|import_module|signature|getenv|parse|.*[vV]ersion.*")
+# Subclasses differ too much for these to say what an object has.
+_TOO_GENERAL = re.compile(r"(Pre[tT]rained|Auto|_Base)\w+")
+_CHEAP = (ast.Name, ast.Attribute, ast.Constant)
+
+
+def read_block(scene: Scene, body: list[ast.stmt]) -> bool:
+    """Read a block, and say whether its end is reached. What an early exit implies stays in the guards."""
+    scene.frame.machine.tick(scene.frame, len(body))
+    for node in body:
+        match node:
+            case ast.Assign(targets, value):
+                _assignment(scene, targets, value)
+            case ast.AnnAssign(target, annotation, value):
+                if value:
+                    _assignment(scene, [target], value)
+                if type(target) is ast.Name and not scene.known.get(target.id):
+                    scene.known[target.id] = annotated(scene, annotation)
+            case ast.AugAssign(target, _, value):
+                read(scene, value)
+                _assign(scene, target, (), node.lineno)
+            case ast.Expr(value):
+                read(scene, value)
+            case ast.Return(value):
+                known = read(scene, value) if value else ()
+                scene.returned.append((tuple(scene.frame.guards), known))
+                return False
+            case ast.Raise() | ast.Continue() | ast.Break():
+                return False
+            case ast.If(test, first, second):
+                if not _branches(scene, zip(tests.outcomes(scene, test), (first, second), strict=True)):
+                    return False
+            case ast.Assert(test):
+                if passed := tests.outcomes(scene, test)[0]:
+                    tests.enter(scene, passed._replace(when=tuple(filter(concerns_release, passed.when))))
+            case ast.For() | ast.While():
+                _loop(scene, node)
+            case ast.With() if not _with(scene, node):
+                return False
+            case ast.Try() if not _try(scene, node):
+                return False
+            case ast.Import() | ast.ImportFrom():
+                _leave_to_evaluator(scene, node)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                _define(scene, node)
+            case ast.Delete(targets):
+                for each in targets:
+                    scene.forget(dotted_name(each.value if type(each) is ast.Subscript else each))
+            case ast.Match():
+                _forget_bound(scene, [node])
+    return True
+
+
+def annotated(scene: Scene, annotation: ast.expr | None) -> Known:
+    """Return an instance of the one upstream class that an annotation names."""
+    match annotation:
+        case ast.Subscript(outer, inner) if last_name(outer) == "Optional":
+            return annotated(scene, inner)
+        case ast.BinOp(inner, ast.BitOr(), ast.Constant(None)):
+            return annotated(scene, inner)
+        case ast.Constant(str(name)) if name.isidentifier():
+            return annotated(scene, ast.Name(name))
+        case ast.Name() | ast.Attribute() if not _TOO_GENERAL.fullmatch(last_name(annotation)):
+            machine = scene.frame.machine
+            kind = machine.peek(scene.frame, annotation)
+            if type(kind) is Ref and machine.knowledge.is_model_code(kind.dotted):
+                return (((), Thing(instance_route(kind))),)
+    return ()
+
+
+def _assignment(scene: Scene, targets: list[ast.expr], value: ast.expr) -> None:
+    seen: Value | None = None
+    if isinstance(value, ast.Compare | ast.BoolOp | ast.UnaryOp) or last_name(_callee(value)) == "hasattr":
+        known: Known = ()
+        passed, failed = tests.outcomes(scene, value)
+        if passed and failed and any(map(_concerns_upstream, passed.when)):
+            seen = Test(all_of(passed.when))
+    else:
+        known = read(scene, value)
+        if type(targets[0]) is ast.Name and _is_telling(value):
+            seen = scene.frame.machine.evaluate(scene.frame, value)
+    for target in targets:
+        # An option stays one when it is only given its default: `x = x if x is not None else config.x`.
+        if type(target) is ast.Name and target.id in scene.defaults and type(value) is ast.IfExp:
+            continue
+        _assign(scene, target, known, target.lineno, seen)
+
+
+def _concerns_upstream(condition: Condition) -> bool:
+    return concerns_release(condition) or EXAMINED in condition.leaves()
+
+
+def _callee(node: ast.expr) -> ast.expr | None:
+    return node.func if type(node) is ast.Call else None
+
+
+def _is_telling(value: ast.expr) -> bool:
+    return isinstance(value, _CHEAP) or bool(_TELLING.fullmatch(last_name(_callee(value))))
+
+
+def _assign(scene: Scene, target: ast.expr, known: Known, line: int, seen: Value | None = None) -> None:
+    match target:
+        case ast.Name(name):
+            scene.forget(name)
+            scene.frame.scope.names[name] = seen or Unknown(name, maker="element")
+            if known:
+                scene.known[name] = known
+        case ast.Tuple(parts) | ast.List(parts):
+            fixed = sum(type(part) is not ast.Starred for part in parts)
+            for when, each in known:
+                if type(each) is Thing and each.route.endswith(RESULT) and not each.own:
+                    scene.note(
+                        Action.UNPACK, line, each.route, when, values=fixed, open_ended=fixed < len(parts)
+                    )
+            for part in parts:
+                _assign(scene, getattr(part, "value", part) if type(part) is ast.Starred else part, (), line)
+        case ast.Attribute(owner, name):
+            # The owner of a patch is checked as its target.
+            before = len(scene.reading.uses)
+            holders = read(scene, owner)
+            if any(type(each) is Ref for _, each in holders):
+                del scene.reading.uses[before:]
+            if any(type(each) is Thing and not each.own for _, each in holders):
+                scene.reading.set_on_upstream.add(name)
+            scene.forget(dotted_name(target))
+            scene.known[dotted_name(target) or "."] = ()
+        case ast.Subscript(ast.Name(name), key) if tables := scene.known.get(name):
+            is_text = type(key) is ast.Constant and type(key.value) is str
+            added = ((ast.literal_eval(key), ()),) if is_text else ()
+            scene.known[name] = tuple(
+                (when, Keys(each.names + added, each.complete and is_text) if type(each) is Keys else each)
+                for when, each in tables
+            )
+
+
+def _branches(scene: Scene, branches: Iterable[tuple[tests.Outcome | None, list[ast.stmt]]]) -> bool:
+    guards, names = scene.frame.guards, scene.frame.scope.names
+    known_before, names_before, base = scene.known, dict(names), len(guards)
+    endings: list[Ending] = []
+    for outcome, body in branches:
+        if outcome is not None:
+            scene.known = dict(known_before)
+            tests.enter(scene, outcome)
+            if read_block(scene, body):
+                endings.append((tuple(guards[base:]), scene.known, dict(names)))
+            del guards[base:]
+            names.clear()
+            names.update(names_before)
+    if len(endings) == 1:
+        guards += endings[0][0]
+        scene.known = endings[0][1]
+        names.update(endings[0][2])
+    elif endings:
+        _merge(scene, endings, known_before)
+    return bool(endings)
+
+
+def _merge(scene: Scene, endings: list[Ending], before: dict[str, Known]) -> None:
+    scene.known = {}
+    for name in dict.fromkeys(name for _, known, _ in endings for name in known):
+        ways = [(when, known.get(name, ())) for when, known, _ in endings]
+        is_assigned = any(names.get(name) is not scene.frame.scope.names.get(name) for _, _, names in endings)
+        if is_assigned or any(type(each) is Keys for _, known in ways for _, each in known):
+            scene.known[name] = _merged_keys(ways) or merged(ways)
+        elif name in before or all(known == ways[0][1] for _, known in ways):
+            # A test of its class holds only inside the branch.
+            scene.known[name] = before.get(name, ways[0][1])
+    for name in dict.fromkeys(name for _, _, names in endings for name in names):
+        values = [(when, names[name]) for when, _, names in endings if name in names]
+        is_same = all(value is values[0][1] for _, value in values)
+        scene.frame.scope.names[name] = values[0][1] if is_same else choice(values)
+
+
+def _merged_keys(ways: list[tuple[When, Known]]) -> Known:
+    """Return one dict for those of all branches, if each has one."""
+    tables = [(when, known[0][1]) for when, known in ways if len(known) == 1 and type(known[0][1]) is Keys]
+    if len(tables) < len(ways):
+        return ()
+    names = [
+        (name, added if all((name, added) in other.names for _, other in tables) else (*when, *added))
+        for when, table in tables
+        for name, added in table.names
+    ]
+    is_whole = all(table.complete and table.names == tables[0][1].names for _, table in tables)
+    return (((), Keys(tuple(dict.fromkeys(names)), is_whole)),)
+
+
+def _loop(scene: Scene, node: ast.For | ast.While) -> None:
+    if isinstance(node, ast.While):
+        entered = tests.outcomes(scene, node.test)[0]
+    else:
+        entered, target, source = tests.Outcome(), node.target, node.iter
+        match target, source:
+            case ast.Tuple([index, item]), ast.Call(ast.Name("enumerate"), [listed, *_]):
+                _assign(scene, index, (), node.lineno)
+                target, source = item, listed
+        _assign(scene, target, items_of(read(scene, source)) if type(target) is ast.Name else (), node.lineno)
+    _branches(scene, [(entered, node.body), (tests.Outcome(), [])])
+
+
+def _with(scene: Scene, node: ast.With) -> bool:
+    guards: list[Condition] = []
+    for each in node.items:
+        read(scene, each.context_expr)
+        if last_name(_callee(each.context_expr)) == "suppress":
+            guards.append(EXAMINED)
+        if each.optional_vars:
+            _assign(scene, each.optional_vars, (), node.lineno)
+    if not guards:
+        return read_block(scene, node.body)
+    with scene.frame.assuming(tuple(guards)):
+        read_block(scene, node.body)
+    return True
+
+
+def _try(scene: Scene, node: ast.Try) -> bool:
+    """A handler is a fallback, so nothing in it is noted, and the names that it binds become unknown."""
+    if all(isinstance(each, ast.Import | ast.ImportFrom) for each in node.body) and not node.orelse:
+        return _leave_to_evaluator(scene, node)
+    caught = [
+        last_name(error) or "BaseException"
+        for handler in node.handlers
+        if not isinstance(handler.body[-1], ast.Raise)
+        for error in getattr(handler.type, "elts", [handler.type])
+    ]
+    # After an import that may fail, the rest of the block runs only in some releases.
+    may_stop = caught and any(isinstance(each, ast.Import | ast.ImportFrom) for each in node.body)
+    with scene.frame.assuming((EXAMINED,) if may_stop else (Condition(Kind.TRY, names=tuple(caught)),)):
+        reached = read_block(scene, node.body + node.orelse)
+    _forget_bound(scene, [each for handler in node.handlers for each in handler.body])
+    if caught and not reached:
+        scene.frame.guards.append(EXAMINED)
+    return read_block(scene, node.finalbody) and (reached or bool(caught))
+
+
+def _forget_bound(scene: Scene, body: list[ast.stmt]) -> None:
+    for statement in statements_in(body):
+        for target in getattr(statement, "targets", ()):
+            _assign(scene, target, (), statement.lineno)
+        for alias in statement.names if isinstance(statement, ast.Import | ast.ImportFrom) else ():
+            _assign(scene, ast.Name(alias.asname or alias.name), (), statement.lineno)
+
+
+def _leave_to_evaluator(scene: Scene, node: ast.stmt) -> bool:
+    for statement in statements_in([node]):
+        for alias in statement.names if isinstance(statement, ast.Import | ast.ImportFrom) else ():
+            scene.forget(alias.asname or alias.name)
+    return scene.frame.machine.execute(scene.frame, [node])
+
+
+def _define(scene: Scene, node: Def | ast.ClassDef) -> None:
+    frame = scene.frame
+    for each in [*node.decorator_list, *getattr(node, "bases", ())]:
+        read(scene, each)
+    if frame.function is None:
+        return  # the evaluator has the top level's definitions
+    scene.forget(node.name)
+    if isinstance(node, ast.ClassDef):
+        frame.scope.names[node.name] = frame.machine.facts.definitions.get(frame.at(node), Unknown(node.name))
+    else:
+        frame.scope.names[node.name] = Function(node, frame.scope, frame.prefix + node.name, frame.at(node))

@@ -1,0 +1,190 @@
+"""Reading tests: under which conditions each branch runs, and which classes objects have there."""
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from catalog.domain.conditions import (
+    ALWAYS,
+    NEVER,
+    UNKNOWN,
+    Condition,
+    Kind,
+    all_of,
+    any_of,
+    conjuncts,
+    negate,
+)
+from catalog.domain.insides import RESULT
+from catalog.scanner.evaluation.expressions import test
+from catalog.scanner.evaluation.truth import is_marker
+from catalog.scanner.guards import SILENT, bounded, concerns_release
+from catalog.scanner.insides import expressions
+from catalog.scanner.insides.objects import Known, Thing, instance_route
+from catalog.scanner.insides.state import EXAMINED, Scene
+from catalog.scanner.options import must_be_set
+from catalog.scanner.syntax import dotted_name, last_name
+from catalog.scanner.values import Ref, When
+
+# A test that speaks of these tells releases apart, whether or not it can be evaluated.
+_OF_RELEASES = re.compile(
+    r"version|legacy|signature|(^|_)(v[45]|old|new|compat)(_|$)|transformers|(^|_)(has|supports|accepts)_",
+    re.IGNORECASE,
+)
+_ON_BY_DEFAULT = ("use_cache", "return_dict", "use_return_dict")
+_DEFAULT_VALUES = ("sdpa", "eager")
+
+
+class Outcome(NamedTuple):
+    """What holds where a test has one result."""
+
+    when: When = ()
+    narrowed: tuple[tuple[str, Known], ...] = ()
+
+
+# For a test that passes and for one that fails. None where that cannot happen.
+Outcomes = tuple[Outcome | None, Outcome | None]
+
+
+def outcomes(scene: Scene, node: ast.expr) -> Outcomes:
+    """Note the uses in a test, and return what its passing and its failing tell."""
+    match node:
+        case ast.UnaryOp(ast.Not(), operand):
+            passed, failed = outcomes(scene, operand)
+            return failed, passed
+        case ast.BoolOp(operator, values):
+            return _combined(scene, values, isinstance(operator, ast.And))
+        case ast.Call(ast.Name("isinstance"), [subject, classes]):
+            return _class_test(scene, subject, classes)
+        case ast.Call(ast.Name("hasattr"), [subject, ast.Constant(str(name))]):
+            return _probe(scene, node, subject, name, is_exact=True)
+        case ast.Call(ast.Name("getattr"), [subject, ast.Constant(str(name)), _]):
+            return _probe(scene, node, subject, name, is_exact=False)
+        case ast.Compare(
+            ast.Call(ast.Name("getattr"), [subject, ast.Constant(str(name)), _]), [op], [ast.Constant(None)]
+        ):
+            passed, failed = _probe(scene, node.left, subject, name, is_exact=False)
+            return (failed, passed) if isinstance(op, ast.Is) else (passed, failed)
+        case ast.Compare(ast.Call(ast.Name("len"), [subject])) if _is_result(
+            expressions.read(scene, subject)
+        ):
+            return Outcome((), ((dotted_name(subject), ()),)), Outcome((), ((dotted_name(subject), ()),))
+    expressions.read(scene, node)
+    condition = test(scene.frame, node)
+    if not concerns_release(condition) and condition not in (ALWAYS, NEVER) and _speaks_of_releases(node):
+        condition = EXAMINED
+    return _outcome(scene, condition), _outcome(scene, negate(condition))
+
+
+def enter(scene: Scene, outcome: Outcome) -> None:
+    scene.frame.guards += outcome.when
+    for name, known in outcome.narrowed:
+        if name:
+            scene.known[name] = known
+
+
+@contextmanager
+def supposing(scene: Scene, outcome: Outcome) -> Iterator[None]:
+    outer = scene.known
+    scene.known = dict(outer) if outcome.narrowed else outer
+    with scene.frame.assuming(()):
+        enter(scene, outcome)
+        yield
+    scene.known = outer
+
+
+def _combined(scene: Scene, operands: list[ast.expr], is_and: bool) -> Outcomes:
+    """Each operand is reached only if those before it did not decide."""
+    onward: Outcome | None = Outcome()
+    deciding: list[Outcome] = []
+    for operand in operands:
+        if onward is None:
+            break
+        with supposing(scene, onward):
+            going_on, decided = outcomes(scene, operand)[:: 1 if is_and else -1]
+        deciding += [decided] if decided else []
+        onward = going_on and Outcome(onward.when + going_on.when, onward.narrowed + going_on.narrowed)
+    other = deciding[0] if len(deciding) == 1 else None
+    if len(deciding) > 1:
+        other = Outcome(conjuncts(bounded(any_of(all_of(each.when) for each in deciding))))
+    return (onward, other) if is_and else (other, onward)
+
+
+def _class_test(scene: Scene, subject: ast.expr, classes: ast.expr) -> Outcomes:
+    before, name = expressions.read(scene, subject), dotted_name(subject)
+    listed = classes.elts if isinstance(classes, ast.Tuple) else [classes]
+    is_checked = scene.frame.machine.knowledge.is_model_code
+    tested = tuple(
+        (when, Thing(instance_route(each)))
+        for node in listed
+        for when, each in expressions.read(scene, node)
+        if type(each) is Ref and is_checked(each.dotted)
+    )
+    things = [each for _, each in tested]
+    rest = tuple(option for option in before if option[1] not in things)
+    # Where upstream decides the object's class, the branches are for different releases.
+    is_upstreams = any(type(each) is Thing and "." in each.route.rpartition(RESULT)[2] for _, each in before)
+    doubt = (EXAMINED,) if is_upstreams or (_is_result(before) and not things) else ()
+    families = tuple(each for each in conjuncts(test(scene.frame, _asking(subject, classes))) if each.names)
+    return Outcome(families if things else doubt, ((name, tested),)), Outcome(doubt, ((name, rest),))
+
+
+def _asking(subject: ast.expr, classes: ast.expr) -> ast.expr:
+    call = ast.Call(ast.Name("isinstance"), [subject, classes], [])
+    return ast.copy_location(call, subject)
+
+
+def _is_result(known: Known) -> bool:
+    return any(expressions.is_result(each) for _, each in known)
+
+
+def _probe(scene: Scene, node: ast.expr, subject: ast.expr, name: str, *, is_exact: bool) -> Outcomes:
+    """`hasattr`, or the truth of a `getattr` with a default, which may fail though the attribute is there."""
+    known = expressions.read(scene, subject)
+    route = expressions.route_to(scene, known[0][1], name) if len(known) == 1 else None
+    if is_marker(name):
+        return Outcome(), Outcome()
+    if route is None or "config" in last_name(subject):
+        if is_exact:
+            return Outcome((EXAMINED,)), Outcome((EXAMINED,))
+        return _outcome(scene, Condition(Kind.OPTION, name)), Outcome()
+    there = expressions.exists(route)
+    return Outcome((there,)), Outcome((negate(there),) if is_exact else (any_of([negate(there), EXAMINED]),))
+
+
+def _speaks_of_releases(node: ast.expr) -> bool:
+    return any(_OF_RELEASES.search(last_name(each)) for each in ast.walk(node) if isinstance(each, ast.expr))
+
+
+def _outcome(scene: Scene, condition: Condition) -> Outcome | None:
+    if condition == NEVER:
+        return None
+    terms = (_if_unusual(scene, term) for term in conjuncts(condition))
+    return Outcome(tuple(term for term in terms if term not in (ALWAYS, SILENT, UNKNOWN)))
+
+
+def _if_unusual(scene: Scene, condition: Condition) -> Condition:
+    """Return a condition less the options that hold by default, or that cannot be told."""
+    if condition.kind in (Kind.ALL, Kind.ANY):
+        terms = [_if_unusual(scene, term) for term in condition.terms]
+        return all_of(terms) if condition.kind is Kind.ALL else any_of(terms)
+    option = condition.leaves()[0]
+    if option.kind is not Kind.OPTION:
+        return condition
+    is_set = bool(must_be_set(condition))
+    if option.name.rpartition(".")[2] in _ON_BY_DEFAULT:
+        return ALWAYS if is_set or option.op else condition
+    if option.name not in scene.defaults:
+        is_setting = "." in option.name or option.name.startswith("$")
+        return (
+            condition if is_setting and is_set and option.value not in (*_DEFAULT_VALUES, "None") else ALWAYS
+        )
+    if scene.reading.is_replacement and option.value == "None":
+        return condition
+    default = scene.defaults[option.name]
+    if type(default) is not ast.Constant or option.op not in ("", "==", "!="):
+        return ALWAYS
+    holds = (str(default.value) == option.value) == (option.op == "==") if option.op else bool(default.value)
+    return ALWAYS if holds == (condition.kind is not Kind.NOT) else condition
