@@ -5,7 +5,7 @@ LOCAL_LABEL = "+local"
 
 
 def library_of(name: str) -> str:
-    return name.partition(".")[0].partition("[")[0]
+    return name.partition(".")[0].partition("[")[0].partition("(")[0]
 
 
 def without_key(target: str) -> str:
