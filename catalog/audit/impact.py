@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from catalog.audit.checking import check_package
-from catalog.audit.findings import Finding, FindingKind, Severity
+from catalog.audit.checks.changed_body import leaves_original_behind
+from catalog.audit.circumstances import applies, families_changed
+from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.audit.since import new_findings
-from catalog.audit.sites import name_of
+from catalog.audit.sites import UseSite, name_of
 from catalog.domain.conditions import Handler, Kind
 from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedImport, ScannedPatch
-from catalog.upstream.changes import Change, NameChange, change_of, is_unknown
+from catalog.upstream.changes import Change, NameChange, body_changed_in, change_of, is_unknown
 from catalog.upstream.index import SymbolIndex
 
 
@@ -74,8 +76,9 @@ def effect_of(finding: Finding) -> Effect:
 def impact_on(package: Package, index: SymbolIndex, library: str, old: str, new: str) -> PackageImpact:
     """Check a package at both releases, whatever range it declares."""
     before, at = Releases(index, {library: old}), Releases(index, {library: new})
-    present = check_package(package, at)
+    present = [each for each in check_package(package, at) if each.kind is not FindingKind.CHANGED_BODY]
     findings = new_findings(present, at, check_package(package, before), before)
+    findings += _left_behind(package, at, library, old, new)
     findings.sort(
         key=lambda each: (effect_of(each).rank, not each.by_default, each.path or "", each.line or 0)
     )
@@ -94,8 +97,39 @@ def impact_on(package: Package, index: SymbolIndex, library: str, old: str, new:
     return PackageImpact(package, findings, changes, unknown, old_errors)
 
 
+def _left_behind(package: Package, at: Releases, library: str, old: str, new: str) -> list[Finding]:
+    """Return a note for each replaced function whose body differs between the two releases.
+
+    The audit compares with the newest release that a package could have known, which takes a date.
+    """
+    built, written = at.index.built_on(library, new), package.scan.source.date
+    if built and written and built <= written and package.supports(library, new):
+        return []  # it may well have been written against the new body
+    found = {
+        (patch.path, patch.line, name): finding_at(
+            patch,
+            package,
+            FindingKind.CHANGED_BODY,
+            Severity.NOTE,
+            f"{library} {new} has another body for {name} than {old}. "
+            "The replacement does not call the original, so it lacks whatever changed.",
+            cause=name,
+            families=families_changed(patch),
+        )
+        for patch in package.patches
+        if patch.target
+        and library_of(name := name_of(patch)) == library
+        and body_changed_in(at.index, name, old, new)
+        and leaves_original_behind(patch, package)
+        and applies(patch, at)
+    }
+    return list(found.values())
+
+
 def _is_swallowed(finding: Finding) -> bool:
-    # A replacement is called long after the `try` around its patch has ended.
-    if finding.site is None or finding.kind is FindingKind.SIGNATURE:
+    site = finding.site
+    if site is None or finding.kind is FindingKind.SIGNATURE:
         return False
-    return any(each.kind is Kind.TRY and each.value == Handler.SWALLOW for each in finding.site.conditions)
+    # A replacement is called long after the `try` around its patch has ended.
+    conditions = site.own_conditions if isinstance(site, UseSite) and site.patch else site.conditions
+    return any(each.kind is Kind.TRY and each.value == Handler.SWALLOW for each in conditions)

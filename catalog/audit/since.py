@@ -6,12 +6,10 @@ from dataclasses import replace
 from catalog.audit.causes import by_cause
 from catalog.audit.checking import check_stack
 from catalog.audit.findings import Finding, FindingKind
-from catalog.audit.fitting import mismatch_of
 from catalog.audit.releases import Releases
 from catalog.audit.report import Report
 from catalog.domain.grouping import grouped
 from catalog.domain.names import library_of
-from catalog.domain.scan import ScannedPatch
 from catalog.upstream.changes import body_changed_in
 from catalog.upstream.index import SymbolIndex
 
@@ -36,9 +34,8 @@ def report_since(report: Report, index: SymbolIndex, library: str, release: str)
 def _identity(finding: Finding) -> tuple[object, ...]:
     """The message names the release, so it differs where the finding does not."""
     place = (finding.path, finding.line, finding.target) if finding.site else finding.library
-    # A signature's `name` is only the first of its parameters at fault, which `_is_new` compares.
-    name = None if finding.kind is FindingKind.SIGNATURE else finding.name
-    return finding.kind, finding.package, place, name
+    # Of several names, `name` is only the first. `_is_new` compares them all.
+    return finding.kind, finding.package, place, None if finding.names else finding.name
 
 
 def _is_new(finding: Finding, same: list[Finding], at: Releases, before: Releases) -> bool:
@@ -46,10 +43,7 @@ def _is_new(finding: Finding, same: list[Finding], at: Releases, before: Release
         # A copy that was already behind falls further behind with each change.
         old, new = (each.version(library_of(finding.cause)) for each in (before, at))
         return bool(old and new and body_changed_in(at.index, finding.cause, old, new))
-    if not any(each.severity.rank <= finding.severity.rank for each in same):
-        return True
-    if finding.kind is FindingKind.SIGNATURE and isinstance(finding.site, ScannedPatch):
-        # One finding stands for all the parameters that a replacement does not fit.
-        then, now = (mismatch_of(finding.site, each) for each in (before, at))
-        return bool(then and now and not now.names <= then.names)
-    return False
+    # One finding stands for all the parameters at fault, so one more of them is news.
+    return not any(
+        each.severity.rank <= finding.severity.rank and set(finding.names) <= set(each.names) for each in same
+    )

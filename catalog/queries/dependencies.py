@@ -96,7 +96,9 @@ def _imports(index: SymbolIndex, _revision: str) -> dict[str, list[Import]]:
     """
     comes_and_goes = lru_cache(None)(lambda name: {True, False} <= {s.exists for s in index.history(name)})
     found = defaultdict(list)
-    snapshots = Snapshot.objects.filter(kind__in=[*RELEASE_KINDS, SnapshotKind.COMMIT]).defer("summary")
+    snapshots = Snapshot.objects.filter(kind__in=[*RELEASE_KINDS, SnapshotKind.COMMIT]).defer(
+        "summary", "packed_routines"
+    )
     for repository, scans in grouped(snapshots, lambda each: each.repository_id).items():
         releases = [each for each in scans if each.is_release and is_version(each.ref)]
         releases.sort(key=lambda each: Version(each.ref), reverse=True)

@@ -99,10 +99,20 @@ def test_an_unchanged_checkout_passes_and_says_what_was_left_out(tmp_path):
     assert "No release or commit is scanned of only/listed." in found["unchecked"]
 
 
-def test_another_body_is_told_and_does_not_fail(tmp_path):
+def test_another_body_leaves_a_copy_behind_and_does_not_fail(tmp_path, tiny):
+    wrapper = "from transformers.layers import Norm\nold = Norm.forward\n"
+    save(tiny, "heron", "1", wrapper + "def new(self, x): return old(self, x)\nNorm.forward = new\n", "heron")
+    assert effects(checkout(tmp_path, "x / 2", "x / 3")) == (0, [("acme/zorb", "leaves-behind", 5)])
     status, found = report("impact", checkout(tmp_path, "x / 2", "x / 3"))
     changes = [(each["name"], each["change"], each["repositories"]) for each in found["changes"]]
-    assert (status, changes) == (0, [("transformers.layers.Norm.forward", "body", ["acme/zorb"])])
+    assert (status, changes) == (
+        0,
+        [("transformers.layers.Norm.forward", "body", ["acme/heron", "acme/zorb"])],
+    )
+
+
+def test_a_new_required_parameter_breaks_the_replacement_that_calls_it(tmp_path):
+    assert effects(checkout(tmp_path, "rotate(x)", "rotate(x, base)")) == (1, [("acme/zorb", "breaks", 4)])
 
 
 def test_a_comment_changes_nothing(tmp_path):
