@@ -52,7 +52,9 @@ class Finding(Shape):
     version = CharField(allow_null=True, help_text="Its release, as checked.")
     path = CharField(allow_null=True, help_text="Inside the package. Null for `outside-range`.")
     line = IntegerField(allow_null=True, help_text="Null for `outside-range`.")
-    target = CharField(allow_null=True, help_text="The patch's target, or the imported name.")
+    target = CharField(
+        allow_null=True, help_text="The patch's target, or the imported name. Null for neither."
+    )
     message = CharField(help_text="What will happen, when, and how to avoid it.")
     transformers = CharField(help_text="The release that it was checked against.")
     cause = CharField(help_text="The name that went or changed. Findings with one cause share it.")
@@ -61,6 +63,13 @@ class Finding(Shape):
         many=True, help_text="The upstream releases with which the problem does not arise."
     )
     fixed_in = CharField(allow_null=True, help_text="The package's first later indexed release without it.")
+    name = CharField(allow_null=True, help_text="The attribute, keyword or import at fault.")
+    names = ListField(child=CharField(), help_text="All of them, where several keywords are.")
+    by_default = BooleanField(
+        help_text="False if only an option that is off by default, other hardware or unused code reaches it."
+    )
+    only = CharField(allow_null=True, help_text="What it takes then, as in `on Ascend`.")
+    feature = CharField(allow_null=True, help_text="The id of the feature that its patch belongs to.")
 
 
 class NameSpan(ReleaseRun):

@@ -26,6 +26,13 @@ class Span(Shape):
         allow_null=True, allow_blank=True, help_text="With kinds, and `=` for a default: `a, *, b=`."
     )
     differences = ListField(child=CharField(), help_text="Against the last span that had the name.")
+    former_keywords = ListField(child=CharField(), help_text="Those that a decorator still accepts.")
+
+
+class BodyChange(Shape):
+    release = CharField(help_text="The function's body differs here from that in `previous`.")
+    previous = CharField(help_text="The indexed release before it.")
+    url = CharField(allow_null=True, help_text="Upstream's comparison of the two.")
 
 
 class Symbol(Shape):
@@ -42,6 +49,7 @@ class Symbol(Shape):
     inheritors = ListField(
         child=CharField(), help_text="For a class's member, the subclasses that get it from there."
     )
+    body_changes = BodyChange(many=True, help_text="For a function, oldest first.")
 
 
 class SymbolView(APIView):
@@ -63,6 +71,10 @@ class SymbolView(APIView):
                 "decorators": history.symbol.decorators,
                 "elsewhere": history.elsewhere,
                 "inheritors": history.inheritors,
+                "body_changes": [
+                    {"release": each.release, "previous": each.previous, "url": each.url}
+                    for each in history.body_changes
+                ],
             }
         )
 
@@ -76,4 +88,5 @@ def _span(stage: Stage) -> Json:
         "params": signature and signature.labels,
         "signature": signature and str(signature),
         "differences": list(map(str, stage.differences)),
+        "former_keywords": list(span.keywords),
     }

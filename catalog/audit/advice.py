@@ -8,7 +8,7 @@ from itertools import chain
 from packaging.version import Version
 
 from catalog.audit.checking import check_package, check_site, stretches
-from catalog.audit.findings import Finding, FindingKind
+from catalog.audit.findings import WITHOUT_WAY_OUT, Finding, FindingKind
 from catalog.audit.focus import Focus
 from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases
@@ -59,7 +59,7 @@ def with_ways_out(findings: list[Finding], package: Package, at: Releases, shelf
     load = cache(lambda release: shelf.package(package.name, release))
     advised = []
     for finding in findings:
-        if finding.kind is not FindingKind.OVERLAP:
+        if finding.kind not in WITHOUT_WAY_OUT:
             # What the newest release still has is not fixed, and that spares reading all the others.
             candidates = later if later and not _has(load(later[-1]), finding, at) else ()
             fixed = next((each for each in candidates if not _has(load(each), finding, at)), None)
@@ -69,7 +69,8 @@ def with_ways_out(findings: list[Finding], package: Package, at: Releases, shelf
 
 
 def _counts(finding: Finding | None, focus: Focus) -> bool:
-    return bool(finding and finding.is_error and finding.library == TRANSFORMERS and focus.covers(finding))
+    is_error = finding and finding.is_error and finding.by_default
+    return bool(finding and is_error and finding.library == TRANSFORMERS and focus.covers(finding))
 
 
 def _errors(packages: Sequence[Package], at: Releases, focus: Focus) -> Iterator[tuple[Package, Site]]:
@@ -114,5 +115,5 @@ def _has(package: Package, finding: Finding, at: Releases) -> bool:
     if finding.site is None:
         return not package.supports(finding.library, at.versions[finding.library])
     kinds = _MISSING if finding.kind in _MISSING else (finding.kind,)
-    again = (check_site(site, package, at) for site in package.sites_at(finding.target or ""))
+    again = (check_site(site, package, at) for site in package.sites_like(finding.site))
     return any(each and each.kind in kinds for each in again)

@@ -109,7 +109,6 @@ def _package_findings(
     # A helper that is called from several places gives the same finding for each.
     distinct: dict[object, Finding] = {}
     for each in filter(None, findings):
-        key = each.kind, each.target, each.path, each.line, each.name
-        if key not in distinct or each.by_default >= distinct[key].by_default:
-            distinct[key] = each
+        if each.by_default >= distinct.get(each.identity, each).by_default:
+            distinct[each.identity] = each
     return tuple(distinct.values())

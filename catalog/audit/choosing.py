@@ -18,7 +18,7 @@ class Choice(NamedTuple):
 def choose(mention: Mention, releases: list[str], suits: Callable[[str], bool]) -> Choice:
     """Within a range, a release that `suits` the rest of the stack beats a newer one."""
     if mention.version:
-        return _nearest(mention, Version(mention.version), releases)
+        return _nearest(mention, _published(mention.version, releases), releases)
     allowed, newest = mention.among(releases), releases[-1]
     if not allowed:
         return Choice(newest, f"No indexed release meets {mention}, so the newest, {newest}, was assumed.")
@@ -30,10 +30,19 @@ def choose(mention: Mention, releases: list[str], suits: Callable[[str], bool]) 
     )
 
 
+def is_same_minor(version: str, release: str) -> bool:
+    return (*Version(version).release, 0)[:2] == (*Version(release).release, 0)[:2]
+
+
 def _vagueness(mention: Mention) -> str:
     if mention.direct:
         return f"{mention.name} comes from a URL or a folder"
     return f"{mention} is a range" if mention.specifier else f"No version of {mention.name} was given"
+
+
+def _published(version: str, releases: list[str]) -> Version:
+    """Return `2.7.1` for a build of it such as `2.7.1+cu126`, unless that very build is indexed."""
+    return Version(version if version in releases else Version(version).public)
 
 
 def _nearest(mention: Mention, wanted: Version, releases: list[str]) -> Choice:

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from catalog.audit.package import Package
 from catalog.audit.reach import reach_of
-from catalog.audit.sites import Site, target_of
+from catalog.audit.sites import Site, name_of, target_of
 from catalog.domain.names import library_of
 
 
@@ -22,6 +22,10 @@ class FindingKind(StrEnum):
     OVERLAP = "overlap"
     GLOBAL = "global"
     CHANGED_BODY = "changed-body"
+
+
+# These say nothing that another release would mend.
+WITHOUT_WAY_OUT = (FindingKind.OVERLAP, FindingKind.CHANGED_BODY)
 
 
 class Severity(StrEnum):
@@ -77,6 +81,20 @@ class Finding:
     @property
     def line(self) -> int | None:
         return self.site.line if self.site else None
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What tells it from the package's other findings."""
+        return self.kind, self.target, self.path, self.line, self.name
+
+    @property
+    def upstream_names(self) -> tuple[str, ...]:
+        """The dotted names that its message may mention."""
+        owner = self.cause.rpartition(".")[0] if self.kind is FindingKind.MISSING_ATTRIBUTE else ""
+        written = name_of(self.site) if self.site else ""
+        return tuple(
+            name for name in dict.fromkeys((self.cause, owner, self.target, written)) if name and "." in name
+        )
 
     @property
     def is_error(self) -> bool:

@@ -8,6 +8,8 @@ from catalog.audit.sites import name_of
 from catalog.audit.wording import counted, listed
 from catalog.domain.names import library_of, without_key
 
+_FIRST_WITH_ROUTINES = 3
+
 
 def describe_gaps(package: Package, at: Releases) -> str:
     """One sentence, or nothing."""
@@ -24,6 +26,10 @@ def describe_gaps(package: Package, at: Releases) -> str:
         (len(package.scan.unread), "place", "with a policy table or exec"),
         (len(package.scan.skipped), "file", "that could not be read"),
     ]
+    if package.scan.scanner < _FIRST_WITH_ROUTINES:
+        gaps.append(
+            (len(resolved), "replacement", "that an earlier edition of the scanner did not look into")
+        )
     parts = [f"{counted(count, noun)} {detail}" for count, noun, detail in gaps if count]
     return f"{package}: {listed(parts)}." if parts else ""
 
@@ -31,4 +37,7 @@ def describe_gaps(package: Package, at: Releases) -> str:
 def _why_unknown(library: str, at: Releases) -> str:
     if library not in at.index.libraries():
         return "which is not indexed"
-    return "beyond what the index can follow" if library in at.versions else "whose version was not given"
+    if library not in at.versions:
+        return "whose version was not given"
+    is_indexed = at.index.position(library, at.versions[library]) is not None
+    return "beyond what the index can follow" if is_indexed else "of which this release is not indexed"

@@ -20,6 +20,8 @@ class Cell:
     declared: bool
     errors: int
     warnings: int
+    not_by_default: int = 0
+    """The errors and warnings that only an option, other hardware or unused code leads to."""
 
 
 def columns(index: SymbolIndex) -> list[str]:
@@ -31,19 +33,22 @@ def columns(index: SymbolIndex) -> list[str]:
 def row(package: Package, index: SymbolIndex, releases: Sequence[str]) -> list[Cell]:
     at, every = Releases(index, {}), index.releases(TRANSFORMERS)
     found = {
-        (every[position], finding.severity, finding.kind, finding.target, site.path, site.line)
+        (every[position], finding.by_default and finding.severity, finding.identity)
         for site in package.sites
         for positions, finding in stretches(site, package, at, TRANSFORMERS)
         if finding and finding.severity is not Severity.NOTE
         for position in positions
     }
-    counts = Counter(each[:2] for each in found)
+    # A line that is reached both by default and otherwise counts once.
+    default = {(release, identity) for release, severity, identity in found if severity}
+    counts = Counter(each[:2] for each in found if each[1] or (each[0], each[2]) not in default)
     return [
         Cell(
             release,
             package.supports(TRANSFORMERS, release),
             counts[release, Severity.ERROR],
             counts[release, Severity.WARNING],
+            counts[release, False],
         )
         for release in releases
     ]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, TypeVarTuple
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from catalog.audit.sites import Site, name_of, target_of
+from catalog.audit.sites import Site, UseSite, name_of, target_of
 from catalog.audit.use_sites import (
     method_patches,
     sites_by_receiver,
@@ -119,7 +119,11 @@ class Package:
 
     def sites_at(self, target: str) -> list[Site]:
         """The patches on a target, and the imports of that name."""
-        return self._by_target.get(target, [])
+        return self._by_key.get(target, [])
+
+    def sites_like(self, other: Site) -> list[Site]:
+        """Return the sites that do what a site of another release does, on whatever line."""
+        return self._by_key.get(_key(other), [])
 
     def patches_beside(self, site: Site) -> list[ScannedPatch]:
         """The patches of the same function, or of the same file's top level."""
@@ -147,8 +151,8 @@ class Package:
         return self._writes.get(name, [])
 
     @cached_property
-    def _by_target(self) -> dict[str | None, list[Site]]:
-        return grouped(self.sites, target_of)
+    def _by_key(self) -> dict[object, list[Site]]:
+        return grouped(self.sites, _key)
 
     @cached_property
     def _patches_by_name(self) -> dict[str | None, list[ScannedPatch]]:
@@ -182,6 +186,10 @@ class Package:
     @cached_property
     def _writes(self) -> dict[str, list[ScannedPatch]]:
         return grouped((patch for patch in self.scan.patches if patch.role is not Role.INERT), name_of)
+
+
+def _key(site: Site) -> object:
+    return (site.use.action, site.route) if isinstance(site, UseSite) else target_of(site)
 
 
 def per_package(question: Callable[[Package, *Arguments], Answer]) -> Callable[[Package, *Arguments], Answer]:

@@ -30,23 +30,44 @@ class Report:
 
     @property
     def findings(self) -> list[Finding]:
-        causes = (each for cause in self.causes for each in (cause, *cause.beneath))
-        return [finding for cause in causes for finding in cause.findings]
+        return [finding for cause in self.causes for finding in cause.findings]
 
     @property
     def severity(self) -> Severity | None:
+        """The gravest of its findings. An error that does not arise by default counts as a warning."""
+        if self.causes and self.causes[0].severity is Severity.ERROR and not self.causes[0].by_default:
+            return Severity.WARNING
         return self.causes[0].severity if self.causes else None
 
     @property
     def verdict(self) -> str:
-        counts = Counter(finding.severity for finding in self.findings)
-        found = listed([counted(counts[each], each.value) for each in Severity if counts[each]])
-        if counts[Severity.ERROR]:
-            return f"{found} with transformers {self.release}."
-        if any(cause.kind is FindingKind.OUTSIDE_RANGE for cause in self.causes):
-            return f"Outside a declared range with transformers {self.release}: {found}."
-        word = "error" if counts[Severity.WARNING] else "problem"
-        return f"No known {word} with transformers {self.release}" + (f": {found}." if found else ".")
+        findings, release = self.findings, f"transformers {self.release}"
+        apart = [each for each in findings if not each.by_default and each.severity is not Severity.NOTE]
+        counted_in = [each for each in findings if each.by_default or each.severity is Severity.NOTE]
+        found, undeclared = _tally(counted_in), self._undeclared()
+        if any(each.is_error for each in counted_in):
+            sentences = [f"{found} with {release}.", undeclared and f"Besides, {undeclared}."]
+        elif undeclared:
+            sentences = [f"Outside a declared range with {release}: {undeclared}. In all, {found}."]
+        else:
+            is_clean = not apart and all(each.severity is Severity.NOTE for each in counted_in)
+            what = (
+                "problem" if is_clean else "error by default" if any(e.is_error for e in apart) else "error"
+            )
+            sentences = [f"No known {what} with {release}" + (f": {found}." if found else ".")]
+        if apart:
+            sentences.append(f"Only with an option, other hardware or unused code: {_tally(apart)}.")
+        return " ".join(filter(None, sentences))
+
+    def _undeclared(self) -> str:
+        outside = (each for each in self.findings if each.kind is FindingKind.OUTSIDE_RANGE)
+        installed = self.combination.installed
+        return listed(
+            [
+                f"{library} {installed[library]} is not declared by {listed([each.package for each in same])}"
+                for library, same in grouped(outside, lambda each: each.library).items()
+            ]
+        )
 
     @property
     def advice(self) -> str:
@@ -61,6 +82,11 @@ class Report:
         if best.release == self.release:
             return ""
         return f"The nearest declared release of transformers with no known error is {best.release}."
+
+
+def _tally(findings: list[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    return listed([counted(counts[each], each.value) for each in Severity if counts[each]])
 
 
 def audit(combination: Combination, index: SymbolIndex, shelf: Shelf, focus: Focus) -> Report:

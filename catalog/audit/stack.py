@@ -1,11 +1,11 @@
 """From the packages that someone names to the releases that can be checked, and what was assumed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol
 
-from catalog.audit.choosing import choose
+from catalog.audit.choosing import choose, is_same_minor
 from catalog.audit.package import Package
 from catalog.domain import limits
 from catalog.domain.grouping import grouped
@@ -35,6 +35,8 @@ class Entry:
     checked_as: str | None = None
     checked: bool = False
     remark: str = ""
+    library: str = ""
+    """The indexed library that it installs, if any: `megatron` for `megatron-core`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,7 @@ class Stack:
     def combinations(self) -> Iterator[Combination]:
         """A lock file may hold several versions: each transformers meets each version of the others."""
         packages = list(grouped(self.packages, lambda package: package.name).values())
-        libraries = grouped(self.libraries, lambda entry: entry.name)
+        libraries = grouped(self.libraries, lambda entry: entry.library or entry.name)
         upstream = libraries.pop(TRANSFORMERS, [])
         others = {each.name.replace("-", "_"): each.version for each in self.entries if each.version}
         turns = max([0, *map(len, packages), *map(len, libraries.values())])
@@ -66,8 +68,9 @@ class Stack:
                 chosen = [transformers, *(each[turn % len(each)] for each in libraries.values())]
                 yield Combination(
                     tuple(each[turn % len(each)] for each in packages),
-                    {each.name: each.version or each.checked_as or "" for each in chosen},
-                    others | {each.name: each.checked_as or "" for each in chosen},
+                    {each.library or each.name: each.version or each.checked_as or "" for each in chosen},
+                    others
+                    | {each.library or each.name: each.checked_as or each.version or "" for each in chosen},
                 )
 
 
@@ -77,26 +80,39 @@ def assemble(
     """`scanned` holds the packages that were read for this audit, which beat the shelf's."""
     stack = Stack()
     kept = _within_limit(mentions, stack)
-    upstream = [mention for mention in kept if mention.name in index.libraries()]
+    upstream = [mention for mention in kept if index.library_in(mention.name)]
     wanted = next((each for each in upstream if each.name == TRANSFORMERS), Mention(TRANSFORMERS))
     possible = wanted.among(index.releases(TRANSFORMERS))
+    remarks: dict[Mention, str] = {}
     for mention in kept:
         package, remark = (
             (scanned[mention], "") if mention in scanned else _from_shelf(mention, shelf, possible)
         )
         if package:
             stack.packages.append(package)
-        if mention not in upstream:
+        if mention in upstream:
+            remarks[mention] = remark and f"For its own patches: {remark}"
+        else:
             checked_as = package.version if package else None
             stack.entries.append(Entry(mention.name, mention.version, checked_as, bool(package), remark))
     if stack.packages and all(mention.name != TRANSFORMERS for mention in upstream):
         upstream.append(Mention(TRANSFORMERS))
     for mention in upstream:
-        declared = partial(_all_support, stack.packages, mention.name)
-        release, remark = choose(mention, index.releases(mention.name), declared)
-        stack.libraries.append(Entry(mention.name, mention.version, release, True, remark))
+        entry = _library_entry(mention, stack.packages, index)
+        stack.libraries.append(replace(entry, remark=f"{entry.remark} {remarks.get(mention, '')}".strip()))
     stack.entries[:0] = stack.libraries
     return stack
+
+
+def _library_entry(mention: Mention, packages: list[Package], index: SymbolIndex) -> Entry:
+    library = index.library_in(mention.name) or mention.name
+    release, remark = choose(mention, index.releases(library), partial(_all_support, packages, library))
+    if library != TRANSFORMERS and mention.version and not is_same_minor(mention.version, release):
+        remark = (
+            f"No release of {mention.name} near {mention.version} is indexed, so its names were not checked."
+        )
+        return Entry(mention.name, mention.version, None, False, remark, library)
+    return Entry(mention.name, mention.version, release, True, remark, library)
 
 
 def _within_limit(mentions: Sequence[Mention], stack: Stack) -> list[Mention]:

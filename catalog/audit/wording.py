@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from catalog.audit.findings import Finding, FindingKind
+from catalog.audit.findings import WITHOUT_WAY_OUT, Finding
 from catalog.domain.names import library_of
 from catalog.upstream.index import SymbolIndex
 
 LIMITS = (
-    "The audit reads names and parameter lists. It does not see changed return values or behaviour, "
-    "Hub remote code, or what your own code passes."
+    "The audit reads source and runs nothing. It does not see changed behaviour or tensor shapes, objects "
+    "whose class the source does not tell, Hub remote code, or what your own code passes."
 )
 
 
@@ -28,7 +28,10 @@ def describe_runs(runs: Iterable[tuple[str, str]]) -> str:
 def describe_presence(index: SymbolIndex, name: str) -> str:
     """For instance `is in transformers 4.30.0 to 4.47.1, and absent in 4.48.0 to 5.1.0`."""
     runs: dict[bool | None, list[tuple[str, str]]] = {True: [], False: [], None: []}
-    for exists, spans in groupby(index.history(name), lambda span: span.exists):
+    history = index.history(name)
+    if not index.ever_existed(name) and any(span.exists for span in index.attribute_history(name)):
+        history = index.attribute_history(name)
+    for exists, spans in groupby(history, lambda span: span.exists):
         run = list(spans)
         runs[exists].append((run[0].first, run[-1].last))
     if not runs[True]:
@@ -47,6 +50,6 @@ def ways_out(finding: Finding) -> str:
         )
     if finding.fixed_in:
         sentences.append(f"{finding.package} {finding.fixed_in} is the first indexed release without it.")
-    elif finding.kind is not FindingKind.OVERLAP:
+    elif finding.kind not in WITHOUT_WAY_OUT:
         sentences.append(f"No fixed release of {finding.package} is known.")
     return " ".join(sentences)

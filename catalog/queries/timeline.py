@@ -1,9 +1,12 @@
 """What the symbol index says about one name, arranged for its page and for the API."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 from typing import Any
 
+from catalog.domain.comparisons import comparison_url
 from catalog.domain.names import library_of, without_key
 from catalog.domain.vocabulary import Upstream
 from catalog.upstream.bindings import Kind
@@ -50,6 +53,17 @@ class Stage:
 
 
 @dataclass(frozen=True, slots=True)
+class BodyChange:
+    """A release in which a function's body differs from that in the release before."""
+
+    release: str
+    previous: str
+    url: str | None
+    # Its place among the library's releases, in per cent.
+    offset: float
+
+
+@dataclass(frozen=True, slots=True)
 class NameHistory:
     # A registry's item has the history of its registry.
     name: str
@@ -62,6 +76,7 @@ class NameHistory:
     symbol: Symbol
     elsewhere: list[str]
     inheritors: list[str]
+    body_changes: tuple[BodyChange, ...] = ()
 
     @property
     def is_known(self) -> bool:
@@ -81,7 +96,17 @@ def name_history(index: SymbolIndex, target: str) -> NameHistory:
     inheritors = index.inheritors(name) if is_member else []
     inheritors.sort(key=lambda heir: family_of(heir) is not None)
     stages = _stages(index.history(name), releases)
-    return NameHistory(name, library, releases, stages, upstream, since, symbol, elsewhere, inheritors)
+    bodies = tuple(_body_changes(index, name, releases)) if name == target else ()
+    return NameHistory(
+        name, library, releases, stages, upstream, since, symbol, elsewhere, inheritors, bodies
+    )
+
+
+def _body_changes(index: SymbolIndex, name: str, releases: list[str]) -> Iterator[BodyChange]:
+    for before, after in pairwise(index.body_history(name)):
+        if before.fingerprint and (body := index.body(name, after.first)):
+            url = comparison_url(body.module, before.last, after.first)
+            yield BodyChange(after.first, before.last, url, 100 * releases.index(after.first) / len(releases))
 
 
 def upstream_context(index: SymbolIndex, name: str) -> dict[str, Any]:
@@ -111,6 +136,7 @@ def _stages(spans: list[Span], releases: list[str]) -> list[Stage]:
     last_seen: Span | None = None
     for span in spans:
         changes = differences(last_seen.signature if last_seen else None, span.signature)
+        changes += _keyword_changes(last_seen, span)
         phase, event = _describe(span, stages[-1].span if stages else None, last_seen, bool(changes))
         start, end = (
             100 * at / len(releases) for at in (releases.index(span.first), releases.index(span.last) + 1)
@@ -118,6 +144,20 @@ def _stages(spans: list[Span], releases: list[str]) -> list[Stage]:
         stages.append(Stage(span, phase, event, changes, start, end - start))
         last_seen = span if span.exists else last_seen
     return stages
+
+
+def _keyword_changes(before: Span | None, after: Span) -> list[Difference]:
+    """Return what became of the former keywords that a decorator keeps alive."""
+    if not (before and after.signature):
+        return []
+    accepted = after.signature.names.union(after.keywords)
+    groups = {
+        "still accepted, as a former keyword": [
+            name for name in after.keywords if name not in before.keywords
+        ],
+        "no longer accepted": [name for name in before.keywords if name not in accepted],
+    }
+    return [Difference(what, tuple(names)) for what, names in groups.items() if names]
 
 
 def _describe(span: Span, previous: Span | None, last_seen: Span | None, changed: bool) -> tuple[Phase, str]:

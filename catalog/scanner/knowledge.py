@@ -73,7 +73,7 @@ class Knowledge:
         return fitting[0] if len(fitting) == 1 else None
 
     def _ever_had(self, owner: str, attribute: str) -> bool:
-        return any(each.attribute.exists for _, each in self.index.route_history(f"{owner}().{attribute}"))
+        return any(span.exists for span in self.index.attribute_history(f"{owner}.{attribute}"))
 
     def _model_classes(self, family: str) -> list[str]:
         """Return the paths of the classes in a family that are named like whole models."""

@@ -1,6 +1,7 @@
 """The pieces of the audit's pages."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from django import template
@@ -23,15 +24,20 @@ from catalog.upstream.index import SymbolIndex
 
 register = template.Library()
 
-# An upstream name follows one of a few words in the audit's sentences, or opens one.
-_NAME = re.compile(r"((?:^|(?<=has no )|(?<=replaces )|(?<=of ))[a-z]\w*(?:\.[A-Za-z_]\w*)+(?:\[[\w*-]+\])?)")
+_WHOLE_NAME = r"(?<![\w./])({})(?![\w\[]|\.\w)"
 
 
-@register.filter
-def with_names(sentence: str, index: SymbolIndex) -> SafeString:
-    """A sentence whose upstream names link to their pages."""
-    parts = enumerate(_NAME.split(sentence))
+def with_names(sentence: str, index: SymbolIndex, names: Iterable[str] = ()) -> SafeString:
+    """Return a sentence in which these upstream names link to their pages."""
+    choices = "|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True)))
+    parts = enumerate(re.split(_WHOLE_NAME.format(choices), sentence) if choices else [sentence])
     return mark_safe("".join(_name(part, index) if at % 2 else escape(part) for at, part in parts))
+
+
+@register.simple_tag
+def about_names(sentence: str, answer: Answer) -> SafeString:
+    """Return a sentence about a pasted error, with links for the names in that error."""
+    return with_names(sentence, answer.index, [each.upstream_name for each in answer.explanations])
 
 
 def _name(name: str, index: SymbolIndex) -> SafeString:
@@ -45,19 +51,28 @@ def finding(found: Finding, answer: Answer) -> SafeString:
     """Built here, since a large stack has hundreds, and a template would take longer than the audit."""
     advice = wording.ways_out(found)
     return format_html(
-        '<li><p class="where">{} {} {} {}</p><p>{}</p>{}</li>',
-        _badge(found.kind, found.severity),
+        '<li><p class="where">{} {} {} {}{}</p><p>{}</p>{}</li>',
+        _badge(found.kind, found.severity, found.by_default),
         _package_link(found.package, answer.repositories.get(found.package)),
         found.version or "",
         format_html("<code>{}:{}</code>", breakable(found.path), found.line) if found.site else "",
-        with_names(found.message, answer.index),
+        _feature_link(found.feature) if found.feature else "",
+        with_names(found.message, answer.index, found.upstream_names),
         advice and format_html('<p class="muted">{}</p>', advice),
     )
 
 
 @remembered
-def _badge(kind: str, severity: str) -> SafeString:
-    return format_html('<span class="badge {0}">{0}</span> <span class="badge">{1}</span>', severity, kind)
+def _badge(kind: str, severity: str, by_default: bool) -> SafeString:
+    badges = '<span class="badge {0}">{0}</span> <span class="badge">{1}</span>'
+    return format_html(
+        badges + ("" if by_default else ' <span class="badge">not by default</span>'), severity, kind
+    )
+
+
+@remembered
+def _feature_link(feature: str) -> SafeString:
+    return format_html(' in <a href="{}">{}</a>', reverse("feature", args=[feature]), feature)
 
 
 @remembered
@@ -101,9 +116,10 @@ def grid_rows(grid: Grid) -> SafeString:
 
 def _cell(start: SafeString, cell: Cell) -> SafeString:
     counts = f"{wording.counted(cell.errors, 'error')}, {wording.counted(cell.warnings, 'warning')}"
+    counts += f", and {cell.not_by_default} not by default" if cell.not_by_default else ""
     if not cell.declared:
         style, mark, meaning = "outside", "·", "outside the declared range"
-    elif cell.errors or cell.warnings:
+    elif cell.errors or cell.warnings or cell.not_by_default:
         style, mark, meaning = (
             ("error", str(cell.errors), counts) if cell.errors else ("warning", "!", counts)
         )

@@ -218,6 +218,13 @@ class SymbolIndex:
             yield range(position, positions.stop), reached
             position = positions.stop
 
+    def attribute_history(self, name: str) -> list[Span]:
+        """Like `history` for `Class.attribute`, of the class's instances. Neighbouring spans may agree."""
+        owner, _, attribute = name.rpartition(".")
+        versions = self.database.versions.get(library_of(name), [])
+        stretches = self.route_history(f"{owner}().{attribute}") if name.count(".") < MAX_NAME_PARTS else ()
+        return [Span(versions[at[0]], versions[at[-1]], each.attribute.exists) for at, each in stretches]
+
     def is_ever_assigned(self, attribute: str, library: str) -> bool:
         """Whether any release sets an attribute of this name on an object from outside its class."""
         return bool(self.database.everywhere(attribute, f"{library}*", ASSIGNED))
@@ -229,6 +236,10 @@ class SymbolIndex:
     def library_in(self, distribution: str) -> str | None:
         """Return the indexed library that a package installs: `megatron` for `megatron-core`."""
         return self._libraries_by_distribution.get(distribution)
+
+    def distributions(self) -> list[str]:
+        """Return the names under which the indexed libraries are installed."""
+        return list(dict.fromkeys(each.distribution for each in self.database.releases))
 
     @cached_property
     def _libraries_by_distribution(self) -> dict[str, str]:

@@ -61,7 +61,7 @@ class Instances:
         if found is None or found.body is None:
             return None
         shapes = (self._shape(function.module, each) for each in found.returns)
-        return Body(found.body, tuple(dict.fromkeys(shapes)) or (None,))
+        return Body(found.body, tuple(dict.fromkeys(shapes)) or (None,), function.module)
 
     def _shape(self, module: str, stored: str) -> str | None:
         if ":" not in stored:

@@ -59,6 +59,8 @@ class Body:
     # Each a tuple's length (`2`, or `2+` if it may be longer), `one` for a value that is no tuple, the path
     # of a class, a route such as `self.visual()`, or None for what the source does not tell.
     returns: tuple[str | None, ...]
+    # The module that defines the function.
+    module: str = ""
 
 
 @dataclass(frozen=True, slots=True)

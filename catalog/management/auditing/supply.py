@@ -22,6 +22,9 @@ from catalog.sources.opening import installed_source, open_source
 from catalog.sources.source import Source
 from catalog.upstream.store import index_path
 
+# A release of these takes hundreds of megabytes or half a minute to index, so only a pin brings one.
+_LARGE = ("torch", "vllm", "sglang", "diffusers", "megatron")
+
 
 class Supply:
     def __init__(self, shelf: CatalogShelf, console: Console) -> None:
@@ -31,10 +34,12 @@ class Supply:
 
     def index_releases(self, mentions: Iterable[Mention], *, insist: bool) -> None:
         for each in mentions:
-            indexed = each.name in self.index.libraries()
-            lacking = indexed and self.index.position(each.name, each.version) is None
-            if lacking and _is_published(each):
-                self._index_release(each, insist)
+            library = self.index.library_in(each.name)
+            if not (library and each.version and _is_published(each)) or (library in _LARGE and not insist):
+                continue
+            published = replace(each, version=Version(each.version).public)
+            if self.index.position(library, published.version) is None:
+                self._index_release(published, insist)
 
     def add_local(self, path: str) -> Mention:
         with open_source(str(Path(path).absolute()), locations.wheel_cache()) as source:
@@ -43,7 +48,7 @@ class Supply:
 
     def add_pin(self, mention: Mention) -> None:
         """A package that was asked for by name is checked at that version, or not at all."""
-        is_plain_library = mention.name in (*self.index.libraries(), *settings.PATCHED_LIBRARIES)
+        is_plain_library = self.index.library_in(mention.name) or mention.name in settings.PATCHED_LIBRARIES
         if self._lacks(mention) and (mention.name in self.shelf.repositories or not is_plain_library):
             self._download(mention)
 
@@ -67,8 +72,9 @@ class Supply:
             )
 
     def _may_patch(self, mention: Mention) -> bool:
-        libraries = self.index.libraries()
-        depends = mention.name not in libraries and not mention.needs.isdisjoint(libraries)
+        # Half of any environment needs torch.
+        libraries = set(self.index.libraries()) - {"torch"}
+        depends = not self.index.library_in(mention.name) and not mention.needs.isdisjoint(libraries)
         return depends or mention.name in self.shelf.repositories
 
     def _lacks(self, mention: Mention) -> bool:

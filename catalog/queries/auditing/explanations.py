@@ -80,11 +80,17 @@ def explain(clue: Clue, shelf: CatalogShelf, index: SymbolIndex, seen: list[str]
         return Explanation(clue, "", _about_replacements(clue, suspects), (), tuple(suspects))
     if not name:
         return Explanation(clue, "", f"No known patch has to do with {clue.name}.", (), ())
-    patches = _patches_on(name, index, seen)
-    projects = len({patch.repository_id for patch in patches})
-    who = f"{counted(projects, 'project')} patched it." if projects else "No known project patches it."
+    # Nobody patches an instance's attribute. It is the patches on its class that read it.
+    is_of_instances = not index.ever_existed(name) and any(
+        each.exists for each in index.attribute_history(name)
+    )
+    patches = _patches_on(name.rpartition(".")[0] if is_of_instances else name, index, seen)
+    projects, what = len({patch.repository_id for patch in patches}), "its class" if is_of_instances else "it"
+    who = (
+        f"{counted(projects, 'project')} patched {what}." if projects else f"No known project patches {what}."
+    )
     summary = f"{name} {describe_presence(index, name)}.{_about_detail(clue, name, index)} {who}"
-    stages = name_history(index, name).stages
+    stages = [] if is_of_instances else name_history(index, name).stages
     return Explanation(clue, name, summary, tuple(stages), tuple(map(Suspect, patches)))
 
 
@@ -105,7 +111,7 @@ def _upstream_name(clue: Clue, index: SymbolIndex) -> str:
     else:
         paths = [path + dot + rest for path in index.classes_named(first)]
     for path in paths:
-        if index.ever_existed(path):
+        if index.ever_existed(path) or any(span.exists for span in index.attribute_history(path)):
             return path
     patched = Patch.objects.visible().filter(target__in=[*paths, clue.name])
     return patched.values_list("target", flat=True).first() or ""
@@ -149,11 +155,17 @@ def _about_replacements(clue: Clue, suspects: list[Suspect]) -> str:
 
 def _about_detail(clue: Clue, name: str, index: SymbolIndex) -> str:
     if clue.symptom is Symptom.MEMBER:
-        return " The index does not know the member that failed, as it holds no instance attributes."
+        return " The member that failed is not known."
     if spans := _spans_with(clue.parameter, name, index):
-        return f" It has {clue.parameter} from {library_of(name)} {spans[0].first}, last in {spans[-1].last}."
+        kept = [span for span in spans if clue.parameter in span.keywords]
+        how = f" (from {kept[0].first} only as a former keyword)" if kept else ""
+        extent = f"from {library_of(name)} {spans[0].first}, last in {spans[-1].last}"
+        return f" It has {clue.parameter} {extent}{how}."
     return ""
 
 
 def _spans_with(parameter: str, function: str, index: SymbolIndex) -> list[Span]:
-    return [span for span in index.history(function) if span.signature and parameter in span.signature.names]
+    spans = index.history(function)
+    return [
+        each for each in spans if each.signature and parameter in each.signature.names.union(each.keywords)
+    ]

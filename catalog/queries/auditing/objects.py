@@ -55,6 +55,11 @@ def _findings_json(report: Report) -> Iterator[Json]:
             "families": sorted(finding.families),
             "not_found_with": [{"first": first, "last": last} for first, last in finding.absent_in],
             "fixed_in": finding.fixed_in,
+            "name": finding.name,
+            "names": list(finding.names or filter(None, [finding.name])),
+            "by_default": finding.by_default,
+            "only": finding.limit or None,
+            "feature": finding.feature,
         }
 
 

@@ -133,7 +133,7 @@ class CatalogShelf:
 
     def known_names(self, index: SymbolIndex) -> dict[str, str]:
         """Each name that people use for a package, with its distribution."""
-        names = [*self.repositories, *index.libraries(), *settings.PATCHED_LIBRARIES]
+        names = [*self.repositories, *index.libraries(), *index.distributions(), *settings.PATCHED_LIBRARIES]
         # `LlamaFactory` is also written `LLaMA-Factory`.
         spelt = {
             _HUMP.sub("-", repository.partition("/")[2]): name for repository, name in self._names.items()
