@@ -143,6 +143,8 @@ class Impact:
             "kind": finding.kind.value,
             "severity": finding.severity.value,
             **{field: getattr(finding, field) for field in fields},
+            "names": list(finding.names or filter(None, [finding.name])),
+            "only": finding.limit or None,
             "feature_title": self._title(finding),
             "families": sorted(finding.families),
             "message": finding.message,

@@ -105,6 +105,9 @@ def _on_the_way(
 def _parameter_differences(before: Span, after: Span) -> list[Difference]:
     found = differences(before.signature, after.signature)
     if after.signature:
+        removed = (name for each in found if each.what == "removed" for name in each.parameters)
+        if kept := tuple(name for name in removed if name in after.keywords):
+            found.append(Difference("still accepted, as a former keyword", kept))
         accepted = {*after.keywords, *after.signature.labels}
         if dropped := tuple(keyword for keyword in before.keywords if keyword not in accepted):
             found.append(Difference("no longer accepted", dropped))

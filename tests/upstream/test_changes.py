@@ -48,3 +48,11 @@ def test_a_comment_or_a_new_name_is_no_change(lib, old, new):
 
 def test_the_turning_points_hold_every_release_with_a_change(lib):
     assert turning_points(lib, "lib.m.f") == {"2", "3", "4", "6", "7"}
+
+
+def test_a_keyword_that_a_decorator_keeps_is_gone_only_when_the_decorator_goes(index):
+    def told(old, new):
+        return set(map(str, change_of(index, "transformers.Trainer.__init__", old, new).differences))
+
+    assert "still accepted, as a former keyword: tokenizer" in told("4.45.2", "4.57.6")
+    assert "no longer accepted: tokenizer" in told("4.57.6", "5.0.0")
