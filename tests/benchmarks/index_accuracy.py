@@ -27,13 +27,17 @@ NOT_IMPORTED = ("convert_", "modular_", "__main__")
 ABSENT = object()
 
 
-def names_ever_bound(index):
-    """By module or class: the names that any release binds there, so that absent ones are asked too."""
+def bound_names(index):
+    """Return the module, scope and name of every binding in any release."""
     connection = sqlite3.connect(":memory:")
     connection.deserialize(index.database.serialize())
+    return connection.execute("SELECT module, path, name FROM bindings JOIN scopes ON scopes.id = scope")
+
+
+def names_ever_bound(index):
+    """By module or class: the names that any release binds there, so that absent ones are asked too."""
     found = defaultdict(set)
-    rows = connection.execute("SELECT module, path, name FROM bindings JOIN scopes ON scopes.id = scope")
-    for module, path, name in rows:
+    for module, path, name in bound_names(index):
         if not name.startswith(SUBMODULE):
             found[module, path].add(name)
     return found
