@@ -2,9 +2,9 @@
 
     python -m tests.benchmarks.runs WORK --python PYTHON [--package NAME] [--no-audit]
 
-PYTHON is an interpreter with pip, torch, triton, pillow, einops and psutil. Unlike the product, it imports
-and runs the packages of `runs_plan`. The releases of transformers and the cells that were run are kept in
-WORK, so a second call only compares, and needs no PYTHON. Delete WORK/cells to run the models again.
+PYTHON is an interpreter with pip, torch, triton, pillow, einops, psutil and requests. Unlike the product,
+it imports and runs the packages of `runs_plan`. The releases of transformers and the cells that were run are
+kept in WORK, so a second call only compares, and needs no PYTHON. Delete WORK/cells to run the models again.
 """
 
 import argparse

@@ -39,16 +39,17 @@ def combination(cell):
 def outcomes(cells):
     # The audit is not told the recipe, so its error is fair if any recipe crashes.
     crashing = {combination(cell) for cell in cells if cell["error"]}
+    unimportable = {combination(cell)[:2] for cell in cells if cell["stage"] == "import"}
     found = {}
     for cell in cells:
         if not cell["error"]:
-            if combination(cell) not in crashing:
+            if combination(cell) not in crashing and combination(cell)[:2] not in unimportable:
                 found.setdefault(combination(cell), cell | {"names": []})
         elif not is_left_out(cell):
             names = names_to_mention(cell)
             # A line that fails for several families or releases is one crash.
             place = (cell["path"], cell["line"]) if cell["path"] else cell["family"]
             # An ImportError ends with the path of the module on this machine.
-            error = re.sub(r" \(/.*\)$", "", cell["error"])
+            error = re.sub(r" \(/.*\)$", "", cell["error"].partition("\n")[0])
             found.setdefault((cell["package"], place, *names), cell | {"names": names, "error": error})
     return [{field: cell[field] for field in FIELDS} for cell in found.values()]

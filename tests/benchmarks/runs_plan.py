@@ -24,7 +24,7 @@ TRIALS = (
         for version in ("0.3.1", "0.5.5", "0.6.2", "0.6.4", "0.7.0", "0.8.0")
     ),
     *(
-        Trial(f"verl=={version}", ("verl",), ("llama", "qwen3", "gemma2", *QWEN_VISION))
+        Trial(f"verl=={version}", ("verl", "verl-worker"), ("llama", "qwen3", "gemma2", *QWEN_VISION))
         for version in ("0.3.0.post1", "0.5.0", "0.6.1", "0.7.0")
     ),
     Trial("adapters==1.3.0", ("adapters",), ("llama", "mistral")),

@@ -92,6 +92,15 @@ class Verl(Recipe):
         return inputs | {"position_ids": positions, "attention_mask": None, "use_cache": False}
 
 
+class VerlWorker(Verl):
+    """Its workers import this before they build a model. `Verl` doesn't, to reach the crashes behind it."""
+
+    module = "verl.utils.model"
+
+    def covers(self, family):
+        return False
+
+
 class Adapters(Recipe):
     module = "adapters"
 
@@ -150,6 +159,7 @@ RECIPES = {
     "liger": Liger,
     "liger-instance": LigerInstance,
     "verl": Verl,
+    "verl-worker": VerlWorker,
     "adapters": Adapters,
     "densemixer": DenseMixer,
     "fastchat": FastChat,
