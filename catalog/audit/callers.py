@@ -1,6 +1,7 @@
 """Whether a package also replaces the upstream code that calls what it patches."""
 
 from catalog.audit.package import Package, per_package
+from catalog.audit.sites import name_of
 from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import Component
 from catalog.resolve.components import component_of
@@ -13,6 +14,11 @@ _CALLED_BY = {
     Component.ROPE: Component.MODEL,
     Component.LAYER: Component.MODEL,
 }
+
+
+def is_called_by_a_model(patch: ScannedPatch) -> bool:
+    """Whether it is on an inner part, which upstream's own models call with every argument."""
+    return component_of(name_of(patch).removesuffix(".forward")) in _CALLED_BY
 
 
 def has_its_caller_replaced(patch: ScannedPatch, package: Package) -> bool:

@@ -123,7 +123,7 @@ def finding_at(
         severity,
         package.name,
         package.version,
-        f"{message} That happens only {limit}." if limit else message,
+        f"{message} It does not arise by default, but only {limit}." if limit else message,
         cause,
         library or library_of(cause),
         site,

@@ -27,10 +27,9 @@ def reach_of(site: Site, package: Package) -> Reach:
     patches = patches_served(site, package)
     features = {package.feature_of(patch) for patch in patches}
     feature = features.pop() if len(features) == 1 else None
-    limit = _hardware_limit(site.conditions, package)
-    if not (limit or (isinstance(site, ScannedImport) and site.is_eager)):
-        limits = [_limit_of(patch, package) for patch in patches]
-        limit = Counter(limits).most_common(1)[0][0] if limits and all(limits) else ""
+    limits = [_limit_of(patch, package, site) for patch in patches]
+    common = Counter(limits).most_common(1)[0][0] if limits and all(limits) else ""
+    limit = _hardware_limit(site.conditions, package) or common
     return Reach(limit, feature.id if feature else None)
 
 
@@ -74,7 +73,16 @@ def _in_words(condition: Condition) -> str:
     return condition.text.replace(" != None", " is given").replace(" == None", " is not given")
 
 
-def _limit_of(patch: ScannedPatch, package: Package) -> str:
+def _shares_options(site: Site, patch: ScannedPatch) -> bool:
+    """Whether what turns a patch off also keeps a line from running that is there for its sake."""
+    if any(leaf.kind is Kind.OPTION for each in site.conditions for leaf in each.leaves()):
+        return True
+    # An option that the patch's own function tests is too late for the lines before that test.
+    inner = (each for each in patch.conditions if not each.outer)
+    return not any(leaf.kind is Kind.OPTION for each in inner for leaf in each.leaves())
+
+
+def _limit_of(patch: ScannedPatch, package: Package, site: Site) -> str:
     """A feature was read by someone, so it beats what the scanner derived."""
     feature = package.feature_of(patch)
     hardware = (feature and feature.hardware) or patch.hardware
@@ -82,19 +90,16 @@ def _limit_of(patch: ScannedPatch, package: Package) -> str:
         return f"on {HARDWARE_NAMES[hardware]}"
     if patch.area:
         return f"in the project's {patch.area}"
+    is_eager = isinstance(site, ScannedImport) and site.is_eager
     trigger = (feature and feature.trigger) or patch.trigger
-    if trigger == Trigger.UNUSED:
+    if trigger == Trigger.UNUSED and not is_eager:
         return "if you call this code yourself, since the package does not"
-    if trigger != Trigger.OPTION:
+    if trigger != Trigger.OPTION or is_eager or not _shares_options(site, patch):
         return ""
     if feature:
-        return (
-            ""
-            if feature.on_by_default
-            else f"with {feature.switch or feature.title}, which is off by default"
-        )
+        return "" if feature.on_by_default else f"with {feature.switch or feature.title}"
     is_off = patch.options and all(option.default in _OFF for option in patch.options)
-    return f"with {patch.options[0].name}, which is off by default" if is_off else ""
+    return f"with {patch.options[0].name}" if is_off else ""
 
 
 def _hardware_limit(conditions: Iterable[Condition], package: Package) -> str:

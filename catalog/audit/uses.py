@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from catalog.audit.callers import is_called_by_a_model
 from catalog.audit.circumstances import applies, can_run, families_changed, families_of, tested_families, when
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package
@@ -10,15 +11,11 @@ from catalog.audit.releases import Releases
 from catalog.audit.sites import UseSite, name_of
 from catalog.domain.conditions import Condition, Kind
 from catalog.domain.names import library_of, without_key
-from catalog.domain.vocabulary import Component
-from catalog.resolve.components import component_of
 from catalog.upstream.routes import Reached
 
 # A multimodal model is made of several, and an error in any of them stops it.
 _FAMILIES_OF_ONE_MODEL = 3
 _LOOKING_UPSTREAM = (Kind.EXISTS, Kind.PARAMETER)
-# The parts that upstream's own models call, and to which they pass every argument.
-_INNER_PARTS = (Component.ATTENTION, Component.LAYER, Component.MLP, Component.EXPERTS, Component.ROPE)
 
 
 def runs(site: UseSite, at: Releases, error: type[Exception]) -> bool:
@@ -110,5 +107,4 @@ def _is_fallback(site: UseSite, at: Releases) -> bool:
     missing = {each.name for each in site.own_conditions if (each.op, each.value) == ("==", "None")}
     if not missing or site.patch is None:
         return False
-    owner = name_of(site.patch).removesuffix(".forward")
-    return component_of(owner) in _INNER_PARTS and not missing.isdisjoint(_inputs(site, at) or ())
+    return is_called_by_a_model(site.patch) and not missing.isdisjoint(_inputs(site, at) or ())

@@ -44,6 +44,8 @@ class Use(NamedTuple):
     """A call may pass further keywords, or an unpacking takes any further values."""
     own_name: str = ""
     """The project's own name through which the line reaches the route: a subclass, or a guarded import."""
+    is_saved: bool = False
+    """A call is of a variable, which still holds the original after a patch."""
 
     def to_json(self, path: str) -> Json:
         """Leave out what is at its default, and the path if it is the routine's."""
@@ -64,6 +66,7 @@ class Use(NamedTuple):
             tuple(data.get("keywords", ())),
             data.get("open_ended", False),
             data.get("own_name", ""),
+            data.get("is_saved", False),
         )
 
 

@@ -169,7 +169,7 @@ class ScannedImport:
     own_name: str | None = None
     """The project's own name that the line imports, which is bound only if `name` could be imported."""
     is_eager: bool = False
-    """Importing the project's top package runs it, under no condition."""
+    """The project's top package, or a module that has nothing to do with patches, loads it in any case."""
 
     def to_json(self) -> Json:
         return _compact(self)

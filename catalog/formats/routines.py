@@ -32,6 +32,7 @@ class _Use(msgspec.Struct):
     keywords: tuple[str, ...] = ()
     open_ended: bool = False
     own_name: str = ""
+    is_saved: bool = False
 
 
 class _Routine(msgspec.Struct):

@@ -49,7 +49,8 @@ def canonical_names(index: SymbolIndex, dotted: str) -> list[str]:
 
 def _canonical(index: SymbolIndex, owner: str, written: str, hops: int = 0) -> str:
     """The owner's canonical path in the newest release that has the written path, or else most of it."""
-    path = written
+    # torch is known by its public names: `torch.nn.Linear`, not `torch.nn.modules.linear.Linear`.
+    path = "" if library_of(written) == "torch" else written
     while path:
         if (release := _newest_with(index, path)) is not None:
             known = min(path, owner, key=len)

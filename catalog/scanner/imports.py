@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from posixpath import dirname
 
 from catalog.domain.conditions import UNKNOWN
 from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 from catalog.domain.vocabulary import Role
+from catalog.scanner.areas import area_of
 from catalog.scanner.callers import Callers, as_outer
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.facts import SeenImport
@@ -24,8 +26,7 @@ def collect_imports(machine: Machine, callers: Callers, patches: list[ScannedPat
     real = [patch for patch in patches if patch.role is Role.PATCH]
     graph = _LoadGraph(machine.project)
     parts, loaders = parts_of(machine.project, real), _loaders(graph, real)
-    packages = [path for path in machine.project.outlines if _is_top_package(machine.project, path)]
-    eager = graph.loaded(packages, certainly=True)
+    eager = graph.loaded(_ordinarily_loaded(machine.project, graph, parts), certainly=True)
     found = []
     for seen, ways, own_name in _seen(machine, parts):
         part = parts.get(seen.place.path)
@@ -73,21 +74,28 @@ def _seen(machine: Machine, parts: dict[str, Part]) -> list[tuple[SeenImport, li
     return found
 
 
-def _is_top_package(project: Project, path: str) -> bool:
-    return path.endswith("__init__.py") and "." not in project.dotted(stem_of(path))
+def _ordinarily_loaded(project: Project, graph: "_LoadGraph", parts: dict[str, Part]) -> Iterator[str]:
+    """Yield the top packages, and the patches' files that code elsewhere imports under no condition."""
+    for path in project.outlines:
+        if path.endswith("__init__.py") and "." not in project.dotted(stem_of(path)):
+            yield path
+        elif path not in parts and not area_of(project, path):
+            # A plug-in's own folder is loaded only with the plug-in.
+            loaded = graph.loaded_directly(path, True)
+            yield from (each for each in loaded if each in parts and not path.startswith(dirname(each)))
 
 
 class _LoadGraph:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._next = cache(self._loaded_directly)
+        self.loaded_directly = cache(self._loaded_directly)
 
     def loaded(self, starts: Iterable[str], *, certainly: bool = False) -> set[str]:
         """Return these files and all that importing them may load, or with `certainly` must load."""
         found = set(starts)
         pending = list(found)
         while pending:
-            fresh = self._next(pending.pop(), certainly) - found
+            fresh = self.loaded_directly(pending.pop(), certainly) - found
             found |= fresh
             pending += fresh
         return found

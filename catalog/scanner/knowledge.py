@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection
 from functools import cache
 
+from catalog.domain.names import library_of
 from catalog.resolve.families import shipped_family_names
 from catalog.resolve.targets import resolve_target
 from catalog.scanner.naming import Naming
-from catalog.upstream.bindings import SUBMODULE, Kind
-from catalog.upstream.index import SymbolIndex
+from catalog.upstream.bindings import ASSIGNED, SUBMODULE, Kind
+from catalog.upstream.index import OTHER_IMPLEMENTATIONS, SymbolIndex
 from catalog.upstream.symbols import Symbol
 
 _MODEL_CLASS = re.compile(r"\w+(For[A-Z]\w+|Model)")
@@ -51,10 +52,15 @@ class Knowledge:
         family = self.naming.of_model_type(model_type)
         return family if family in self.families else None
 
-    def defines_anywhere(self, name: str) -> bool:
-        """Whether an indexed library ever defined this bare name, in a module or a class."""
-        timelines = self.index.database.everywhere(name).values()
-        return any(found and found.kind != Kind.REFERENCE for timeline in timelines for _, found in timeline)
+    def defines_anywhere(self, name: str, library: str | None = None) -> bool:
+        """Whether transformers, one of its companions or this library ever defined a bare name."""
+        return any(
+            found and found.kind != Kind.REFERENCE
+            for place, timeline in self.index.database.everywhere(name).items()
+            if place.scope != ASSIGNED
+            and (library_of(place.module) == library or library_of(place.module) not in OTHER_IMPLEMENTATIONS)
+            for _, found in timeline
+        )
 
     def sets_anywhere(self, attribute: str) -> bool:
         """Whether the objects of any indexed class ever had this attribute."""

@@ -109,9 +109,8 @@ def _is_helper_name(store: Store, name: str, knowledge: Knowledge, own_words: Co
     if not (isinstance(owner, Ref) and knowledge.symbol(owner.dotted).kind == "module"):
         return False
     own_names = {spell_value(store.value_node), (describe(store.value).name or "").rpartition(".")[2]}
-    is_new = knowledge.symbol(f"{owner.dotted}.{name}").exists is False and not knowledge.defines_anywhere(
-        name
-    )
+    is_absent = knowledge.symbol(f"{owner.dotted}.{name}").exists is False
+    is_new = is_absent and not knowledge.defines_anywhere(name, owner.dotted.partition(".")[0])
     return is_new and (name in own_names or name.startswith("_"))
 
 

@@ -25,6 +25,8 @@ from catalog.upstream.tables import date_key
 T = TypeVar("T")
 REMEMBERED_ANSWERS = 200_000
 MAX_NAME_PARTS = 24
+# These have models and layers of their own under the same names, so a bare name does not mean theirs.
+OTHER_IMPLEMENTATIONS = ("diffusers", "megatron", "sglang", "torch", "vllm")
 # Code generators' input and stand-ins for missing back ends repeat the names of real classes.
 _COPIES = re.compile(r"\.(?:modular_\w+|dummy_\w+_objects)$")
 
@@ -97,9 +99,14 @@ class SymbolIndex:
         for _, last, found in self._stretches(name):
             yield versions[last], self._symbol(found)
 
-    def classes_named(self, name: str) -> list[str]:
-        """The canonical paths of the classes that any release defines by this name, the latest first."""
-        return list(self._classes(name))
+    def classes_named(self, name: str, *, anywhere: bool = False) -> list[str]:
+        """The canonical paths of the classes that any release defines by this name, the latest first.
+
+        The libraries in `OTHER_IMPLEMENTATIONS` are searched only with `anywhere`.
+        """
+        return [
+            each for each in self._classes(name) if anywhere or library_of(each) not in OTHER_IMPLEMENTATIONS
+        ]
 
     def _classes_named(self, name: str) -> list[str]:
         last_seen = {}

@@ -12,10 +12,11 @@ from catalog.upstream.entities import Entity
 from catalog.upstream.families import family_of
 from catalog.upstream.instances import Instances
 from catalog.upstream.lookup import Lookup
-from catalog.upstream.symbols import Attribute, Symbol
+from catalog.upstream.symbols import Attribute, Doubt, Symbol
 
 _STEP = re.compile(r"\(\)|\.\w+(?:\[\])?|\[\]")
 _DEEPEST_DELEGATION = 3
+_ABSTRACT = ("Mixin", "PreTrainedModel")
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,9 +127,16 @@ class RouteFinder:
         )
         name = f"{receiver.path}.{method}" if receiver else function.path or ""
         symbol = function.symbol()
-        if receiver and method == "__init__":
+        if receiver and method == "__init__" and self._takes_any_key(receiver):
+            symbol = replace(symbol, signature=None)
+        elif receiver and method == "__init__":
             symbol = replace(symbol, keywords=symbol.keywords + self._kept_by_metaclass(receiver))
         return Callee(name, symbol, is_bound), function, receiver
+
+    def _takes_any_key(self, owner: Entity) -> bool:
+        """Whether it is a config whose constructor is generated, and then wrapped to take any keyword."""
+        is_config = self._instances.attribute(owner, "any key").doubt is Doubt.CONFIG
+        return is_config and bool(self._lookup.member(owner, "__dataclass_fields__").exists)
 
     def _kept_by_metaclass(self, owner: Entity) -> tuple[str, ...]:
         """Return the former keywords that a metaclass keeps alive, as that of transformers' outputs does."""
@@ -171,6 +179,14 @@ class RouteFinder:
     def _has_a_subclass_with(self, owner: Entity, name: str) -> bool:
         """A family's class is searched for subclasses in that family, and any other in its own module."""
         moment, family = self._lookup.moment, family_of(owner.path or "")
+        if not family and owner.scope.endswith(_ABSTRACT):
+            # Whichever class has the attribute, it may be among those that this one is mixed into.
+            places = (
+                moment.database.everywhere(each, f"{moment.library}.*") for each in (SUBMODULE + name, name)
+            )
+            return any(
+                moment.read(timeline) for each in places for place, timeline in each.items() if place.scope
+            )
         modules = f"{moment.library}.models.*{family}.*" if family else owner.module or ""
         for stored in (SUBMODULE + name, name):
             for place, timeline in moment.database.everywhere(stored, modules, "[A-Z_]*").items():

@@ -1,6 +1,6 @@
 """Audit a few lines of source against real releases of transformers."""
 
-from textwrap import dedent
+from textwrap import dedent, indent
 
 from catalog.audit.checking import check_stack
 from catalog.audit.package import Package
@@ -56,3 +56,16 @@ class ListShelf:
 
     def unreleased(self, name):
         return None
+
+
+def replacing(index, target, body, *, before="", parameters="self, *args, **kwargs", **options):
+    """A package that replaces a method by a function with this body, which begins at line 3."""
+    module, owner, method = target.rsplit(".", 2)
+    text = f"from {module} import {owner}{before and '; '}{before}\ndef mine({parameters}):\n"
+    return package(
+        index, text + indent(dedent(body).strip("\n"), "    ") + f"\n{owner}.{method} = mine\n", **options
+    )
+
+
+def of_kind(kind, index, release, *packages):
+    return [each for each in findings(index, release, *packages) if each.kind == kind]

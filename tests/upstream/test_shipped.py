@@ -9,10 +9,10 @@ from catalog import locations
 LLAMA = "transformers.models.llama.modeling_llama"
 
 
-def test_it_holds_exactly_the_listed_releases_in_under_six_megabytes(index):
+def test_it_holds_exactly_the_listed_releases_in_under_twenty_megabytes(index):
     listed = json.loads((locations.FIXTURES / "upstream.json").read_text())
-    assert {library: index.releases(library) for library in index.libraries()} == listed
-    assert locations.SHIPPED_INDEX.stat().st_size < 6_000_000
+    assert {name: index.releases(index.library_in(name)) for name in index.distributions()} == listed
+    assert locations.SHIPPED_INDEX.stat().st_size < 20_000_000
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from catalog.audit.releases import Releases
 from catalog.audit.sites import UseSite
 from catalog.audit.uses import finding_for, is_as_upstream_made_it, runs
 from catalog.audit.wording import counted, listed
-from catalog.domain.insides import RESULT, Use
+from catalog.domain.insides import Use
 from catalog.domain.signature import ParameterKind
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.routes import Callee, Reached
@@ -18,7 +18,6 @@ from catalog.upstream.routes import Callee, Reached
 _DECORATORS = {
     "deprecate_kwarg": (),
     "dynamic_rope_update": (),
-    "strict": (),
     "use_experts_implementation": (),
     "use_kernel_func_from_hub": (),
     "use_kernel_forward_from_hub": (),
@@ -109,7 +108,7 @@ def _is_replaced(site: UseSite, callee: Callee, package: Package) -> bool:
     owner = callee.name.rpartition(".")[0]
     if site.use.own_name:
         return package.changes(callee.name)
-    is_original = site.patch and site.patch.target == callee.symbol.canonical and RESULT not in site.route
+    is_original = site.patch and site.patch.target == callee.symbol.canonical and site.use.is_saved
     names = (callee.name, callee.symbol.canonical or "", site.route, owner)
     return not is_original and any(map(package.replaces_with_own_parameters, names))
 

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from catalog.audit.callers import has_its_caller_replaced
+from catalog.audit.callers import has_its_caller_replaced, is_called_by_a_model
 from catalog.audit.findings import Finding, FindingKind, Severity
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
@@ -31,7 +31,7 @@ def check(site: UseSite, package: Package, at: Releases) -> Finding | None:
         if not is_as_upstream_made_it(reached, package):
             return None
         severity, message = Severity.ERROR, f"{returns}, so unpacking it into {counted(count, 'name')} fails"
-    elif site.patch and not has_its_caller_replaced(site.patch, package):
+    elif site.patch and is_called_by_a_model(site.patch) and not has_its_caller_replaced(site.patch, package):
         # Upstream takes a tuple apart at once. What it does with anything else is not known.
         is_certain = all((shape or "").isdigit() for shape in reached.shapes) and function.endswith(
             ".forward"

@@ -109,7 +109,8 @@ def _upstream_name(clue: Clue, index: SymbolIndex) -> str:
     if first in index.libraries():
         paths = [clue.name]
     else:
-        paths = [path + dot + rest for path in index.classes_named(first)]
+        classes = index.classes_named(first) or index.classes_named(first, anywhere=True)
+        paths = [path + dot + rest for path in classes]
     for path in paths:
         if index.ever_existed(path) or any(span.exists for span in index.attribute_history(path)):
             return path

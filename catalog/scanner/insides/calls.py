@@ -31,10 +31,10 @@ def read_call(scene: Scene, node: ast.Call) -> Known:
     match node:
         case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *default]):
             return _getattr(scene, expressions.read(scene, owner), name, default, node.lineno)
-        case ast.Call(ast.Name("super")):
-            return (
-                (((), replace(scene.receiver, after=scene.owner)),) if scene.receiver and scene.owner else ()
-            )
+        case ast.Call(ast.Name("super"), named):
+            # `super(Base, self)` passes over the class that the project's own derives from.
+            is_plain = scene.owner and (not named or last_name(named[0]) == scene.owner.node.name)
+            return (((), replace(scene.receiver, after=scene.owner)),) if scene.receiver and is_plain else ()
         case ast.Call(ast.Name("list" | "tuple" | "reversed"), [inner]):
             listed = expressions.read(scene, inner)
             return listed if expressions.items_of(listed) else ()
@@ -187,6 +187,7 @@ def _note_call(
             keywords=tuple(dict.fromkeys(names)),
             open_ended=open_ended or len(by_condition) > 1,
             own_name=own.node.name if own else "",
+            is_saved=type(node.func) is ast.Name and RESULT not in route,
         )
 
 

@@ -30,10 +30,9 @@ _CALLED = ("__init__", "forward")
 _TELLING_ATTRIBUTES = 3
 _PROBE = re.compile(r"""\b(?:hasattr\([^,]+|getattr\([^,]+(?=,[^,()]+,)),\s*["'](\w+)["']""")
 # An assignment to an attribute of some object, and a call that has that effect.
-_STORE = re.compile(r"([\w\])]+)\.(\w+)(?:: [^=\n]+)? = ")
-_SETTER = re.compile(
-    r"""(?:setattr\(\s*([^,]+),|([\w\])]+)\.(?:register_\w+|add_module)\()\s*["'](\w+)["']"""
-)
+_STORE = re.compile(r"\.(\w+)(?:: [^=\n]+)? = ")
+_REGISTER = re.compile(r"""\.(?:register_\w+|add_module)\(\s*["'](\w+)["']""")
+_SETATTR = re.compile(r"""setattr\(\s*([^,]+),\s*["'](\w+)["']""")
 
 
 class Routines:
@@ -228,10 +227,13 @@ class Routines:
         on_objects: set[str] = set()
         on_configs: set[str] = set()
         for text in self._project.texts.values():
-            setters = ((first or second, name) for first, second, name in _SETTER.findall(text))
-            for holder, name in (*_STORE.findall(text), *setters):
-                if holder != "self":
-                    (on_configs if holder.lower().endswith(("config", "cfg")) else on_objects).add(name)
+            matches = (*_STORE.finditer(text), *_REGISTER.finditer(text))
+            stores = [(text[max(each.start() - 6, 0) : each.start()], each[1]) for each in matches]
+            for holder, name in stores + _SETATTR.findall(text):
+                if holder.lower().endswith(("config", "cfg")):
+                    on_configs.add(name)
+                elif not holder.endswith("self"):
+                    on_objects.add(name)
         return on_objects, on_configs
 
     @cached_property

@@ -46,6 +46,8 @@ class Scene:
     """The routine's own parameters that this function has too."""
     probed: frozenset[str] = frozenset()
     """The attributes that it asks about with `hasattr`, or with `getattr` and a default."""
+    looked_up: dict[str, ast.Call] = field(default_factory=dict)
+    """The variables that hold the result of such a `getattr`."""
     receiver: Thing | None = None
     owner: Class | None = None
     returned: list[tuple[When, Known]] = field(default_factory=list)
@@ -63,6 +65,7 @@ class Scene:
     def forget(self, name: str) -> None:
         """Drop what is known of a variable or chain of names, and of the chains that begin with it."""
         self.known.pop(name, None)
+        self.looked_up.pop(name, None)
         for key in [key for key in self.known if "." in key and key.startswith(f"{name}.")]:
             del self.known[key]
 

@@ -103,6 +103,9 @@ def _assignment(scene: Scene, targets: list[ast.expr], value: ast.expr) -> None:
         if type(target) is ast.Name and target.id in scene.defaults and type(value) is ast.IfExp:
             continue
         _assign(scene, target, known, target.lineno, seen)
+        match target, value:
+            case ast.Name(name), ast.Call(ast.Name("getattr"), [_, ast.Constant(str()), _]) as call:
+                scene.looked_up[name] = call
 
 
 def _concerns_upstream(condition: Condition) -> bool:

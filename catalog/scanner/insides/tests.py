@@ -51,6 +51,12 @@ Outcomes = tuple[Outcome | None, Outcome | None]
 def outcomes(scene: Scene, node: ast.expr) -> Outcomes:
     """Note the uses in a test, and return what its passing and its failing tell."""
     match node:
+        case ast.Name(name) if name in scene.looked_up:
+            return outcomes(scene, scene.looked_up[name])
+        case ast.Compare(ast.Name(name), ops, [ast.Constant(None) as none]) if name in scene.looked_up:
+            return outcomes(scene, ast.Compare(scene.looked_up[name], ops, [none]))
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return None, Outcome()
         case ast.UnaryOp(ast.Not(), operand):
             passed, failed = outcomes(scene, operand)
             return failed, passed
@@ -59,13 +65,13 @@ def outcomes(scene: Scene, node: ast.expr) -> Outcomes:
         case ast.Call(ast.Name("isinstance"), [subject, classes]):
             return _class_test(scene, subject, classes)
         case ast.Call(ast.Name("hasattr"), [subject, ast.Constant(str(name))]):
-            return _probe(scene, node, subject, name, is_exact=True)
+            return _probe(scene, subject, name, is_exact=True)
         case ast.Call(ast.Name("getattr"), [subject, ast.Constant(str(name)), _]):
-            return _probe(scene, node, subject, name, is_exact=False)
+            return _probe(scene, subject, name, is_exact=False)
         case ast.Compare(
             ast.Call(ast.Name("getattr"), [subject, ast.Constant(str(name)), _]), [op], [ast.Constant(None)]
         ):
-            passed, failed = _probe(scene, node.left, subject, name, is_exact=False)
+            passed, failed = _probe(scene, subject, name, is_exact=False)
             return (failed, passed) if isinstance(op, ast.Is) else (passed, failed)
         case ast.Compare(ast.Call(ast.Name("len"), [subject])) if _is_result(
             expressions.read(scene, subject)
@@ -140,7 +146,7 @@ def _is_result(known: Known) -> bool:
     return any(expressions.is_result(each) for _, each in known)
 
 
-def _probe(scene: Scene, node: ast.expr, subject: ast.expr, name: str, *, is_exact: bool) -> Outcomes:
+def _probe(scene: Scene, subject: ast.expr, name: str, *, is_exact: bool) -> Outcomes:
     """`hasattr`, or the truth of a `getattr` with a default, which may fail though the attribute is there."""
     known = expressions.read(scene, subject)
     route = expressions.route_to(scene, known[0][1], name) if len(known) == 1 else None
@@ -149,7 +155,11 @@ def _probe(scene: Scene, node: ast.expr, subject: ast.expr, name: str, *, is_exa
     if route is None or "config" in last_name(subject):
         if is_exact:
             return Outcome((EXAMINED,)), Outcome((EXAMINED,))
-        return _outcome(scene, Condition(Kind.OPTION, name)), Outcome()
+        # A setting that is missing counts as off. On any other object the failing branch is a fallback.
+        is_setting = "config" in last_name(subject)
+        return Outcome((Condition(Kind.OPTION, f"config.{name}"),) * is_setting), Outcome(
+            (EXAMINED,) * (not is_setting)
+        )
     there = expressions.exists(route)
     return Outcome((there,)), Outcome((negate(there),) if is_exact else (any_of([negate(there), EXAMINED]),))
 
