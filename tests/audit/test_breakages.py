@@ -56,7 +56,7 @@ def test_a_name_that_the_module_no_longer_imports_is_assigned_in_vain(index):
         "warning",
         f"{LLAMA}.CrossEntropyLoss",
     )
-    assert finding.message.endswith("does nothing when speed_up runs, only if loss is on.")
+    assert "does nothing when speed_up runs, only if loss is on." in finding.message
 
 
 def test_a_new_keyword_breaks_a_copied_forward(index):

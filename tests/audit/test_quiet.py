@@ -149,17 +149,17 @@ def test_a_shim_in_another_file_puts_the_name_back(index):
     assert len(found(index, "4.48.0", package(index, user))) == 2
 
 
-def test_outside_the_declared_range_there_is_one_warning_and_the_rest_are_notes(index):
+def test_outside_the_declared_range_there_is_a_warning_and_an_error_stays_one(index):
     zorb = package(index, START + PATCH, declares=">=4.40,<=4.48.0")
     assert found(index, "4.48.0", zorb) == [("missing-target", "error", 4)]
-    warning, note = findings(index, "4.49.0", zorb)
+    warning, error = findings(index, "4.49.0", zorb)
     assert (warning.kind, warning.severity, warning.path, warning.line) == (
         "outside-range",
         "warning",
         None,
         None,
     )
-    assert (note.kind, note.severity) == ("missing-target", "note")
+    assert (error.kind, error.severity) == ("missing-target", "error")
 
 
 ROTARY = "def spin(q, k, cos, sin, position_ids=None): ...\nm.apply_rotary_pos_emb = spin\n"

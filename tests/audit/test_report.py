@@ -42,9 +42,8 @@ def test_the_report_opens_with_the_verdict_and_the_nearest_clean_release(index):
 def test_the_nearest_release_is_one_that_the_package_declares(index):
     found = report(index, "4.50.0", package(index, FLASH, declares="<=4.46.0"))
     assert found.best.release == "4.45.2"  # 4.46.0 was yanked
-    assert found.verdict.startswith("Outside a declared range")
-    [cause] = found.causes
-    assert [len(each.findings) for each in cause.beneath] == [2]
+    assert found.verdict.endswith("Besides, transformers 4.50.0 is not declared by zorb.")
+    assert [len(each.findings) for each in found.causes] == [2, 1]
 
 
 def test_where_no_release_is_clean_the_report_says_so(index):
@@ -76,8 +75,8 @@ def test_what_was_not_checked_is_said(index):
     code = "import vllm\nvllm.LLM.generate = g\ndef tune(net):\n    type(net).forward = f"
     [unchecked] = report(index, "4.50.0", package(index, code, broken="def (")).unchecked
     assert unchecked == (
-        "zorb 1.0: 1 patch whose target is known only at run time, 1 patch on vllm (which is not indexed) "
-        "and 1 file that could not be read."
+        "zorb 1.0: 1 patch whose target is known only at run time, 1 patch on vllm (whose version was not "
+        "given) and 1 file that could not be read."
     )
 
 
@@ -126,7 +125,7 @@ def test_an_audited_package_is_not_kept_alive(index):
     assert alive() is None
 
 
-def test_a_package_that_is_outside_any_range_has_all_its_findings_beneath_one_warning(index):
+def test_a_package_that_is_outside_other_ranges_keeps_its_errors(index):
     zorb = package(index, FLASH)
     zorb.scan.source.requires.update(peft="<0.10", accelerate="<1")
     pins = {"zorb": "1.0", "transformers": "4.50.0", "peft": "0.14.0", "accelerate": "1.2.0"}
@@ -134,8 +133,8 @@ def test_a_package_that_is_outside_any_range_has_all_its_findings_beneath_one_wa
     [combination] = assemble([Mention(*pin) for pin in pins.items()], shelf, index, {}).combinations()
     found = audit(combination, index, shelf, ALL_MODELS)
     assert [(each.kind, each.severity, each.library) for each in found.findings] == [
+        ("missing-import", "error", "transformers"),
+        ("missing-target", "error", "transformers"),
         ("outside-range", "warning", "peft"),
-        ("missing-import", "note", "transformers"),
-        ("missing-target", "note", "transformers"),
         ("outside-range", "warning", "accelerate"),
     ]

@@ -33,8 +33,8 @@ def read_block(scene: Scene, body: list[ast.stmt]) -> bool:
             case ast.AnnAssign(target, annotation, value):
                 if value:
                     _assignment(scene, [target], value)
-                if type(target) is ast.Name and not scene.known.get(target.id):
-                    scene.known[target.id] = annotated(scene, annotation)
+                if type(target) is ast.Name and (known := annotated(scene, annotation)):
+                    scene.known[target.id] = known
             case ast.AugAssign(target, _, value):
                 read(scene, value)
                 _assign(scene, target, (), node.lineno)

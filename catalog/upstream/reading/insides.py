@@ -61,7 +61,8 @@ class Insides:
         classes = [self._class(shape) for shape in summary.returns if shape not in told]
         if OTHER_CLASS in classes and not told and last_name(function.returns or function) in _TENSORS:
             return (ONE_VALUE,)
-        if not told and set(classes) == {OTHER_CLASS} and function.returns:
+        is_passed_on = all(shape.startswith(SUBMODULE) for shape in told) and set(classes) <= {OTHER_CLASS}
+        if is_passed_on and summary.returns and function.returns:
             named = {last_name(each) for each in ast.walk(function.returns)}
             outputs = [name for name in named if "Output" in name]
             classes += map(self._class, outputs) if len(outputs) == 1 else ()
