@@ -114,9 +114,14 @@ def finding_at(
     name: str | None = None,
     names: tuple[str, ...] = (),
     limit: str = "",
+    raised_at: Site | None = None,
 ) -> Finding:
-    """Without `library`, the cause's library decides it. `limit` adds to that of the patches."""
-    reach = reach_of(site, package)
+    """Return a finding, with whether its line is reached by default.
+
+    Without `library`, the cause's library decides it. `limit` adds to what its patches take.
+    `raised_at` is an earlier line that fails in the site's place.
+    """
+    reach = reach_of(raised_at or site, package)
     limit = ", and ".join(filter(None, (reach.limit, limit)))
     return Finding(
         kind,

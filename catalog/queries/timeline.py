@@ -10,7 +10,7 @@ from catalog.domain.comparisons import comparison_url
 from catalog.domain.names import library_of, without_key
 from catalog.domain.vocabulary import Upstream
 from catalog.upstream.bindings import Kind
-from catalog.upstream.differences import Difference, differences
+from catalog.upstream.differences import Difference, span_differences
 from catalog.upstream.families import family_of
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.standing import standing
@@ -135,8 +135,7 @@ def _stages(spans: list[Span], releases: list[str]) -> list[Stage]:
     stages: list[Stage] = []
     last_seen: Span | None = None
     for span in spans:
-        changes = differences(last_seen.signature if last_seen else None, span.signature)
-        changes += _keyword_changes(last_seen, span)
+        changes = span_differences(last_seen, span) if last_seen else []
         phase, event = _describe(span, stages[-1].span if stages else None, last_seen, bool(changes))
         start, end = (
             100 * at / len(releases) for at in (releases.index(span.first), releases.index(span.last) + 1)
@@ -144,20 +143,6 @@ def _stages(spans: list[Span], releases: list[str]) -> list[Stage]:
         stages.append(Stage(span, phase, event, changes, start, end - start))
         last_seen = span if span.exists else last_seen
     return stages
-
-
-def _keyword_changes(before: Span | None, after: Span) -> list[Difference]:
-    """Return what became of the former keywords that a decorator keeps alive."""
-    if not (before and after.signature):
-        return []
-    accepted = after.signature.names.union(after.keywords)
-    groups = {
-        "still accepted, as a former keyword": [
-            name for name in after.keywords if name not in before.keywords
-        ],
-        "no longer accepted": [name for name in before.keywords if name not in accepted],
-    }
-    return [Difference(what, tuple(names)) for what, names in groups.items() if names]
 
 
 def _describe(span: Span, previous: Span | None, last_seen: Span | None, changed: bool) -> tuple[Phase, str]:

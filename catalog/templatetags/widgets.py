@@ -26,7 +26,7 @@ _UPSTREAM: dict[str, tuple[str, str]] = {
         "Upstream no longer has it. The patch may serve older releases, or put it back.",
     ),
     Upstream.NEVER: ("added by the patch", "No indexed release has this name."),
-    Upstream.UNKNOWN: ("unknown", "The target is unresolved, or its library is not indexed."),
+    Upstream.UNKNOWN: ("unknown", "The target is unresolved, or the index cannot follow it."),
 }
 
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from catalog.domain.names import library_of, without_key
-from catalog.upstream.differences import Difference, differences
+from catalog.upstream.differences import Difference, span_differences
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import BodySpan, Span
 
@@ -51,7 +51,7 @@ def change_of(index: SymbolIndex, name: str, old: str, new: str) -> NameChange |
     (_, before), (release, after) = way[0], way[-1]
     if before.exists and after.exists is False:
         return NameChange(Change.REMOVED, release, [], [])
-    if changed := _parameter_differences(before, after):
+    if changed := span_differences(before, after):
         steps = _dated(changed, way)
         return NameChange(Change.SIGNATURE, steps[-1].release, changed, steps)
     if rewritten := body_changed_in(index, name, old, new):
@@ -102,25 +102,13 @@ def _on_the_way(
     return [(span.last, span) for span in reversed(spans[end : start + 1])]
 
 
-def _parameter_differences(before: Span, after: Span) -> list[Difference]:
-    found = differences(before.signature, after.signature)
-    if after.signature:
-        removed = (name for each in found if each.what == "removed" for name in each.parameters)
-        if kept := tuple(name for name in removed if name in after.keywords):
-            found.append(Difference("still accepted, as a former keyword", kept))
-        accepted = {*after.keywords, *after.signature.labels}
-        if dropped := tuple(keyword for keyword in before.keywords if keyword not in accepted):
-            found.append(Difference("no longer accepted", dropped))
-    return found
-
-
 def _dated(changed: list[Difference], way: list[tuple[str, Span]]) -> list[Step]:
     """Give each parameter's difference to the last release that made it."""
     known = [(release, span) for release, span in way if span.signature]
     made: dict[tuple[str, str], str] = {}
     touched: dict[str, str] = {}
     for (_, before), (release, after) in pairwise(known):
-        for what, parameters in _parameter_differences(before, after):
+        for what, parameters in span_differences(before, after):
             made |= {(what, parameter): release for parameter in parameters}
             touched |= dict.fromkeys(parameters, release)
     dated: dict[str, dict[str, list[str]]] = {release: defaultdict(list) for release, _ in known}

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from catalog.domain.signature import Parameter, ParameterKind, Signature
+from catalog.upstream.symbols import Span
 
 _KINDS = {
     ParameterKind.POSITIONAL_ONLY: "made positional-only",
@@ -39,6 +40,19 @@ def differences(old: Signature | None, new: Signature | None) -> list[Difference
         groups[words] = [label for label in kept if before[label].kind is not kind is after[label].kind]
     groups["reordered"] = _reordered(before, after)
     return [Difference(what, tuple(labels)) for what, labels in groups.items() if labels]
+
+
+def span_differences(before: Span, after: Span) -> list[Difference]:
+    """Like `differences`, with what became of the former keywords that a decorator keeps alive."""
+    found = differences(before.signature, after.signature)
+    if after.signature:
+        removed = (name for each in found if each.what == "removed" for name in each.parameters)
+        if kept := tuple(name for name in removed if name in after.keywords):
+            found.append(Difference("still accepted, as a former keyword", kept))
+        accepted = {*after.keywords, *after.signature.labels}
+        if dropped := tuple(keyword for keyword in before.keywords if keyword not in accepted):
+            found.append(Difference("no longer accepted", dropped))
+    return found
 
 
 def describe_differences(old: Signature, new: Signature) -> str:

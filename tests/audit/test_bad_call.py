@@ -40,7 +40,8 @@ def test_a_keyword_that_upstream_dropped(index, body, line):
         "given = {'cache_position': 1}\ncreate_causal_mask(**{k: given[k] for k in given if k in args})",
         "given = {'cache_position': 1}\nkeep_known(given)\ncreate_causal_mask(**given)",
         "try:\n    create_causal_mask(*args, cache_position=1)\nexcept TypeError:\n    pass",
-        "import inspect\nmore = {}\nif 'cache_position' in inspect.signature(create_causal_mask).parameters:\n"
+        "import inspect\nmore = {}\n"
+        "if 'cache_position' in inspect.signature(create_causal_mask).parameters:\n"
         "    more['cache_position'] = 1\ncreate_causal_mask(*args, **more)",
         "create_causal_mask(*args, a_keyword_of_some_fork=1)",
     ],

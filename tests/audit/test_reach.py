@@ -80,9 +80,7 @@ def test_a_file_that_the_package_always_imports_fails_whatever_its_feature(index
     ],
 )
 def test_inside_a_replacement_inputs_are_no_options(index, test, by_default):
-    parameters = (
-        "self, attention_mask=None, use_cache=None, output_attentions=False, padding_mask=None, **kwargs"
-    )
+    parameters = "self, attention_mask=None, use_cache=None, output_attentions=False, padding_mask=None"
     zorb = replacing(index, ATTENTION, f"if {test}:\n    self.num_heads", parameters=parameters)
     assert of_kind("missing-attribute", index, "4.48.0", zorb)[0].by_default is by_default
 

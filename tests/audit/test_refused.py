@@ -21,7 +21,7 @@ def refusals(index, release, text):
         (f"def apply():\n    assert not {NEW}\n    m.LlamaMLP = Gate", 4),
         (f"def main():\n    if {NEW}:\n        raise RuntimeError\n    apply()\n{APPLY}", 5),
         (f"def check():\n    if {NEW}:\n        raise RuntimeError\n{APPLY}    check()", 5),
-        (f"def apply():\n    require_version('transformers>=4.40,<4.48')\n    m.LlamaMLP = Gate", 4),
+        ("def apply():\n    require_version('transformers>=4.40,<4.48')\n    m.LlamaMLP = Gate", 4),
     ],
 )
 def test_a_refusal_on_the_way_to_a_patch(index, text, line):
@@ -41,7 +41,8 @@ def test_on_import_it_stops_every_model_and_in_a_function_only_those_it_patches(
     [
         f"def export():\n    if {NEW}:\n        raise RuntimeError\n{APPLY}",
         f"try:\n    assert not {NEW}\nexcept Exception:\n    pass\n{APPLY}",
-        f"def apply(model):\n    if not {NEW}:\n        return\n    if model.size > 1:\n        raise TypeError\n"
+        f"def apply(model):\n    if not {NEW}:\n        return\n"
+        "    if model.size > 1:\n        raise TypeError\n"
         "    m.LlamaMLP = Gate",
     ],
 )

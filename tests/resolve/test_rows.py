@@ -31,7 +31,7 @@ def facts(index):
         ("modeling_mllama.nn.LayerNorm", "torch.nn.LayerNorm", "mllama"),
         ("modeling_mod.torch.cat", "torch.cat", None),
         ("PeftModel.forward", "peft.peft_model.PeftModel.forward", None),
-        ("vllm.LLM.generate", "vllm.LLM.generate", None),
+        ("vllm.LLM.generate", "vllm.entrypoints.llm.LLM.generate", None),
         (
             'ALL_ATTENTION_FUNCTIONS["sdpa"]',
             "transformers.modeling_utils.ALL_ATTENTION_FUNCTIONS[sdpa]",

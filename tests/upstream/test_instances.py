@@ -113,7 +113,8 @@ PLAIN = "\ndef f(a):\n    b = g(a, 'x') + 1\n    return b\n"
 @pytest.mark.parametrize(
     "same",
     [
-        '\ndef f(a: int):\n    """Docs."""\n    # why\n    b = (g(\n        a,\n        "x",\n    ) + 1)\n\n    return b\n',
+        '\ndef f(a: int):\n    """Docs."""\n    # why\n'
+        '    b = (g(\n        a,\n        "x",\n    ) + 1)\n\n    return b\n',
         "def f(a): b = g(a, 'x') + 1; return b",
         "\ndef f(a):\n    b = g(a,\n'x') + 1\n    return b\n",
         PLAIN.replace("\n", "\r\n"),

@@ -29,6 +29,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
         cause=missing,
         families=families_stopped(failing, package, patch.family),
         name=missing.rpartition(".")[2],
+        raised_at=failing,
     )
 
 

@@ -25,7 +25,7 @@ class Command(CatalogCommand):
             nargs="+",
             type=Path,
             metavar="WHEEL",
-            help="only rewrite what is known of libraries that are not indexed, such as torch",
+            help="only rewrite what is known of torch.nn.Module and of imported functions",
         )
 
     def run(self, **options: Any) -> None:

@@ -95,7 +95,7 @@ def explain(clue: Clue, shelf: CatalogShelf, index: SymbolIndex, seen: list[str]
 
 
 def _about_its_class(clue: Clue, shelf: CatalogShelf, index: SymbolIndex) -> Clue | None:
-    """An instance attribute, or a method of a replacement, is not known. Who patches its class may be."""
+    """A member that no release has, or a replacement's, is unknown. But its class may be patched."""
     about = Clue(Symptom.MEMBER, clue.name.rpartition(".")[0])
     if not clue.symptom.is_traceable or not about.name.rpartition(".")[2][:1].isupper():
         return None
