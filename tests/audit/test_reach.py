@@ -88,5 +88,6 @@ def test_inside_a_replacement_inputs_are_no_options(index, test, by_default):
 def test_an_error_outside_the_declared_range_stays_an_error(index):
     found = report(index, "4.48.0", package(index, BROKEN, declares="<4.48"))
     assert found.verdict == (
-        "2 errors and 1 warning with transformers 4.48.0. Besides, transformers 4.48.0 is not declared by zorb."
+        "2 errors and 1 warning with transformers 4.48.0. "
+        "Besides, transformers 4.48.0 is not declared by zorb."
     )

@@ -37,6 +37,11 @@ def _target_and_role(seen: Seen) -> Hashable | None:
     return seen.facts.get("target") and (seen.facts["target"], seen.facts["role"], seen.facts["scope"])
 
 
+def _same_path_to_the_target(seen: Seen) -> Hashable | None:
+    """Once its library is indexed, the same code may resolve to another target."""
+    return seen.facts.get("import_path") and (_SAME_CODE(seen), seen.facts["import_path"])
+
+
 def _line_and_role(seen: Seen) -> Hashable | None:
     return seen.line, seen.facts["role"]
 
@@ -63,6 +68,7 @@ def match(incoming: Sequence[Seen], candidates: Sequence[Candidate], *, listed: 
     for key in _BETWEEN_SCANS:
         pairing.pair(key, scanned)
     pairing.pair(_SAME_CODE, with_a_row)
+    pairing.pair(_same_path_to_the_target, scanned)
     pairing.pair(_unless_a_table([*incoming], [each.seen for each in scanned]), scanned)
     pairing.pair(_target_and_role, scanned)
     # A better scanner may find the target of an unresolved patch, or one for each family that it serves.
