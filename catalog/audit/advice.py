@@ -8,12 +8,14 @@ from itertools import chain
 from packaging.version import Version
 
 from catalog.audit.checking import check_package, check_site, stretches
+from catalog.audit.circumstances import can_run
 from catalog.audit.findings import WITHOUT_WAY_OUT, Finding, FindingKind
 from catalog.audit.focus import Focus
 from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases
-from catalog.audit.sites import Site, name_of
+from catalog.audit.sites import Site, UseSite, name_of
 from catalog.audit.stack import Shelf
+from catalog.domain.insides import Action
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
 
@@ -87,13 +89,27 @@ def _absent_in(finding: Finding, package: Package, at: Releases) -> tuple[tuple[
     library, releases = finding.library, at.index.releases(finding.library)
     clear = _declared(package, at.index, library)
     if finding.site:
-        quiet = (positions for positions, found in stretches(finding.site, package, at, library) if not found)
+        quiet = (
+            positions
+            for positions, found in stretches(finding.site, package, at, library)
+            if not found and _is_told(finding.site, at.moved(library, releases[positions[0]]))
+        )
         clear = clear.intersection(chain.from_iterable(quiet))
         if library == TRANSFORMERS:
             clear -= _lacking(at.index, at.index.family_behind(name_of(finding.site)))
     firsts = (releases[position] for position in sorted(clear) if position - 1 not in clear)
     lasts = (releases[position] for position in sorted(clear) if position + 1 not in clear)
     return tuple(zip(firsts, lasts, strict=True))
+
+
+def _is_told(site: Site, at: Releases) -> bool:
+    """Whether a line that has no finding is known to be sound, and not merely beyond the index."""
+    if not isinstance(site, UseSite) or site.use.action is Action.REFUSE or not can_run(site, at):
+        return True
+    reached = at.follow(site.route)
+    if site.use.action is Action.READ:
+        return bool(reached.attribute.exists)
+    return reached.callee is not None and (site.use.action is Action.CALL or None not in reached.shapes)
 
 
 @per_package

@@ -1,6 +1,7 @@
 """Run the checks over a site, a package or a stack."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from catalog.audit.checks import (
@@ -22,7 +23,7 @@ from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases, Watched
 from catalog.audit.sites import Site, UseSite
 from catalog.audit.use_sites import METHOD
-from catalog.domain.insides import Action
+from catalog.domain.insides import Action, Use
 from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedImport
 from catalog.upstream.index import SymbolIndex
@@ -95,8 +96,14 @@ def _may_ever_fail(site: UseSite, at: Releases, library: str) -> bool:
     """Nearly all uses are sound in every release, and need no closer look."""
     if site.use.action is Action.REFUSE or library_of(site.route) != library:
         return True
-    is_suspect = _USE_CHECKS[site.use.action].is_suspect
-    return any(is_suspect(site, reached) for _, reached in at.index.route_history(site.route))
+    return _is_ever_suspect(at.index, site.use._replace(path="", line=0, route=site.route, conditions=()))
+
+
+@lru_cache(maxsize=50_000)
+def _is_ever_suspect(index: SymbolIndex, use: Use) -> bool:
+    """The same use recurs in each release of a package, and in other packages."""
+    is_suspect = _USE_CHECKS[use.action].is_suspect
+    return any(is_suspect(use, reached) for _, reached in index.route_history(use.route))
 
 
 @per_package

@@ -69,6 +69,7 @@ class Finding:
     """All the parameters at fault, where there are several. `name` is the first."""
     limit: str = ""
     """What it takes to reach a line that is not reached by default, as in `on Ascend`."""
+    feature_title: str = ""
 
     @property
     def target(self) -> str | None:
@@ -135,7 +136,8 @@ def finding_at(
         families,
         name=name,
         by_default=not limit,
-        feature=reach.feature,
+        feature=reach.feature.id if reach.feature else None,
+        feature_title=reach.feature.title if reach.feature else "",
         names=names,
         limit=limit,
     )

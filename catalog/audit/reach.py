@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from catalog.audit.package import Package, per_package
+from catalog.audit.package import FeatureFacts, Package, per_package
 from catalog.audit.sites import Site, UseSite
 from catalog.domain.conditions import HARDWARE_NAMES, Condition, Kind
 from catalog.domain.scan import ScannedImport, ScannedPatch
@@ -20,7 +20,7 @@ _ABOUT_THE_USER = (Kind.OPTION, Kind.HARDWARE)
 class Reach:
     limit: str = ""
     """What it takes, as in `on Ascend`. Empty for a line that is reached by default."""
-    feature: str | None = None
+    feature: FeatureFacts | None = None
 
 
 def reach_of(site: Site, package: Package) -> Reach:
@@ -30,7 +30,7 @@ def reach_of(site: Site, package: Package) -> Reach:
     limits = [_limit_of(patch, package, site) for patch in patches]
     common = Counter(limits).most_common(1)[0][0] if limits and all(limits) else ""
     limit = _hardware_limit(site.conditions, package) or common
-    return Reach(limit, feature.id if feature else None)
+    return Reach(limit, feature)
 
 
 def patches_served(site: Site, package: Package) -> list[ScannedPatch]:

@@ -56,7 +56,9 @@ class Report:
             )
             sentences = [f"No known {what} with {release}" + (f": {found}." if found else ".")]
         if apart:
-            sentences.append(f"Only with an option, other hardware or unused code: {_tally(apart)}.")
+            sentences.append(
+                f"Not by default: {_tally(apart)} behind an option, other hardware or unused code."
+            )
         return " ".join(filter(None, sentences))
 
     def _undeclared(self) -> str:

@@ -9,7 +9,7 @@ from catalog.audit.impact import Effect, PackageImpact, effect_of, impact_on
 from catalog.audit.wording import LIMITS, counted, listed
 from catalog.domain.grouping import grouped
 from catalog.domain.scan import Json
-from catalog.models import Feature, Repository
+from catalog.models import Repository
 from catalog.queries.auditing.links import source_url
 from catalog.queries.auditing.shelf import CatalogShelf
 from catalog.upstream.changes import Change, NameChange
@@ -42,7 +42,6 @@ class Impact:
     version: str
     checked: list[Project]
     unscanned: list[str]
-    feature_titles: dict[str, str]
     remarks: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()
     """The changed files of the library whose names are unknown, each with the reason."""
@@ -101,7 +100,7 @@ class Impact:
 
     def by_feature(self, project: Project) -> dict[tuple[Effect, str], list[Finding]]:
         """Return a project's findings by effect and by their feature's title, which is empty without one."""
-        return grouped(project.found.findings, lambda each: (effect_of(each), self._title(each) or ""))
+        return grouped(project.found.findings, lambda each: (effect_of(each), each.feature_title))
 
     def to_json(self) -> Json:
         return {
@@ -145,14 +144,11 @@ class Impact:
             **{field: getattr(finding, field) for field in fields},
             "names": list(finding.names or filter(None, [finding.name])),
             "only": finding.limit or None,
-            "feature_title": self._title(finding),
+            "feature_title": finding.feature_title or None,
             "families": sorted(finding.families),
             "message": finding.message,
             "source_url": project.link(finding),
         }
-
-    def _title(self, finding: Finding) -> str | None:
-        return self.feature_titles.get(finding.feature or "", finding.feature)
 
     def _tally(self, *, by_default: bool) -> str:
         """For instance `breaks 3 lines in 2 projects and silences 1 line in 1 project`."""
@@ -200,6 +196,4 @@ def impact_of(index: SymbolIndex, shelf: CatalogShelf, library: str, since: str,
             continue
         excluding = None if package.supports(library, version) else package.scan.source.requires.get(library)
         checked.append(Project(repository, impact_on(package, index, library, since, version), excluding))
-    features = {each.feature for project in checked for each in project.found.findings}
-    titles = {key: title for key, title in Feature.objects.values_list("id", "title") if key in features}
-    return Impact(library, since, version, checked, unscanned, titles)
+    return Impact(library, since, version, checked, unscanned)

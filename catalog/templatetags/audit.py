@@ -56,7 +56,7 @@ def finding(found: Finding, answer: Answer) -> SafeString:
         _package_link(found.package, answer.repositories.get(found.package)),
         found.version or "",
         format_html("<code>{}:{}</code>", breakable(found.path), found.line) if found.site else "",
-        _feature_link(found.feature) if found.feature else "",
+        _feature_link(found.feature, found.feature_title) if found.feature else "",
         with_names(found.message, answer.index, found.upstream_names),
         advice and format_html('<p class="muted">{}</p>', advice),
     )
@@ -71,8 +71,8 @@ def _badge(kind: str, severity: str, by_default: bool) -> SafeString:
 
 
 @remembered
-def _feature_link(feature: str) -> SafeString:
-    return format_html(' in <a href="{}">{}</a>', reverse("feature", args=[feature]), feature)
+def _feature_link(feature: str, title: str) -> SafeString:
+    return format_html(' in <a href="{}">{}</a>', reverse("feature", args=[feature]), title)
 
 
 @remembered

@@ -15,6 +15,7 @@ from catalog.upstream.files import connect_read_only
 from catalog.upstream.tables import FORMAT, in_version_order
 
 CACHED_NAMES = 100_000
+_CACHED_SEARCHES = 500
 
 # A child keeps its parent's connection, since the path may lead to a newer file by then. That is safe
 # for an immutable file, which takes no file locks, as long as no query is under way during the fork.
@@ -59,6 +60,7 @@ class Database:
             self._positions[key] = len(versions)
             versions.append(release.version)
         self.timeline = lru_cache(CACHED_NAMES)(self._timeline)
+        self.remembered_places = lru_cache(_CACHED_SEARCHES)(self.everywhere)
         self.exporters = lru_cache(CACHED_NAMES)(self._exporters)
 
     def serialize(self) -> bytes:

@@ -1,5 +1,6 @@
 """Names that no source line binds: the interpreter, a lazy loader or a class decorator puts them there."""
 
+import re
 from types import FunctionType, ModuleType
 
 OF_MODULES = frozenset({*dir(ModuleType(""))} | {"__builtins__", "__cached__", "__dict__", "__file__"})
@@ -28,8 +29,11 @@ MAYBE_ADDED = {
     "use_experts_implementation": ("_apply_gate",),
     "use_kernel_forward_from_hub": ("kernel_layer_name", "kernel_condition"),
 }
-# Those that give instances attributes of their own.
-SET_ATTRIBUTES = ("use_experts_implementation", "use_kernelized_func")
+# By class decorator: the attributes that it may give each instance.
+MAYBE_SET = {
+    "use_experts_implementation": re.compile(r"config|_?(has|is)_\w+"),
+    "use_kernelized_func": re.compile(r"\w*kernel\w*|\w+_fn"),
+}
 # What transformers puts on any module from outside.
 MAYBE_OF_INSTANCES = frozenset({"_is_hf_initialized", "_output_capturing_hooks_installed", "_hf_hook"})
 # By class decorator: the methods that it wraps.

@@ -44,7 +44,10 @@ class Instances:
             return Attribute(None)
         decorators = {each for kind in lineage if kind.binding for each in kind.binding.decorators}
         is_enum = any(each.path == "enum.Enum" for each in lineage)
-        if is_enum or name in implied.MAYBE_OF_INSTANCES or not decorators.isdisjoint(implied.SET_ATTRIBUTES):
+        is_added = any(
+            implied.MAYBE_SET[each].fullmatch(name) for each in implied.MAYBE_SET.keys() & decorators
+        )
+        if is_enum or is_added or name in implied.MAYBE_OF_INSTANCES:
             return Attribute(None)
         if stores:
             return Attribute(None, classes, stores[0][0].path, Doubt.SET_LATER)

@@ -182,14 +182,15 @@ class RouteFinder:
         if not family and owner.scope.endswith(_ABSTRACT):
             # Whichever class has the attribute, it may be among those that this one is mixed into.
             places = (
-                moment.database.everywhere(each, f"{moment.library}.*") for each in (SUBMODULE + name, name)
+                moment.database.remembered_places(each, f"{moment.library}.*")
+                for each in (SUBMODULE + name, name)
             )
             return any(
                 moment.read(timeline) for each in places for place, timeline in each.items() if place.scope
             )
         modules = f"{moment.library}.models.*{family}.*" if family else owner.module or ""
         for stored in (SUBMODULE + name, name):
-            for place, timeline in moment.database.everywhere(stored, modules, "[A-Z_]*").items():
+            for place, timeline in moment.database.remembered_places(stored, modules, "[A-Z_]*").items():
                 if moment.read(timeline) and place.dotted() != owner.path:
                     heir = self._lookup.owner(place.dotted())
                     if any(each.path == owner.path for each in self._lookup.inheritance.lineage(heir)):

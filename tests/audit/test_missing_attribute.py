@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.audit.harness import LLAMA, QWEN_VL, of_kind, package, replacing
+from catalog.audit.advice import with_ways_out
+from catalog.audit.releases import Releases
+from tests.audit.harness import LLAMA, QWEN_VL, ListShelf, of_kind, package, replacing
 
 # `num_heads` is there up to 4.47.1.
 ATTENTION = f"{LLAMA}.LlamaAttention.forward"
@@ -209,3 +211,19 @@ def test_a_replacement_that_nothing_calls_any_more_is_not_read(index):
     zorb = replacing(index, f"{LLAMA}.LlamaModel._update_causal_mask", "self.layers[0].self_attn.num_heads")
     assert missing(index, "4.48.0", zorb) == [("error", 3, "num_heads")]
     assert missing(index, "4.57.6", zorb) == []
+
+
+def test_a_class_decorator_adds_only_its_own_attributes(index):
+    experts = "transformers.models.mixtral.modeling_mixtral.MixtralExperts.forward"
+    assert missing(index, "5.27.1", replacing(index, experts, "self.config, self.has_gate")) == []
+    assert missing(index, "5.27.1", replacing(index, ATTENTION, "self.num_heads")) == [
+        ("error", 3, "num_heads")
+    ]
+
+
+def test_a_release_in_which_the_class_is_unknown_is_no_way_out(index):
+    zorb = replacing(index, ATTENTION, "self.rotary_emb.dim")
+    at = Releases(index, {"transformers": "4.47.1"})
+    [finding] = with_ways_out(of_kind("missing-attribute", index, "4.47.1", zorb), zorb, at, ListShelf(zorb))
+    assert finding.name == "dim"
+    assert finding.absent_in[-1][1] == "4.42.4"

@@ -28,7 +28,7 @@ def test_code_for_other_hardware_is_counted_apart(index):
     }
     assert found.verdict == (
         "No known error by default with transformers 4.48.0. "
-        "Only with an option, other hardware or unused code: 2 errors."
+        "Not by default: 2 errors behind an option, other hardware or unused code."
     )
     assert (found.severity, found.advice) == ("warning", "")
 

@@ -191,3 +191,18 @@ def test_an_unresolved_patch_keeps_its_id_when_the_same_line_is_read_in_another_
     before = Patch.objects.get().id
     save(commit(1, scanned(target=None, written="model.forward")))
     assert list(Patch.objects.values_list("id", "written")) == [(before, "model.forward")]
+
+
+def test_the_entries_of_a_table_keep_their_ids_when_their_library_is_indexed():
+    def table(module):
+        return [
+            scanned(target=f"{module}.{name}.train", import_path=f"trl.{name}.train", written="kind.train")
+            for name in ("Sft", "Dpo")
+        ]
+
+    save(commit(1, *table("trl")))
+    before = dict(Patch.objects.values_list("id", "target"))
+    save(commit(1, *table("trl.trainer")))
+    assert dict(Patch.objects.values_list("id", "target")) == {
+        key: target.replace("trl.", "trl.trainer.") for key, target in before.items()
+    }

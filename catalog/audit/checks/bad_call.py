@@ -48,8 +48,8 @@ class Misfit(NamedTuple):
         return bool(self.names) or self.room is not None
 
 
-def is_suspect(site: UseSite, reached: Reached) -> bool:
-    return bool(misfit_of(site.use, reached.callee))
+def is_suspect(use: Use, reached: Reached) -> bool:
+    return bool(misfit_of(use, reached.callee))
 
 
 def check(site: UseSite, package: Package, at: Releases) -> Finding | None:

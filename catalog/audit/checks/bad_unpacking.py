@@ -9,19 +9,19 @@ from catalog.audit.releases import Releases
 from catalog.audit.sites import UseSite
 from catalog.audit.uses import finding_for, is_as_upstream_made_it, runs
 from catalog.audit.wording import counted
-from catalog.domain.insides import Action
+from catalog.domain.insides import Action, Use
 from catalog.upstream.bindings import ONE_VALUE
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.routes import Reached
 
 
-def is_suspect(site: UseSite, reached: Reached) -> bool:
-    return not any(_may_fit(shape, site.use.values or 0, site.use.open_ended) for shape in reached.shapes)
+def is_suspect(use: Use, reached: Reached) -> bool:
+    return not any(_may_fit(shape, use.values or 0, use.open_ended) for shape in reached.shapes)
 
 
 def check(site: UseSite, package: Package, at: Releases) -> Finding | None:
     reached, count = at.follow(site.route), site.use.values or 0
-    if reached.callee is None or not is_suspect(site, reached) or not runs(site, at, ValueError):
+    if reached.callee is None or not is_suspect(site.use, reached) or not runs(site, at, ValueError):
         return None
     if not _ever_fitted(at.index, site.route, count, site.use.open_ended):
         return None

@@ -8,7 +8,7 @@ from catalog.audit.releases import Releases
 from catalog.audit.shims import is_put_back
 from catalog.audit.sites import UseSite
 from catalog.audit.uses import finding_for, is_as_upstream_made_it, runs
-from catalog.domain.insides import OF_TENSORS, RESULT
+from catalog.domain.insides import OF_TENSORS, RESULT, Use
 from catalog.domain.names import library_of
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.routes import Reached
@@ -17,13 +17,13 @@ from catalog.upstream.symbols import Doubt
 _IN_CONFIG = " unless the model's config.json has that key,"
 
 
-def is_suspect(site: UseSite, reached: Reached) -> bool:
+def is_suspect(use: Use, reached: Reached) -> bool:
     return reached.attribute.exists is False or reached.attribute.doubt is not None
 
 
 def check(site: UseSite, package: Package, at: Releases) -> Finding | None:
     reached = at.follow(site.route)
-    if not is_suspect(site, reached) or not runs(site, at, AttributeError):
+    if not is_suspect(site.use, reached) or not runs(site, at, AttributeError):
         return None
     if RESULT not in site.route:
         return _of_module_or_class(site, package, at)
