@@ -15,7 +15,8 @@ HOME = environment.prepared_home()
 DEBUG = environment.flag("PATCHATLAS_DEBUG")
 SECRET_KEY = environment.secret_key(HOME)
 ALLOWED_HOSTS = environment.words("PATCHATLAS_ALLOWED_HOSTS", "localhost 127.0.0.1 [::1]")
-DATABASES = {"default": environment.database(HOME)}
+READ_ONLY = environment.why_read_only(HOME)  # empty if the catalog can be written
+DATABASES = {"default": environment.database(HOME, read_only=bool(READ_ONLY))}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # The libraries whose patches a scan records.
@@ -38,7 +39,8 @@ RATES = {
 }
 # Holds only the counts for those rates, in files so that a machine's processes share them.
 CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": HOME / "rates"}
+    "default": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": HOME / "rates"},
+    "memory": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},  # while no file can be written
 }
 
 INSTALLED_APPS = [
@@ -95,6 +97,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "catalog.views.notices.catalog_notice",
             ],
             "builtins": [
                 "catalog.templatetags.features",

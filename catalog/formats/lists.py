@@ -15,7 +15,7 @@ from catalog.formats.document import Document
 from catalog.formats.entries import NAME, Entry, add_each, add_entries
 from catalog.formats.sections import SECTIONS, add_sections
 from catalog.formats.tables import header_delimiter, table_entries
-from catalog.formats.text import decode, unpack
+from catalog.formats.text import decode, read_unpacked, unpack
 
 _TITLE_LINES = 5
 _LINE = re.compile(r"^[^\S\n]*(\S.*)", re.MULTILINE)
@@ -30,17 +30,17 @@ _FENCED = re.compile(r"(\s*+)```\w*(\n.*\n)```\s*", re.DOTALL)
 _SPACE = re.compile(r"\s*")
 
 
-def read_file(path: Path) -> Document:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
-    return read_document(data, str(path))
+def read_file(path: Path, limit: int | None = None) -> Document:
+    """Read a file of up to `limit` bytes once unpacked; by default, `LOADED_FILE_BYTES`."""
+    return _read_text(decode(read_unpacked(path, limit), str(path)), str(path))
 
 
 def read_document(data: bytes, name: str) -> Document:
+    return _read_text(decode(unpack(data, name), name), name)
+
+
+def _read_text(text: str, name: str) -> Document:
     document = Document(name)
-    text = decode(unpack(data, name), name)
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1] + fenced[2]  # with its line numbers as they were
     if not text or text.isspace():

@@ -4,11 +4,18 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import zlib
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, cast
 
 from catalog.domain import limits
 from catalog.domain.errors import InputError
 
+_XZ, _GZIP = b"\xfd7zXZ\0", b"\x1f\x8b"
+_AT_ONCE = 32 * 1024**2  # bytes that are held before their number is known
+_PIECE = 1024**2
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -19,18 +26,63 @@ _MARKS = (
 )
 
 
+def read_unpacked(path: Path, limit: int | None = None) -> bytes:
+    """Return a file's content, unpacked. One of more than `limit` bytes is refused without being held."""
+    limit = limit or limits.LOADED_FILE_BYTES
+    try:
+        with path.open("rb") as stream:
+            if os.fstat(stream.fileno()).st_size > limit:
+                raise _too_large(str(path), limit)
+            if path.is_file():
+                return _unpacked(stream, str(path), limit)
+            # A pipe tells no size, and can be read only once.
+            with SpooledTemporaryFile(_AT_ONCE) as copy:
+                while copy.tell() <= limit and (piece := stream.read(_PIECE)):
+                    copy.write(piece)
+                copy.seek(0)
+                return _unpacked(copy, str(path), limit)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+
+
 def unpack(data: bytes, name: str) -> bytes:
     """The content of an xz or gzip file. Anything else comes back as it is."""
-    if data.startswith((b"\xfd7zXZ\0", b"\x1f\x8b")):
-        opener = gzip.open if data[0] == 0x1F else lzma.open
-        try:
-            with opener(io.BytesIO(data)) as stream:
-                data = bytes(stream.read(limits.LOADED_FILE_BYTES + 1))
-        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-            raise InputError(f"{name}: the compressed data is damaged ({error}).") from error
-    if len(data) > limits.LOADED_FILE_BYTES:
-        raise InputError(f"{name}: larger than the limit of {limits.LOADED_FILE_BYTES >> 20} MB.")
-    return data
+    return _unpacked(io.BytesIO(data), name, limits.LOADED_FILE_BYTES)
+
+
+def decompressed(stream: IO[bytes]) -> IO[bytes]:
+    """Return a reader for the content of an xz or gzip stream, or else the stream itself."""
+    start = stream.read(len(_XZ))
+    stream.seek(0)
+    if start.startswith(_GZIP):
+        return cast(IO[bytes], gzip.open(stream))
+    return lzma.open(stream) if start == _XZ else stream
+
+
+def _unpacked(stream: IO[bytes], name: str, limit: int) -> bytes:
+    content = decompressed(stream)
+    if content is stream:
+        size = stream.seek(0, os.SEEK_END)
+        if size > limit:
+            raise _too_large(name, limit)
+        stream.seek(0)
+        return stream.read()
+    try:
+        # `read(n)` reserves n bytes, however few there are. So a large content is measured first.
+        start = content.read(min(_AT_ONCE, limit + 1))
+        size = content.seek(limit + 1)
+        if size > limit:
+            raise _too_large(name, limit)
+        if size == len(start):
+            return start
+        content.seek(0)
+        return content.read(size)
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"{name}: the compressed data is damaged ({error}).") from error
+
+
+def _too_large(name: str, limit: int) -> InputError:
+    return InputError(f"{name}: larger than the limit of {limit >> 20} MB. `load --any-size` lifts it.")
 
 
 def decode(data: bytes, name: str) -> str:

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from django.db import transaction
+
 from catalog import locations
 from catalog.domain.errors import InputError
+from catalog.domain.vocabulary import Origin
 from catalog.formats.document import CURATOR, LABELLED, Document
 from catalog.formats.lists import read_file
 from catalog.ingest.architectures import declare_architectures, declare_registries
@@ -18,9 +21,10 @@ from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.ingest.ledgers import open_ledgers
 from catalog.ingest.report import Report
 from catalog.ingest.repositories import declare_repositories
-from catalog.ingest.transaction import writing
+from catalog.ingest.transaction import lock_catalog, writing
 from catalog.ingest.write import Write
-from catalog.models import Patch
+from catalog.models import CatalogState, Patch
+from catalog.queries.shipped import UNKNOWN_RELEASE, shipped_fingerprint
 
 _SHIPPED_FIRST = ("families.json", "repositories.json", "tags.json")
 _SHIPPED_LISTS = ("architectures.json", "patches.json", "curation.json")
@@ -49,7 +53,15 @@ def _shipped_features() -> Document:
 
 
 def load_shipped(*, dry_run: bool = False) -> Report:
-    return load(shipped_documents(), dry_run=dry_run, shipped=True)
+    """Merge the shipped files, and note their fingerprint, so that a later release can tell its own."""
+    with loading_many():
+        return _load(shipped_documents(), dry_run=dry_run, shipped=True, fingerprint=shipped_fingerprint())
+
+
+def load_shipped_if_newer(*, dry_run: bool = False) -> Report | None:
+    """Return None if these very files are merged, perhaps by a process that this one had to wait for."""
+    with transaction.atomic():
+        return None if lock_catalog().shipped == shipped_fingerprint() else load_shipped(dry_run=dry_run)
 
 
 def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> Report:
@@ -58,11 +70,13 @@ def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool 
         return _load(documents if shipped else list(documents), dry_run=dry_run, shipped=shipped)
 
 
-def _load(documents: Iterable[Document], *, dry_run: bool, shipped: bool) -> Report:
+def _load(documents: Iterable[Document], *, dry_run: bool, shipped: bool, fingerprint: str = "") -> Report:
     """Apart from `load`, so that the documents are freed before the garbage collector returns."""
     with writing(dry_run=dry_run) as write:
         write.stale.every_architecture |= shipped
         enter_documents(write, documents, shipped=shipped)
+        if fingerprint:
+            CatalogState.objects.update(shipped=fingerprint)
     return write.report
 
 
@@ -100,6 +114,9 @@ class _Loader:
             except InputError as error:
                 raise InputError(f"{document.name}: {error}") from None
         load_changes(write, document.changes or [], self.aliases)
+        if not self.shipped and any(each.get("origin") == Origin.SHIPPED for each in document.curation):
+            # A backup brings shipped data, and does not say whose release it came with.
+            CatalogState.objects.filter(shipped="").update(shipped=UNKNOWN_RELEASE)
         self.decisions.curation += document.curation
         self.decisions.edits += document.edits
 

@@ -1,16 +1,20 @@
 import fcntl
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import Any, NoReturn
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, connection
+from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console, RenderableType
 
 from catalog.domain.errors import InputError
+from catalog.failures import Cause, failure_of
 from catalog.models import Repository
+from catalog.queries.shipped import is_outdated
 
 FOUND_A_PROBLEM = 1
 BAD_INPUT = 2
@@ -18,7 +22,7 @@ REPORT_FORMATS = ("text", "json", "markdown")
 
 
 class CatalogCommand(BaseCommand):
-    """A command that works on an empty home, and answers bad input with one message and status 2."""
+    """A command that works on an empty home, and ends a failure with one line and status 2."""
 
     requires_system_checks: list[str] = []
     # Django's options still work, but would bury a command's own in its help.
@@ -36,9 +40,10 @@ class CatalogCommand(BaseCommand):
             self.run(**options)
         except InputError as error:
             raise CommandError(str(error), returncode=BAD_INPUT) from error
-        except OperationalError as error:
-            cause = " ".join(str(error).split())
-            raise CommandError(f"The database is unavailable: {cause}", returncode=BAD_INPUT) from error
+        except Exception as error:
+            if failure := failure_of(error):
+                raise CommandError(failure.message, returncode=BAD_INPUT) from error
+            raise
 
     def load_shipped_if_empty(self) -> None:
         if not Repository.objects.exists():
@@ -46,6 +51,27 @@ class CatalogCommand(BaseCommand):
 
             self.console.print("Loading the shipped catalog. This happens once.")
             load_shipped()
+
+    def bring_up_to_date(self) -> None:
+        """Fill an empty catalog, or merge newer shipped data into an older one, before answering from it."""
+        self.load_shipped_if_empty()
+        if is_outdated():
+            from catalog.ingest.loading import load_shipped_if_newer
+
+            self.console.print("Merging the newer data that this release ships. This happens once.")
+            with self.going_on_if_unwritable("Going on with the older data."):
+                load_shipped_if_newer()
+
+    @contextmanager
+    def going_on_if_unwritable(self, consequence: str) -> Iterator[None]:
+        """For a write that reading can do without: name the cause of its failure, and carry on."""
+        try:
+            yield
+        except DatabaseError as error:
+            failure = failure_of(error)
+            if failure is None or failure.cause not in (Cause.UNWRITABLE, Cause.AWAY):
+                raise
+            self.console.print(f"{failure.message} {consequence}")
 
     def warn_if_empty(self) -> None:
         if not Repository.objects.exists():
@@ -70,9 +96,18 @@ class CatalogCommand(BaseCommand):
 
 
 def migrate_if_needed() -> None:
-    # Two commands may start on one empty home at once.
-    with (settings.HOME / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with ExitStack() as stack:
+        # Two commands may start on one empty home at once. Where no lock can be made, reading still works.
+        with suppress(OSError):
+            fcntl.flock(stack.enter_context((settings.HOME / "migrate.lock").open("w")), fcntl.LOCK_EX)
         executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return
+        if settings.READ_ONLY:
+            raise InputError(
+                f"Cannot set up the database in {settings.HOME} for this release: {settings.READ_ONLY}."
+            )
+        try:
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        except MigrationSchemaMissing as error:
+            raise error.__context__ or error from None  # the database's own error names the cause

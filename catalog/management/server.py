@@ -2,32 +2,32 @@
 
 import gc
 import os
-import subprocess
-import sys
 import threading
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from django.db import DatabaseError, connections
+from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
 
-import catalog
 from catalog.domain import limits
+from catalog.management.companions import STOP_SECONDS, Companions
 from catalog.product import product_stamp
 from catalog.queries.auditing.warming import warm_up
+from catalog.queries.shipped import shipped_fingerprint
+from catalog.queries.soundness import check_every_page
 from catalog.queries.symbols import current_index
+from catalog.views.outages import note_failure
 
 _THREADS = 4  # with threads, a long export is not cut off at gunicorn's timeout
-_WORKER = [sys.executable, "-P", "-c", "from catalog.management.cli import main; main()", "worker"]
-_STOP_SECONDS = 10
 _READ_AHEAD_AFTER_SECONDS = 0.5
+_IN_MEMORY = "/dev/shm"
 
 
 class Server(BaseApplication):
-    def __init__(self, address: str, processes: int, *, with_worker: bool) -> None:
-        self.worker: subprocess.Popen[bytes] | None = None
+    def __init__(self, address: str, processes: int, *, with_worker: bool, merge: bool = False) -> None:
+        """With `merge`, newer shipped data is merged in the background."""
+        self.companions = Companions(merge=merge, with_worker=with_worker)
         self.options = {
             "bind": address,
             "workers": processes,
@@ -36,11 +36,12 @@ class Server(BaseApplication):
             "loglevel": "warning",
             "control_socket_disable": True,
             "limit_request_line": limits.REQUEST_LINE_BYTES,
-            "graceful_timeout": _STOP_SECONDS,
+            "graceful_timeout": STOP_SECONDS,
+            # For gunicorn's heartbeat files, so that the site also starts when the disk is full.
+            "worker_tmp_dir": _IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None,
             "post_worker_init": _read_ahead_soon,
+            "on_exit": lambda arbiter: self.companions.stop(),
         }
-        if with_worker:
-            self.options |= {"when_ready": self._start_worker, "on_exit": self._stop_worker}
         super().__init__()  # type: ignore[no-untyped-call]
 
     def load_config(self) -> None:
@@ -55,35 +56,43 @@ class Server(BaseApplication):
         get_resolver().url_patterns  # noqa: B018
         current_index()
         product_stamp()
+        shipped_fingerprint()
         connections.close_all()
         gc.freeze()  # so that the workers go on sharing this memory, and collect only their own
         gc.enable()
         return application
 
-    def _start_worker(self, arbiter: object) -> None:
-        root = str(Path(catalog.__file__).parents[1])
-        path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
-        self.worker = subprocess.Popen(
-            _WORKER, stdin=subprocess.DEVNULL, env=os.environ | {"PYTHONPATH": path}
-        )
-
-    def _stop_worker(self, arbiter: object) -> None:
-        if self.worker:
-            self.worker.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                self.worker.wait(_STOP_SECONDS)
-            self.worker.kill()
+    def run(self) -> None:
+        _Arbiter(self).run()  # type: ignore[no-untyped-call]
 
 
-def _read_ahead_soon(worker: object) -> None:
+class _Arbiter(Arbiter):
+    """gunicorn's master process, which looks after the companions as it does after its own workers."""
+
+    def manage_workers(self) -> None:
+        super().manage_workers()  # type: ignore[no-untyped-call]
+        self.app.companions.keep_running()
+
+    def reap_workers(self) -> None:
+        self.app.companions.notice_end()  # first, since gunicorn collects the status of every child
+        super().reap_workers()  # type: ignore[no-untyped-call]
+
+
+def _read_ahead_soon(worker: Any) -> None:
     """Beside the first requests, so that neither the start nor the first audit waits for it."""
-    timer = threading.Timer(_READ_AHEAD_AFTER_SECONDS, _read_ahead)
+    timer = threading.Timer(_READ_AHEAD_AFTER_SECONDS, _read_ahead, [worker.age == 1])
     timer.daemon = True
     timer.start()
 
 
-def _read_ahead() -> None:
-    with suppress(DatabaseError):  # requests report that for themselves
+def _read_ahead(is_first_process: bool) -> None:
+    try:
         warm_up()
         current_index().inheritors("transformers.PreTrainedModel")
-    connections.close_all()
+        if is_first_process:
+            check_every_page()  # so that /healthz knows of damage before a visitor meets it
+    except Exception as error:
+        if not note_failure(error):
+            raise
+    finally:
+        connections.close_all()

@@ -20,6 +20,7 @@ Ask:
 Keep the catalog:
   createsuperuser   Make an account for /admin/
   load              Load lists, an export or a curation file
+  loaddata          The same, and also what Django's dumpdata wrote
   index             Add a release of an upstream library to the symbol index
   refresh           Queue a rescan of each project
   worker            Run queued jobs

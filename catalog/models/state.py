@@ -12,6 +12,7 @@ class CatalogState(models.Model):
     layout = NameField(default="empty")
     amended = models.JSONField(default=list)  # ids of the patches that have changed under this layout
     applied_index = NameField(blank=True)  # fingerprint of the index that targets were last checked against
+    shipped = NameField(blank=True)  # fingerprint of the shipped files last merged; empty if none ever were
     shared_index = NameField(blank=True)  # fingerprint of `packed_index`
     packed_index = models.BinaryField(default=b"")  # for machines that share this database
 

@@ -25,9 +25,11 @@ class Stamp(NamedTuple):
     revision: str
     layout: str
     shared_index: str
+    shipped: str = ""
 
 
 _pinned: ContextVar[Stamp | None] = ContextVar("stamp", default=None)
+_forgetters: list[Callable[[], None]] = []
 
 
 def stamp() -> Stamp:
@@ -46,7 +48,7 @@ def stamp() -> Stamp:
 
 def _read_stamp() -> Stamp:
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT revision, layout, shared_index FROM {CatalogState._meta.db_table}")
+        cursor.execute(f"SELECT revision, layout, shared_index, shipped FROM {CatalogState._meta.db_table}")
         return Stamp(*cursor.fetchone() or ("empty", "empty", ""))
 
 
@@ -65,6 +67,12 @@ def per_layout(query: Callable[[*Arguments], Answer]) -> Callable[[*Arguments], 
     return _remembered(query, lambda: stamp().layout)
 
 
+def forget_answers() -> None:
+    """Drop all that is remembered, since some of it holds on to a symbol index that is damaged."""
+    for forget in _forgetters:
+        forget()
+
+
 def _remembered(
     query: Callable[[*Arguments], Answer], key: Callable[[], str]
 ) -> Callable[[*Arguments], Answer]:
@@ -73,6 +81,8 @@ def _remembered(
     @lru_cache(maxsize=1)
     def remembering(_key: str) -> Callable[..., Answer]:
         return lru_cache(maxsize=_REMEMBERED_ANSWERS)(query)
+
+    _forgetters.append(remembering.cache_clear)
 
     @wraps(query)
     def answer(*arguments: *Arguments) -> Answer:

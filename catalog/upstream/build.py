@@ -1,5 +1,6 @@
 """Add releases to an index file."""
 
+import shutil
 import zipfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from packaging.version import Version
 
 from catalog.domain.errors import InputError
 from catalog.sources.archives import ZipTree
-from catalog.sources.wheels import fetch_wheel, newest_version
+from catalog.sources.wheels import cached_wheel, fetch_wheel, newest_version
 from catalog.upstream.bindings import Facts
 from catalog.upstream.database import Database
 from catalog.upstream.files import locked, replacing
@@ -86,6 +87,20 @@ def add_wheels(path: Path, wheels: Iterable[Wheel]) -> None:
             _add_wheel(path, wheel, pool, lambda *_: None)
 
 
+def add_cached_release(tables: Tables, release: Release, cache: Path) -> bool:
+    """Write a release from its wheel in the cache. False, with nothing written, if no sound one is there."""
+    try:
+        path = cached_wheel(release.distribution, release.version, cache)
+        if path is None:
+            return False
+        wheel = Wheel(path)
+        with worker_pool() as pool:
+            _write_wheel(tables, wheel, pool, lambda *_: None)
+    except InputError:
+        pass
+    return release in tables.releases()
+
+
 def _holds(path: Path, wanted: Outcome) -> bool:
     return path.exists() and any(
         release.distribution == wanted.distribution and Version(release.version) == Version(wanted.version)
@@ -98,7 +113,7 @@ def _add_wheel(path: Path, wheel: Wheel, pool: LazyPool, progress: Progress) -> 
     with locked(path):
         # Another run may have added it while this one waited.
         if not _holds(path, outcome):
-            with replacing(path, path.read_bytes() if path.exists() else b"") as tables:
+            with replacing(path, partial(shutil.copyfile, path) if path.exists() else b"") as tables:
                 outcome = _write_wheel(tables, wheel, pool, progress)
                 tables.seal()
     return outcome

@@ -5,17 +5,21 @@ import sqlite3
 import threading
 import weakref
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from catalog.domain.errors import InputError
 from catalog.upstream.bindings import EXPORTS, Binding, Kind, decode
-from catalog.upstream.files import connect_read_only
+from catalog.upstream.files import connect_read_only, forget_check
 from catalog.upstream.tables import FORMAT, in_version_order
 
 CACHED_NAMES = 100_000
 _CACHED_SEARCHES = 500
+_READ_FAILURES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_IOERR)
 
 # A child keeps its parent's connection, since the path may lead to a newer file by then. That is safe
 # for an immutable file, which takes no file locks, as long as no query is under way during the fork.
@@ -26,6 +30,10 @@ os.register_at_fork(
 
 # The positions, in its library's version order, at which a name changes, and what it is from there on.
 Timeline = list[tuple[int, Binding | None]]
+
+
+class UnusableIndexError(Exception):
+    """The index is damaged, or cannot be built. Unlike an `InputError`, it is no fault of the question."""
 
 
 class Place(NamedTuple):
@@ -44,15 +52,18 @@ def extent(timeline: Timeline, releases: int) -> tuple[int, int]:
 
 class Database:
     def __init__(self, path: Path) -> None:
+        self._path, self._has_failed = path, False
         try:
+            self._as_opened = path.stat()
             self._connection = connect_read_only(path)
             weakref.finalize(self, self._connection.close)
             if self._query("PRAGMA user_version") != [(FORMAT,)]:
                 raise InputError(f"{path} is not a symbol index that this version can read.")
             self.meta: dict[str, str] = dict(self._query("SELECT key, value FROM meta"))
             self.releases = in_version_order(self._query("SELECT * FROM releases"))
-        except sqlite3.Error as error:
-            raise InputError(f"{path} is not a readable symbol index: {error}.") from error
+        except (OSError, sqlite3.Error, UnusableIndexError) as error:
+            cause = getattr(error, "strerror", None) or error.__cause__ or error
+            raise InputError(f"{path} is not a readable symbol index: {cause}.") from error
         self.versions: dict[str, list[str]] = {}
         self._positions = {}
         for release, key in self.releases.items():
@@ -63,9 +74,32 @@ class Database:
         self.remembered_places = lru_cache(_CACHED_SEARCHES)(self.everywhere)
         self.exporters = lru_cache(CACHED_NAMES)(self._exporters)
 
+    def is_sound(self) -> bool:
+        """False once a query has met damage, or something has written into the open file."""
+        try:
+            before, now = self._as_opened, self._path.stat()
+        except OSError:
+            return not self._has_failed
+        # Our own writers swap in another file, which leaves the open one as it is.
+        is_touched = (before.st_size, before.st_mtime_ns) != (now.st_size, now.st_mtime_ns)
+        return not self._has_failed and not (is_touched and os.path.samestat(before, now))
+
+    def copy_to(self, target: Path) -> None:
+        """Write the open file to `target`, page by page. Its own path may lead to a newer one by now."""
+        with closing(sqlite3.connect(target)) as copy, _QUERYING:
+            copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
+            self._connection.backup(copy)
+
+    @contextmanager
+    def copied(self) -> Iterator[Path]:
+        """Give the path of a temporary copy."""
+        with TemporaryDirectory(prefix="patchatlas-") as folder:
+            self.copy_to(copy := Path(folder, "symbols.sqlite"))
+            yield copy
+
     def serialize(self) -> bytes:
-        with _QUERYING:
-            return self._connection.serialize()
+        with self.copied() as copy:  # some builds of SQLite lack `Connection.serialize`
+            return copy.read_bytes()
 
     def everywhere(self, name: str, modules: str = "*", scopes: str = "*") -> dict[Place, Timeline]:
         """A name's timeline in each place that ever bound it and fits the two glob patterns."""
@@ -105,7 +139,11 @@ class Database:
         return self._in_order(rows)
 
     def _in_order(self, rows: list[tuple[int, str | None]]) -> Timeline:
-        return sorted([(self._positions[release], decode(text) if text else None) for release, text in rows])
+        try:
+            timeline = [(self._positions[release], decode(text) if text else None) for release, text in rows]
+        except (KeyError, TypeError, ValueError) as error:
+            raise self._damaged() from error
+        return sorted(timeline)
 
     def _query(self, sql: str, parameters: tuple[str, ...] = ()) -> list[Any]:
         with _QUERYING:
@@ -113,3 +151,13 @@ class Database:
                 return self._connection.execute(sql, parameters).fetchall()
             except UnicodeEncodeError:
                 return []  # No stored name holds a lone surrogate.
+            except sqlite3.DatabaseError as error:
+                # Python's own error for text that is no UTF-8 has no code.
+                if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _READ_FAILURES:
+                    raise self._damaged() from error
+                raise
+
+    def _damaged(self) -> UnusableIndexError:
+        self._has_failed = True
+        forget_check(self._path)
+        return UnusableIndexError(f"The symbol index {self._path} is damaged. Try again: that rebuilds it.")

@@ -43,7 +43,7 @@ def draft_index(index: SymbolIndex, checkout: Checkout, folder: Path) -> Draft |
         return {each.member.module: each.facts for each in readings}
 
     digests = {module: member.digest for module, member in checkout.members.items()}
-    with locked(path), replacing(path, index.database.serialize()) as tables:
+    with locked(path), replacing(path, index.database.copy_to) as tables:
         releases = [each for each in tables.releases() if each.library == checkout.library]
         distribution = releases[-1].distribution
         stated = checkout.version(distribution)

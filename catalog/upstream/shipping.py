@@ -11,6 +11,7 @@ from packaging.version import Version
 from catalog.domain.errors import InputError
 from catalog.sources.wheels import parse_pin
 from catalog.upstream.database import Database
+from catalog.upstream.files import CHECKSUM_BYTES
 
 
 def listed_pins(listing: Path) -> list[tuple[str, str | None]]:
@@ -28,10 +29,11 @@ def listed_pins(listing: Path) -> list[tuple[str, str | None]]:
 
 def write_shipped(index: Path, shipped: Path) -> None:
     """Compress an index as tightly as possible, and swap it in whole."""
-    with closing(sqlite3.connect(":memory:")) as connection:
-        connection.deserialize(Database(index).serialize())
-        connection.execute("VACUUM")
-        content = bytearray(connection.serialize())
+    with Database(index).copied() as copy:
+        with closing(sqlite3.connect(copy)) as connection:
+            connection.execute("VACUUM")
+        content = bytearray(copy.read_bytes())
+    content[CHECKSUM_BYTES] = bytes(4)  # xz has a checksum of its own, and unpacking writes a new one
     # The header counts past writes and names the SQLite version. Neither says anything about the content.
     content[24:28] = content[92:96] = content[96:100] = (1).to_bytes(4)
     draft = shipped.with_suffix(".draft")

@@ -1,19 +1,27 @@
 """Where a home keeps its index, and how shipped and shared copies get there."""
 
 import hashlib
+import io
+import logging
 import lzma
-from contextlib import closing, suppress
+import shutil
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 
+from catalog import locations
 from catalog.domain.errors import InputError
 from catalog.upstream.database import Database
-from catalog.upstream.files import connect_read_only, locked, replacing
+from catalog.upstream.files import connect_read_only, is_whole, locked, replacing
 from catalog.upstream.index import SymbolIndex
-from catalog.upstream.tables import Tables, date_key
+from catalog.upstream.tables import Release, Tables, date_key
 
 # The key in `meta` for the digest of the shipped file that an index grew from.
 _SHIPPED = "shipped"
+# The same for the fingerprint of the shared copy that it last took in.
+_SHARED = "shared"
+_PIECE = 1024**2
+logger = logging.getLogger(__name__)
 
 
 def index_path(home: Path) -> Path:
@@ -21,77 +29,105 @@ def index_path(home: Path) -> Path:
 
 
 def open_index(home: Path, shipped: Path) -> SymbolIndex:
-    """The home's index. A new shipped file is unpacked first, and the releases added here stay."""
+    """Return the home's index. A new shipped file is unpacked first, and the releases added here stay.
+
+    A damaged index is unpacked again. `install` brings back the releases that were added to it.
+    """
     try:
-        packed = shipped.read_bytes()
+        with shipped.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
     except OSError as error:
         raise InputError(f"Could not read the shipped symbol index {shipped}: {error.strerror}.") from error
-    path, digest = index_path(home), hashlib.sha256(packed).hexdigest()
-    if index := _grown_from(path, digest):
-        return index
+    path = index_path(home)
+    if _meta(path).get(_SHIPPED) == digest:
+        return SymbolIndex(path)
     with locked(path):
         # Another process may have unpacked it while this one waited.
-        if index := _grown_from(path, digest):
-            return index
-        _merge_in(path, _unpack(packed, str(shipped)), {_SHIPPED: digest})
+        meta = _meta(path)
+        if meta.get(_SHIPPED) != digest:
+            if path.exists() and not meta:
+                logger.warning("The symbol index %s is damaged, and is being rebuilt.", path)
+            with replacing(path, partial(_unpack, shipped, str(shipped))) as tables:
+                if meta:
+                    _copy_releases(path, tables)
+                tables.note(_SHIPPED, digest)
         return SymbolIndex(path)
 
 
 def pack(index: SymbolIndex) -> bytes:
     """An index as bytes for `install`, compressed quickly rather than tightly."""
-    return lzma.compress(index.database.serialize(), preset=0)
+    packed = io.BytesIO()
+    with (
+        index.database.copied() as copy,
+        copy.open("rb") as source,
+        lzma.open(packed, "wb", preset=0) as sink,
+    ):
+        while piece := source.read(_PIECE):
+            sink.write(piece)
+    return packed.getvalue()
 
 
 def install(home: Path, packed: bytes) -> None:
-    """Take over another machine's index. The releases that only this home has stay."""
-    content = _unpack(packed, "The shared copy")
-    with locked(index_path(home)):
-        _merge_in(index_path(home), content, {})
+    """Take in another machine's index, or an earlier copy of this one. This home's own releases stay."""
+    path = index_path(home)
+    shared = path.with_suffix(".shared")
+    with locked(path), ExitStack() as afterwards:
+        afterwards.callback(shared.unlink, missing_ok=True)
+        _unpack(io.BytesIO(packed), "The shared copy", shared)
+        ours, theirs = _meta(path), Database(shared).meta
+        # Where both have a release, ours counts if the copy grew from another shipped file.
+        is_foreign = ours and ours.get(_SHIPPED) != theirs.get(_SHIPPED)
+        with replacing(path, partial(shutil.copyfile, path) if is_foreign else shared.replace) as tables:
+            if ours:
+                _copy_releases(shared if is_foreign else path, tables)
+            tables.note(_SHARED, theirs["fingerprint"])
 
 
-def _grown_from(path: Path, digest: str) -> SymbolIndex | None:
-    with suppress(InputError):
-        index = SymbolIndex(path)
-        if index.database.meta.get(_SHIPPED) == digest:
-            return index
-    return None
+def has_installed(index: SymbolIndex, fingerprint: str) -> bool:
+    """Tell whether an index holds all of the shared copy with this fingerprint."""
+    return fingerprint in (index.fingerprint, index.database.meta.get(_SHARED))
 
 
-def _unpack(packed: bytes, name: str) -> bytes:
+def _meta(path: Path) -> dict[str, str]:
+    """Return an index's notes, or none if it is missing or damaged."""
+    if is_whole(path):
+        with suppress(InputError):
+            return Database(path).meta
+    return {}
+
+
+def _unpack(packed: Path | io.BytesIO, name: str, target: Path) -> None:
     try:
-        return lzma.decompress(packed)
-    except lzma.LZMAError as error:
+        with lzma.open(packed) as source, target.open("wb") as sink:
+            while piece := source.read(_PIECE):
+                sink.write(piece)
+    except (lzma.LZMAError, EOFError) as error:
         raise InputError(f"{name} is not a packed symbol index: {error}.") from error
 
 
-def _merge_in(path: Path, content: bytes, notes: dict[str, str]) -> None:
-    with replacing(path, content) as tables:
-        if _is_readable(path):
-            with closing(connect_read_only(path)) as connection:
-                _copy_releases(Tables(connection), tables)
-        for key, value in notes.items():
-            tables.note(key, value)
-
-
-def _is_readable(path: Path) -> bool:
-    try:
-        Database(path)
-    except InputError:
-        return False
-    return True
-
-
-def _copy_releases(source: Tables, tables: Tables) -> None:
+def _copy_releases(path: Path, tables: Tables) -> None:
+    """Add to `tables` the releases that only the index at `path` has."""
     held = tables.releases()
     owners = {release.library: release.distribution for release in held}
-    lacking = [
-        release
-        for release in source.releases()
-        if release not in held and owners.get(release.library, release.distribution) == release.distribution
-    ]
-    for release in lacking:
-        tables.add(release, source.digests(release), partial(source.facts, release))
-        if day := source.notes().get(key := date_key(release.library, release.version)):
-            tables.note(key, day)
-    if lacking:
+    with closing(connect_read_only(path)) as connection:
+        source = Tables(connection)
+        notes = source.notes()
+        for release in source.releases():
+            owner = owners.get(release.library, release.distribution)
+            if release in tables.releases() or owner != release.distribution:
+                continue
+            day = notes.get(key := date_key(release.library, release.version))
+            # 1.0.0 noted no day, and read neither functions' bodies nor instances' attributes.
+            if day or not _read_again(release, tables):
+                tables.add(release, source.digests(release), partial(source.facts, release))
+            if day:
+                tables.note(key, day)
+    if tables.releases() != held:
         tables.seal()
+
+
+def _read_again(release: Release, tables: Tables) -> bool:
+    """Add a release from its wheel, if the cache still has that."""
+    from catalog.upstream.build import add_cached_release  # every other start does without the readers
+
+    return add_cached_release(tables, release, locations.wheel_cache())

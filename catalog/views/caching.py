@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 
 from catalog.product import product_stamp
 from catalog.queries.reading import stamp
+from catalog.views.notices import notice_for
 
 # The address of an audit holds what was recognised in someone's paste.
 _NEVER_KEPT = ("/admin", "/audit/", "/healthz", "/static/")
@@ -87,7 +88,8 @@ def _etag(request: HttpRequest) -> str:
     """Weak, since it names the content whether or not that is compressed on its way."""
     address = request.scheme, request.get_host(), request.path, request.META.get("QUERY_STRING", "")
     wanted = request.META.get("HTTP_ACCEPT", "") if request.path.startswith("/api/v1/") else ""
-    named = ascii((product_stamp(), stamp(), address, wanted))
+    state = stamp()
+    named = ascii((product_stamp(), state, notice_for(state), address, wanted))
     return f'W/"{hashlib.sha256(named.encode()).hexdigest()[:32]}"'
 
 

@@ -1,6 +1,7 @@
 """Answers for what can't be given: JSON to a program, and a page to a person."""
 
 import math
+import sys
 
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -8,6 +9,9 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from catalog.domain import limits
+from catalog.failures import Cause, failure_of
+
+RETRY_SECONDS = 5
 
 
 def is_for_programs(request: HttpRequest) -> bool:
@@ -34,8 +38,18 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    # A middleware's failure ends here, as when a session cannot be saved.
+    if (error := sys.exception()) and (failure := failure_of(error)):
+        return out_of_service(request, failure.cause)
     detail = "Nothing was lost, and the error is in the server's log. Try again in a moment."
     return _explained(request, 500, "Something went wrong on our side", detail)
+
+
+def out_of_service(request: HttpRequest, cause: Cause) -> HttpResponse:
+    """Answer 503, and promise no better luck soon where someone must act first."""
+    if cause in (Cause.NOT_SET_UP, Cause.DAMAGED, Cause.UNWRITABLE):
+        return _explained(request, 503, "The site needs attention", cause.value)
+    return come_back_later(request, 503, cause.value, RETRY_SECONDS)
 
 
 def come_back_later(request: HttpRequest, status: int, reason: str, seconds: int) -> HttpResponse:

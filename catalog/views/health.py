@@ -1,15 +1,45 @@
-from django.db import DatabaseError, InterfaceError
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from catalog.failures import Cause
 from catalog.queries.reading import revision
+from catalog.queries.shipped import is_outdated
+from catalog.queries.soundness import read_every_table
+from catalog.queries.symbols import current_index
+from catalog.status import Flag
+from catalog.views.outages import note_failure
 
 
 @require_safe
 @never_cache
 def check(request: HttpRequest) -> HttpResponse:
+    """Answer 200 if pages can be served, with what else an operator should know."""
+    if Flag.DAMAGE_FOUND.is_set():
+        return _unavailable(Cause.DAMAGED)
     try:
-        return JsonResponse({"status": "ok", "revision": revision()})
-    except (DatabaseError, InterfaceError):
-        return JsonResponse({"status": "unavailable", "detail": "The database does not answer."}, status=503)
+        read_every_table()
+        current_index()
+        # The flag comes first: a merge that ends in between must not look like one that failed.
+        is_merging = Flag.MERGING.is_set()
+        outdated = is_outdated()
+        health = {"status": "ok", "revision": revision()}
+    except Exception as error:
+        if failure := note_failure(error):
+            return _unavailable(failure.cause)
+        raise
+    return JsonResponse(
+        health
+        | {
+            "loading": outdated and is_merging,
+            "outdated": outdated,
+            "read_only": bool(settings.READ_ONLY),
+            "worker_down": Flag.WORKER_DOWN.is_set(),
+        }
+    )
+
+
+def _unavailable(cause: Cause) -> HttpResponse:
+    detail = "The database does not answer." if cause is Cause.AWAY else cause.value
+    return JsonResponse({"status": "unavailable", "detail": detail}, status=503)

@@ -1,20 +1,20 @@
-"""Public requests read one state of the catalog, in limited time. Without a database the answer is 503."""
+"""Public requests read one state of the catalog, in limited time. When storage fails the answer is 503."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 
+from catalog.failures import Cause, Failure, failure_of
 from catalog.queries.reading import answering, was_stopped
-from catalog.views.errors import come_back_later
+from catalog.status import Flag
+from catalog.views.errors import RETRY_SECONDS, come_back_later, out_of_service
 
 logger = logging.getLogger(__name__)
 
-_UNAVAILABLE = (OperationalError, InterfaceError)
 _ON_THEIR_OWN = ("/admin/", "/healthz")  # the admin writes, and the health check reports for itself
-_RETRY_SECONDS = 5
 
 
 class DatabaseMiddleware:
@@ -26,18 +26,37 @@ class DatabaseMiddleware:
             return self.respond(request)
         try:
             with answering(settings.QUERY_SECONDS):
-                return self.respond(request)
-        except _UNAVAILABLE as error:
-            return _unavailable(request, error)
+                response: Any = self.respond(request)
+        except Exception as error:
+            if answer := self.process_exception(request, error):
+                return answer
+            raise
+        if response.streaming:
+            response.streaming_content = _watched(response.streaming_content)
+        return response  # type: ignore[no-any-return]
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return _unavailable(request, error) if isinstance(error, _UNAVAILABLE) else None
+        if not (failure := note_failure(error)):
+            return None
+        if was_stopped(error):
+            reason = f"A query was stopped after {settings.QUERY_SECONDS} seconds. Narrow it with a filter."
+            return come_back_later(request, 503, reason, RETRY_SECONDS)
+        return out_of_service(request, failure.cause)
 
 
-def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
-    logger.warning("The database did not answer: %s", " ".join(str(error).split()))
-    if was_stopped(error):
-        reason = f"A query was stopped after {settings.QUERY_SECONDS} seconds. Narrow it with a filter."
-    else:
-        reason = "The database does not answer just now."
-    return come_back_later(request, 503, reason, _RETRY_SECONDS)
+def note_failure(error: Exception) -> Failure | None:
+    """Log a failure of the machine or the stored data, and let the health check know of damage."""
+    if failure := failure_of(error):
+        logger.warning("%s", failure.message)
+        if failure.cause is Cause.DAMAGED:
+            Flag.DAMAGE_FOUND.set()
+    return failure
+
+
+def _watched(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """An export that has begun can only be cut off, but its cause is still noted."""
+    try:
+        yield from pieces
+    except Exception as error:
+        note_failure(error)
+        raise

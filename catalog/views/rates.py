@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
+from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from rest_framework.throttling import SimpleRateThrottle
 
@@ -21,6 +22,13 @@ class _Allowance(SimpleRateThrottle):
     def get_cache_key(self, request: HttpRequest, view: Any) -> str:
         return f"{self.scope}:{client_address(request)[:50].encode().hex()}"
 
+    def allow_request(self, request: Any, view: Any) -> bool:
+        try:
+            return super().allow_request(request, view)
+        except OSError:  # the home is read-only or full, so each process counts for itself
+            self.cache = caches["memory"]
+            return super().allow_request(request, view)
+
 
 def limit_rates(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     def middleware(request: HttpRequest) -> HttpResponse:
@@ -28,7 +36,7 @@ def limit_rates(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[Htt
         if what is None or not (count := settings.RATES[what]):
             return respond(request)
         allowance = _Allowance(what, count)
-        if allowance.allow_request(request, None):  # type: ignore[arg-type]
+        if allowance.allow_request(request, None):
             return respond(request)
         seconds = math.ceil(allowance.wait() or allowance.duration)
         reason = f"One address may ask for {count} {what} in {limits.RATE_MINUTES} minutes."

@@ -59,7 +59,7 @@ class Command(CatalogCommand):
         output.add_argument("--json", action="store_true", help="the same as --format json")
 
     def run(self, **options: Any) -> None:
-        self.load_shipped_if_empty()
+        self.bring_up_to_date()
         supply = Supply(current_shelf(), self.console)
         shelf = supply.shelf
         focus = focus_on(options["architecture"] or "", supply.index)

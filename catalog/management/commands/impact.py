@@ -41,7 +41,7 @@ class Command(CatalogCommand):
         )
 
     def run(self, **options: Any) -> None:
-        self.load_shipped_if_empty()
+        self.bring_up_to_date()
         with TemporaryDirectory(prefix="patchatlas-") as folder:
             impact = _impact(options["source"], options["since"], Path(folder))
         if options["format"] == "json":

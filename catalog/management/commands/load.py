@@ -2,12 +2,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from catalog.domain.errors import InputError
 from catalog.formats import values
-from catalog.formats.document import Document
-from catalog.formats.lists import read_file
-from catalog.ingest.loading import load, load_shipped
+from catalog.ingest.loading import load_shipped, load_shipped_if_newer
 from catalog.ingest.report import Report
 from catalog.management.base import CatalogCommand
+from catalog.management.loading import load_files, print_report
+
+_ANY_SIZE = 2**60
 
 
 class Command(CatalogCommand):
@@ -23,26 +25,34 @@ class Command(CatalogCommand):
         parser.add_argument(
             "--listed-by", metavar="REGISTRY", help="The registry that lists these architectures."
         )
+        parser.add_argument(
+            "--any-size", action="store_true", help="Read files of over 1 GB too, such as a large backup."
+        )
+        parser.add_argument(
+            "--if-newer", action="store_true", help="Load the shipped catalog only if it is not merged yet."
+        )
 
     def run(self, **options: Any) -> None:
+        if options["files"] and options["if_newer"]:
+            raise InputError("--if-newer is for the shipped catalog, so it takes no file.")
         with self.console.status("Loading"):
-            report = _load(options["files"], options["listed_by"], dry_run=options["dry_run"])
-        for remark in report.remarks:
-            self.console.print(remark)
-        self.stdout.write("\n".join(report.lines()))
+            report = _load(options)
+        if report is None:
+            self.stdout.write("The shipped catalog is merged already.")
+            return
+        print_report(self, report)
         if options["dry_run"]:
             self.stdout.write("This was a dry run: nothing was changed.")
+        elif options["if_newer"]:
+            self.stdout.write("The shipped catalog is merged.")
 
 
-def _load(files: list[Path], listed_by: str | None, *, dry_run: bool) -> Report:
-    if not files:
-        return load_shipped(dry_run=dry_run)
-    registry = values.identifier(listed_by) if listed_by else None
-    return load((_read(path, registry) for path in files), dry_run=dry_run)
-
-
-def _read(path: Path, registry: str | None) -> Document:
-    document = read_file(path)
-    for record in document.architectures if registry else ():
-        record["listed_by"] = [registry]
-    return document
+def _load(options: dict[str, Any]) -> Report | None:
+    if not options["files"]:
+        return (load_shipped_if_newer if options["if_newer"] else load_shipped)(dry_run=options["dry_run"])
+    return load_files(
+        options["files"],
+        registry=values.identifier(options["listed_by"]) if options["listed_by"] else None,
+        limit=_ANY_SIZE if options["any_size"] else None,
+        dry_run=options["dry_run"],
+    )

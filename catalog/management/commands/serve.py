@@ -4,15 +4,22 @@ import socket
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
 from catalog.cores import cores
 from catalog.domain.errors import InputError
 from catalog.ingest.transaction import writing
 from catalog.management.base import CatalogCommand
 from catalog.management.server import Server
+from catalog.models import CatalogState
+from catalog.queries.reading import stamp
+from catalog.queries.shipped import is_outdated
+from catalog.queries.soundness import read_every_table
+from catalog.queries.symbols import current_index
 
 
 class Command(CatalogCommand):
-    help = "Run the site and one worker. An empty catalog is first filled from the shipped fixtures."
+    help = "Run the site and one worker. The shipped data fills an empty catalog, and updates an older one."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -31,10 +38,34 @@ class Command(CatalogCommand):
         if processes < 1:
             raise InputError("--workers must be at least 1.")
         self.load_shipped_if_empty()
-        with writing():
-            pass  # an upgrade may have brought a newer symbol index, which a write applies
+        read_every_table()
+        can_write = self._apply_upgrade()
         self.console.print(f"Patch Atlas is at http://{address}/ (Ctrl-C stops it).")
-        Server(address, processes, with_worker=not options["no_worker"]).run()  # type: ignore[no-untyped-call]
+        with_worker = can_write and not options["no_worker"]
+        Server(address, processes, with_worker=with_worker, merge=can_write and is_outdated()).run()
+
+    def _apply_upgrade(self) -> bool:
+        """Apply a newer symbol index, and say what else will happen. Return whether writing is possible."""
+        if settings.READ_ONLY:
+            self.console.print(
+                f"Cannot write in {settings.HOME}: {settings.READ_ONLY}. The site is read-only and runs no "
+                "job until that is mended and it is started again."
+            )
+            return False
+        if is_outdated():  # the merge applies the index too
+            self.console.print("This release ships newer data, which is merged in the background.")
+            return True
+        if not stamp().shipped:
+            self.console.print(
+                "The catalog holds only what you loaded. `patchatlas load` adds the shipped one."
+            )
+        if not CatalogState.objects.filter(applied_index=current_index().fingerprint).exists():
+            with (
+                self.going_on_if_unwritable("The newer symbol index is not applied to the catalog."),
+                writing(),
+            ):
+                pass  # a write begins by comparing the index with the one last applied
+        return True
 
 
 def _free_address(bind: str) -> str:

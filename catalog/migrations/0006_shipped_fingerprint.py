@@ -1,0 +1,16 @@
+from django.db import migrations
+
+import catalog.models.fields
+
+
+class Migration(migrations.Migration):
+    dependencies = [("catalog", "0005_routines")]
+    operations = [
+        # A catalog that exists already holds the shipped files of some earlier release.
+        migrations.AddField(
+            model_name="catalogstate",
+            name="shipped",
+            field=catalog.models.fields.NameField(blank=True, default="unknown", max_length=500),
+            preserve_default=False,
+        ),
+    ]

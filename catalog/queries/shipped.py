@@ -1,0 +1,33 @@
+"""Whether the catalog holds the data that this release ships."""
+
+import hashlib
+import zlib
+from functools import lru_cache
+from pathlib import Path
+
+from catalog import locations
+from catalog.queries.reading import stamp
+
+# In place of a fingerprint, for shipped data that came with a backup or from 1.0.0.
+UNKNOWN_RELEASE = "unknown"
+
+
+def shipped_fingerprint() -> str:
+    """Return a digest of the shipped files, none of which is unpacked for it."""
+    return _fingerprint(locations.FIXTURES)
+
+
+def is_outdated() -> bool:
+    """Tell whether other shipped data was merged last. A catalog of one's own lists alone never is."""
+    merged = stamp().shipped
+    return bool(merged) and merged != shipped_fingerprint()
+
+
+@lru_cache(maxsize=1)
+def _fingerprint(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted([*folder.rglob("*.json"), *folder.rglob("*.xz")]):
+        # The index is most of the bytes, and upstream.json lists its releases.
+        if path.name != locations.SHIPPED_INDEX.name:
+            digest.update(ascii((path.relative_to(folder).parts, zlib.crc32(path.read_bytes()))).encode())
+    return digest.hexdigest()[:32]
