@@ -6,8 +6,6 @@ from functools import cached_property, lru_cache, wraps
 from types import MethodType
 from typing import Any, TypeVar, TypeVarTuple
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from catalog.audit.sites import Site, UseSite, name_of, target_of
 from catalog.audit.use_sites import (
     method_patches,
@@ -15,6 +13,7 @@ from catalog.audit.use_sites import (
     sites_in_patching_code,
     sites_in_replacement,
 )
+from catalog.domain import ranges
 from catalog.domain.grouping import grouped
 from catalog.domain.insides import Routine
 from catalog.domain.scan import Part, Scan, ScannedImport, ScannedPatch
@@ -114,8 +113,7 @@ class Package:
         return next((each for each in self.imports_in(path) if not each.function), ScannedImport(path, 0, ""))
 
     def supports(self, library: str, release: str) -> bool:
-        declared = self.scan.source.requires.get(library)
-        return not declared or _contains(declared, release)
+        return ranges.contains(self.scan.source.requires.get(library, ""), release)
 
     def sites_at(self, target: str) -> list[Site]:
         """The patches on a target, and the imports of that name."""
@@ -203,16 +201,3 @@ def per_package(question: Callable[[Package, *Arguments], Answer]) -> Callable[[
         return found
 
     return answer
-
-
-@lru_cache(maxsize=50_000)
-def _contains(declared: str, release: str) -> bool:
-    return _range(declared).contains(release, prereleases=True)
-
-
-@lru_cache(maxsize=1000)
-def _range(declared: str) -> SpecifierSet:
-    try:
-        return SpecifierSet(declared)
-    except InvalidSpecifier:
-        return SpecifierSet()  # A range that cannot be read excludes nothing.

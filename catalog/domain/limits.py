@@ -5,6 +5,7 @@ NAME_LENGTH = 500
 TEXT_LENGTH = 10_000
 LINE_NUMBER = 10_000_000
 LOADED_FILE_BYTES = 1024**3
+LOADED_RECORDS = 5_000_000  # sightings, or imports and routines, with all that they repeat
 QUERY_LENGTH = 300
 QUERY_WORDS = 12
 FILTER_VALUES = 100

@@ -48,9 +48,14 @@ class SourceInfo:
     date: str | None = None
     packages: tuple[str, ...] = ()
     requires: dict[str, str] = field(default_factory=dict)
+    """The declared ranges. A scan keeps here those of the indexed libraries, by their import names."""
+    other_requires: dict[str, str] = field(default_factory=dict)
+    """A scan's ranges of all other packages."""
 
     def to_json(self) -> Json:
         found = {each.name: _plain(getattr(self, each.name)) for each in fields(self)}
+        if found.pop("other_requires"):
+            found["other_requires"] = dict(sorted(self.other_requires.items()))
         return found | {"requires": dict(sorted(self.requires.items()))}
 
     @classmethod

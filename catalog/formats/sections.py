@@ -1,13 +1,15 @@
 """The product's own document: a fixture, an export, a backup or a curation file."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
+from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json, Part, Scan
 from catalog.domain.summaries import summary_of
 from catalog.domain.vocabulary import Happening, Origin, SnapshotKind, Subject
-from catalog.formats import entries, fields, values
+from catalog.formats import entries, fields, repeats, values
 from catalog.formats.document import FORMAT, LABELLED, Document, Row, SightingRecord, SnapshotRecord
 from catalog.formats.fields import checked
 from catalog.formats.routines import checked_routines
@@ -30,6 +32,7 @@ _SNAPSHOT = {"repository": values.repository_name, "kind": values.word(SnapshotK
 _SIGHTING = fields.remembered({"patch": values.patch_id, "path": values.name}) | {
     "line": optional(values.line_number),
     "retracted": values.yes_or_no,
+    "repeats": values.whole_number,
 }
 _FACTS = fields.remembered(
     fields.PATCH | dict.fromkeys(("attribute", "replacement_name"), optional(values.text))
@@ -37,7 +40,7 @@ _FACTS = fields.remembered(
 _SOURCE: dict[str, values.Check] = {
     **dict.fromkeys(("ref", "distribution", "version", "date"), optional(values.name)),
     "packages": values.texts,
-    "requires": lambda ranges: values.texts([*ranges, *ranges.values()]),
+    **dict.fromkeys(("requires", "other_requires"), lambda ranges: values.texts([*ranges, *ranges.values()])),
 }
 # The fields of a skipped file, an unread idiom and an import. They are stored as they came.
 _IN_A_FILE: dict[str, values.Check] = {
@@ -90,8 +93,9 @@ def add_sections(document: Document, data: Json) -> None:
     document.families = section("families", entries.family)
     document.features = section("features", _FeatureReader())
     document.architectures = section("architectures", entries.architecture)
-    document.snapshots = section("snapshots", _snapshot)
-    document.sightings = section("sightings", _SightingReader(document.snapshots))
+    document.snapshots = section("snapshots", _SnapshotReader())
+    sightings = section("sightings", _SightingReader(document.snapshots))
+    document.sightings = list(chain.from_iterable(sightings))
     document.curation = section("curation", _override)
     document.edits = section("edits", _edit)
     # In a backup a patch is the outcome of its sightings and overrides, which are what is restored.
@@ -142,24 +146,46 @@ class _FeatureReader:
         return found
 
 
-def _snapshot(record: Any) -> SnapshotRecord:
+class _SnapshotReader:
+    """Reads snapshots, whose imports and routines may refer to those of the one before."""
+
+    def __init__(self) -> None:
+        self.before = SnapshotRecord("", "", "")
+        self.records = 0
+
+    def __call__(self, record: Any) -> SnapshotRecord:
+        self.before = _snapshot(record, self.before)
+        self.records += len(self.before.imports) + len(self.before.routines)
+        _check_count(self.records)
+        return self.before
+
+
+def _check_count(records: int) -> None:
+    if records > limits.LOADED_RECORDS:
+        raise InputError(f"with what they repeat, these are more than {limits.LOADED_RECORDS:,} records")
+
+
+def _snapshot(record: Any, before: SnapshotRecord) -> SnapshotRecord:
     found = checked(record, _SNAPSHOT | {"scanned_at": optional(values.moment)}, required=_SNAPSHOT)
     if found["kind"] == SnapshotKind.LIST:
         return SnapshotRecord(**found)
     try:
         scan = Scan.from_json(record["summary"]).to_json()
-        imports = values.items(record.get("imports"))
+        imports, routines = (values.items(record.get(key) or []) for key in ("imports", "routines"))
         checked(scan["source"], _SOURCE)
-        for each in [*scan["skipped"], *scan["unread"], *imports]:
+        for each in [*scan["skipped"], *scan["unread"], *repeats.new_records(imports)]:
             checked(each, _IN_A_FILE, required=["path"])
-        for each in imports:
+        for each in repeats.new_records(imports):
             checked(each, {}, required=["name", "line"])
     except (KeyError, TypeError, ValueError, AttributeError):
         raise InputError('"summary" and "imports" are not as an export writes them') from None
-    routines = checked_routines(record.get("routines") or [])
+    checked_routines(repeats.new_records(routines))
     checked(scan, {"scanner": values.whole_number})
     return SnapshotRecord(
-        **found, summary=values.storable(summary_of(scan)), imports=imports, routines=routines
+        **found,
+        summary=values.storable(summary_of(scan)),
+        imports=repeats.in_full(imports, before.imports),
+        routines=repeats.in_full(routines, before.routines),
     )
 
 
@@ -167,18 +193,32 @@ class _SightingReader:
     """Releases repeat a patch's facts many times over, so they are checked only where they differ."""
 
     def __init__(self, snapshots: list[SnapshotRecord]) -> None:
-        self.snapshots = {(each.repository.lower(), each.kind, each.ref) for each in snapshots}
+        self.snapshots = snapshots
+        self.positions = {
+            (each.repository.lower(), each.kind, each.ref): at for at, each in enumerate(snapshots)
+        }
+        self.records = 0
         self.latest: dict[str, tuple[Json, Json]] = {}  # each patch's facts, as given and as checked
 
-    def __call__(self, record: Any) -> SightingRecord:
+    def __call__(self, record: Any) -> list[SightingRecord]:
+        """Return the sighting, and one for each of the following snapshots that it `repeats` in."""
         found = checked(record, _SIGHTING, required=["patch", "path", "facts", *_SNAPSHOT])
         repository, kind, ref = str(record["repository"]), str(record["kind"]), str(record["ref"])
-        if (repository.lower(), kind, ref) not in self.snapshots:
+        if (first := self.positions.get((repository.lower(), kind, ref))) is None:
             raise InputError(f'its snapshot, {kind} {ref} of {repository}, is not under "snapshots"')
-        if kind != SnapshotKind.LIST and not found.get("line"):
+        count = 1 + found.pop("repeats", 0)
+        seen_in = self.snapshots[first : first + count]
+        if not 0 < count == sum(each.repository.lower() == repository.lower() for each in seen_in):
+            raise InputError(f'"repeats" is not the number of some following snapshots of {repository}')
+        self.records += count
+        _check_count(self.records)
+        if not found.get("line") and any(each.kind != SnapshotKind.LIST for each in seen_in):
             raise InputError('"line" is missing')
         facts = self._facts(found["patch"], record["facts"])
-        return SightingRecord(repository=repository, kind=kind, ref=ref, facts=facts, **found)
+        return [
+            SightingRecord(repository=repository, kind=each.kind, ref=each.ref, facts=facts, **found)
+            for each in seen_in
+        ]
 
     def _facts(self, patch: str, given: Any) -> Json:
         before, facts = self.latest.get(patch, ({}, {}))

@@ -1,10 +1,11 @@
 """Reads a repository's ledger from the database, and writes its snapshots and sightings back."""
 
-import json
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+
+import msgspec
 
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Role
@@ -146,7 +147,7 @@ def _snapshot_columns(reading: Reading) -> Json:
 
 
 def _packed(records: list[Json]) -> bytes:
-    return zlib.compress(json.dumps(records, separators=(",", ":"), sort_keys=True).encode(), 1)
+    return zlib.compress(msgspec.json.encode(records, order="sorted"), 1)
 
 
 def _differs(old: Json, columns: Json) -> bool:

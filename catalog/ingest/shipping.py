@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from catalog.domain.scan import Json, Scan
 from catalog.formats.document import Document, Row
 from catalog.formats.lists import read_file
+from catalog.formats.repeats import shortened
 from catalog.formats.writing import document_text
 from catalog.ingest.ledger.book import Ledger
+from catalog.ingest.ledger.records import Reading
 from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.resolve.rows import RowResolver
 from catalog.upstream.index import SymbolIndex
@@ -107,23 +110,33 @@ def _scans_file(repository: str) -> str:
     return f"scans/{repository.replace('/', '+')}.json.xz"
 
 
+def _scanned(ledger: Ledger) -> list[Reading]:
+    """Return the snapshots in the order of the file, newest first."""
+    return sorted(
+        (each for each in ledger.readings.values() if not each.is_list), key=lambda each: each.position
+    )
+
+
 def _snapshots(ledger: Ledger) -> Iterator[Json]:
-    for reading in sorted(ledger.readings.values(), key=lambda reading: reading.position):
-        if not reading.is_list:
-            identity = {"repository": ledger.repository, "kind": reading.kind, "ref": reading.ref}
-            read = {"scanned_at": reading.scanned_at, "summary": reading.summary, "imports": reading.imports}
-            yield identity | read | ({"routines": reading.routines} if reading.routines else {})
+    before = Reading("", "")
+    for reading in _scanned(ledger):
+        identity = {"repository": ledger.repository, "kind": reading.kind, "ref": reading.ref}
+        imports = shortened(reading.imports or [], before.imports or [])
+        read = {"scanned_at": reading.scanned_at, "summary": reading.summary, "imports": imports}
+        routines = shortened(reading.routines, before.routines)
+        yield identity | read | ({"routines": routines} if routines else {})
+        before = reading
 
 
 def _sightings(ledger: Ledger) -> Iterator[Json]:
-    """A patch's sightings stand together: they are much alike, so they compress well."""
+    """Yield one record for each run of snapshots that saw a patch alike."""
+    readings = _scanned(ledger)
     for entry in sorted(ledger.entries.values(), key=lambda entry: (entry.package_path, entry.id)):
-        for reading, seen in entry.scans:
-            place = {
-                "patch": entry.id,
-                "repository": ledger.repository,
-                "kind": reading.kind,
-                "ref": reading.ref,
-            }
+        for seen, run in groupby(readings, entry.sightings.get):
+            if seen is None:
+                continue
+            first, *others = run
+            place = {"patch": entry.id, "repository": ledger.repository, "kind": first.kind, "ref": first.ref}
             record = place | {"path": seen.path, "line": seen.line, "facts": seen.facts}
-            yield record | ({"retracted": True} if seen.retracted else {})
+            more = {"retracted": seen.retracted, "repeats": len(others)}
+            yield record | {key: value for key, value in more.items() if value}

@@ -51,8 +51,10 @@ def take_in(
 
     declared = source.info.requires.items()
     requires = {library: wanted for name, wanted in declared if (library := index.library_in(name))}
+    others = {name: wanted for name, wanted in declared if wanted and not index.library_in(name)}
+    info = replace(source.info, requires=requires, other_requires=others)
     files = list(within_total(source.tree.read(_python_files(source, include_tests))))
-    return PendingScan(replace(source.info, requires=requires), files, index, libraries, entry)
+    return PendingScan(info, files, index, libraries, entry)
 
 
 def _identity(source: Source, include_tests: bool) -> object:

@@ -13,6 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from catalog.domain import ranges
 from catalog.domain.scan import SourceInfo
 from catalog.domain.vocabulary import SnapshotKind
 from catalog.sources.decoding import decode_source
@@ -37,6 +38,7 @@ class Declared:
     version: object = None
     required: list[str] = field(default_factory=list)
     optional: list[str] = field(default_factory=list)
+    extras: dict[str, list[str]] = field(default_factory=dict)
 
 
 def describe(info: SourceInfo, tree: Tree) -> SourceInfo:
@@ -44,13 +46,12 @@ def describe(info: SourceInfo, tree: Tree) -> SourceInfo:
     paths = tree.paths()
     found = list(_declarations(tree, paths))
     names = [each.name for each in found if isinstance(each.name, str) and _NAME.fullmatch(each.name)]
-    optional = _ranges(line for each in found for line in each.optional)
     return replace(
         info,
         distribution=info.distribution or next(map(canonicalize_name, names), None),
         version=info.version or next(filter(None, (_version(each.version) for each in found)), None),
         packages=import_packages(paths, installed=info.kind is SnapshotKind.WHEEL),
-        requires=optional | _first_ranges(found),
+        requires=_shared_ranges(found) | _first_ranges(found),
     )
 
 
@@ -75,8 +76,8 @@ def _core_metadata(text: str) -> Declared:
     headers = HeaderParser().parsestr(text)
     found = Declared(headers["Name"], headers["Version"])
     for line in map(str, headers.get_all("Requires-Dist", [])):
-        if re.search(r";.*\bextra\b", line):
-            found.optional.append(line.partition(";")[0])
+        if extra := re.search(r""";.*\bextra\s*==\s*["']([^"']*)""", line):
+            found.extras.setdefault(extra[1], []).append(line)
         else:
             found.required.append(line)
     return found
@@ -85,19 +86,18 @@ def _core_metadata(text: str) -> Declared:
 def _pyproject(text: str) -> Declared:
     document: dict[str, Any] = tomllib.loads(text)
     project = document.get("project") or document.get("tool", {}).get("poetry", {})
-    extras = [str(line) for lines in project.get("optional-dependencies", {}).values() for line in lines]
+    extras = {name: list(map(str, lines)) for name, lines in project.get("optional-dependencies", {}).items()}
     required = project.get("dependencies", [])
     if isinstance(required, dict):
         required = [_from_poetry(name, wanted) for name, wanted in required.items()]
-    return Declared(project.get("name"), project.get("version"), list(map(str, required)), extras)
+    return Declared(project.get("name"), project.get("version"), list(map(str, required)), extras=extras)
 
 
 def _from_poetry(name: str, wanted: object) -> str:
-    text = str(wanted.get("version", "") if isinstance(wanted, dict) else wanted)
-    if caret := re.fullmatch(r"\^((\d+)(?:\.(\d+))?\S*)", text):
-        ceiling = f"0.{int(caret[3]) + 1}" if caret[2] == "0" and caret[3] else int(caret[2]) + 1
-        return f"{name}>={caret[1]},<{ceiling}"
-    return f"{name}=={text}" if text[:1].isdigit() else name + (text if text[:1] in "<>=!" else "")
+    """A list holds one constraint for each Python or platform, so any of them may be met."""
+    options = wanted if isinstance(wanted, list) else [wanted]
+    texts = (str(each.get("version", "") if isinstance(each, dict) else each) for each in options)
+    return name + ranges.from_poetry("||".join(texts))
 
 
 def _setup_cfg(text: str) -> Declared:
@@ -134,28 +134,38 @@ _READERS: list[tuple[str, Callable[[str], Declared]]] = [
 
 def _first_ranges(found: list[Declared]) -> dict[str, str]:
     """The most authoritative file that requires a library decides its range."""
-    ranges: dict[str, str] = {}
+    wanted: dict[str, str] = {}
     for declared in reversed(found):
-        ranges |= _ranges(declared.required)
-    return ranges
+        wanted |= _ranges(declared.required)
+    return wanted
 
 
-def _ranges(lines: Iterable[str]) -> dict[str, str]:
-    """Where lines disagree, as two extras may, the clauses that all of them share."""
-    clauses: dict[str, list[set[str]]] = defaultdict(list)
+def _ranges(lines: Iterable[str], extra: str = "") -> dict[str, str]:
+    """Return each package's range. Several lines for one package all hold."""
+    wanted: dict[str, str] = {}
     for line in lines:
+        first, separator, others = line.partition(ranges.OR)
         try:
-            requirement = Requirement(line.strip())
-            if not requirement.marker or requirement.marker.evaluate(_PLATFORM):
-                clauses[canonicalize_name(requirement.name)].append(set(map(str, requirement.specifier)))
+            requirement = Requirement(first.strip())
+            if not requirement.marker or requirement.marker.evaluate(_PLATFORM | {"extra": extra}):
+                name = canonicalize_name(requirement.name)
+                wanted[name] = ranges.both(
+                    wanted.get(name, ""), f"{requirement.specifier}{separator}{others}"
+                )
         except (ValueError, KeyError, RecursionError):
             continue
-    return {name: _spelled(set.intersection(*sets)) for name, sets in clauses.items()}
+    return wanted
 
 
-def _spelled(clauses: set[str]) -> str:
-    """As people write a range: the lower bound, the upper one, then what is excluded."""
-    return ",".join(sorted(clauses, key=lambda clause: (clause[0] == "!", clause[0] == "<", clause)))
+def _shared_ranges(found: list[Declared]) -> dict[str, str]:
+    """Return the ranges in extras. Where two extras disagree, only the clauses that they share hold."""
+    clauses: dict[str, list[set[str]]] = defaultdict(list)
+    for declared in found:
+        # A line that names no extra may be for any of them.
+        groups = [*declared.extras.items(), *(("", [line]) for line in declared.optional)]
+        for name, wanted in (pair for extra, lines in groups for pair in _ranges(lines, extra).items()):
+            clauses[name].append(set(filter(None, wanted.split(","))))
+    return {name: ranges.spelled(set.intersection(*sets)) for name, sets in clauses.items()}
 
 
 def _version(declared: object) -> str | None:

@@ -50,3 +50,26 @@ def test_markers_are_evaluated_for_linux(tmp_path):
 def test_a_broken_declaration_counts_as_none(tmp_path, text):
     info = described(tmp_path, "pyproject.toml", text)
     assert (info.distribution, info.requires) == (None, {})
+
+
+@pytest.mark.parametrize("marker", ["", "; extra == 'hf'"])
+def test_several_lines_for_one_package_all_hold(tmp_path, marker):
+    lines = f"Requires-Dist: trl>=0.7{marker}\nRequires-Dist: trl<=0.23.0{marker}"
+    assert described(tmp_path, "PKG-INFO", HEAD + lines).requires == {"trl": ">=0.7,<=0.23.0"}
+
+
+@pytest.mark.parametrize(
+    ("constraint", "expected"),
+    [
+        ("'~4.50.1'", ">=4.50.1,<4.51"),
+        ("'^0.14'", ">=0.14,<0.15"),
+        ("'^4.50 || ~5.1'", ">=4.50,<5 || >=5.1,<5.2"),
+        ("'>=4.40 <4.50'", ">=4.40,<4.50"),
+        ("{version='4.50.0', extras=['torch']}", "==4.50.0"),
+        ("[{version='^4.50', python='<3.10'}, {version='^5', python='>=3.10'}]", ">=4.50,<5 || >=5,<6"),
+        ("'*'", ""),
+    ],
+)
+def test_poetrys_constraints_are_read(tmp_path, constraint, expected):
+    text = f"[tool.poetry]\nname='acme'\n[tool.poetry.dependencies]\ntransformers={constraint}"
+    assert described(tmp_path, "pyproject.toml", text).requires == {"transformers": expected}

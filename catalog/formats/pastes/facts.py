@@ -8,6 +8,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from catalog.domain import ranges
+
 _OTHER_NAMES = {"pytorch": "torch", "transformer": "transformers"}
 _LONGEST_NAME = 100
 _LONGEST_VERSION = 200
@@ -33,7 +35,9 @@ class Mention:
 
     def among(self, releases: list[str]) -> list[str]:
         """The releases that it could mean."""
-        return list(SpecifierSet(f"=={self.version}" if self.version else self.specifier).filter(releases))
+        options = ranges.alternatives(f"=={self.version}" if self.version else self.specifier)
+        allowed = {release for each in options for release in each.filter(releases)}
+        return [release for release in releases if release in allowed]
 
 
 class Symptom(StrEnum):
@@ -110,16 +114,16 @@ def exact(name: object, version: object, *, direct: bool = False) -> Mention | N
 
 
 def required(name: object, specifier: str, *, direct: bool = False) -> Mention | None:
-    """A package with a requirement such as `>=4.49,<5` or `==4.50.0`."""
+    """A package with a requirement such as `>=4.49,<5` or `==4.50.0`, or with several and `||` between."""
     package = package_name(name)
     if not package or len(specifier) > _LONGEST_VERSION:
         return None
     try:
-        clauses = SpecifierSet(specifier)
+        options = list(map(SpecifierSet, specifier.split("||")))
     except InvalidSpecifier:
         return None
-    for clause in clauses:
+    for clause in options[0] if len(options) == 1 else ():
         if clause.operator in ("==", "===") and not clause.version.endswith("*"):
             return exact(package, clause.version, direct=direct)
-    public = sorted(str(clause).partition("+")[0] for clause in clauses)
-    return Mention(package, specifier=",".join(public), direct=direct)
+    public = [",".join(sorted(str(clause).partition("+")[0] for clause in each)) for each in options]
+    return Mention(package, specifier=ranges.OR.join(public) if all(public) else "", direct=direct)

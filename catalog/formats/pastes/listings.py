@@ -5,6 +5,7 @@ from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
+from catalog.domain import ranges
 from catalog.formats.pastes.facts import Mention, exact, package_name, repository_in, required
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
@@ -18,6 +19,9 @@ _DECORATION = re.compile(r"^(?:[│├└─|`+*•\\\s\"']|-(?![A-Za-z]|-[a-z])
 _ARCHIVE = re.compile(
     rf"/({NAME}?)-(\d[\w.!+]{{0,60}}?)(?:-[\w.-]{{1,200}})?\.(?:whl|conda|tar\.bz2|tar\.gz)\b"
 )
+_RELEASE_TAG = re.compile(
+    r"(?:@|/archive/)(?:refs/tags/)?v?(\d{1,9}\.\d[\w.]{0,40}?)(?:\.zip|\.tar\.gz)?(?:$|[#\s;\"'])"
+)
 _SHOWN = re.compile(r"(name|version)\s{0,20}:\s{1,20}(\S{1,100})$", re.IGNORECASE)
 
 Reader = Callable[[re.Match[str]], Mention | None]
@@ -26,7 +30,9 @@ Reader = Callable[[re.Match[str]], Mention | None]
 def _direct(found: re.Match[str]) -> Mention | None:
     built = _archive(found)
     name = package_name(found["name"])
-    mention = built if built and built.name == name else required(name, "", direct=True)
+    tag = _RELEASE_TAG.search(found.string)
+    tagged = exact(name, tag[1], direct=True) if tag else None
+    mention = built if built and built.name == name else tagged or required(name, "", direct=True)
     return mention and replace(mention, repository=repository_in(found.string))
 
 
@@ -44,12 +50,7 @@ def _conda(found: re.Match[str]) -> Mention | None:
 
 def _assigned(found: re.Match[str]) -> Mention | None:
     """A dependency in poetry's or pipenv's notation."""
-    wanted = found["wanted"]
-    if numbers := re.fullmatch(r"([~^])(\d{1,9})\.(\d{1,9})[\d.]{0,20}", wanted):
-        major, minor = int(numbers[2]), int(numbers[3])
-        below = f"{major + 1}" if numbers[1] == "^" and major else f"{major}.{minor + 1}"
-        return required(found["name"], f">={wanted[1:]},<{below}")
-    return required(found["name"], f"=={wanted}" if wanted[0].isdigit() else wanted.lstrip("*"))
+    return required(found["name"], ranges.from_poetry(found["wanted"]))
 
 
 def _exact(found: re.Match[str]) -> Mention | None:

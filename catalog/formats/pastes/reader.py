@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import reduce
+from itertools import islice
 
+from catalog.domain import ranges
 from catalog.domain.grouping import grouped
 from catalog.formats.pastes.cleaning import clean_lines
 from catalog.formats.pastes.documents import read_documents
@@ -11,6 +14,8 @@ from catalog.formats.pastes.listings import read_line, read_reports
 from catalog.formats.pastes.outdated import without_outdated
 from catalog.formats.pastes.prose import letters, read_prose
 from catalog.formats.pastes.tracebacks import read_errors, read_frames, read_names
+
+_MOST_RANGES = 30
 
 
 def read_paste(text: str, known: Mapping[str, str], libraries: Collection[str] = ("transformers",)) -> Paste:
@@ -64,6 +69,8 @@ def _exactness(mention: Mention) -> tuple[bool, bool]:
 
 def _narrowest(same: list[Mention]) -> Mention:
     """Several ranges for one package all hold."""
-    first, ranges = same[0], dict.fromkeys(each.specifier for each in same if each.specifier)
-    both = required(first.name, ",".join(ranges)) if len(ranges) > 1 else None
+    first, wanted = same[0], dict.fromkeys(each.specifier for each in same if each.specifier)
+    both = (
+        required(first.name, reduce(ranges.both, islice(wanted, _MOST_RANGES))) if len(wanted) > 1 else None
+    )
     return replace(first, specifier=both.specifier) if both else first
