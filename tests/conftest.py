@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from django.conf import settings
@@ -18,6 +19,39 @@ def sample(db):
     from tests.factories import load_sample
 
     load_sample()
+
+
+@pytest.fixture(scope="session")
+def small_installation(tmp_path_factory):
+    """A copy of the product with small fixtures, and beside it a home that has loaded them."""
+    from tests.installations import Home, install
+
+    installation = install(tmp_path_factory.mktemp("installation"))
+    Home(installation, installation / "home").output("load")
+    return installation
+
+
+@pytest.fixture
+def empty_home(small_installation, tmp_path):
+    from tests.installations import Home
+
+    (tmp_path / "home").mkdir()
+    return Home(small_installation, tmp_path / "home")
+
+
+@pytest.fixture
+def loaded_home(empty_home):
+    shutil.copytree(empty_home.installation / "home", empty_home.path, dirs_exist_ok=True)
+    return empty_home
+
+
+@pytest.fixture(autouse=True)
+def _no_flag_outlives_a_test():
+    from catalog.status import Flag
+
+    yield
+    for flag in Flag:
+        flag.set(False)
 
 
 def pytest_sessionfinish(session):

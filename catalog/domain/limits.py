@@ -3,6 +3,7 @@
 FEATURE_ID_LENGTH = 100
 NAME_LENGTH = 500
 TEXT_LENGTH = 10_000
+LINK_LENGTH = 15_000  # room for a path and a tag of NAME_LENGTH characters each, once they are quoted
 LINE_NUMBER = 10_000_000
 LOADED_FILE_BYTES = 1024**3
 LOADED_RECORDS = 5_000_000  # sightings, or imports and routines, with all that they repeat

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from catalog.domain import limits
+
 # `qwen2.5-vl`, `qwen2_5_vl` and `Qwen2_5_VL` become one. Dunders and the dots of a path stay.
 _SEPARATOR = re.compile(r"_(?<!__)(?!_)|-|\.(?<=\d\.)(?=\d)")
 
@@ -23,4 +25,4 @@ def search_text(*names: str | None) -> str:
 
 def spelling_key(name: str) -> str:
     """Shared by architecture names that differ only by case or underscores."""
-    return name.replace("_", "").casefold()
+    return name.replace("_", "").casefold()[: limits.NAME_LENGTH]  # folding makes "ss" of "ß"

@@ -12,6 +12,7 @@ from catalog.domain.vocabulary import Happening, Origin, SnapshotKind, Subject
 from catalog.formats import entries, fields, repeats, values
 from catalog.formats.document import FORMAT, LABELLED, Document, Row, SightingRecord, SnapshotRecord
 from catalog.formats.fields import checked
+from catalog.formats.fitting import fitted, passes
 from catalog.formats.routines import checked_routines
 from catalog.formats.values import optional
 
@@ -88,13 +89,18 @@ def add_sections(document: Document, data: Json) -> None:
             raise document.error(f'"{name}" entry {len(found) + 1}', str(error)) from None
         return found
 
-    document.repositories = section("repositories", entries.repository)
+    # Scans declare repositories and name families too, so a backup may have unfit values among those.
+    is_backup = "sightings" in data
+    read_repository = _fitting(document, entries.repository) if is_backup else entries.repository
+    document.repositories = section("repositories", read_repository)
     document.registries = section("registries", _registry)
-    document.families = section("families", entries.family)
+    document.families = list(
+        filter(None, section("families", _backed_up_family if is_backup else entries.family))
+    )
     document.features = section("features", _FeatureReader())
     document.architectures = section("architectures", entries.architecture)
-    document.snapshots = section("snapshots", _SnapshotReader())
-    sightings = section("sightings", _SightingReader(document.snapshots))
+    document.snapshots = section("snapshots", _fitting(document, _SnapshotReader()))
+    sightings = section("sightings", _fitting(document, _SightingReader(document.snapshots)))
     document.sightings = list(chain.from_iterable(sightings))
     document.curation = section("curation", _override)
     document.edits = section("edits", _edit)
@@ -104,7 +110,34 @@ def add_sections(document: Document, data: Json) -> None:
     rows = section("patches", lambda record: None if _id_of(record) in sighted else read_row(record))
     document.rows = list(filter(None, rows))
     if "changes" in data:
-        document.changes = [change for change in section("changes", _change) if change["patch"] in sighted]
+        changes = section("changes", _fitting(document, _change))
+        document.changes = [change for change in changes if change["patch"] in sighted]
+
+
+def _fitting(document: Document, read: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Let a reader take what 1.0.0 stored beyond the limits, in the form in which it is stored now."""
+
+    def read_or_fit(record: Any) -> Any:
+        try:
+            return read(record)
+        except InputError as error:
+            if (fitting := fitted(record)) == record:
+                raise
+            remark = f"{document.name}: a derived value is shortened, escaped or left unknown ({error})."
+        found = read(fitting)
+        if remark not in document.remarks:
+            document.remarks.append(remark)
+        return found
+
+    return read_or_fit
+
+
+def _backed_up_family(record: Any) -> Json | None:
+    """Return None for a family that only a scan named, by a name that a family may not have."""
+    is_derived = isinstance(record, dict) and record.get("declared") == {}
+    return (
+        None if is_derived and not passes(values.identifier, record.get("name")) else entries.family(record)
+    )
 
 
 def _check_format(document: Document, given: object) -> None:

@@ -87,7 +87,7 @@ distribution = matching(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?", "a package 
 
 
 def web_address(value: Any) -> str:
-    if not re.fullmatch(r"(?i)https?://\S+", found := text(value, 4 * limits.NAME_LENGTH).strip()):
+    if not re.fullmatch(r"(?i)https?://\S+", found := text(value, limits.LINK_LENGTH).strip()):
         raise refuse("an http or https address", value)
     return found
 
@@ -217,11 +217,14 @@ def conditions(value: Any) -> list[dict[str, Any]]:
 @lru_cache(maxsize=4096)
 def _condition(packed: bytes) -> dict[str, Any]:
     """The patches of one function share their conditions, so each is checked once."""
-    return dict(storable(_well_formed(Condition.from_json(msgspec.json.decode(packed))).to_json()))
+    # Its parts are checked one by one. Its text is made of them all, and may be of any length.
+    return _well_formed(Condition.from_json(msgspec.json.decode(packed))).to_json()
 
 
 def _well_formed(condition: Condition) -> Condition:
     texts([condition.name, condition.op, condition.value, *condition.names])
+    if type(condition.outer) is not bool:
+        raise ValueError(condition.outer)
     if condition.kind is Kind.VERSION and condition.op not in COMPARISONS:
         raise ValueError(condition.op)
     for term in condition.terms:

@@ -73,6 +73,26 @@ def history_events(ledger: Ledger, new: Collection[ReadingKey]) -> Iterator[Even
                 yield Event(ledger.repository, scan.key, patch_id, what, dates[scan], witnessed=False)
 
 
+def revise_history(write: Write, ledger: Ledger, scans: Collection[ReadingKey]) -> list[Event]:
+    """Delete the changes of these loaded scans that no longer follow from them, and return those to add.
+
+    A later release may ship a scan anew, or one between two others. What this catalog witnessed stays.
+    """
+    rows = Change.objects.filter(snapshot__repository=ledger.repository).values_list(
+        "id", "witnessed", "snapshot__kind", "snapshot__ref", "patch", "what", "at"
+    )
+    loaded = set(scans) - {(kind, ref) for _, witnessed, kind, ref, *_ in rows if witnessed}
+    stored = {((kind, ref), *rest): row_id for row_id, _, kind, ref, *rest in rows if (kind, ref) in loaded}
+    wanted = {
+        (each.snapshot, each.patch, each.what, each.at): each for each in history_events(ledger, loaded)
+    }
+    gone = [row_id for key, row_id in stored.items() if key not in wanted]
+    new = [event for key, event in wanted.items() if key not in stored]
+    Change.objects.filter(id__among=gone).delete()
+    write.changed |= bool(gone or new)
+    return new
+
+
 def record_events(events: Iterable[Event]) -> None:
     happened = list(events)
     ids = snapshot_ids({event.repository for event in happened})

@@ -12,7 +12,14 @@ from catalog.formats.document import CURATOR, LABELLED, Document
 from catalog.formats.lists import read_file
 from catalog.ingest.architectures import declare_architectures, declare_registries
 from catalog.ingest.bulk import loading_many
-from catalog.ingest.changes import Event, history_events, listed_events, load_changes, record_events
+from catalog.ingest.changes import (
+    Event,
+    history_events,
+    listed_events,
+    load_changes,
+    record_events,
+    revise_history,
+)
 from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
 from catalog.ingest.families import declare_families
 from catalog.ingest.features import declare_features
@@ -135,7 +142,11 @@ class _Loader:
             return
         events: list[Event] = []
         for ledger, (readings, patches) in known.items():
-            events += history_events(ledger, ledger.readings.keys() - readings)
+            scans = {(each.kind, each.ref) for each in parts[ledger.repository].snapshots}
+            if self.shipped and not scans.isdisjoint(readings):
+                events += revise_history(self.write, ledger, scans)
+            else:
+                events += history_events(ledger, ledger.readings.keys() - readings)
             if self.rows_are_news and parts[ledger.repository].origin != CURATOR:
                 events += listed_events(
                     ledger, (ledger.entries.keys() - patches) & self.write.report.appeared

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from operator import itemgetter
 
+from catalog.domain import limits
 from catalog.domain.scan import Json
 from catalog.domain.search import search_text
 from catalog.domain.vocabulary import Subject
@@ -55,7 +56,7 @@ def declare_repositories(write: Write, records: Iterable[Json], *, only_adds: bo
 
 
 def _usual_url(name: str) -> str:
-    return f"https://github.com/{name}"
+    return f"https://github.com/{name}"[: limits.NAME_LENGTH]
 
 
 def _columns(name: str, declared: Json, curated: Json) -> Json:

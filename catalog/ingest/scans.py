@@ -7,6 +7,7 @@ from packaging.utils import canonicalize_name
 from catalog.domain.scan import Json, Scan
 from catalog.domain.vocabulary import RELEASE_KINDS
 from catalog.formats import values
+from catalog.formats.fitting import fitted_scan
 from catalog.ingest.changes import record_events, scan_events
 from catalog.ingest.holds import hold, is_drastic
 from catalog.ingest.ledgers import open_ledgers
@@ -33,11 +34,16 @@ def save_scan(repository: str, scan: Scan, *, dry_run: bool = False, job: Job | 
     )
     outcome = " ".join([outcome, *write.report.remarks])
     if not dry_run:
-        hold(job, known.name, scan, outcome)
+        hold(job, known.name, fitted_scan(scan), outcome)
     return Report(remarks=[outcome], held=True)
 
 
 def enter_scan(write: Write, name: str, scan: Scan) -> None:
+    if (fitting := fitted_scan(scan)) is not scan:
+        write.report.remarks.append(
+            "Some scanned values pass the limits, and are shortened, escaped or left unknown."
+        )
+        scan = fitting
     record: Json = {"name": values.repository_name(name)}
     if scan.source.kind in RELEASE_KINDS and scan.source.distribution:
         record["import_packages"] = list(scan.source.packages)

@@ -14,6 +14,7 @@ from catalog import locations
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Scan
 from catalog.domain.vocabulary import SnapshotKind
+from catalog.failures import failure_of
 from catalog.ingest.additions import add_repository
 from catalog.ingest.edits import editing
 from catalog.ingest.scans import save_scan
@@ -48,7 +49,8 @@ def perform(attempt: Attempt) -> None:
             attempt.finish(JobState.FAILED, str(error))
         except Exception as error:
             attempt.say(traceback.format_exc())
-            attempt.finish(JobState.FAILED, f"An unexpected error, {type(error).__name__}. The log has more.")
+            unexpected = f"An unexpected error, {type(error).__name__}. The log has more."
+            attempt.finish(JobState.FAILED, failure.message if (failure := failure_of(error)) else unexpected)
 
 
 def _scan_commit(attempt: Attempt, job: Job) -> None:

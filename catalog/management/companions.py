@@ -55,17 +55,9 @@ class Companions:
             self.process.kill()
 
     def _start(self, *arguments: str) -> None:
-        root = str(Path(catalog.__file__).parents[1])
-        path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
-        program = f"from {__name__} import accompany; accompany({os.getpid()})"
         self._started_at = time.monotonic()
         try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", program, *arguments],
-                stdin=subprocess.DEVNULL,
-                stdout=sys.stderr,
-                env=os.environ | {"PYTHONPATH": path},
-            )
+            self.process = start_companion(*arguments)
         except OSError as error:
             self._ended(f"could not be started ({error.strerror})", 1)
         else:
@@ -83,6 +75,19 @@ class Companions:
         self._next_start = time.monotonic() + self._pause
         Flag.WORKER_DOWN.set()
         logger.warning("The job worker %s. Another starts in %d s.", how, self._pause)
+
+
+def start_companion(*arguments: str) -> "subprocess.Popen[bytes]":
+    """Start one of our commands in a process that ends with this one, even if this one is killed."""
+    root = str(Path(catalog.__file__).parents[1])
+    path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
+    program = f"from {__name__} import accompany; accompany({os.getpid()})"
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", program, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=sys.stderr,
+        env=os.environ | {"PYTHONPATH": path},
+    )
 
 
 def accompany(server: int) -> None:

@@ -41,8 +41,8 @@ def patch_objects(patches: QuerySet[Patch], *extra: str) -> Iterator[Json]:
     )
     for found in _objects(patches, (*PATCH_COLUMNS, *extra, "details")):
         details = found.pop("details")
-        if "conditions" in details:
-            details["conditions"] = in_key_order(details["conditions"])
+        for field in details.keys() & {"conditions", "options"}:
+            details[field] = in_key_order(details[field])
         yield found | {"architectures": links.get(found["id"], [])} | DETAILS | details
 
 

@@ -7,8 +7,11 @@ from catalog.domain.families import families_in, family_fields
 from catalog.domain.names import library_of
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Role, Scope
+from catalog.formats import values
+from catalog.formats.fitting import fitted_text, passes
 from catalog.formats.statements import parse_statement
 from catalog.resolve.components import component_of
+from catalog.resolve.targets import ResolvedTarget
 from catalog.resolve.written import resolve_written
 from catalog.upstream.families import family_of
 from catalog.upstream.index import SymbolIndex
@@ -24,7 +27,7 @@ _IDENTITY = frozenset({"__name__", "__qualname__", "__module__", "__doc__"})
 class RowResolver:
     def __init__(self, index: SymbolIndex) -> None:
         self.index = index
-        self._resolve = lru_cache(maxsize=None)(lambda written: resolve_written(index, written))
+        self._resolve = lru_cache(maxsize=None)(self._storable_target)
         self._component = lru_cache(maxsize=None)(component_of)
 
     def facts(self, repository: str, given: Json) -> Json:
@@ -32,7 +35,7 @@ class RowResolver:
         found = dict(given)
         if given.get("statement") and "written" not in given:
             statement = parse_statement(given["statement"])
-            found["written"] = statement.written
+            found["written"] = fitted_text(statement.written)
             if "replacement" not in given:
                 found |= {"replacement": statement.replacement, "replacement_cut": statement.cut}
         written = found["written"]
@@ -53,6 +56,11 @@ class RowResolver:
             "family": family_of(target) if target else None,
             "component": self._component(target or written).value,
         }
+
+    def _storable_target(self, written: str) -> ResolvedTarget | None:
+        """Resolving lengthens a name. One that passes the limit that way stays unresolved."""
+        resolved = resolve_written(self.index, written)
+        return resolved if resolved and passes(values.dotted_name, resolved.name) else None
 
     def _aim(self, given: Json, written: str) -> Json:
         if "target" not in given and (resolved := self._resolve(written)):

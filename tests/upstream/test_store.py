@@ -1,9 +1,16 @@
+import os
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from catalog.domain.errors import InputError
+from catalog.upstream import files
+from catalog.upstream.database import UnusableIndexError
+from catalog.upstream.index import SymbolIndex
 from catalog.upstream.shipping import write_shipped
-from catalog.upstream.store import index_path, install, open_index, pack
-from tests.upstream.wheels import build_index, outline
+from catalog.upstream.store import has_installed, index_path, install, open_index, pack
+from tests.upstream.wheels import build_index, outline, write_wheel
 
 
 def release(version):
@@ -65,3 +72,61 @@ def test_a_spoilt_copy_is_refused(tmp_path, ship):
 def test_a_missing_shipped_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"gone\.xz"):
         open_index(tmp_path, tmp_path / "gone.xz")
+
+
+def rename_in_place(path, old, new):
+    """Damage that SQLite cannot see."""
+    content = path.read_bytes()
+    assert old in content
+    with path.open("r+b") as stream:
+        stream.write(content.replace(old, new))
+
+
+def test_one_changed_byte_is_noticed(tmp_path, ship):
+    shipped = ship("1")
+    opened_earlier = open_index(tmp_path, shipped)
+    os.utime(index_path(tmp_path), (0, 0))
+    assert not opened_earlier.database.is_sound()
+    rename_in_place(index_path(tmp_path), b"x1", b"y1")
+    assert open_index(tmp_path, shipped).lookup("lib.a.x1").exists
+
+
+def test_damage_that_a_query_meets_is_named_and_has_the_file_checked_again(tmp_path, ship, monkeypatch):
+    monkeypatch.setattr(files, "_identity", lambda path: b"a failing disk changes no date")
+    shipped = ship("1")
+    open_index(tmp_path, shipped)
+    rename_in_place(index_path(tmp_path), b'"kind"', b"'kind'")
+    index = open_index(tmp_path, shipped)
+    with pytest.raises(UnusableIndexError, match="is damaged"):
+        index.lookup("lib.a.x1")
+    assert not index.database.is_sound()
+    assert open_index(tmp_path, shipped).lookup("lib.a.x1").exists
+
+
+def test_a_copy_from_before_an_upgrade_only_adds_its_own_releases(tmp_path, ship):
+    home = tmp_path / "home"
+    open_index(home, ship("1"))
+    earlier = build_index(home, release("2"))
+    packed, shipped = pack(earlier), ship("3")
+    index_path(home).unlink()
+    assert not has_installed(open_index(home, shipped), earlier.fingerprint)
+    install(home, packed)
+    index = SymbolIndex(index_path(home))
+    assert (index.releases("lib"), has_installed(index, earlier.fingerprint)) == (["1", "2", "3"], True)
+
+
+@pytest.mark.parametrize("is_cached", [True, False])
+def test_a_release_that_1_0_0_indexed_is_read_again_if_its_wheel_is_cached(
+    tmp_path, ship, monkeypatch, is_cached
+):
+    home = tmp_path / "home"
+    open_index(home, ship("1"))
+    build_index(home, release("2"))
+    with closing(sqlite3.connect(index_path(home))) as connection:
+        connection.executescript("DELETE FROM meta WHERE key GLOB 'built *'; PRAGMA application_id = 0")
+    if is_cached:
+        write_wheel(tmp_path / "cache", "lib", "2", {"a.py": "x2 = seen_by_todays_rules = 1"})
+    monkeypatch.setenv("PATCHATLAS_WHEEL_CACHE", str(tmp_path / "cache"))
+    index = open_index(home, ship("3"))
+    assert index.lookup("lib.a.x2", "2").exists
+    assert index.lookup("lib.a.seen_by_todays_rules", "2").exists is is_cached

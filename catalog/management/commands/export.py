@@ -49,13 +49,13 @@ class Command(CatalogCommand):
 def _write_whole(path: Path, pieces: Iterable[str]) -> None:
     """An export that fails halfway leaves the last backup in place."""
     if path.exists() and not path.is_file():  # a pipe or a device
-        with path.open("w", encoding="utf-8", newline="") as stream:
+        with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
             stream.writelines(pieces)
         return
     path = path.resolve()
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
         draft = Path(folder, path.name)
-        with draft.open("w", encoding="utf-8", newline="") as stream:
+        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
             stream.writelines(pieces)
             stream.flush()
             os.fsync(stream.fileno())

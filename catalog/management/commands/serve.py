@@ -5,16 +5,17 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from django.urls import get_resolver
 
 from catalog.cores import cores
 from catalog.domain.errors import InputError
 from catalog.ingest.transaction import writing
-from catalog.management.base import CatalogCommand
+from catalog.management.base import BAD_INPUT, CatalogCommand
+from catalog.management.companions import start_companion
 from catalog.management.server import Server
-from catalog.models import CatalogState
+from catalog.models import CatalogState, Repository
 from catalog.queries.reading import stamp
 from catalog.queries.shipped import is_outdated
-from catalog.queries.soundness import read_every_table
 from catalog.queries.symbols import current_index
 
 
@@ -38,11 +39,22 @@ class Command(CatalogCommand):
         if processes < 1:
             raise InputError("--workers must be at least 1.")
         self.load_shipped_if_empty()
-        read_every_table()
         can_write = self._apply_upgrade()
         self.console.print(f"Patch Atlas is at http://{address}/ (Ctrl-C stops it).")
         with_worker = can_write and not options["no_worker"]
         Server(address, processes, with_worker=with_worker, merge=can_write and is_outdated()).run()
+
+    def load_shipped_if_empty(self) -> None:
+        """In a process of its own, since every site process would inherit the memory that a load leaves."""
+        if Repository.objects.exists():
+            return
+        self.console.print("Loading the shipped catalog. This happens once.")
+        with start_companion("load", "--if-newer") as loader:
+            get_resolver().url_patterns  # noqa: B018  (imports the site meanwhile)
+        if loader.returncode < 0:
+            raise InputError("The load was killed, perhaps for want of memory. Nothing of it was kept.")
+        if loader.returncode:
+            raise SystemExit(BAD_INPUT)  # it has named the cause
 
     def _apply_upgrade(self) -> bool:
         """Apply a newer symbol index, and say what else will happen. Return whether writing is possible."""
