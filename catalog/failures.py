@@ -23,7 +23,7 @@ class Cause(Enum):
         "Run `patchatlas load`, which creates or upgrades its tables and loads the shipped catalog."
     )
     DAMAGED = "The database is damaged. Restore it from a backup, and start the site again."
-    UNWRITABLE = "Nothing was saved, because the server's storage is read-only or full."
+    UNWRITABLE = "Nothing was saved, because the server's storage is read-only, full or failing."
     INDEX = "The symbol index cannot be read. The server's log has the cause."
     MEMORY = "The server ran out of memory."
 
@@ -39,17 +39,18 @@ _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, "XX001", "XX002")
 _REFUSED_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, "53100", "25006")
 _FILE_TROUBLE = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 _NO_TABLE_OR_COLUMN = ("42P01", "42703")
-_FULL_OR_READ_ONLY = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
+_DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO)
 
 
 def failure_of(error: BaseException) -> Failure | None:
     """Return what an error says of the machine or the stored data. None for a mistake in the program."""
     if isinstance(error, UnusableIndexError):
         return Failure(Cause.INDEX, str(error))
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
         return Failure(Cause.MEMORY, "Out of memory. Raise this process's limit, or give it less at a time.")
-    if isinstance(error, OSError) and error.errno in _FULL_OR_READ_ONLY:
-        return Failure(Cause.UNWRITABLE, f"Cannot write {error.filename or 'a file'}: {error.strerror}.")
+    if isinstance(error, OSError) and error.errno in _DISK_TROUBLE:
+        what = f"use {error.filename}" if error.filename else "read or write a file"
+        return Failure(Cause.UNWRITABLE, f"Cannot {what}: {error.strerror}.")
     # Readers of users' files turn these two into an `InputError`, so here they come from a stored value.
     if isinstance(error, msgspec.DecodeError | zlib.error):
         return _damaged(f"a stored value is unreadable: {error}")

@@ -1,4 +1,6 @@
 import fcntl
+import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -19,6 +21,7 @@ from catalog.queries.shipped import is_outdated
 FOUND_A_PROBLEM = 1
 BAD_INPUT = 2
 REPORT_FORMATS = ("text", "json", "markdown")
+_FOLDER_IN_MEMORY = "/dev/shm"
 
 
 class CatalogCommand(BaseCommand):
@@ -36,6 +39,7 @@ class CatalogCommand(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
+            _find_temporary_folder()
             migrate_if_needed()
             self.run(**options)
         except InputError as error:
@@ -93,6 +97,16 @@ class CatalogCommand(BaseCommand):
         """For progress and messages, on standard error."""
         stream = self.stderr._out
         return Console(file=stream, markup=False, highlight=False, soft_wrap=True)  # type: ignore[arg-type]
+
+
+def _find_temporary_folder() -> None:
+    """A full disk often holds /tmp too, and gunicorn and the audit need that even to read."""
+    try:
+        tempfile.gettempdir()
+    except FileNotFoundError as error:
+        if not os.access(_FOLDER_IN_MEMORY, os.W_OK):
+            raise InputError(f"{error.strerror}. Make room there, or set TMPDIR.") from error
+        tempfile.tempdir = _FOLDER_IN_MEMORY
 
 
 def migrate_if_needed() -> None:

@@ -1,7 +1,6 @@
 """gunicorn, with a job worker beside it."""
 
 import gc
-import os
 import threading
 from typing import Any
 
@@ -21,7 +20,6 @@ from catalog.views.outages import note_failure
 
 _THREADS = 4  # with threads, a long export is not cut off at gunicorn's timeout
 _READ_AHEAD_AFTER_SECONDS = 0.5
-_IN_MEMORY = "/dev/shm"
 
 
 class Server(BaseApplication):
@@ -37,8 +35,6 @@ class Server(BaseApplication):
             "control_socket_disable": True,
             "limit_request_line": limits.REQUEST_LINE_BYTES,
             "graceful_timeout": STOP_SECONDS,
-            # For gunicorn's heartbeat files, so that the site also starts when the disk is full.
-            "worker_tmp_dir": _IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None,
             "post_worker_init": _read_ahead_soon,
             "on_exit": lambda arbiter: self.companions.stop(),
         }

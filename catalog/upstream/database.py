@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from catalog.domain.errors import InputError
 from catalog.upstream.bindings import EXPORTS, Binding, Kind, decode
-from catalog.upstream.files import connect_read_only, forget_check
+from catalog.upstream.files import WriteError, connect_read_only, forget_check
 from catalog.upstream.tables import FORMAT, in_version_order
 
 CACHED_NAMES = 100_000
@@ -54,7 +54,10 @@ class Database:
     def __init__(self, path: Path) -> None:
         self._path, self._has_failed = path, False
         try:
-            self._as_opened = path.stat()
+            # Held beside the connection, since the path may soon lead to a newer file.
+            self._descriptor = os.open(path, os.O_RDONLY)
+            weakref.finalize(self, os.close, self._descriptor)
+            self._as_opened = self._size_and_date()
             self._connection = connect_read_only(path)
             weakref.finalize(self, self._connection.close)
             if self._query("PRAGMA user_version") != [(FORMAT,)]:
@@ -76,19 +79,16 @@ class Database:
 
     def is_sound(self) -> bool:
         """False once a query has met damage, or something has written into the open file."""
-        try:
-            before, now = self._as_opened, self._path.stat()
-        except OSError:
-            return not self._has_failed
-        # Our own writers swap in another file, which leaves the open one as it is.
-        is_touched = (before.st_size, before.st_mtime_ns) != (now.st_size, now.st_mtime_ns)
-        return not self._has_failed and not (is_touched and os.path.samestat(before, now))
+        return not self._has_failed and self._size_and_date() == self._as_opened
 
     def copy_to(self, target: Path) -> None:
-        """Write the open file to `target`, page by page. Its own path may lead to a newer one by now."""
-        with closing(sqlite3.connect(target)) as copy, _QUERYING:
-            copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
-            self._connection.backup(copy)
+        """Write a copy of the open file to `target`."""
+        try:
+            with closing(sqlite3.connect(target)) as copy, _QUERYING:
+                copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
+                self._connection.backup(copy)
+        except sqlite3.Error as error:
+            raise WriteError(f"Could not copy the symbol index to {target}: {error}.") from error
 
     @contextmanager
     def copied(self) -> Iterator[Path]:
@@ -156,6 +156,10 @@ class Database:
                 if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _READ_FAILURES:
                     raise self._damaged() from error
                 raise
+
+    def _size_and_date(self) -> tuple[int, int]:
+        found = os.fstat(self._descriptor)
+        return found.st_size, found.st_mtime_ns
 
     def _damaged(self) -> UnusableIndexError:
         self._has_failed = True

@@ -3,6 +3,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from catalog.environment import why_read_only
 from catalog.failures import Cause
 from catalog.queries.reading import revision
 from catalog.queries.shipped import is_outdated
@@ -34,7 +35,7 @@ def check(request: HttpRequest) -> HttpResponse:
         | {
             "loading": outdated and is_merging,
             "outdated": outdated,
-            "read_only": bool(settings.READ_ONLY),
+            "read_only": bool(settings.READ_ONLY or why_read_only(settings.HOME)),
             "worker_down": Flag.WORKER_DOWN.is_set(),
         }
     )

@@ -98,7 +98,7 @@ def test_a_scan_with_an_awkward_text_in_every_field(text):
         line=limits.LINE_NUMBER + 1,
         path=f"{text}.py",
         target=f"{LLAMA}.{text}",
-        written=f"m.{text}",
+        written=f"m[{text}]",
         families=(text,),
         conditions=(condition,),
         entry_points=(text,),

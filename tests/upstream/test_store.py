@@ -84,11 +84,12 @@ def rename_in_place(path, old, new):
 
 def test_one_changed_byte_is_noticed(tmp_path, ship):
     shipped = ship("1")
+    open_index(tmp_path, shipped)
+    os.utime(index_path(tmp_path), (0, 0))  # so that the change has a later date, however coarse the clock
     opened_earlier = open_index(tmp_path, shipped)
-    os.utime(index_path(tmp_path), (0, 0))
-    assert not opened_earlier.database.is_sound()
     rename_in_place(index_path(tmp_path), b"x1", b"y1")
     assert open_index(tmp_path, shipped).lookup("lib.a.x1").exists
+    assert not opened_earlier.database.is_sound()
 
 
 def test_damage_that_a_query_meets_is_named_and_has_the_file_checked_again(tmp_path, ship, monkeypatch):

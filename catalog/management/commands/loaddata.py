@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.core import serializers
 from django.core.exceptions import FieldDoesNotExist
 from django.core.management import CommandError
 from django.core.management.commands import loaddata
 from django.core.serializers.base import DeserializationError
-from django.db import DataError, IntegrityError, transaction
+from django.db import DataError, IntegrityError
 
 from catalog.domain.errors import InputError
 from catalog.formats.text import decompressed
@@ -31,18 +32,16 @@ class Command(CatalogCommand, loaddata.Command):
         super().handle(labels=labels, **options)
 
     def run(self, **options: Any) -> None:
-        with transaction.atomic():
-            try:
-                loaddata.Command.handle(self, *options["labels"], **options)
-            except (DeserializationError, DataError, FieldDoesNotExist, IntegrityError) as error:
-                cause = (
-                    f"{error} {error.__cause__ or ''}" if isinstance(error, DeserializationError) else error
-                )
-                raise InputError(" ".join(str(cause).split())) from error
+        try:
+            loaddata.Command.handle(self, *options["labels"], **options)
+        except (DeserializationError, DataError, FieldDoesNotExist, IntegrityError) as error:
+            # Django names the file, and leaves a fault in its syntax to the error behind.
+            behind = error.__cause__ if isinstance(error, DeserializationError) else None
+            raise InputError(" ".join(f"{error} {behind or ''}".split())) from error
 
     def loaddata(self, fixture_labels: Any) -> None:
         """Load the catalog's files together, and leave the others to Django, all in one transaction."""
-        self.serialization_formats = loaddata.serializers.get_public_serializer_formats()  # type: ignore[attr-defined]
+        self.serialization_formats = serializers.get_public_serializer_formats()  # for `find_fixtures`
         files = {label: self._catalog_files(label) for label in fixture_labels}
         if ours := [path for paths in files.values() for path in paths]:
             if self.excluded_models or self.excluded_apps or self.app_label:
