@@ -1,4 +1,4 @@
-from django.db import migrations
+from django.db import migrations, models
 
 import catalog.models.fields
 
@@ -12,5 +12,9 @@ class Migration(migrations.Migration):
             name="shipped",
             field=catalog.models.fields.NameField(blank=True, default="unknown", max_length=500),
             preserve_default=False,
+        ),
+        migrations.AddIndex(
+            model_name="catalogstate",
+            index=models.Index(fields=["revision", "layout", "shared_index", "shipped"], name="state_stamp"),
         ),
     ]

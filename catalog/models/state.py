@@ -17,6 +17,8 @@ class CatalogState(models.Model):
     packed_index = models.BinaryField(default=b"")  # for machines that share this database
 
     class Meta:
+        # Every request reads these. In the row, SQLite would have to walk past `packed_index` for the last.
+        indexes = [models.Index(fields=["revision", "layout", "shared_index", "shipped"], name="state_stamp")]
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="state_has_one_row")]
 
     def __str__(self) -> str:

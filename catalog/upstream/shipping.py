@@ -2,9 +2,11 @@
 
 import json
 import lzma
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from packaging.version import Version
 
@@ -29,7 +31,9 @@ def listed_pins(listing: Path) -> list[tuple[str, str | None]]:
 
 def write_shipped(index: Path, shipped: Path) -> None:
     """Compress an index as tightly as possible, and swap it in whole."""
-    with Database(index).copied() as copy:
+    Database(index)  # refuses a file that is no index
+    with TemporaryDirectory(prefix="patchatlas-") as folder:
+        copy = Path(shutil.copy(index, folder))
         with closing(sqlite3.connect(copy)) as connection:
             connection.execute("VACUUM")
         content = bytearray(copy.read_bytes())

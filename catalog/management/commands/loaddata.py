@@ -18,9 +18,10 @@ from catalog.management.base import CatalogCommand
 from catalog.management.loading import load_files, print_report
 
 # How `dumpdata` begins JSON or JSON Lines. With nothing to write, it writes an empty list.
-_DJANGOS_START = re.compile(rb'\s*(?:\[\s*\]|\[?\s*\{\s*"(?:model|pk|fields)"\s*:)')
+_DJANGOS_START = re.compile(r'\s*(?:\[\s*\]|\[?\s*\{\s*"(?:model|pk|fields)"\s*:)')
 _ONLY_DJANGO_READS = {".xml", ".yaml", ".zip", ".bz2", ".lzma"}
 _START_BYTES = 1000
+_BAD_RECORD = (DataError, FieldDoesNotExist, IntegrityError, OverflowError, ValueError)
 
 
 class Command(CatalogCommand, loaddata.Command):
@@ -34,10 +35,13 @@ class Command(CatalogCommand, loaddata.Command):
     def run(self, **options: Any) -> None:
         try:
             loaddata.Command.handle(self, *options["labels"], **options)
-        except (DeserializationError, DataError, FieldDoesNotExist, IntegrityError) as error:
-            # Django names the file, and leaves a fault in its syntax to the error behind.
-            behind = error.__cause__ if isinstance(error, DeserializationError) else None
-            raise InputError(" ".join(f"{error} {behind or ''}".split())) from error
+        except UnicodeDecodeError as error:
+            raise InputError(f"{error.args[0]}. Django reads only UTF-8.") from error
+        except (CommandError, DeserializationError, *_BAD_RECORD) as error:
+            # Django names the file, but may leave what is wrong with it to the error behind.
+            said, behind = str(error), str(error.__cause__ or "")
+            is_unsaid = isinstance(error, DeserializationError) and behind not in said
+            raise InputError(" ".join((f"{said} {behind}" if is_unsaid else said).split())) from error
 
     def loaddata(self, fixture_labels: Any) -> None:
         """Load the catalog's files together, and leave the others to Django, all in one transaction."""
@@ -57,15 +61,10 @@ class Command(CatalogCommand, loaddata.Command):
         """Return the files that a label names, unless they are in Django's format."""
         if label == loaddata.READ_STDIN:
             return []
-        try:
-            # Django also finds a file by its name without the ending.
-            paths = (
-                [Path(label)]
-                if Path(label).exists()
-                else [Path(each[0]) for each in self.find_fixtures(label)]
-            )
-        except CommandError as error:
-            raise InputError(str(error)) from error
+        # Django also finds a file by its name without the ending.
+        paths = (
+            [Path(label)] if Path(label).exists() else [Path(each[0]) for each in self.find_fixtures(label)]
+        )
         return [] if any(map(_is_djangos, paths)) else paths
 
 
@@ -76,5 +75,7 @@ def _is_djangos(path: Path) -> bool:
     with suppress(OSError, EOFError, lzma.LZMAError, zlib.error):
         if path.is_file():
             with path.open("rb") as stream:
-                return bool(_DJANGOS_START.match(decompressed(stream).read(_START_BYTES)))
+                start = decompressed(stream).read(_START_BYTES)
+            # Also in an encoding that Django refuses, so that the message is about that.
+            return bool(_DJANGOS_START.match(start.decode("ascii", "ignore").replace("\0", "")))
     return False
