@@ -13,6 +13,14 @@ _RELATIONS = {
     ">=": "{} or newer",
     ">": "newer than {}",
 }
+_TEXT_ORDER = {
+    "<": "sorts before",
+    "<=": "does not sort after",
+    "==": "is",
+    "!=": "is not",
+    ">=": "does not sort before",
+    ">": "sorts after",
+}
 _AMOUNTS = {"<": "below", "<=": "at most", "==": "", "!=": "not", ">=": "at least", ">": "above"}
 _MOST_ALTERNATIVES = 4
 
@@ -33,6 +41,9 @@ def _clause(condition: Condition, *, holds: bool = True) -> str | None:
             return _clause(condition.terms[0], holds=not holds)
         case Kind.ALL | Kind.ANY:
             return _joined(condition)
+        case Kind.VERSION if condition.as_text:
+            order = _TEXT_ORDER[condition.op]
+            return f'the version of {condition.name}, compared as text, {order} "{condition.value}"'
         case Kind.VERSION:
             return f"{condition.name} is {_RELATIONS[condition.op].format(condition.value)}"
         case Kind.HARDWARE:

@@ -74,12 +74,14 @@ class Condition(NamedTuple):
     terms: tuple["Condition", ...] = ()
     outer: bool = False
     """It stands where the function is called or the module imported, not around the line itself."""
+    as_text: bool = False
+    """The versions are compared as strings, so that "5.27.1" comes before "5.3.0"."""
 
     def holds(self, at: Environment) -> bool | None:
         """Evaluate in three-valued logic. A switch or a family that the user may choose gives None."""
         match self.kind:
             case Kind.VERSION:
-                return _compare(at.version(self.name), self.op, self.value)
+                return _compare(at.version(self.name), self)
             case Kind.EXISTS:
                 return at.exists(self.name)
             case Kind.PARAMETER:
@@ -117,6 +119,8 @@ class Condition(NamedTuple):
             return (" and " if self.kind is Kind.ALL else " or ").join(dict.fromkeys(texts))
         if self.kind is Kind.OPTION and self.op:
             return f"{self.name} {self.op} {self.value}"
+        if self.as_text:
+            return f'{self.name} {self.op} "{self.value}" as text'
         if self.kind is Kind.EXCEPT and not self.names:
             return "after an error"
         return _TEXTS[self.kind].format_map(self._words())
@@ -142,6 +146,7 @@ class Condition(NamedTuple):
             "names": list(self.names),
             "terms": [term.to_json(with_text=False) for term in self.terms],
             "outer": self.outer,
+            "as_text": self.as_text,
         }
         return {key: value for key, value in found.items() if value}
 
@@ -155,6 +160,7 @@ class Condition(NamedTuple):
             tuple(data.get("names", ())),
             tuple(map(cls.from_json, data.get("terms", ()))),
             data.get("outer", False),
+            bool(data.get("as_text")),
         )
 
 
@@ -229,7 +235,7 @@ def negate(condition: Condition) -> Condition:
         case Kind.ANY:
             return all_of(map(negate, condition.terms))
     if condition.op:
-        return Condition(condition.kind, condition.name, _OPPOSITE[condition.op], condition.value)
+        return condition._replace(op=_OPPOSITE[condition.op], outer=False)
     return Condition(Kind.NOT, terms=(condition,))
 
 
@@ -263,11 +269,12 @@ def _combine(neutral: Condition, conditions: Iterable[Condition], decisive: Cond
     return Condition(kind, terms=tuple(terms))
 
 
-def _compare(installed: str | None, op: str, wanted: str) -> bool | None:
+def _compare(installed: str | None, test: Condition) -> bool | None:
     if installed is None:
         return None
+    read = str if test.as_text else Version
     try:
-        return COMPARISONS[op](Version(installed.removesuffix(LOCAL_LABEL)), Version(wanted))
+        return COMPARISONS[test.op](read(installed.removesuffix(LOCAL_LABEL)), read(test.value))
     except InvalidVersion:
         return None
 

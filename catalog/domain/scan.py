@@ -20,6 +20,8 @@ from catalog.domain.vocabulary import (
 
 Json = dict[str, Any]
 
+SUBMODULE = "a git submodule, whose files are in another repository"
+
 
 class Binding(StrEnum):
     """How a replacement receives the object or class that it is called on."""
@@ -183,10 +185,15 @@ class ScannedImport:
 
 @dataclass(frozen=True, slots=True, order=True)
 class Skipped:
-    """A file that could not be read, or not to its end."""
+    """A file that could not be read, or not to its end, or a git submodule."""
 
     path: str
     reason: str
+
+    @property
+    def is_submodule(self) -> bool:
+        """Whether it is another repository, which is left out on purpose. All else could not be read."""
+        return self.reason == SUBMODULE
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -82,7 +82,7 @@ class Frame:
     def sited(self, value: Value, node: ast.expr) -> Value:
         """A string remembers the first call or table that held it: that line names the attribute."""
         if type(value) is Const and value.site is None and type(value.value) is str:
-            return Const(value.value, Place(self.scope.path, node.lineno), value.loose)
+            return Const(value.value, Place(self.scope.path, node.lineno), value.loose, value.is_parsed)
         return value
 
     def stack(self) -> list["Frame"]:

@@ -111,12 +111,13 @@ def _implies(one: Condition, other: Condition) -> bool:
         return False
     if one.kind is Kind.EXISTS:
         return one.name.startswith(f"{other.name}.")
-    if one.name != other.name:
+    if one.name != other.name or one.as_text != other.as_text:
         return False
     if one.kind is Kind.OPTION:
         return one.op == "==" and other.op == "!=" and one.value != other.value
     if one.kind is Kind.VERSION and one.op[0] == other.op[0] and one.op[0] in "<>":
-        return COMPARISONS[one.op[0]](Version(one.value), Version(other.value))
+        read = str if one.as_text else Version
+        return COMPARISONS[one.op[0]](read(one.value), read(other.value))
     return False
 
 

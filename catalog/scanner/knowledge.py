@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection
-from functools import cache
+from functools import cache, cached_property
 
 from catalog.domain.names import library_of
 from catalog.resolve.families import shipped_family_names
 from catalog.resolve.targets import resolve_target
 from catalog.scanner.naming import Naming
+from catalog.scanner.spelling import is_class_name
 from catalog.upstream.bindings import ASSIGNED, SUBMODULE, Kind
 from catalog.upstream.index import OTHER_IMPLEMENTATIONS, SymbolIndex
 from catalog.upstream.symbols import Symbol
@@ -87,6 +88,11 @@ class Knowledge:
             return []
         places = self.index.database.scopes(f"transformers.models.{family}.modeling_*")
         return [place.dotted() for place in places if _MODEL_CLASS.fullmatch(place.scope)]
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        """The bare names in transformers that are spelt like a class's."""
+        return [name for name in self.index.database.names_in("transformers.*") if is_class_name(name)]
 
     def canonical(self, dotted: str) -> str:
         return self.symbol(dotted).canonical or dotted

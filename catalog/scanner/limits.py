@@ -26,6 +26,9 @@ TABLE_ENTRIES = 1000
 ALTERNATIVES = 256
 TEXT_LENGTH = 2000
 NAME_LENGTH = 300
+# A key of a patch mapping: the classes that it may match, and the ways in which it may fit one name.
+CLASSES_PER_PATTERN = 24
+WAYS_PER_PATTERN = 2000
 CONDITION_LEAVES = 12
 GUARDS = 32
 WRITES_PER_FUNCTION = 10_000

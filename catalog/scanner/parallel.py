@@ -5,6 +5,7 @@ A child leaves without freeing its millions of syntax nodes, which saves time an
 
 import gc
 import multiprocessing
+import os
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
@@ -24,6 +25,7 @@ Progress = Callable[[int, float], object]
 """Told a scan's position in the list, and the share of it that is done."""
 
 _PROGRESS_REPORTS = 50
+_OUT_OF_MEMORY = 12
 
 
 def finish_all(work: Iterable["FinishedScan | PendingScan"], progress: Progress) -> list[FinishedScan]:
@@ -97,7 +99,10 @@ def _work(pending: "PendingScan", reader: Connection, writer: Connection) -> Non
             writer.send(done / total)
 
     with suppress(BrokenPipeError):  # the parent was killed
-        writer.send(pending.run(report))
+        try:
+            writer.send(pending.run(report))
+        except MemoryError:
+            os._exit(_OUT_OF_MEMORY)  # there may be no room even for a message
 
 
 def _receive(pipe: Connection, child: BaseProcess) -> FinishedScan | float:
@@ -105,6 +110,8 @@ def _receive(pipe: Connection, child: BaseProcess) -> FinishedScan | float:
         message: FinishedScan | float = pipe.recv()
     except (EOFError, OSError):
         child.join()
+        if child.exitcode == _OUT_OF_MEMORY:
+            raise InputError("The scan ran out of memory. Give it more, or scan a part of it.") from None
         cause = "was killed, perhaps for want of memory" if (child.exitcode or 0) < 0 else "failed"
         raise InputError(f"The scan {cause}.") from None
     return message

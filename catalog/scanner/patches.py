@@ -63,7 +63,7 @@ def _sightings(machine: Machine, own_words: Collection[str]) -> list[Sighting]:
     knowledge, found = machine.knowledge, []
     for write in machine.facts.writes:
         target = _target(knowledge, write.store)
-        if target is None or target.library in knowledge.libraries:
+        if target is None or target.library in knowledge.libraries or write.store.idiom == "kernel":
             found.append(Sighting(write, target, role_of(write, knowledge, own_words)))
     # A helper's own line is no patch once its callers have shown what it writes to.
     told = {each.write.statement for each in found if _precision(each) > 1 and _speaks_for_all(each)}

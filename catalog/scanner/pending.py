@@ -55,8 +55,10 @@ class PendingScan:
 
     def _evaluate(self, progress: Callable[[int, int], object]) -> Machine:
         paths = [file.path for file in self.files]
+        # A submodule is no module of the project, though an import may have its name.
+        modules = [file.path for file in self.files if isinstance(file, File) or not file.is_submodule]
         knowledge = Knowledge(self.index, self.libraries, _own_packages(paths))
-        project = Project(paths, knowledge.libraries)
+        project = Project(modules, knowledge.libraries)
         for done, file in enumerate(self.files, 1):
             project.add(file)
             progress(done, 2 * len(paths))

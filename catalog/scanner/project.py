@@ -9,7 +9,7 @@ from posixpath import dirname
 from catalog.domain.scan import Skipped
 from catalog.scanner import limits
 from catalog.scanner.outline import Import, Outline, Place, Unit, outline_of
-from catalog.scanner.syntax import Def, Unparsable, code_lines, parse, parse_body, shed_bodies
+from catalog.scanner.syntax import Def, Unparsable, code_lines, parse_body, parse_file, shed_bodies
 from catalog.sources.decoding import decode_source
 from catalog.sources.layout import PACKAGE_ROOTS
 from catalog.sources.source import File
@@ -43,9 +43,8 @@ class Project:
         if isinstance(file, Skipped):
             self.skipped.add(file)
             return
-        text = decode_source(file.data)
         try:
-            tree = parse(text)
+            tree, text = parse_file(decode_source(file.data))
         except Unparsable as error:
             self.skipped.add(Skipped(file.path, str(error)))
             return

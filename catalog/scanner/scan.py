@@ -11,6 +11,7 @@ from catalog.scanner import cache as scan_cache
 from catalog.scanner.cache import FinishedScan
 from catalog.sources.layout import is_test
 from catalog.sources.source import Source, within_total
+from catalog.sources.submodules import absent_submodules
 from catalog.upstream.index import SymbolIndex
 
 if TYPE_CHECKING:
@@ -52,6 +53,9 @@ def take_in(
     declared = source.info.requires.items()
     requires = {library: wanted for name, wanted in declared if (library := index.library_in(name))}
     files = list(within_total(source.tree.read(_python_files(source, include_tests))))
+    files += [
+        each for each in absent_submodules(source.tree) if include_tests or not is_test(f"{each.path}/")
+    ]
     return PendingScan(replace(source.info, requires=requires), files, index, libraries, entry)
 
 
@@ -60,7 +64,7 @@ def _identity(source: Source, include_tests: bool) -> object:
     if source.origin.kind is SnapshotKind.COMMIT:
         return source.tree.fingerprint([]), include_tests
     paths = _python_files(source, include_tests)
-    return source.tree.fingerprint(paths), paths, source.info.to_json()
+    return source.tree.fingerprint(paths), paths, source.info.to_json(), absent_submodules(source.tree)
 
 
 def _python_files(source: Source, include_tests: bool) -> list[str]:

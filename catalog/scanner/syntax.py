@@ -2,10 +2,10 @@
 
 import ast
 import re
-import sys
-import warnings
 from collections.abc import Iterator
 from operator import attrgetter
+
+from catalog.sources.parsing import parse_any_version
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -29,14 +29,17 @@ class Unparsable(Exception):
 
 
 def parse(text: str) -> ast.Module:
+    return parse_file(text)[0]
+
+
+def parse_file(text: str) -> tuple[ast.Module, str]:
+    """Return a file's tree and the text that it stands for, in which newer syntax is rewritten."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+        return parse_any_version(text)
     except SyntaxError as error:
         where = f" at line {error.lineno}" if error.lineno else ""
-        python = "Python {}.{}".format(*sys.version_info)
-        raise Unparsable(f"syntax error{where}, as {python} reads it") from None
-    except (RecursionError, MemoryError):
+        raise Unparsable(f"syntax error{where}") from None
+    except RecursionError:
         raise Unparsable("nested too deeply to parse") from None
     except ValueError:
         raise Unparsable("not text") from None

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import islice
 from operator import attrgetter
@@ -76,6 +76,8 @@ class Const(Value):
     """The table entry or helper call that gave this string."""
     loose: bool = False
     """The `__name__` of something that may have been replaced."""
+    is_parsed: bool = field(default=False, compare=False)
+    """It stands for the version or the number that was made of this string."""
 
 
 @dataclass(slots=True)
@@ -100,6 +102,8 @@ class Release(Value):
 
     library: str
     width: int = 0
+    is_parsed: bool = False
+    """It is an object or numbers, and no longer a string that compares letter by letter."""
 
 
 @dataclass(slots=True)
@@ -333,6 +337,13 @@ def _promise(value: Unknown) -> tuple[bool, ...]:
 
 def text_of(value: Value | None) -> str | None:
     return value.value if type(value) is Const and type(value.value) is str else None
+
+
+def parsed(value: Value) -> Value:
+    """Return what a parser of versions, or `int`, makes of a string."""
+    return (
+        replace(value, is_parsed=True) if isinstance(value, Release | Const) and value is not NONE else value
+    )
 
 
 def pattern_of(value: Value | None) -> str:

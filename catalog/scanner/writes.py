@@ -43,6 +43,8 @@ class Store:
     """The family of the model that holds the owner, where the rule knows it."""
     needs_family: bool = False
     """It is a patch only if its code turns out to be for some family."""
+    when: When = ()
+    """What must hold for it besides the tests around it."""
 
 
 @dataclass(slots=True)

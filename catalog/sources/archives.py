@@ -30,7 +30,7 @@ TAR_BYTES = 4096 * MEGABYTE
 # RuntimeError: an encrypted member, or an unknown compression.
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 _UNREADABLE = (*_DAMAGE, EOFError, OSError, RuntimeError, ValueError)
-_WANTED = (".py", ".toml", ".cfg", ".txt", "PKG-INFO")
+_WANTED = (".py", ".toml", ".cfg", ".txt", "PKG-INFO", ".gitmodules")
 _ESCAPE = re.compile(r"^/|^\w:|(^|/)\.\.(/|$)")
 # An installer moves these to the top.
 _LIBRARY_DATA = re.compile(r"^[^/]+\.data/(purelib|platlib)/")

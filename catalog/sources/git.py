@@ -12,7 +12,15 @@ from urllib.parse import urlsplit
 
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Skipped
-from catalog.sources.source import FILE_BYTES, LINK, TOO_LARGE, File, check_entries, check_total, printable
+from catalog.sources.source import (
+    FILE_BYTES,
+    LINK,
+    TOO_LARGE,
+    File,
+    check_entries,
+    check_total,
+    printable,
+)
 
 READ_SECONDS = 120
 FETCH_SECONDS = 900
@@ -40,6 +48,9 @@ class GitTree:
 
     def paths(self) -> list[str]:
         return sorted(self._entries)
+
+    def submodules(self) -> list[str]:
+        return [path for path, _, _ in self._listing(b"commit")]
 
     def fingerprint(self, paths: list[str]) -> str:
         return " ".join([self.commit, *sorted(blob.decode() for blob in self._absent)])
@@ -71,15 +82,21 @@ class GitTree:
 
     @cached_property
     def _entries(self) -> dict[str, tuple[bytes, bytes]]:
+        return {path: (mode, blob) for path, mode, blob in self._listing(b"blob")}
+
+    def _listing(self, wanted: bytes) -> Iterator[tuple[str, bytes, bytes]]:
+        """Yield the path, mode and hash of each entry of one kind. A submodule's kind is `commit`."""
+        for row in self._rows:
+            facts, _, path = row.partition(b"\t")
+            mode, kind, name = facts.split()
+            if kind == wanted:
+                yield printable(path.decode(errors="replace")), mode, name
+
+    @cached_property
+    def _rows(self) -> list[bytes]:
         rows = self._run("ls-tree", "-r", "-z", "--full-tree", self.commit).split(b"\0")[:-1]
         check_entries(len(rows))
-        found = {}
-        for row in rows:
-            facts, _, path = row.partition(b"\t")
-            mode, kind, blob = facts.split()
-            if kind == b"blob":
-                found[printable(path.decode(errors="replace"))] = mode, blob
-        return found
+        return rows
 
     @cached_property
     def _absent(self) -> frozenset[bytes]:

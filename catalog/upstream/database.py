@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from catalog.domain.errors import InputError
-from catalog.upstream.bindings import EXPORTS, Binding, Kind, decode
+from catalog.upstream.bindings import EXPORTS, SELF, Binding, Kind, decode
 from catalog.upstream.files import connect_read_only
 from catalog.upstream.tables import FORMAT, in_version_order
 
@@ -86,6 +86,15 @@ class Database:
         """Return the modules that fit a glob pattern, and the classes that any release has in them."""
         rows = self._query("SELECT module, path FROM scopes WHERE module GLOB ? ORDER BY 1, 2", (modules,))
         return [Place(*row) for row in rows]
+
+    def names_in(self, modules: str) -> list[str]:
+        """Return the names that any release binds at the top of the modules that fit a glob pattern."""
+        rows = self._query(
+            "SELECT DISTINCT name FROM bindings"
+            " WHERE +scope IN (SELECT id FROM scopes WHERE module GLOB ? AND path = ?) ORDER BY 1",
+            (modules, SELF),
+        )
+        return [name for (name,) in rows]
 
     def references(self) -> set[str]:
         """The dotted name of everything that any release imports or gives another name."""

@@ -160,5 +160,5 @@ def read_source(member: Member, source: bytes | Skipped) -> Reading:
         return Reading(member, read_module(member.module, source, member.path.endswith("/__init__.py")))
     except (SyntaxError, ValueError) as error:
         return Reading(member, unknown, str(error))
-    except (RecursionError, MemoryError):
+    except RecursionError:
         return Reading(member, unknown, "it is nested too deeply")

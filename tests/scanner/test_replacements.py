@@ -62,7 +62,10 @@ def test_a_definition_per_release_gives_a_patch_per_release(scan):
         LlamaMLP.forward = fast
     """
     found = [(patch.replacement_params, texts(patch)) for patch in scan(code).patches]
-    assert found == [("self, x", ["transformers >= 5"]), ("self, x, cache", ["transformers < 5"])]
+    assert found == [
+        ("self, x", ['transformers >= "5" as text']),
+        ("self, x, cache", ['transformers < "5" as text']),
+    ]
 
 
 def test_a_static_method_read_through_its_class_is_a_plain_function(scan):

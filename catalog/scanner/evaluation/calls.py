@@ -170,7 +170,8 @@ def implied_call(node: ast.expr, callee: Value, name: str, arguments: list[Value
 
 
 def _same_release(release: Release, call: Call) -> Value:
-    return release if call.name in ("split", "partition", "strip", "replace") else UNKNOWN
+    is_kept = call.name in ("split", "partition", "strip", "replace")
+    return Release(release.library, release.width) if is_kept else UNKNOWN
 
 
 def _call_function(frame: Frame, call: Call, function: Function) -> Value:

@@ -156,7 +156,7 @@ def _slice(frame: Frame, base: Value, node: ast.Slice) -> Value:
     if isinstance(base, Const) and isinstance(base.value, str):
         return Const(base.value[slice(*ends)], base.site, base.loose)
     if isinstance(base, Release) and not ends[0] and ends[1] in (1, 2, 3):
-        return Release(base.library, ends[1])
+        return Release(base.library, ends[1], base.is_parsed)
     return base if isinstance(base, Unknown) else UNKNOWN
 
 

@@ -253,16 +253,19 @@ def _bool(frame: Frame, call: Call, thing: Value) -> Value:
     "str", "int", "copy.copy", "copy.deepcopy", "inspect.unwrap", "functools.update_wrapper", "torch.compile"
 )
 def _same(frame: Frame, call: Call, thing: Value) -> Value:
-    changes = (
-        call.name in ("str", "int") and not isinstance(thing, Release | Unknown) and text_of(thing) is None
-    )
-    return UNKNOWN if changes or (call.name == "compile" and not isinstance(thing, Function)) else thing
+    if call.name in ("str", "int"):
+        if isinstance(thing, Release) or (isinstance(thing, Const) and text_of(thing) is not None):
+            return replace(thing, is_parsed=call.name == "int")
+        return thing if isinstance(thing, Unknown) else UNKNOWN
+    return UNKNOWN if call.name == "compile" and not isinstance(thing, Function) else thing
 
 
 @_handles("typing.cast", "map")
 def _second(frame: Frame, call: Call, first: Value) -> Value:
     second = call.argument(1) or UNKNOWN
-    return second if call.name == "cast" or isinstance(second, Release) else UNKNOWN
+    if call.name == "cast":
+        return second
+    return replace(second, is_parsed=True) if isinstance(second, Release) else UNKNOWN
 
 
 @_handles("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter")

@@ -47,7 +47,9 @@ _BUILTINS = {
 _MOST_HEIRS = 20
 _SETTING = re.compile(r"(cfg|config|args|options|settings)\.|(^|\.)_*(\$|use_|enable_|disable_)[^.]*$")
 _SAME_OBJECT = ("__func__", "__wrapped__")
-_SAME_VERSION = ("version", "base_version", "public", "release", "parsed_version")
+_VERSION_TEXTS = ("version", "base_version", "public")
+# The attributes of a version that hold its numbers, and how many of them.
+_VERSION_WIDTHS = {"release": 0, "parsed_version": 0, "major": 1, "minor": MINOR}
 _TYPE_CHECKING = ("typing.TYPE_CHECKING", "typing_extensions.TYPE_CHECKING")
 
 
@@ -72,7 +74,8 @@ def outside(dotted: str, spelled: str) -> Value:
     if dotted in _TYPE_CHECKING:
         return Test(Condition(Kind.TYPE_CHECKING))
     if dotted.endswith("__version__") and dotted.count(".") in (1, 2):
-        return Release(dotted.partition(".")[0])
+        # torch's is a subclass of `str` that compares as a version.
+        return Release(dotted.partition(".")[0], is_parsed=dotted == "torch.__version__")
     return Ref(dotted, spelled) if len(dotted) < limits.NAME_LENGTH else UNKNOWN
 
 
@@ -93,14 +96,10 @@ def attribute(frame: Frame, base: Value, name: str) -> Value:
             return _unwrapped(_of_instance(frame, base, name))
         case Class():
             return _unwrapped(_of_class(frame, base, name))
-        case Release():
-            return (
-                base
-                if name in _SAME_VERSION
-                else Release(base.library, 1)
-                if name == "major"
-                else _minor(base, name)
-            )
+        case Release() if name in _VERSION_TEXTS:
+            return Release(base.library, base.width)
+        case Release() if name in _VERSION_WIDTHS:
+            return Release(base.library, _VERSION_WIDTHS[name] or base.width, is_parsed=True)
         case Function() if name in _SAME_OBJECT:
             return replace(base, binding=Binding.FUNCTION, receiver=None)
         case Function() if name == "__name__":
@@ -125,7 +124,7 @@ def item(frame: Frame, base: Value, key: Value) -> Value:
         case Module() if name := text_of(key):
             return attribute(frame, base, name)
         case Release() if key in (Const(0), Const(1)):
-            return Release(base.library, 1 if key == Const(0) else MINOR)
+            return Release(base.library, 1 if key == Const(0) else MINOR, base.is_parsed)
         case Unknown():
             name = f"{base.name}.{key.value}" if base.name and isinstance(key, Const) else base.name
             found = Unknown(name[:200], base.given, base.shared, base.about, base.inspected)
@@ -215,10 +214,6 @@ def is_switch(value: Value) -> bool:
 @lru_cache(maxsize=4096)
 def _is_setting(name: str) -> bool:
     return bool(_SETTING.search(name.lower()))
-
-
-def _minor(base: Release, name: str) -> Value:
-    return Release(base.library, MINOR) if name == "minor" else UNKNOWN
 
 
 def _implicit(frame: Frame, scope: Scope, name: str) -> Value | None:

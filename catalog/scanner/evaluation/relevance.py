@@ -11,6 +11,7 @@ from catalog.scanner.project import Project
 _WRITING = frozenset(
     {"setattr", "delattr", "__setattr__", "MethodType", "__get__", "exec", "meta_path", "import_module"}
     | {"mock", "wrapt", "__import__", "set_submodule"}
+    | {"register_kernel_mapping", "use_kernel_mapping", "replace_kernel_forward_from_hub"}
 )
 _FINDING = frozenset(
     {"import_module", "__import__", "find_spec", "Version", "__version__", "version", "signature"}
@@ -19,7 +20,7 @@ _LOOKING = frozenset(
     {"getattr", "hasattr", "environ", "getenv", "modules", "rsplit", "rpartition", "lambda", "import"}
 )
 _CHANGING = re.compile(
-    r"register|patch|\.(update|setdefault|pop|append|extend|insert|add|remove|discard|clear|__\w+__)$"
+    r"register|patch|kernel_(forward|mapping)|\.(update|setdefault|pop|append|extend|insert|add|remove|discard|clear|__\w+__)$"
 )
 _REST = re.compile(r"\b(\.[\w{]+)*")
 _JOINED = re.compile(r"[\w.]")

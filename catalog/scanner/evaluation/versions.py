@@ -21,12 +21,14 @@ from catalog.scanner.values import (
     Unknown,
     Value,
     options,
+    parsed,
     pattern_of,
     text_of,
 )
 
 _PARSERS = re.compile(r"_?(\w*Version|parse|parse_version|version_parse|version_tuple|SpecifierSet)")
 _NAMED = re.compile(r"(?:^|\.)_?([a-z]+)_version$")
+_VERSION_TEXT = re.compile(r"\d[\w.+*-]{0,38}", re.ASCII)
 _MAY_READ = re.compile("ersion|parse|Specifier|distribution")
 _METADATA = re.compile(r"importlib[._]metadata\.|pkg_resources\.")
 _READERS = ("version", "get_distribution", "distribution", "get_version", "package_version")
@@ -58,8 +60,12 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition | Non
         return _within(left.library, pattern_of(right))
     if right is NONE:
         return None
+    if op not in COMPARISONS or left.width == MINOR:
+        return UNKNOWN
+    if not left.is_parsed and (by_text := _by_text(left, op, right)):
+        return by_text
     wanted = _version(right)
-    if wanted is None or op not in COMPARISONS or left.width == MINOR:
+    if wanted is None:
         return UNKNOWN
     width = left.width or (len(right.entries) if isinstance(right, Table) and op in ("<", ">=") else 0)
     if not width or len(Version(wanted).release) > width:
@@ -68,8 +74,18 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition | Non
 
 
 def starts_with(release: Release, prefix: Value) -> Value:
-    wanted = _version(Const(pattern_of(prefix).rstrip(".")))
-    return Test(_by_prefix(release.library, "==", wanted) if wanted else UNKNOWN)
+    text, library = pattern_of(prefix), release.library
+    wanted = _version(Const(text.rstrip(".")))
+    if not wanted:
+        return Test(UNKNOWN)
+    leading, _, last = text.rpartition(".")
+    if not (leading and len(last) == 1 and last.isdigit()):
+        return Test(_by_prefix(library, "==", wanted))
+    # "4.5" also begins 4.52.
+    reached = Condition(Kind.VERSION, library, ">=", text, as_text=True)
+    if last == "9":
+        return Test(all_of([reached, _by_prefix(library, "<=", leading)]))
+    return Test(all_of([reached, reached._replace(op="<", value=f"{leading}.{int(last) + 1}")]))
 
 
 def from_requirement(value: Value) -> Condition:
@@ -87,9 +103,9 @@ def from_call(frame: Frame, call: Call) -> Value | None:
         known = [value for _, value in options(first) if isinstance(value, Release | Const)]
         releases = [value for value in known if isinstance(value, Release)]
         if releases or (known and call.name != "parse") or (known and _version(known[0])):
-            return releases[0] if releases else first
+            return parsed(releases[0] if releases else first)
         if isinstance(first, Ref) and "." not in first.dotted:
-            return Release(first.dotted)
+            return Release(first.dotted, is_parsed=True)
     if call.name.lstrip("_").endswith(_READERS) and len(call.arguments) == 1:
         library = text_of(first)
         is_metadata = isinstance(call.callee, Ref) and _METADATA.match(call.callee.dotted)
@@ -132,9 +148,11 @@ def _joined(frame: Frame, value: Value) -> Value:
     if type(value) is Unknown:
         name = value.name.lower()
         named = name.endswith("_version") and _NAMED.search(name)
-        return Release(named[1]) if named and named[1] in frame.machine.knowledge.libraries else value
+        if named and named[1] in frame.machine.knowledge.libraries:
+            return Release(named[1], is_parsed=named[1] == "torch")
+        return value
     if isinstance(value, Table) and value.entries and isinstance(first := value.values[0], Release):
-        return Release(first.library, len(value.entries) if value.complete else first.width)
+        return Release(first.library, len(value.entries) if value.complete else first.width, first.is_parsed)
     if isinstance(value, Choice):
         return next((each for _, each in value.options if isinstance(each, Release)), value)
     return value
@@ -147,6 +165,27 @@ def _version(value: Value) -> str | None:
         return str(Version(text)) if len(text) < 40 else None
     except InvalidVersion:
         return None
+
+
+def _by_text(left: Release, op: str, right: Value) -> Condition | None:
+    """Return the comparison of two strings. None if they are not strings, or if numbers give the same."""
+    parts = right.values if isinstance(right, Table) else [right]
+    if not parts or any(type(part) is not Const or part.is_parsed or not text_of(part) for part in parts):
+        return None
+    text = ".".join(map(pattern_of, parts))
+    if not _VERSION_TEXT.fullmatch(text):
+        return None
+    test = Condition(Kind.VERSION, left.library, op, text, as_text=True)
+    count = text.count(".") + 1
+    if op in ("==", "!="):
+        return test if count < 3 and not left.width else None
+    if count == 1 and left.width:
+        return None
+    if count > left.width or op in ("<", ">=") or not _version(right):
+        return test
+    # Only the leading numbers are compared, so all releases that begin with these are equal to them.
+    passed = all_of([test._replace(op=">="), _by_prefix(left.library, "!=", text)])
+    return passed if op == ">" else negate(passed)
 
 
 def _by_prefix(library: str, op: str, prefix: str) -> Condition:

@@ -11,6 +11,7 @@ from catalog.scanner.rules import (
     executed_text,
     function_internals,
     hub_classes,
+    hub_kernels,
     mock_patch,
     modules,
     own_objects,
@@ -33,6 +34,7 @@ _STORE_RULES = (
     submodules.on_store,
     hub_classes.on_store,
     function_internals.on_store,
+    hub_kernels.on_store,
     registries.on_store,
     assignment.on_store,
     runtime_owners.on_store,
@@ -43,6 +45,7 @@ _CALLEE_RULES = (
     mock_patch.on_call,
     modules.on_call,
     patch_mapping.on_call,
+    hub_kernels.on_call,
     registries.on_call,
     executed_text.on_call,
 )
@@ -56,7 +59,7 @@ def on_store(frame: Frame, store: Store) -> None:
             frame.machine.tick(frame)
             is_simple = owner is store.owner and key is store.key
             simple = assignment.through_dict(store if is_simple else replace(store, owner=owner, key=key))
-            with frame.assuming(when + also):
+            with frame.assuming(store.when + when + also):
                 for each in _writes(frame, simple):
                     for narrowed in tested_objects.narrowed(frame, each):
                         for expanded in built_names.expanded(frame, narrowed):

@@ -6,8 +6,8 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
+from catalog.sources.parsing import parse
 from catalog.upstream.bindings import EACH, ONE_VALUE, SUBMODULE
-from catalog.upstream.reading.outline import parse
 from catalog.upstream.reading.syntax import dotted, keyword, last_name, text
 
 # Stands for a value that the source does not tell.

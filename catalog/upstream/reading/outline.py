@@ -2,10 +2,11 @@
 
 import ast
 import re
-import warnings
 from contextlib import suppress
 from importlib.util import decode_source
 from zlib import crc32
+
+from catalog.sources.parsing import parse, parse_any_version
 
 _LONG_STRING = r"""Q{3}(?:[^Q\\]++|\\.|Q(?!QQ))*+Q{3}"""
 _SHORT_STRING = r"""Q(?!QQ)(?:[^Q\\\n]++|\\.)*+Q"""
@@ -50,12 +51,13 @@ def parse_whole(source: bytes) -> ast.Module:
     """Return the tree with all its bodies, which have the fingerprints that they have when they are cut."""
     with suppress(SyntaxError, ValueError):
         return parse(_code(source))
-    return parse(source)
-
-
-def parse(source: str | bytes) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(source)
+    try:
+        return parse(source)
+    except SyntaxError:
+        tree, rewritten = parse_any_version(decode_source(source))
+    with suppress(SyntaxError, ValueError):
+        return parse(_code(rewritten.encode()))
+    return tree
 
 
 def _code(source: bytes) -> str:

@@ -1,0 +1,57 @@
+"""Kernels from the Hub, which take the place of a layer's `forward` once a model is kernelized."""
+
+from dataclasses import replace
+
+from catalog.scanner.frames import Call, Frame
+from catalog.scanner.spelling import spell
+from catalog.scanner.values import UNKNOWN, Const, Entry, Ref, Table, Unknown, Use, options
+from catalog.scanner.writes import Store
+
+# The table itself is private to the package `kernels`, and moves. It is named by the function that fills it.
+_KERNEL_MAPPING = "kernels.register_kernel_mapping"
+_REGISTRARS = ("register_kernel_mapping", "register_kernel_mapping_transformers", "use_kernel_mapping")
+
+
+def on_store(frame: Frame, store: Store) -> list[Store] | None:
+    """The table lies outside the covered libraries, but it is the layers of transformers that read it."""
+    if not (store.idiom == "kernel" and store.is_item):
+        return None
+    frame.machine.helpers.note(store.key, Use.NAME)
+    return [store] if frame.machine.knowledge.covers("transformers") else []
+
+
+def on_call(frame: Frame, call: Call) -> list[Store]:
+    if not isinstance(call.callee, Ref) or not call.callee.dotted.startswith(("kernels.", "transformers.")):
+        return []
+    function = call.callee.dotted.rpartition(".")[2]
+    if function == "replace_kernel_forward_from_hub":
+        return _marked(frame, call)
+    return _mapped(call, is_temporary=function == "use_kernel_mapping") if function in _REGISTRARS else []
+
+
+def _marked(frame: Frame, call: Call) -> list[Store]:
+    """Read `replace_kernel_forward_from_hub(LlamaMLP, "SwiGLU")`."""
+    stores = []
+    for when, owner in options(call.argument(0, "cls") or UNKNOWN):
+        if isinstance(owner, Unknown):
+            frame.machine.helpers.note(owner, Use.OWNER)
+            owner = replace(owner, shared=True)
+        node = call.argument_node(0, "cls")
+        stores.append(
+            Store(call.node, owner, Const("forward"), UNKNOWN, "kernel", owner_node=node, when=when)
+        )
+    return stores
+
+
+def _mapped(call: Call, *, is_temporary: bool) -> list[Store]:
+    """Read `register_kernel_mapping({"RMSNorm": {"cuda": repository}})`."""
+    mapping = call.argument(0, "mapping")
+    if mapping is None and not call.open_ended:
+        return []
+    table = Ref(_KERNEL_MAPPING, spell(call.node.func))
+    stores = []
+    for when, each in options(mapping or UNKNOWN):
+        for entry in each.entries if isinstance(each, Table) and each.entries else [Entry(UNKNOWN, each)]:
+            store = Store(call.node, table, entry.key or UNKNOWN, UNKNOWN, "kernel", is_item=True)
+            stores.append(replace(store, temporary=is_temporary, when=when + entry.when))
+    return stores
