@@ -20,6 +20,8 @@ from catalog.domain.vocabulary import (
 
 Json = dict[str, Any]
 
+# The reasons for which a path is left out on purpose.
+LINK = "a symbolic link, which is not followed"
 SUBMODULE = "a git submodule, whose files are in another repository"
 
 
@@ -185,15 +187,15 @@ class ScannedImport:
 
 @dataclass(frozen=True, slots=True, order=True)
 class Skipped:
-    """A file that could not be read, or not to its end, or a git submodule."""
+    """A file that could not be read, or not to its end, or a path that is left out on purpose."""
 
     path: str
     reason: str
 
     @property
-    def is_submodule(self) -> bool:
-        """Whether it is another repository, which is left out on purpose. All else could not be read."""
-        return self.reason == SUBMODULE
+    def is_unreadable(self) -> bool:
+        """Whether it holds code of the project that was not read. A link or a submodule holds none."""
+        return self.reason not in (LINK, SUBMODULE)
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import filterfalse
 from pathlib import Path
 
-from catalog.domain.scan import Scan, Skipped, SourceInfo
+from catalog.domain.scan import SUBMODULE, Scan, Skipped, SourceInfo
 from catalog.domain.vocabulary import Role
 from catalog.scanner import cache, limits
 from catalog.scanner.cache import FinishedScan
@@ -56,7 +56,7 @@ class PendingScan:
     def _evaluate(self, progress: Callable[[int, int], object]) -> Machine:
         paths = [file.path for file in self.files]
         # A submodule is no module of the project, though an import may have its name.
-        modules = [file.path for file in self.files if isinstance(file, File) or not file.is_submodule]
+        modules = [file.path for file in self.files if isinstance(file, File) or file.reason != SUBMODULE]
         knowledge = Knowledge(self.index, self.libraries, _own_packages(paths))
         project = Project(modules, knowledge.libraries)
         for done, file in enumerate(self.files, 1):

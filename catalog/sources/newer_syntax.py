@@ -11,12 +11,12 @@ _STRINGS = (cst.ConcatenatedString, cst.FormattedString, cst.TemplatedString)
 _EMPTY = cst.Module([])
 
 
-def rewrite(text: str) -> str | None:
-    """Return the rewritten source, or None if no version of Python accepts it."""
+def rewrite(text: str) -> str:
+    """Return the rewritten source. Raise SyntaxError if no version of Python accepts it."""
     try:
         module = cst.parse_module(text)
-    except (cst.ParserSyntaxError, cst.CSTValidationError):
-        return None
+    except cst.ParserSyntaxError as error:
+        raise SyntaxError("invalid syntax", (None, error.raw_line, None, None)) from None
     with warnings.catch_warnings(action="ignore"):
         return module.visit(_Rewriter()).code
 

@@ -33,12 +33,14 @@ def parse_any_version(text: str) -> tuple[ast.Module, str]:
     """Return the tree, and the text that it stands for. Newer syntax is rewritten there, line for line."""
     try:
         return parse(text), text
-    except SyntaxError:
+    except SyntaxError as refusal:
         if "\0" in text:
-            raise ValueError("source code cannot contain null bytes") from None
-        rewritten = _rewritten(text)
-        if rewritten is None:
             raise
+        try:
+            rewritten = _rewritten(text)
+        except SyntaxError as error:
+            # `ast` explains better, but it may have stopped early, at a line that is merely newer.
+            raise error if (error.lineno or 0) > (refusal.lineno or 0) else refusal from None
     return parse(rewritten), rewritten
 
 
@@ -51,7 +53,7 @@ def _has_room(size: int) -> bool:
     return True
 
 
-def _rewritten(text: str) -> str | None:
+def _rewritten(text: str) -> str:
     """Rewrite in a child process, since deep nesting overflows the stack of LibCST's native parser."""
     from catalog.sources.newer_syntax import rewrite  # few scans need LibCST, which is slow to import
 
@@ -62,7 +64,7 @@ def _rewritten(text: str) -> str | None:
         with writer:
             child.start()
         try:
-            answer: str | Exception | None = reader.recv()
+            answer: str | Exception = reader.recv()
         except (EOFError, OSError):
             child.join()
             answer = _cause_of_death(child.exitcode or 0)
@@ -74,7 +76,7 @@ def _rewritten(text: str) -> str | None:
     return answer
 
 
-def _answer(rewrite: Callable[[str], str | None], text: str, reader: Connection, writer: Connection) -> None:
+def _answer(rewrite: Callable[[str], str], text: str, reader: Connection, writer: Connection) -> None:
     reader.close()
     faulthandler.disable()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # the parent names the cause of a crash
@@ -85,7 +87,7 @@ def _answer(rewrite: Callable[[str], str | None], text: str, reader: Connection,
         writer.send(error)
 
 
-def _cause_of_death(status: int) -> Exception | None:
+def _cause_of_death(status: int) -> Exception:
     if -status in (signal.SIGKILL, signal.SIGABRT):
         return MemoryError()
-    return RecursionError() if -status in (signal.SIGSEGV, signal.SIGBUS, signal.SIGVTALRM) else None
+    return RecursionError() if -status in (signal.SIGSEGV, signal.SIGBUS, signal.SIGVTALRM) else SyntaxError()

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from catalog.domain.errors import InputError
+from catalog.domain.scan import LINK as LINK
 from catalog.domain.scan import Skipped, SourceInfo
 
 MEGABYTE = 1024**2
@@ -14,7 +15,6 @@ TOTAL_BYTES = 256 * MEGABYTE
 ENTRIES = 500_000
 
 TOO_LARGE = f"larger than {FILE_BYTES // MEGABYTE} MB"
-LINK = "a symbolic link, which is not followed"
 
 
 @dataclass(frozen=True, slots=True)

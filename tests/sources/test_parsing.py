@@ -65,3 +65,9 @@ def test_what_no_python_reads_is_a_syntax_error(code):
 def test_deep_nesting_is_neither_a_crash_nor_a_lack_of_memory(start):
     with pytest.raises(RecursionError):
         parse_any_version(f"{start}x = {'-' * 50_000}1")
+
+
+def test_a_syntax_error_is_not_blamed_on_an_earlier_line_that_is_only_newer():
+    with pytest.raises(SyntaxError) as caught:
+        parse_any_version("type A = int\n\nx = = 1\n")
+    assert caught.value.lineno == 3

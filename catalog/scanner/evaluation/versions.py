@@ -79,7 +79,7 @@ def starts_with(release: Release, prefix: Value) -> Value:
     if not wanted:
         return Test(UNKNOWN)
     leading, _, last = text.rpartition(".")
-    if not (leading and len(last) == 1 and last.isdigit()):
+    if not (leading and re.fullmatch("[1-9]", last)):
         return Test(_by_prefix(library, "==", wanted))
     # "4.5" also begins 4.52.
     reached = Condition(Kind.VERSION, library, ">=", text, as_text=True)
