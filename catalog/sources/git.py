@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from functools import cached_property
@@ -12,6 +13,7 @@ from urllib.parse import urlsplit
 
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Skipped
+from catalog.sources.git_failures import meaning_of
 from catalog.sources.source import (
     FILE_BYTES,
     LINK,
@@ -28,9 +30,28 @@ FETCH_SECONDS = 900
 _PROTOCOLS = "https:http:ssh:git:file"
 _URL = re.compile(r"(?:(?:https?|ssh|git)://[\w\[]|file:///|\w[\w.-]*@\w[\w.-]*:(?!-))[^\s\\]*")
 _REVISION = re.compile(r"\w[\w./+-]{0,200}")
+_SHORT_HASH = re.compile(r"[0-9a-fA-F]{4,39}")
+_UNKNOWN_REVISION = re.compile(
+    "couldn't find remote ref|not our ref|unadvertised object|Needed a single revision"
+)
 _SYMLINK_MODE = b"120000"
 # A hook that starts a scan exports these, and they would redirect git to its own repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE")
+# Nobody may be there to answer. An empty GIT_ASKPASS also overrides `core.askPass` and SSH_ASKPASS.
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "DISPLAY": "",  # for an ssh too old to know the last
+}
+
+
+class GitError(InputError):
+    """git ended with an error."""
+
+    complaints = ""
+    """What it printed."""
 
 
 class GitTree:
@@ -39,8 +60,8 @@ class GitTree:
         wanted = _checked_revision(revision or "HEAD")
         try:
             self.commit = self._run("rev-parse", "--verify", f"{wanted}^{{commit}}").decode().strip()
-        except InputError as error:
-            raise InputError(f"Could not find the commit {wanted}. {error}") from None
+        except GitError as error:
+            raise _lacking(str(directory), wanted, error) from None
         stamp = re.search(
             rb"^committer .* (\d{1,10}) [+-]\d+$", self._run("cat-file", "commit", self.commit), re.M
         )
@@ -132,7 +153,8 @@ def checked_url(url: str, hosts: Collection[str] | None = None) -> str:
 
 def newest_commit(url: str, hosts: Collection[str] | None = None) -> str:
     """The commit of the default branch, learnt without fetching anything."""
-    listing = _remote("ls-remote", "--", checked_url(url, hosts), "HEAD", hosts=hosts, seconds=READ_SECONDS)
+    url = checked_url(url, hosts)
+    listing = _remote(url, "ls-remote", "--", url, "HEAD", hosts=hosts, seconds=READ_SECONDS)
     found = re.search(rb"^([0-9a-f]+)\tHEAD$", listing, re.M)
     if not found:
         raise InputError(f"{_without_login(url)} has no commit.")
@@ -142,7 +164,7 @@ def newest_commit(url: str, hosts: Collection[str] | None = None) -> str:
 def tag_names(place: str) -> list[str]:
     """Return the tags of a repository, given as a URL or a folder."""
     place = checked_url(place) if is_git_url(place) else str(Path(place).absolute())
-    listing = _remote("ls-remote", "--tags", "--refs", "--", place, hosts=None, seconds=READ_SECONDS)
+    listing = _remote(place, "ls-remote", "--tags", "--refs", "--", place, hosts=None, seconds=READ_SECONDS)
     names = re.findall(r"\trefs/tags/(.+)", listing.decode(errors="replace"))
     return [name for name in names if _REVISION.fullmatch(name)]
 
@@ -150,13 +172,43 @@ def tag_names(place: str) -> list[str]:
 def fetch(url: str, revision: str | None, into: Path, hosts: Collection[str] | None = None) -> GitTree:
     """Fetch one commit into an empty folder, without history or the files that are too large to scan."""
     url, revision = checked_url(url, hosts), _checked_revision(revision or "HEAD")
+    options = ("--depth=1", "--no-tags", f"--filter=blob:limit={FILE_BYTES + 1}")
+    try:
+        try:
+            _fetch(url, into, options, revision, hosts)
+        except GitError as error:
+            if not (_SHORT_HASH.fullmatch(revision) and _UNKNOWN_REVISION.search(error.complaints)):
+                raise
+            _fetch(url, into, options, _whole_hash(url, revision, hosts), hosts)
+    except GitError as error:
+        raise _lacking(url, revision, error) from None
+    return GitTree(into, "FETCH_HEAD")
+
+
+def _fetch(
+    url: str, into: Path, options: tuple[str, ...], wanted: str, hosts: Collection[str] | None
+) -> None:
     _git("init", "--bare", "--quiet", "--template=", "--", str(into))
     _git(f"--git-dir={into}", "config", "--", "remote.origin.url", url)
-    options = ("--quiet", "--depth=1", "--no-tags", f"--filter=blob:limit={FILE_BYTES + 1}")
-    _remote(
-        f"--git-dir={into}", "fetch", *options, "--", "origin", revision, hosts=hosts, seconds=FETCH_SECONDS
-    )
-    return GitTree(into, "FETCH_HEAD")
+    command = (f"--git-dir={into}", "fetch", "--quiet", *options, "--", "origin", wanted)
+    _remote(url, *command, hosts=hosts, seconds=FETCH_SECONDS)
+
+
+def _whole_hash(url: str, start: str, hosts: Collection[str] | None) -> str:
+    """Look a short hash up in the history, fetched without files. A server knows only whole hashes."""
+    with tempfile.TemporaryDirectory(prefix="patchatlas-") as folder:
+        _fetch(url, Path(folder), ("--tags", "--filter=tree:0"), "refs/heads/*:refs/heads/*", hosts)
+        return _git(f"--git-dir={folder}", "rev-parse", "--verify", f"{start}^{{commit}}").decode().strip()
+
+
+def _lacking(place: str, revision: str, error: GitError) -> InputError:
+    """Return the error for a revision that could not be had. Any other failure stays as it is."""
+    place = _without_login(place)
+    if "is ambiguous" in error.complaints:
+        return InputError(f"More than one commit of {place} begins with {revision}. Give more of its hash.")
+    if not _UNKNOWN_REVISION.search(error.complaints):
+        return error
+    return InputError(f"{place} has no commit{'' if revision == 'HEAD' else f', branch or tag {revision}'}.")
 
 
 def _checked_revision(revision: str) -> str:
@@ -165,16 +217,22 @@ def _checked_revision(revision: str) -> str:
     return revision
 
 
-def _remote(*arguments: str, hosts: Collection[str] | None, seconds: int) -> bytes:
-    if hosts is None:
-        return _git(*arguments, protocols=_PROTOCOLS, seconds=seconds)
-    # A redirect could lead to a host that is not named.
-    return _git("-c", "http.followRedirects=false", *arguments, protocols="https", seconds=seconds)
+def _remote(url: str, *arguments: str, hosts: Collection[str] | None, seconds: int) -> bytes:
+    try:
+        if hosts is None:
+            return _git(*arguments, protocols=_PROTOCOLS, seconds=seconds)
+        # A redirect could lead to a host that is not named.
+        return _git("-c", "http.followRedirects=false", *arguments, protocols="https", seconds=seconds)
+    except GitError as error:
+        if meaning := meaning_of(error.complaints, _without_login(url)):
+            raise InputError(meaning) from None
+        raise
 
 
 def _git(*arguments: str, feed: bytes = b"", protocols: str = "", seconds: int = READ_SECONDS) -> bytes:
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    environment |= {"GIT_ALLOW_PROTOCOL": protocols, "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+    # Its complaints are recognised only in English.
+    environment |= _NO_PROMPTS | {"GIT_ALLOW_PROTOCOL": protocols, "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
     command = ["git", "--no-replace-objects", "-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments]
     pipe = subprocess.PIPE
     try:
@@ -195,9 +253,11 @@ def _git(*arguments: str, feed: bytes = b"", protocols: str = "", seconds: int =
     if git.returncode:
         lines = complaints.decode(errors="replace").strip().splitlines() or ["no reason given"]
         cause = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
-        raise InputError(
+        failure = GitError(
             f"git failed: {printable(_without_login(cause.removeprefix('fatal: '))).rstrip('.')}."
         )
+        failure.complaints = "\n".join(lines)
+        raise failure
     return output
 
 

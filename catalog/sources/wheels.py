@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from packaging.tags import Tag
 from packaging.utils import InvalidName, InvalidWheelFilename, canonicalize_name, parse_wheel_filename
@@ -21,6 +21,8 @@ _NO_WHEEL = "the package index has no such wheel"
 # Only at this verbosity does pip name the wheels that are for another Python or platform.
 _WHEELS_ONLY = ("--only-binary=:all:", "--ignore-requires-python", "-vv")
 _FOR_ELSEWHERE = re.compile(r"none of the wheel's tags .*?/([^/\s]+\.whl)\b")
+_UNREAD_PAGE = re.compile(r"(?:Could not fetch URL|Skipping page) (\S+?):? (.*)")
+_HTTP_ERROR = re.compile(r"\b([45]\d\d) (?:Client|Server) Error|too many (\d{3}) error responses")
 # Any platform's wheel will do for reading, and torch's for Linux are ten times as large.
 _PLATFORMS = {"torch": "macosx_15_0_arm64"}
 # pip takes an argument with such an ending for a local file, and would build an archive.
@@ -140,7 +142,7 @@ def _pip(purpose: str, *arguments: str) -> str:
     except subprocess.TimeoutExpired:
         raise InputError(f"Could not {purpose}: pip took more than {PIP_SECONDS} seconds.") from None
     if done.returncode:
-        cause = _cause(done.stderr)
+        cause = _cause(done.stdout, done.stderr)
         if cause != _NO_WHEEL:
             raise InputError(f"Could not {purpose}: {cause}.")
         error = NoWheelError(f"Could not {purpose}: {cause}.")
@@ -149,11 +151,34 @@ def _pip(purpose: str, *arguments: str) -> str:
     return done.stdout
 
 
-def _cause(complaints: str) -> str:
-    # pip ends with "no matching distribution" even when it never reached the index.
-    if "Retrying (" in complaints:
-        return "the package index cannot be reached"
-    if "No matching distribution" in complaints:
-        return _NO_WHEEL
-    lines = complaints.strip().splitlines() or ["pip failed"]
-    return lines[-1].removeprefix("ERROR: ").rstrip(".")
+def _cause(log: str, complaints: str) -> str:
+    """Return why pip failed. It says "no matching distribution" even when no index gave it a list."""
+    if "No matching distribution" not in complaints:
+        lines = complaints.strip().splitlines() or ["pip failed"]
+        return _refusal(complaints) or lines[-1].removeprefix("ERROR: ").rstrip(".")
+    if _FOR_ELSEWHERE.search(log):
+        return _NO_WHEEL  # one index did answer, with wheels for other machines
+    for url, reason in _UNREAD_PAGE.findall(log + complaints):
+        if not re.match("4(04|10) ", reason):
+            # The host alone, since a login or a token may stand anywhere else in the URL.
+            host = urlsplit(url).netloc.rpartition("@")[2]
+            return f"{_refusal(reason) or _trouble(reason)} ({host or 'a local folder'})"
+    return _NO_WHEEL
+
+
+def _refusal(text: str) -> str | None:
+    """Describe the HTTP error that pip's text reports, if it reports one."""
+    found = _HTTP_ERROR.search(text)
+    if not found:
+        return None
+    status = int(found[1] or found[2])
+    advice = "check pip's login for it" if status in (401, 403, 407) else "try again later"
+    return f"the package index answered {status}, so {advice}"
+
+
+def _trouble(reason: str) -> str:
+    if "Content-Type" in reason:
+        return "the package index answered with something that is no list of files"
+    if "ssl certificate" in reason:
+        return "the package index has a certificate that is not trusted here"
+    return "the package index cannot be reached"

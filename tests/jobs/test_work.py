@@ -76,7 +76,7 @@ def test_an_unreachable_source_fails_alone_with_its_cause(world):
     failed, done = run_here()
 
     assert (failed.state, done.state) == ("failed", "done")
-    assert "not found" in failed.outcome
+    assert "No git repository was found" in failed.outcome
     assert failed.outcome in failed.log
 
 

@@ -70,7 +70,7 @@ def test_a_bad_commit_is_refused(repository, commit):
 
 
 def test_a_failed_fetch_names_the_cause(tmp_path):
-    with pytest.raises(InputError, match="does not appear to be a git repository"):
+    with pytest.raises(InputError, match="No git repository was found at file:"):
         read((tmp_path / "nothing").as_uri())
 
 
