@@ -62,6 +62,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "catalog.views.head.without_body",
     "django.middleware.security.SecurityMiddleware",
     "catalog.views.origins.open_to_programs",
     "catalog.views.caching.CachingMiddleware",
@@ -153,6 +154,7 @@ AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = limits.WRONG_PASSWORDS
 AXES_COOLOFF_TIME = timedelta(minutes=limits.LOCKOUT_MINUTES)
 AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_CLIENT_IP_CALLABLE = "catalog.views.client.client_address"
 AXES_LOCKOUT_TEMPLATE = "admin/locked_out.html"
 AXES_VERBOSE = False

@@ -10,6 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console, RenderableType
 
 from catalog.domain.errors import InputError
+from catalog.management.terminal import TextConsole, TextOutput
 from catalog.models import Repository
 
 FOUND_A_PROBLEM = 1
@@ -31,6 +32,7 @@ class CatalogCommand(BaseCommand):
         raise NotImplementedError
 
     def handle(self, *args: Any, **options: Any) -> None:
+        self.stdout, self.stderr = TextOutput(self.stdout), TextOutput(self.stderr)
         try:
             migrate_if_needed()
             self.run(**options)
@@ -53,7 +55,7 @@ class CatalogCommand(BaseCommand):
 
     def show(self, paragraphs: Iterable[RenderableType]) -> None:
         """Print a report. Only a terminal gets colours and wrapped lines."""
-        output = Console(file=self.stdout._out, highlight=False)  # type: ignore[arg-type]
+        output = TextConsole(file=self.stdout._out, highlight=False)  # type: ignore[arg-type]
         output.width = output.width if output.is_terminal else 10_000
         output.print(*paragraphs, sep="\n")
 
@@ -66,7 +68,7 @@ class CatalogCommand(BaseCommand):
     def console(self) -> Console:
         """For progress and messages, on standard error."""
         stream = self.stderr._out
-        return Console(file=stream, markup=False, highlight=False, soft_wrap=True)  # type: ignore[arg-type]
+        return TextConsole(file=stream, markup=False, highlight=False, soft_wrap=True)  # type: ignore[arg-type]
 
 
 def migrate_if_needed() -> None:

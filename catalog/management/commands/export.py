@@ -1,7 +1,8 @@
 import os
 import tempfile
 from argparse import ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -33,17 +34,25 @@ class Command(CatalogCommand):
         if options["curation"] and as_csv:
             raise InputError("Curation is written as JSON, not as CSV.")
         self.warn_if_empty()
-        document = curation_json if options["curation"] else backup_json
-        pieces = patches_csv(Patch.objects.all(), "hidden") if as_csv else document()
+        # If the writing stops early, the open queries must end before their connection does.
+        with closing(_pieces(as_csv=bool(as_csv), curation=options["curation"])) as pieces:
+            self._write(pieces, output)
+
+    def _write(self, pieces: Iterable[str], output: Path | None) -> None:
         if output is None or str(output) == "-":
-            for piece in pieces:
-                self.stdout.write(piece, ending="")
+            # Past the wrapper, since data keeps its control characters.
+            self.stdout._out.writelines(pieces)  # type: ignore[attr-defined]
             return
         try:
             _write_whole(output, pieces)
         except OSError as error:
             raise InputError(f"Cannot write {output}: {error.strerror}.") from error
         self.console.print(f"Wrote {output}.")
+
+
+def _pieces(*, as_csv: bool, curation: bool) -> Generator[str]:
+    document = curation_json if curation else backup_json
+    yield from patches_csv(Patch.objects.all(), "hidden") if as_csv else document()
 
 
 def _write_whole(path: Path, pieces: Iterable[str]) -> None:
