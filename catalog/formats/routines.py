@@ -20,6 +20,7 @@ class _Condition(msgspec.Struct):
     names: tuple[str, ...] = ()
     terms: tuple["_Condition", ...] = ()
     outer: bool = False
+    as_text: bool = False
 
 
 class _Use(msgspec.Struct):

@@ -92,8 +92,7 @@ def _child(attempt: Attempt, scratch: str) -> None:
     signal.alarm(settings.JOB_SECONDS + _GRACE_SECONDS)
     threading.Thread(target=_guard, daemon=True).start()
     tempfile.tempdir = os.environ["TMPDIR"] = scratch
-    # The guard cannot watch git, pip or one long parse. Reaching this ceiling leaves a peak that it does see,
-    # which matters because the scanner takes a MemoryError for a file that is nested too deeply.
+    # The guard cannot watch git, pip or one long parse. This ceiling holds for them too.
     ceiling = 2 * settings.JOB_MEGABYTES * MEGABYTE
     with suppress(ValueError):  # a lower limit holds already
         resource.setrlimit(resource.RLIMIT_DATA, (ceiling, ceiling))

@@ -9,7 +9,7 @@ from catalog.resolve.families import shipped_family_names
 from catalog.resolve.targets import resolve_target
 from catalog.scanner.naming import Naming
 from catalog.scanner.spelling import is_class_name
-from catalog.upstream.bindings import ASSIGNED, SUBMODULE, Kind
+from catalog.upstream.bindings import ASSIGNED, SELF, SUBMODULE, Kind
 from catalog.upstream.index import OTHER_IMPLEMENTATIONS, SymbolIndex
 from catalog.upstream.symbols import Symbol
 
@@ -92,7 +92,7 @@ class Knowledge:
     @cached_property
     def class_names(self) -> list[str]:
         """The bare names in transformers that are spelt like a class's."""
-        return [name for name in self.index.database.names_in("transformers.*") if is_class_name(name)]
+        return list(filter(is_class_name, self.index.database.names_in("transformers.*", SELF)))
 
     def canonical(self, dotted: str) -> str:
         return self.symbol(dotted).canonical or dotted

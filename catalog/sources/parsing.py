@@ -24,7 +24,7 @@ def parse(source: str | bytes) -> ast.Module:
             return ast.parse(source)
     except (MemoryError, SystemError):
         # The parser raises MemoryError for the depth of its stack too, and at times SystemError for memory.
-        if not _has_room(_PARSER_BYTES + _PARSER_BYTES_PER_CHARACTER * len(source)):
+        if not _has_room_for(source):
             raise MemoryError from None
         raise RecursionError from None
 
@@ -44,8 +44,9 @@ def parse_any_version(text: str) -> tuple[ast.Module, str]:
     return parse(rewritten), rewritten
 
 
-def _has_room(size: int) -> bool:
-    """Whether the process may have that much more memory. None of it is touched."""
+def _has_room_for(source: str | bytes) -> bool:
+    """Whether the process may have the memory that parsing takes at most. None of it is touched."""
+    size = _PARSER_BYTES + _PARSER_BYTES_PER_CHARACTER * len(source)
     try:
         mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE).close()
     except (OSError, MemoryError):
@@ -67,7 +68,7 @@ def _rewritten(text: str) -> str:
             answer: str | Exception = reader.recv()
         except (EOFError, OSError):
             child.join()
-            answer = _cause_of_death(child.exitcode or 0)
+            answer = _cause_of_death(child.exitcode or 0) if _has_room_for(text) else MemoryError()
         finally:
             child.kill()
             child.join()

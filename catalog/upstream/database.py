@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from catalog.domain.errors import InputError
-from catalog.upstream.bindings import EXPORTS, SELF, Binding, Kind, decode
+from catalog.upstream.bindings import EXPORTS, Binding, Kind, decode
 from catalog.upstream.files import connect_read_only
 from catalog.upstream.tables import FORMAT, in_version_order
 
@@ -87,12 +87,12 @@ class Database:
         rows = self._query("SELECT module, path FROM scopes WHERE module GLOB ? ORDER BY 1, 2", (modules,))
         return [Place(*row) for row in rows]
 
-    def names_in(self, modules: str) -> list[str]:
-        """Return the names that any release binds at the top of the modules that fit a glob pattern."""
+    def names_in(self, modules: str, scope: str) -> list[str]:
+        """Return the names that any release binds in one scope of the modules that fit a glob pattern."""
         rows = self._query(
             "SELECT DISTINCT name FROM bindings"
             " WHERE +scope IN (SELECT id FROM scopes WHERE module GLOB ? AND path = ?) ORDER BY 1",
-            (modules, SELF),
+            (modules, scope),
         )
         return [name for (name,) in rows]
 

@@ -16,6 +16,10 @@ def described(*conditions):
     [
         (Condition(Kind.VERSION, "transformers", ">=", "4.52"), "transformers is 4.52 or newer"),
         (Condition(Kind.VERSION, "trl", "<", "1.0"), "trl is older than 1.0"),
+        (
+            negate(Condition(Kind.VERSION, "trl", ">=", "0.9", as_text=True)),
+            'the version of trl, compared as text, sorts before "0.9"',
+        ),
         (ROPE, "rope is on"),
         (negate(ROPE), "rope is off"),
         (Condition(Kind.OPTION, "cfg.size", ">", "1"), "cfg.size is above 1"),

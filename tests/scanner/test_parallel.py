@@ -1,6 +1,8 @@
 import multiprocessing
 import os
+import resource
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -80,3 +82,19 @@ def test_a_killed_child_is_an_error_and_ends_the_others(work, monkeypatch):
     with pytest.raises(InputError, match="killed, perhaps for want of memory"):
         finish_all(work, lambda at, share: None)
     assert multiprocessing.active_children() == []
+
+
+def test_a_scan_that_runs_out_of_memory_is_an_error_and_is_not_cached(tmp_path, index, monkeypatch):
+    def run_in_little_memory(self, progress):
+        used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 20 * 1024**2,) * 2)
+        return run(self, progress)
+
+    run, path, cache = PendingScan.run, tmp_path / "fix.py", tmp_path / "scans"
+    path.write_text(PRELUDE + "LlamaMLP.forward = fast\n" + "a, b = c, d\n" * 300_000)
+    with open_source(str(path), tmp_path) as source:
+        pending = take_in(source, index, libraries=MODEL_LIBRARIES, cache=cache, include_tests=False)
+    monkeypatch.setattr(PendingScan, "run", run_in_little_memory)
+    with pytest.raises(InputError, match="The scan ran out of memory"):
+        finish_all([pending], lambda at, share: None)
+    assert not cache.exists()

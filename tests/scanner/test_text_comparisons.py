@@ -6,6 +6,7 @@ import pytest
 from packaging.version import parse
 
 from catalog.domain.conditions import Condition, all_hold
+from tests.audit.harness import LLAMA, found, package
 from tests.scanner.snippets import texts
 
 RELEASES = ["4.5.1", "4.9.2", "4.10.0", "4.52.0", "4.52.4", "4.57.6", "5.0.0", "5.3.0", "5.9.0", "5.27.1"]
@@ -62,3 +63,14 @@ def test_a_condition_agrees_with_python(scan, test):
 def test_only_two_plain_strings_compare_as_text(scan, test, text):
     (patch,) = scan(f"{IMPORTS}if {test}:\n    LlamaMLP.forward = fast").patches
     assert texts(patch) == [text]
+
+
+@pytest.mark.parametrize(("release", "runs"), [("5.2.0", True), ("5.3.0", False), ("5.27.1", True)])
+def test_the_audit_weighs_it_as_python_would(index, release, runs):
+    code = f"""
+    import transformers
+    if transformers.__version__ < "5.3.0":
+        from {LLAMA} import LlamaFlashAttention2
+        LlamaFlashAttention2.forward = forward
+    """
+    assert (("missing-import", "error", 3) in found(index, release, package(index, code))) is runs
