@@ -87,6 +87,15 @@ class Database:
         rows = self._query("SELECT module, path FROM scopes WHERE module GLOB ? ORDER BY 1, 2", (modules,))
         return [Place(*row) for row in rows]
 
+    def names_in(self, modules: str, scope: str) -> list[str]:
+        """Return the names that any release binds in one scope of the modules that fit a glob pattern."""
+        rows = self._query(
+            "SELECT DISTINCT name FROM bindings"
+            " WHERE +scope IN (SELECT id FROM scopes WHERE module GLOB ? AND path = ?) ORDER BY 1",
+            (modules, scope),
+        )
+        return [name for (name,) in rows]
+
     def references(self) -> set[str]:
         """The dotted name of everything that any release imports or gives another name."""
         bindings = (decode(text) for (text,) in self._query("SELECT text FROM records WHERE text GLOB '{*'"))
