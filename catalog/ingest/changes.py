@@ -12,7 +12,6 @@ from catalog.domain.vocabulary import Happening, Role
 from catalog.ingest import bulk
 from catalog.ingest.evidence import snapshot_ids
 from catalog.ingest.ledger.book import Ledger
-from catalog.ingest.ledger.deriving import could_hold
 from catalog.ingest.ledger.ordering import built
 from catalog.ingest.ledger.records import Entry, Reading, ReadingKey
 from catalog.ingest.report import Report
@@ -140,4 +139,4 @@ def _file_history(entries: list[Entry], scans: list[Reading]) -> Iterator[tuple[
 
 
 def _speaks_of(scan: Reading, entry: Entry) -> bool:
-    return could_hold(scan, entry.package_path, next(iter(entry.sightings.values())).path)
+    return scan.could_hold(entry.package_path, next(iter(entry.sightings.values())).path)

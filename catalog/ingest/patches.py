@@ -21,7 +21,7 @@ Link = Patch.architectures.through
 FileKey = tuple[str, str]  # repository and package path
 
 _PATCH, _CURRENT = Role.PATCH.value, State.CURRENT.value
-_counted = itemgetter("target_id", "feature_id", "families", "role", "state", "hidden")
+_counted = itemgetter("file_id", "target_id", "feature_id", "families", "role", "state", "hidden")
 
 
 def store_patches(write: Write, ledgers: Collection[StoredLedger]) -> None:
@@ -103,6 +103,8 @@ def _store_rows(write: Write, wanted: Mapping[str, Json]) -> dict[str, str]:
     write.ensure_families({family for record in wanted.values() for family in record["families"]})
     outcomes = write.sync(Patch, wanted, stored)
     _store_family_links(wanted, stored)
+    if left := {old["file_id"] for key, old in stored.items() if old["file_id"] != wanted[key]["file_id"]}:
+        SourceFile.objects.filter(id__among=left, patches=None).delete()
     for patch_id, outcome in outcomes.items():
         if outcome != UNCHANGED:
             _note_change(write, stored.get(patch_id), wanted[patch_id])

@@ -7,15 +7,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 
 from catalog.domain.paths import package_path
 from catalog.domain.scan import Json, Scan
 from catalog.domain.summaries import summary_of
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
 from catalog.formats.document import Row
-from catalog.ingest.ledger.matching import Candidate, match
 from catalog.ingest.ledger.ordering import newest_first
+from catalog.ingest.ledger.recognising import recognise
 from catalog.ingest.ledger.records import Entry, Reading, ReadingKey, Seen
 
 _ID_LENGTH = 12
@@ -58,6 +58,20 @@ class Ledger:
         self.files[path].append(entry)
         return entry
 
+    def file_of(self, path: str) -> str:
+        """Return the name that a commit's and a wheel's copy of a file share."""
+        return package_path(path, self.packages)
+
+    def _refile(self, entry: Entry) -> None:
+        """Put a patch in the file where the newest scan saw it."""
+        path = self.file_of(entry.scans[0][1].path) if entry.scans else entry.package_path
+        if path != entry.package_path:
+            self.files[entry.package_path].remove(entry)
+            if not self.files[entry.package_path]:
+                del self.files[entry.package_path]
+            entry.package_path = path
+            self.files[path].append(entry)
+
     def add_scan(self, scan: Scan, scanned_at: datetime) -> Reading:
         data = scan.to_json()
         kind = scan.source.kind.value
@@ -87,13 +101,17 @@ class Ledger:
     ) -> None:
         """Enter one snapshot's sightings. `reserved` are ids that the same file gives to other patches."""
         entries = self._place(reading, arrivals, set(reserved))
+        file_of = cache(self.file_of)
         for arrival, entry in zip(arrivals, entries, strict=True):
             entry.sightings[reading] = arrival.seen
+            if arrival.seen.retracted or file_of(arrival.seen.path) != entry.package_path:
+                self._refile(entry)
         found = set(entries)
         for entry in self.entries.values() if whole else ():
             seen = entry.sightings.get(reading)
             if seen and entry not in found and seen.path not in reading.skipped:
                 entry.sightings[reading] = Seen(seen.path, seen.line, seen.facts, retracted=True)
+                self._refile(entry)
 
     def add_rows(self, origin: str, rows: Sequence[Row], derive: Callable[[Json], Json]) -> list[Entry]:
         """Enter listed rows. A bare row is derived afresh; one with fields of its own only ever adds."""
@@ -115,33 +133,33 @@ class Ledger:
         """Enter rows by their ids alone, each in place of what this origin said of that patch before."""
         reading = self.add_reading(Reading(SnapshotKind.LIST.value, origin))
         for patch_id, row in ((row.id, row) for row in rows if row.id):
-            entry = self.entries.get(patch_id) or self.add_entry(
-                patch_id, package_path(row.path, self.packages)
-            )
+            entry = self.entries.get(patch_id) or self.add_entry(patch_id, self.file_of(row.path))
             entry.sightings[reading] = _arrival(row, derive(row.given)).seen
             self.mentioned.add(patch_id)
 
     def _place(self, reading: Reading, arrivals: Sequence[Arrival], reserved: set[str]) -> list[Entry]:
         """The patch that each sighting belongs to, known or new."""
         placed: dict[int, Entry] = {}
-        unknown: dict[str, list[int]] = defaultdict(list)
         for position, arrival in enumerate(arrivals):
             if arrival.id and (entry := self.entries.get(self.aliases.get(arrival.id, arrival.id))):
                 placed[position] = entry
-            else:
-                unknown[package_path(arrival.seen.path, self.packages)].append(position)
+        unknown = [position for position in range(len(arrivals)) if position not in placed]
         taken = reserved | {entry.id for entry in placed.values()} | set(self.aliases.values())
-        for path, positions in unknown.items():
-            free = [entry for entry in self.files.get(path, ()) if entry.id not in taken]
-            found = _recognise(reading, [arrivals[position].seen for position in positions], free)
-            for at, position in enumerate(positions):
-                arrival = arrivals[position]
-                entry = found.get(at) or self.add_entry(
-                    arrival.id or self._mint(path, arrival.seen, taken), path
-                )
-                placed[position] = entry
-                if arrival.id and arrival.id != entry.id:
-                    self.aliases[arrival.id] = entry.id
+        free = [each for each in self.entries.values() if each.id not in taken and each.sightings]
+        found = recognise(
+            reading,
+            [arrivals[position].seen for position in unknown],
+            free,
+            file_of=cache(self.file_of),
+            # An id that was given elsewhere is not given up on a guess.
+            scans=None if any(arrival.id for arrival in arrivals) else self.readings.values(),
+        )
+        for at, position in enumerate(unknown):
+            arrival, path = arrivals[position], self.file_of(arrivals[position].seen.path)
+            entry = found.get(at) or self.add_entry(arrival.id or self._mint(path, arrival.seen, taken), path)
+            placed[position] = entry
+            if arrival.id and arrival.id != entry.id:
+                self.aliases[arrival.id] = entry.id
         self.mentioned.update(entry.id for entry in placed.values())
         return [placed[position] for position in range(len(arrivals))]
 
@@ -167,50 +185,3 @@ def _identity(row: Row) -> str:
 def _arrival(row: Row, facts: Json) -> Arrival:
     line = facts.pop("line", None)
     return Arrival(Seen(row.path, line, facts | {"bare": True} if row.is_bare else facts), row.id)
-
-
-def _recognise(reading: Reading, incoming: list[Seen], free: list[Entry]) -> dict[int, Entry]:
-    if not free:
-        return {}
-    found = _listed_before(incoming, free) if reading.is_list else {}
-    known = set(found.values())
-    candidates = [
-        _candidate(reading, entry)
-        for entry in free
-        if entry not in known and not (reading.is_list and entry.listing)
-    ]
-    rest = [position for position in range(len(incoming)) if position not in found]
-    matched = match([incoming[position] for position in rest], candidates, listed=reading.is_list)
-    return found | {rest[at]: entry for at, entry in matched.items()}
-
-
-def _listed_before(incoming: list[Seen], free: list[Entry]) -> dict[int, Entry]:
-    """Rows that an earlier list gave: the same line or statement if there is one, or else the same code."""
-    found: dict[int, Entry] = {}
-    waiting = {entry: listing[1] for entry in free if (listing := entry.listing)}
-    for names in (
-        ("line", "statement", "written", "replacement", "target"),
-        ("statement",),
-        ("written", "replacement"),
-    ):
-
-        def key(seen: Seen, names: tuple[str, ...] = names) -> tuple[object, ...]:
-            return tuple(seen.line if name == "line" else seen.facts.get(name) for name in names)
-
-        known: dict[tuple[object, ...], list[Entry]] = defaultdict(list)
-        for entry, seen in waiting.items():
-            known[key(seen)].append(entry)
-        for position, seen in enumerate(incoming):
-            if position not in found and any(value := key(seen)) and known.get(value):
-                found[position] = known[value].pop(0)
-                del waiting[found[position]]
-    return found
-
-
-def _candidate(reading: Reading, entry: Entry) -> Candidate:
-    def distance(other: Reading) -> tuple[bool, int]:
-        # A list has no age, so it is compared with the newest scan.
-        return other.is_list, other.position if reading.is_list else abs(other.position - reading.position)
-
-    nearest = min(entry.sightings, key=distance)
-    return Candidate(entry, entry.sightings[nearest], distance(nearest)[1], nearest.is_list)

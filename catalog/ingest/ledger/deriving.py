@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from catalog.domain import paths
 from catalog.domain.families import families_in, family_fields
 from catalog.domain.links import blob_url, released_file_url, tagged_url
 from catalog.domain.scan import Json
@@ -32,14 +31,17 @@ class DerivedFile:
 
 def derive_file(ledger: Ledger, package_path: str, repository_url: str) -> DerivedFile:
     entries = ledger.files[package_path]
-    pairs = (pair for entry in entries for pair in entry.sightings.items())
+    pairs = [pair for entry in entries for pair in entry.sightings.items()]
+    # A patch that moved here was also seen in other files.
+    spellings = {path for path in {seen.path for _, seen in pairs} if ledger.file_of(path) == package_path}
+    pairs = [pair for pair in pairs if pair[1].path in spellings] or pairs
     reading, seen = min(pairs, key=lambda pair: (pair[0].is_release, pair[0].position, pair[1].path))
     # Only a commit, a list or a tag knows where the repository keeps the file.
     if reading.is_release or seen.facts.get("release"):
         url = released_file_url(repository_url, ledger.tags, reading.ref, seen.path)
     else:
         url = blob_url(repository_url, "HEAD", seen.path)
-    holders = [each for each in ledger.readings.values() if could_hold(each, package_path, seen.path)]
+    holders = [each for each in ledger.readings.values() if each.could_hold(package_path, seen.path)]
     place = _Place(ledger, repository_url, seen.path, url)
     return DerivedFile(seen.path, url, {entry.id: _derive(entry, holders, place) for entry in entries})
 
@@ -99,16 +101,17 @@ def _shown_sighting(scans: list[tuple[Reading, Seen]], file: _Place) -> tuple[Re
     for reading, seen in scans:
         if seen.retracted != newest.retracted or not file.line_url(reading, seen):
             continue
-        if seen is newest or _placeless(seen, file.ledger) == _placeless(newest, file.ledger):
+        if seen is newest or _comparable(seen, file.ledger) == _comparable(newest, file.ledger):
             return reading, seen
     return scans[0]
 
 
-def _placeless(seen: Seen, ledger: Ledger) -> Json:
-    """Return a sighting's facts without what differs between a commit and a wheel of the same code."""
+def _comparable(seen: Seen, ledger: Ledger) -> Json:
+    """Return a sighting's file and facts, less what differs between a commit and a wheel of one code."""
     path = seen.facts.get("replacement_path")
     return seen.facts | {
-        "replacement_path": path and paths.package_path(path, ledger.packages),
+        "path": ledger.file_of(seen.path),
+        "replacement_path": path and ledger.file_of(path),
         "replacement_line": None,
     }
 
@@ -124,15 +127,3 @@ def _state(entry: Entry, holders: list[Reading]) -> State:
     deciding = min([*able, *witnesses], key=lambda reading: reading.position)
     seen = entry.sightings.get(deciding)
     return State.CURRENT if seen and not seen.retracted else State.REMOVED
-
-
-def could_hold(reading: Reading, package_path: str, path: str) -> bool:
-    if reading.kind in (SnapshotKind.LIST, SnapshotKind.FILE):
-        return False
-    for skipped in reading.skipped:
-        if skipped in (path, package_path) or skipped.endswith("/" + package_path):
-            return False
-        if path.startswith(skipped.rstrip("/") + "/"):  # a whole folder
-            return False
-    top = package_path.partition("/")[0].removesuffix(".py")
-    return not reading.is_release or top in reading.packages

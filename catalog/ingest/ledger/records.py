@@ -49,6 +49,18 @@ class Reading:
     def skipped(self) -> frozenset[str]:
         return frozenset(file["path"] for file in self.summary.get("skipped") or ())
 
+    def could_hold(self, package_path: str, path: str) -> bool:
+        """Tell whether this snapshot would show a file's patches, if the project had that file."""
+        if self.kind in (SnapshotKind.LIST, SnapshotKind.FILE):
+            return False
+        for skipped in self.skipped:
+            if skipped in (path, package_path) or skipped.endswith("/" + package_path):
+                return False
+            if path.startswith(skipped.rstrip("/") + "/"):  # a whole folder
+                return False
+        top = package_path.partition("/")[0].removesuffix(".py")
+        return not self.is_release or top in self.packages
+
 
 @dataclass(slots=True)
 class Seen:
@@ -62,7 +74,7 @@ class Seen:
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    """A patch: an id and its sightings."""
+    """A patch: an id and its sightings. Its file is that of the newest one."""
 
     id: str
     package_path: str

@@ -1,0 +1,140 @@
+"""Recognises patches whose file was renamed, or whose function went to another file.
+
+A patch has moved if it is missing from its file, and the same write is new in another. Where that could be
+read in two ways nothing is paired: a wrong pair would put a curator's decision on another patch.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from functools import cache, partial
+
+from catalog.domain.families import families_in
+from catalog.domain.grouping import grouped
+from catalog.ingest.ledger.matching import Candidate, Key, match
+from catalog.ingest.ledger.records import Entry, Reading, Seen
+
+
+def _write(seen: Seen) -> Hashable:
+    return tuple(map(seen.facts.get, ("written", "replacement", "target", "role", "scope", "function")))
+
+
+def _write_in_its_branch(seen: Seen) -> Hashable:
+    conditions = tuple(each.get("text") for each in seen.facts.get("conditions", ()))
+    return _write(seen), conditions, tuple(families_in(seen.facts))
+
+
+def _distinctive_write(seen: Seen) -> Hashable | None:
+    return _write(seen) if seen.facts.get("target") or seen.facts.get("function") else None
+
+
+def _effect(seen: Seen) -> Hashable | None:
+    """In its new file, the code may import its target and its replacement under other names."""
+    target, replacement = seen.facts.get("target"), seen.facts.get("replacement")
+    if not target or not replacement:
+        return None
+    return target, replacement.rpartition(".")[2], seen.facts["role"], seen.facts["scope"]
+
+
+def _with_path_end(key: Key, parts: int, seen: Seen) -> Hashable | None:
+    """When a whole folder moves, the ends of their paths tell its look-alike files apart."""
+    value = key(seen)
+    return value and (value, *seen.path.split("/")[-parts:])
+
+
+def _narrowing(*keys: Key) -> list[Key]:
+    return [each for key in keys for each in (key, *(partial(_with_path_end, key, n) for n in (1, 2, 3)))]
+
+
+_JUST_GONE = _narrowing(_write_in_its_branch, _write, _effect)
+_LONG_GONE = _narrowing(_distinctive_write)
+
+
+class Moves:
+    """Pairs the sightings of one scan with patches that other scans saw in other files."""
+
+    def __init__(
+        self, scan: Reading, readings: Collection[Reading], incoming: Sequence[Seen], files: Sequence[str]
+    ) -> None:
+        """`files` has the package path of each sighting in `incoming`."""
+        self._scan, self._readings, self._incoming, self._files = scan, readings, incoming, files
+        self._lacked_between = cache(self._is_lacked_between)
+        self._found: dict[int, Candidate] = {}
+
+    def is_just_gone(self, candidate: Candidate) -> bool:
+        """Tell whether the scan next to this one, in either direction, has the patch."""
+        seen = candidate.seen
+        return not seen.retracted and not self._lacked_between(candidate.reading, candidate.file, seen.path)
+
+    def find(self, new: Iterable[int], revived: Iterable[int], missing: list[Candidate]) -> dict[int, Entry]:
+        """Return the moved patches, by the position of the sighting that continues each.
+
+        `new` sightings continue nothing in their own file, and `revived` ones only a long-gone patch.
+        """
+        new, revived = list(new), list(revived)
+        scanned = [each for each in missing if not each.listed]
+        just_gone = [each for each in scanned if self.is_just_gone(each)]
+        for key in _JUST_GONE:
+            self._pair(key, [*new, *revived], just_gone)
+        self._pair_rest_of_renamed_files(new, just_gone)
+        for key in _LONG_GONE:
+            self._pair(key, new, scanned)
+        return {position: candidate.entry for position, candidate in self._found.items()}
+
+    def _is_lacked_between(self, other: Reading, file: str, path: str) -> bool:
+        low, high = sorted([self._scan.position, other.position])
+        return any(
+            low < each.position < high and each.scanner >= other.scanner and each.could_hold(file, path)
+            for each in self._readings
+        )
+
+    def _unpaired(
+        self, positions: list[int], candidates: list[Candidate]
+    ) -> tuple[list[int], list[Candidate]]:
+        taken = set(self._found.values())
+        return (
+            [position for position in positions if position not in self._found],
+            [candidate for candidate in candidates if candidate not in taken],
+        )
+
+    def _pair(self, key: Key, positions: list[int], candidates: list[Candidate]) -> None:
+        """Pair those that share a key, if one file lost as many of them as one other file gained."""
+        positions, candidates = self._unpaired(positions, candidates)
+        if not positions or not candidates:
+            return
+        lost = grouped(candidates, lambda candidate: key(candidate.seen))
+        for value, gained in grouped(positions, lambda position: key(self._incoming[position])).items():
+            if not value or len(lost.get(value, ())) != len(gained):
+                continue
+            if len({each.file for each in lost[value]}) > 1 or len({self._files[at] for at in gained}) > 1:
+                continue
+            gained.sort(key=lambda position: self._incoming[position].line or 0)
+            in_order = sorted(lost[value], key=lambda each: (each.seen.line or 0, each.entry.id))
+            for position, candidate in zip(gained, in_order, strict=True):
+                if self._could_have_moved(candidate, position):
+                    self._found[position] = candidate
+
+    def _could_have_moved(self, candidate: Candidate, position: int) -> bool:
+        old, new = candidate.seen, self._incoming[position]
+        old_families, new_families = families_in(old.facts), families_in(new.facts)
+        if old_families and new_families and set(old_families).isdisjoint(new_families):
+            return False  # the same line, written for another model
+        # Each scan must have looked where the other has the patch, or else there may be two copies.
+        scan, other, file = self._scan, candidate.reading, self._files[position]
+        if scan.could_hold(candidate.file, old.path) and other.could_hold(file, new.path):
+            return True
+        # A wheel cannot hold another package's files, but the package itself may have been renamed.
+        old_package, new_package = candidate.file.partition("/")[0], file.partition("/")[0]
+        return old_package in other.packages - scan.packages and new_package in scan.packages - other.packages
+
+    def _pair_rest_of_renamed_files(self, positions: list[int], candidates: list[Candidate]) -> None:
+        """Where most of a vanished file turned up in another, match the rest as within one file."""
+        sizes, present = Counter(each.file for each in candidates), set(self._files)
+        moved = Counter((each.file, self._files[position]) for position, each in self._found.items())
+        for (old, new), count in sorted(moved.items()):
+            if old not in present and 2 * count >= sizes[old]:
+                waiting, rest = self._unpaired(positions, candidates)
+                waiting = [position for position in waiting if self._files[position] == new]
+                by_entry = {each.entry: each for each in rest if each.file == old}
+                incoming = [self._incoming[position] for position in waiting]
+                for at, entry in match(incoming, list(by_entry.values()), listed=False).items():
+                    self._found[waiting[at]] = by_entry[entry]
