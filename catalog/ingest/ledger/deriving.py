@@ -127,3 +127,8 @@ def _state(entry: Entry, holders: list[Reading]) -> State:
     deciding = min([*able, *witnesses], key=lambda reading: reading.position)
     seen = entry.sightings.get(deciding)
     return State.CURRENT if seen and not seen.retracted else State.REMOVED
+
+
+def could_hold(reading: Reading, package_path: str, path: str) -> bool:
+    """The same as `Reading.could_hold`, under the name that it had in 1.0.0."""
+    return reading.could_hold(package_path, path)

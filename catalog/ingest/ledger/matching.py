@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from catalog.ingest.ledger.records import Entry, Reading, Seen
+from catalog.ingest.ledger.records import Entry, Seen
 
 _LEADING_NAME = re.compile(r"[\s(]*(?:(?:class|static)method\(|(?:functools\.)?partial\((?=\w))?([\w.]+)")
 
@@ -18,8 +18,6 @@ class Candidate:
     seen: Seen
     distance: int
     listed: bool
-    reading: Reading
-    file: str  # the package path of `seen`
 
 
 Key = Callable[[Seen], Hashable | None]

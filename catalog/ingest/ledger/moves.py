@@ -6,12 +6,21 @@ read in two ways nothing is paired: a wrong pair would put a curator's decision 
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 
 from catalog.domain.families import families_in
 from catalog.domain.grouping import grouped
 from catalog.ingest.ledger.matching import Candidate, Key, match
 from catalog.ingest.ledger.records import Entry, Reading, Seen
+
+
+@dataclass(slots=True, eq=False)
+class Located(Candidate):
+    """A candidate, with the snapshot that saw it and the package path that it had there."""
+
+    reading: Reading
+    file: str
 
 
 def _write(seen: Seen) -> Hashable:
@@ -58,14 +67,14 @@ class Moves:
         """`files` has the package path of each sighting in `incoming`."""
         self._scan, self._readings, self._incoming, self._files = scan, readings, incoming, files
         self._lacked_between = cache(self._is_lacked_between)
-        self._found: dict[int, Candidate] = {}
+        self._found: dict[int, Located] = {}
 
-    def is_just_gone(self, candidate: Candidate) -> bool:
+    def is_just_gone(self, candidate: Located) -> bool:
         """Tell whether the scan next to this one, in either direction, has the patch."""
         seen = candidate.seen
         return not seen.retracted and not self._lacked_between(candidate.reading, candidate.file, seen.path)
 
-    def find(self, new: Iterable[int], revived: Iterable[int], missing: list[Candidate]) -> dict[int, Entry]:
+    def find(self, new: Iterable[int], revived: Iterable[int], missing: list[Located]) -> dict[int, Entry]:
         """Return the moved patches, by the position of the sighting that continues each.
 
         `new` sightings continue nothing in their own file, and `revived` ones only a long-gone patch.
@@ -87,16 +96,14 @@ class Moves:
             for each in self._readings
         )
 
-    def _unpaired(
-        self, positions: list[int], candidates: list[Candidate]
-    ) -> tuple[list[int], list[Candidate]]:
+    def _unpaired(self, positions: list[int], candidates: list[Located]) -> tuple[list[int], list[Located]]:
         taken = set(self._found.values())
         return (
             [position for position in positions if position not in self._found],
             [candidate for candidate in candidates if candidate not in taken],
         )
 
-    def _pair(self, key: Key, positions: list[int], candidates: list[Candidate]) -> None:
+    def _pair(self, key: Key, positions: list[int], candidates: list[Located]) -> None:
         """Pair those that share a key, if one file lost as many of them as one other file gained."""
         positions, candidates = self._unpaired(positions, candidates)
         if not positions or not candidates:
@@ -113,7 +120,7 @@ class Moves:
                 if self._could_have_moved(candidate, position):
                     self._found[position] = candidate
 
-    def _could_have_moved(self, candidate: Candidate, position: int) -> bool:
+    def _could_have_moved(self, candidate: Located, position: int) -> bool:
         old, new = candidate.seen, self._incoming[position]
         old_families, new_families = families_in(old.facts), families_in(new.facts)
         if old_families and new_families and set(old_families).isdisjoint(new_families):
@@ -126,7 +133,7 @@ class Moves:
         old_package, new_package = candidate.file.partition("/")[0], file.partition("/")[0]
         return old_package in other.packages - scan.packages and new_package in scan.packages - other.packages
 
-    def _pair_rest_of_renamed_files(self, positions: list[int], candidates: list[Candidate]) -> None:
+    def _pair_rest_of_renamed_files(self, positions: list[int], candidates: list[Located]) -> None:
         """Where most of a vanished file turned up in another, match the rest as within one file."""
         sizes, present = Counter(each.file for each in candidates), set(self._files)
         moved = Counter((each.file, self._files[position]) for position, each in self._found.items())

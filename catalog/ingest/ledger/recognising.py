@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
 from catalog.domain.grouping import grouped
-from catalog.ingest.ledger.matching import Candidate, match
-from catalog.ingest.ledger.moves import Moves
+from catalog.ingest.ledger.matching import match
+from catalog.ingest.ledger.moves import Located, Moves
 from catalog.ingest.ledger.records import Entry, Reading, Seen
 
 FileOf = Callable[[str], str]  # a path's package path
@@ -64,7 +64,7 @@ def _match_within_files(
     reading: Reading,
     incoming: list[Seen],
     files: list[str],
-    candidates: Iterable[Candidate],
+    candidates: Iterable[Located],
     found: dict[int, Entry],
 ) -> None:
     """Add to `found` the sightings that continue a candidate of their own file."""
@@ -78,7 +78,7 @@ def _match_within_files(
         taken.update(matched.values())
 
 
-def _candidate(reading: Reading, entry: Entry, among: Iterable[Reading], file_of: FileOf) -> Candidate:
+def _candidate(reading: Reading, entry: Entry, among: Iterable[Reading], file_of: FileOf) -> Located:
     """Return a patch as the nearest of these snapshots saw it. Of two that are as near, the newer counts."""
 
     def distance(other: Reading) -> tuple[bool, int, int]:
@@ -88,7 +88,7 @@ def _candidate(reading: Reading, entry: Entry, among: Iterable[Reading], file_of
 
     nearest = min(among, key=distance)
     seen = entry.sightings[nearest]
-    return Candidate(entry, seen, distance(nearest)[1], nearest.is_list, nearest, file_of(seen.path))
+    return Located(entry, seen, distance(nearest)[1], nearest.is_list, nearest, file_of(seen.path))
 
 
 def _rows_listed_before(
