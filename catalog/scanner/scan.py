@@ -55,7 +55,6 @@ def take_in(
     others = {name: wanted for name, wanted in declared if wanted and not index.library_in(name)}
     info = replace(source.info, requires=requires, other_requires=others)
     files = list(within_total(source.tree.read(_python_files(source, include_tests))))
-    return PendingScan(info, files, index, libraries, entry)
     files += [
         each for each in absent_submodules(source.tree) if include_tests or not is_test(f"{each.path}/")
     ]
