@@ -11,6 +11,7 @@ SHIPPED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.
 FIXTURES = SHIPPED / "fixtures"
 SHIPPED_INDEX = FIXTURES / "symbols.sqlite.xz"
 SHIPPED_FAMILIES = FIXTURES / "families.json"
+SHIPPED_HINTS = FIXTURES / "project-hints.json"
 SHIPPED_MODEL_NAMES = FIXTURES / "model-names.json"
 
 

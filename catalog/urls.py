@@ -33,6 +33,7 @@ urlpatterns = [
     path("architectures/", architectures.architecture_list, name="architectures"),
     path("architectures/<name>/", architectures.architecture_page, name="architecture"),
     path("families/<name>/", architectures.family_page, name="family"),
+    path("families/<family>/strips/<repository:name>/", audit.family_strips, name="strips"),
     path("features/", features.feature_list, name="features"),
     path("features/<slug:feature_id>/", features.feature_page, name="feature"),
     path("repositories/", repositories.repository_list, name="repositories"),

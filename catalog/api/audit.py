@@ -23,7 +23,7 @@ _TOO_LARGE = OpenApiResponse(OpenApiTypes.OBJECT, "The text is beyond the size l
 
 
 class AuditRequest(Shape):
-    text = CharField(help_text="A listing, lock file, config.json, traceback or error. It is never stored.")
+    text = CharField(help_text="A listing, lock file, config, traceback or question. It is never stored.")
     architecture = CharField(
         required=False,
         allow_blank=True,
@@ -35,7 +35,10 @@ class AuditedPackage(Shape):
     name = CharField(help_text="Normalised, as pip compares names.")
     version = CharField(allow_null=True, help_text="As given. Null for a range, a URL or a bare name.")
     checked = BooleanField(help_text="False where there is no scan of it.")
-    checked_as = CharField(allow_null=True, help_text="The indexed release that was used.")
+    checked_as = CharField(
+        allow_null=True,
+        help_text="The indexed release that was used. Null if none is of the same minor version.",
+    )
 
 
 class ReleaseRun(Shape):
@@ -62,7 +65,7 @@ class Finding(Shape):
     not_found_with = ReleaseRun(
         many=True, help_text="The upstream releases with which the problem does not arise."
     )
-    fixed_in = CharField(allow_null=True, help_text="The package's first later indexed release without it.")
+    fixed_in = CharField(allow_null=True, help_text="The later indexed release of the package that mends it.")
     name = CharField(allow_null=True, help_text="The attribute, keyword or import at fault.")
     names = ListField(child=CharField(), help_text="All of them, where several keywords are.")
     by_default = BooleanField(
@@ -90,8 +93,33 @@ class ErrorName(Shape):
     patches = SuspectPatch(many=True, help_text="The patches on it, or with a replacement of that name.")
 
 
+class Diagnosis(Shape):
+    package = CharField(allow_null=True, help_text="Whose code fails, or else was running.")
+    version = CharField(allow_null=True, help_text="Its version, if the text gave it.")
+    text = CharField(
+        help_text="The line, upstream's change and the mending release, or that they are unknown."
+    )
+
+
+class WayOut(Shape):
+    pins = ListField(child=CharField(), help_text="Only what changes, as `name==version`.")
+    text = CharField(help_text="The change and its outcome, in words.")
+    command = CharField(help_text="The line that makes the change.")
+    errors = IntegerField(help_text="The errors that arise by default in the audit of the changed stack.")
+
+
+class ConfiguredFeature(Shape):
+    id = CharField(help_text="The feature's id.")
+    on = BooleanField(allow_null=True, help_text="Null where the config does not tell.")
+    key = CharField(help_text="The switch that decides it.")
+    reason = CharField(help_text="Why, in words.")
+
+
 class Audit(Shape):
     verdict = CharField(help_text="The answer in one sentence for each combination of versions.")
+    diagnosis = Diagnosis(allow_null=True, help_text="For a pasted crash. Otherwise null.")
+    advice = WayOut(many=True, help_text="Up to three ways out, the smallest change first.")
+    features = ConfiguredFeature(many=True, help_text="For a training config: what it turns on and off.")
     packages = AuditedPackage(many=True, help_text="Every package that the text names.")
     findings = Finding(many=True, help_text="Gravest first, and grouped by cause.")
     nearest_clean = ListField(

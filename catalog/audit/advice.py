@@ -1,20 +1,23 @@
-"""Ways out: other releases of the upstream library, and later releases of the package."""
+"""Where a finding does not arise: other releases of the upstream library, and later ones of the package."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import chain
 
 from packaging.version import Version
 
 from catalog.audit.checking import check_package, check_site, stretches
 from catalog.audit.circumstances import can_run
-from catalog.audit.findings import WITHOUT_WAY_OUT, Finding, FindingKind
+from catalog.audit.findings import WITHOUT_WAY_OUT, Finding, FindingKind, Severity
 from catalog.audit.focus import Focus
 from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases
+from catalog.audit.shelves import Shelf, TooManyScans, source_of
 from catalog.audit.sites import Site, UseSite, name_of
-from catalog.audit.stack import Shelf
+from catalog.domain import ranges
 from catalog.domain.insides import Action
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
@@ -30,55 +33,125 @@ class Best:
     errors: int
 
 
-def best_release(packages: Sequence[Package], at: Releases, focus: Focus) -> Best | None:
-    """Of the transformers releases that every package declares: the nearest with the fewest errors.
+def best_release(
+    packages: Sequence[Package], at: Releases, focus: Focus, families: Collection[str] = ()
+) -> Best | None:
+    """Return the nearest release of transformers with the fewest errors, of those that every package declares.
 
-    The errors found so far give a lower bound for every release, so only a few are checked in full.
+    It has the family in focus, and these other `families`.
     """
-    releases = at.index.releases(TRANSFORMERS)
-    here = releases.index(at.versions[TRANSFORMERS])
-    usable = {position for position, release in enumerate(releases) if release not in YANKED} | {here}
-    usable.intersection_update(*(_declared(package, at.index, TRANSFORMERS) for package in packages))
-    bounds = dict.fromkeys(usable - _lacking(at.index, focus.family), 0)
+    usable = [
+        release
+        for release in with_families(at.index, [focus.family, *families])
+        if release not in YANKED or release == at.versions[TRANSFORMERS]
+        if all(package.supports(TRANSFORMERS, release) for package in packages)
+    ]
+    return nearest_release(packages, at, TRANSFORMERS, usable, lambda each: each.stops and focus.covers(each))
+
+
+def nearest_release(
+    packages: Sequence[Package],
+    at: Releases,
+    library: str,
+    usable: Iterable[str],
+    counts: Callable[[Finding], bool],
+) -> Best | None:
+    """Return the nearest of a library's `usable` releases with the fewest findings that count.
+
+    The findings so far give a lower bound for every release, so only a few are checked in full.
+    """
+    releases = at.index.releases(library)
+    here = bisect_left(releases, Version(at.versions[library]), key=Version)
+    bounds = dict.fromkeys(map(releases.index, usable), 0)
     seen: set[tuple[Package, Site]] = set()
+
+    def is_counted(finding: Finding | None) -> bool:
+        return bool(finding and finding.library == library and counts(finding))
+
     while bounds:
         nearest = min(bounds, key=lambda position: (bounds[position], abs(position - here), -position))
-        errors = set(_errors(packages, at.moved(TRANSFORMERS, releases[nearest]), focus))
+        errors = set(_sites_with(is_counted, packages, at.moved(library, releases[nearest])))
         if errors <= seen:
             return Best(releases[nearest], len(errors))
         for package, site in errors - seen:
-            for positions, finding in stretches(site, package, at, TRANSFORMERS):
-                for position in bounds.keys() & positions if _counts(finding, focus) else ():
+            for positions, finding in stretches(site, package, at, library):
+                for position in bounds.keys() & positions if is_counted(finding) else ():
                     bounds[position] += 1
         seen |= errors
     return None
 
 
+def with_families(index: SymbolIndex, families: Iterable[str | None]) -> list[str]:
+    """Return the releases of transformers that lack none of these families."""
+    lacking = frozenset().union(*(_lacking(index, family) for family in families))
+    return [release for at, release in enumerate(index.releases(TRANSFORMERS)) if at not in lacking]
+
+
 def with_ways_out(findings: list[Finding], package: Package, at: Releases, shelf: Shelf) -> list[Finding]:
-    """Add to each of a package's findings where it does not occur."""
-    own = Version(package.version) if package.version else None
-    later = [each for each in shelf.releases(package.name) if own and Version(each) > own]
-    load = cache(lambda release: shelf.package(package.name, release))
+    """Add to each of a package's findings where it does not occur. Notes get no later release."""
     advised = []
     for finding in findings:
         if finding.kind not in WITHOUT_WAY_OUT:
-            # What the newest release still has is not fixed, and that spares reading all the others.
-            candidates = later if later and not _has(load(later[-1]), finding, at) else ()
-            fixed = next((each for each in candidates if not _has(load(each), finding, at)), None)
+            fixed = None if finding.severity is Severity.NOTE else mended_in(finding, package, at, shelf)
             finding = replace(finding, absent_in=_absent_in(finding, package, at), fixed_in=fixed)
         advised.append(finding)
     return advised
 
 
-def _counts(finding: Finding | None, focus: Focus) -> bool:
-    is_error = finding and finding.is_error and finding.by_default
-    return bool(finding and is_error and finding.library == TRANSFORMERS and focus.covers(finding))
+def mended_in(finding: Finding, package: Package, at: Releases, shelf: Shelf) -> str | None:
+    """Return the later release of the package with which a finding goes, unless the newest has it.
+
+    Reading a release is slow, so this bisects. A finding that went, came back and went again has two answers.
+    """
+    releases = shelf.releases(package.name)
+    later = [each for each in releases if package.version and Version(each) > Version(package.version)]
+    if finding.site is None:
+        version = at.versions[finding.library]
+        declared = ((each, source_of(shelf, package.name, each).requires) for each in later)
+        return next(
+            (r for r, wanted in declared if ranges.contains(wanted.get(finding.library, ""), version)), None
+        )
+
+    def is_gone(release: str) -> bool:
+        return not has_too(shelf.package(package.name, release), finding, at)
+
+    with suppress(TooManyScans):
+        if later and is_gone(later[-1]):
+            return later[bisect_left(later, True, hi=len(later) - 1, key=is_gone)]
+    return None
 
 
-def _errors(packages: Sequence[Package], at: Releases, focus: Focus) -> Iterator[tuple[Package, Site]]:
+def has_too(package: Package, finding: Finding, at: Releases) -> bool:
+    """Whether another release of the package has the same finding, on whatever line."""
+    kinds = _MISSING if finding.kind in _MISSING else (finding.kind,)
+    again = (
+        (check_site(site, package, at) for site in package.sites_like(finding.site)) if finding.site else ()
+    )
+    return any(each and each.kind in kinds and each.severity.rank <= finding.severity.rank for each in again)
+
+
+def began_with(finding: Finding, package: Package, at: Releases) -> str | None:
+    """Return the release of its library from which on a finding arises. None if the oldest has it too."""
+    here = at.index.position(finding.library, at.versions.get(finding.library))
+    if finding.site is None or here is None:
+        return None
+    found = stretches(finding.site, package, at, finding.library)
+    ends = [
+        positions.stop for positions, each in found if positions.stop <= here and not _same(each, finding)
+    ]
+    return at.index.releases(finding.library)[ends[-1]] if ends else None
+
+
+def _same(other: Finding | None, finding: Finding) -> bool:
+    return other is not None and other.kind is finding.kind and finding.name in (other.name, *other.names)
+
+
+def _sites_with(
+    counts: Callable[[Finding], bool], packages: Sequence[Package], at: Releases
+) -> Iterator[tuple[Package, Site]]:
     for package in packages:
         for finding in check_package(package, at):
-            if finding.site and _counts(finding, focus):
+            if finding.site and counts(finding):
                 yield package, finding.site
 
 
@@ -124,12 +197,3 @@ def _lacking(index: SymbolIndex, family: str | None) -> frozenset[int]:
     """The positions of the releases of transformers that lack a family."""
     stacks = (Releases(index, {TRANSFORMERS: release}) for release in index.releases(TRANSFORMERS))
     return frozenset(position for position, at in enumerate(stacks) if at.lacks_family(family))
-
-
-def _has(package: Package, finding: Finding, at: Releases) -> bool:
-    """Whether another release of the package has the same finding, on whatever line."""
-    if finding.site is None:
-        return not package.supports(finding.library, at.versions[finding.library])
-    kinds = _MISSING if finding.kind in _MISSING else (finding.kind,)
-    again = (check_site(site, package, at) for site in package.sites_like(finding.site))
-    return any(each and each.kind in kinds for each in again)

@@ -57,7 +57,11 @@ def check_site(site: Site, package: Package, at: Releases) -> Finding | None:
 
 def check_package(package: Package, at: Releases) -> list[Finding]:
     """Its findings when it stands alone, whatever range it declares."""
-    return list(_package_findings(package, at.index, tuple(sorted(at.versions.items()))))
+    # Without the versions that cannot matter, the answer is remembered across many more stacks.
+    names = at.versions.keys() & {*at.index.libraries(), *package.tested_names}
+    return list(
+        _package_findings(package, at.index, tuple((name, at.versions[name]) for name in sorted(names)))
+    )
 
 
 def check_stack(packages: Sequence[Package], at: Releases, installed: Mapping[str, str]) -> list[Finding]:

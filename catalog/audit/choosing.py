@@ -22,12 +22,22 @@ def choose(mention: Mention, releases: list[str], suits: Callable[[str], bool]) 
     allowed, newest = mention.among(releases), releases[-1]
     if not allowed:
         return Choice(newest, f"No indexed release meets {mention}, so the newest, {newest}, was assumed.")
-    release = next(filter(suits, reversed(allowed)), allowed[-1])
+    if mention.assumed in allowed:
+        release = mention.assumed
+    else:
+        release = next(filter(suits, reversed(allowed)), allowed[-1])
     within = " in it" if mention.specifier else ""
-    limited = " that suits the rest" if release != allowed[-1] else ""
-    return Choice(
-        release, f"{_vagueness(mention)}: assumed {release}, the newest indexed release{within}{limited}."
-    )
+    why = f", the newest indexed release{within}" if release == allowed[-1] else ", which suits the rest"
+    return Choice(release, f"{_vagueness(mention)}: assumed {release}{why}.")
+
+
+def stand_in(mention: Mention, releases: list[str], suits: Callable[[str], bool]) -> Choice | None:
+    """Like `choose`, but a release stands in only for its own minor version, or for a range that holds it."""
+    if mention.version:
+        is_near = any(is_same_minor(mention.version, each) for each in releases)
+    else:
+        is_near = bool(mention.among(releases))
+    return choose(mention, releases, suits) if is_near else None
 
 
 def is_same_minor(version: str, release: str) -> bool:
@@ -51,8 +61,8 @@ def _nearest(mention: Mention, wanted: Version, releases: list[str]) -> Choice:
     if below and Version(below) == wanted:
         return Choice(below, f"{_vagueness(mention)}, and may differ from {below}." if mention.direct else "")
     neighbours = list(filter(None, (below, above)))
-    # A development version has only some of the coming release's changes.
-    release = neighbours[0] if wanted.is_devrelease else min(neighbours, key=partial(_distance, wanted))
+    neighbours = [each for each in neighbours if is_same_minor(str(wanted), each)] or neighbours
+    release = min(neighbours, key=partial(_distance, wanted))
     standing = "is no release" if wanted.is_devrelease else "is not indexed"
     between = f" It lies between {below} and {above}." if below and above else ""
     remark = f"{mention.name} {wanted} {standing}, so the nearest indexed release, {release}, was used."

@@ -32,7 +32,9 @@ def explains(finding: Finding, clue: Clue) -> bool:
     if finding.kind is FindingKind.MISSING_ATTRIBUTE:
         return not clue.symptom.is_of_a_call and _ends_with(finding.cause, clue.name)
     if clue.symptom.is_of_a_call:
-        return finding.kind is FindingKind.SIGNATURE and names_it and is_about(clue, site)
+        # A replacement that copies the original's name raises under that name.
+        is_original = bool(clue.parameter) and "." in clue.name and _ends_with(finding.cause, clue.name)
+        return finding.kind is FindingKind.SIGNATURE and names_it and (is_original or is_about(clue, site))
     return finding.kind in (FindingKind.MISSING_IMPORT, FindingKind.MISSING_TARGET) and is_about(clue, site)
 
 

@@ -101,6 +101,11 @@ class Finding:
     def is_error(self) -> bool:
         return self.severity is Severity.ERROR
 
+    @property
+    def stops(self) -> bool:
+        """Whether it is an error that arises by default."""
+        return self.is_error and self.by_default
+
 
 def finding_at(
     site: Site,

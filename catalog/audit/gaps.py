@@ -17,6 +17,7 @@ def describe_gaps(package: Package, at: Releases) -> str:
     unknown = Counter(
         library_of(patch.target or "") for patch in resolved if at.exists(without_key(name_of(patch))) is None
     )
+    unreadable = sum(each.is_unreadable for each in package.scan.skipped)
     gaps = [
         (len(package.patches) - len(resolved), "patch", "whose target is known only at run time"),
         *(
@@ -24,7 +25,8 @@ def describe_gaps(package: Package, at: Releases) -> str:
             for name, count in sorted(unknown.items())
         ),
         (len(package.scan.unread), "place", "with a policy table or exec"),
-        (len(package.scan.skipped), "file", "that could not be read"),
+        (unreadable, "file", "that could not be read"),
+        (len(package.scan.skipped) - unreadable, "path", "behind a link or a submodule"),
     ]
     if package.scan.scanner < _FIRST_WITH_ROUTINES:
         gaps.append(

@@ -1,7 +1,7 @@
 """A package's releases against transformers releases."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from packaging.version import Version
@@ -10,6 +10,8 @@ from catalog.audit.checking import stretches
 from catalog.audit.findings import Severity
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
+from catalog.domain import ranges
+from catalog.domain.scan import SourceInfo
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
 
@@ -24,10 +26,14 @@ class Cell:
     """The errors and warnings that only an option, other hardware or unused code leads to."""
 
 
-def columns(index: SymbolIndex) -> list[str]:
-    """The last release of each minor version, newest first."""
-    last = {Version(release).release[:2]: release for release in index.releases(TRANSFORMERS)}
-    return list(last.values())[::-1]
+def columns(index: SymbolIndex, sources: Iterable[SourceInfo] = ()) -> list[str]:
+    """Return the last release of each minor version, newest first, and the last that each source declares."""
+    releases = index.releases(TRANSFORMERS)
+    shown = set({Version(release).release[:2]: release for release in releases}.values())
+    for wanted in {source.requires.get(TRANSFORMERS, "") for source in sources}:
+        for option in wanted.split(ranges.OR):
+            shown.update([each for each in releases if ranges.contains(option, each)][-1:])
+    return [release for release in reversed(releases) if release in shown]
 
 
 def row(package: Package, index: SymbolIndex, releases: Sequence[str]) -> list[Cell]:

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 from catalog.audit.advice import YANKED
 from catalog.audit.checking import stretches
+from catalog.audit.choosing import is_same_minor
 from catalog.audit.clues import explains, is_about
+from catalog.audit.crashes import STATEMENT_LINES
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
+from catalog.audit.shelves import Shelf
 from catalog.audit.sites import Site
-from catalog.audit.stack import Shelf
+from catalog.domain import limits
 from catalog.formats.pastes.facts import Clue, Frame, Mention, Symptom
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
-
-# An import of many names spans lines, and Python reports the first.
-_STATEMENT_LINES = 3
 
 
 class _Guess(NamedTuple):
@@ -44,16 +44,24 @@ def guess_versions(
     exact = {each.name for each in given if each.version}
     upstream = set(wanted.get(TRANSFORMERS, Mention(TRANSFORMERS)).among(index.releases(TRANSFORMERS)))
     innermost_first = dict.fromkeys([*(name for name, _ in reversed(frames)), *wanted])
+    left = limits.OTHER_RELEASES
     for name in innermost_first:
         if not errors or {name, TRANSFORMERS} <= exact:
             continue
-        releases = wanted.get(name, Mention(name)).among(shelf.releases(name))
+        releases = _candidates(wanted.get(name, Mention(name)), shelf.releases(name))[::-1][:left][::-1]
+        left -= len(releases)
         packages = (shelf.package(name, release) for release in releases)
         own_frames = [frame for owner, frame in frames if owner == name]
         if best := max(_guesses(packages, errors, own_frames, upstream, index), default=None):
             versions = {name: best.release, TRANSFORMERS: best.transformers}
             return tuple(Mention(each, version) for each, version in versions.items() if each not in exact)
     return ()
+
+
+def _candidates(mention: Mention, releases: list[str]) -> list[str]:
+    """Return the releases that a mention could mean, or else those that stand in for its version."""
+    near = [each for each in releases if mention.version and is_same_minor(mention.version, each)]
+    return mention.among(releases) or near
 
 
 def _guesses(
@@ -98,4 +106,4 @@ def _closeness(site: Site, frames: Sequence[Frame]) -> int:
     """One point each for a frame in the site's file, in its statement, and at its line."""
     in_file = [frame for frame in frames if f"/{frame.path}".endswith(f"/{site.path}")]
     offsets = [site.line - frame.line for frame in in_file if frame.line]
-    return bool(in_file) + any(0 <= each <= _STATEMENT_LINES for each in offsets) + (0 in offsets)
+    return bool(in_file) + any(0 <= each <= STATEMENT_LINES for each in offsets) + (0 in offsets)

@@ -16,13 +16,29 @@ from catalog.audit.use_sites import (
 from catalog.domain import ranges
 from catalog.domain.grouping import grouped
 from catalog.domain.insides import Routine
-from catalog.domain.scan import Part, Scan, ScannedImport, ScannedPatch
+from catalog.domain.scan import Part, Scan, ScannedImport, ScannedPatch, Skipped
 from catalog.domain.vocabulary import Role
+from catalog.formats.pastes.settings import key_of
 
 Arguments = TypeVarTuple("Arguments")
 Answer = TypeVar("Answer")
 
-_REMEMBERED_ANSWERS = 16
+_REMEMBERED_ANSWERS = 48
+
+
+@dataclass(frozen=True, slots=True)
+class Switch:
+    name: str
+    value: str = ""
+    """The only value with its effect, such as `sdpa` or `>1`."""
+    off: bool = False
+    """Its effect is to turn the feature off."""
+    instead: bool = False
+    """It has its effect without the feature's first switch."""
+
+    @property
+    def key(self) -> str:
+        return key_of(self.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +52,9 @@ class FeatureFacts:
     on_by_default: bool | None = None
     switch: str = ""
     """The first thing that a user types to turn it on."""
+    switches: tuple[Switch, ...] = ()
+    through: str = ""
+    """The repository whose patches it turns on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +96,32 @@ class Package:
         """The names of the members that it puts on any class or object."""
         written = (patch for patch in self.scan.patches if patch.role is not Role.INERT)
         return frozenset((patch.target or patch.written).rpartition(".")[2] for patch in written)
+
+    @cached_property
+    def families(self) -> frozenset[str]:
+        return frozenset(family for patch in self.patches for family in patch.families)
+
+    @cached_property
+    def paths(self) -> frozenset[str]:
+        """The files that the scan has anything of."""
+        replacements = filter(None, (patch.replacement_path for patch in self.patches))
+        return frozenset({*(each.path for each in (*self.sites, *self.scan.imports)), *replacements})
+
+    @cached_property
+    def tested_names(self) -> frozenset[str]:
+        """All that its conditions ask about, among them the packages whose versions they test."""
+        lists = {
+            id(e.conditions): e.conditions for e in (*self.sites, *self.scan.patches, *self.scan.imports)
+        }
+        conditions = {condition for each in lists.values() for condition in each}
+        return frozenset(leaf.name for condition in conditions for leaf in condition.leaves())
+
+    @property
+    def unreadable(self) -> list[Skipped]:
+        """The package's own files that could not be read, as opposed to scripts beside it."""
+        own = self.scan.source.packages
+        files = (each for each in self.scan.skipped if each.is_unreadable)
+        return [each for each in files if not own or not set(each.path.split("/")).isdisjoint(own)]
 
     def changes(self, name: str) -> bool:
         """Whether it patches a name, given by its canonical path."""

@@ -1,20 +1,42 @@
-"""An audit of one combination of versions: verdict, findings by cause, and what was not checked."""
+"""An audit of one combination of versions: verdict, ways out, findings by cause, and what was not checked."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from packaging.version import Version
 
 from catalog.audit.advice import Best, best_release, with_ways_out
 from catalog.audit.causes import Cause, by_cause
-from catalog.audit.checking import check_stack
+from catalog.audit.checking import check_package, check_stack
+from catalog.audit.crashes import Crash
 from catalog.audit.findings import Finding, FindingKind, Severity
 from catalog.audit.focus import Focus
 from catalog.audit.gaps import describe_gaps
 from catalog.audit.releases import Releases
-from catalog.audit.stack import Combination, Shelf
-from catalog.audit.wording import counted, listed
+from catalog.audit.shelves import Shelf, TooManyScans
+from catalog.audit.stack import Combination
+from catalog.audit.verdicts import describe_way_out, lack_of, verdict_on
+from catalog.audit.ways_out import Goal, find_ways_out
 from catalog.domain.grouping import grouped
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
+
+# A crash in shared code names more families than one model is made of.
+_FAMILIES_OF_ONE_MODEL = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    """A way out, as it is shown."""
+
+    pins: tuple[str, ...]
+    text: str
+    errors: int
+
+    @property
+    def command(self) -> str:
+        return f"pip install {' '.join(self.pins)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +45,13 @@ class Report:
     causes: tuple[Cause, ...]
     best: Best | None
     unchecked: tuple[str, ...]
+    ways_out: tuple[Advice, ...] = ()
+    lack: str = ""
+    """The sentence that the release of transformers does not have the user's model."""
+    culprits: tuple[Finding, ...] = ()
+    """The findings that would raise the pasted error, the likeliest first."""
+    earlier_culprit: Finding | None = None
+    """One in the indexed release before the user's, where the later release that stands in has none."""
 
     @property
     def release(self) -> str:
@@ -41,67 +70,85 @@ class Report:
 
     @property
     def verdict(self) -> str:
-        findings, release = self.findings, f"transformers {self.release}"
-        apart = [each for each in findings if not each.by_default and each.severity is not Severity.NOTE]
-        counted_in = [each for each in findings if each.by_default or each.severity is Severity.NOTE]
-        found, undeclared = _tally(counted_in), self._undeclared()
-        if any(each.is_error for each in counted_in):
-            sentences = [f"{found} with {release}.", undeclared and f"Besides, {undeclared}."]
-        elif undeclared:
-            sentences = [f"Outside a declared range with {release}: {undeclared}. In all, {found}."]
-        else:
-            is_clean = not apart and all(each.severity is Severity.NOTE for each in counted_in)
-            what = (
-                "problem" if is_clean else "error by default" if any(e.is_error for e in apart) else "error"
-            )
-            sentences = [f"No known {what} with {release}" + (f": {found}." if found else ".")]
-        if apart:
-            sentences.append(
-                f"Not by default: {_tally(apart)} behind an option, other hardware or unused code."
-            )
-        return " ".join(filter(None, sentences))
+        return verdict_on(self.combination, self.findings, self.lack)
 
-    def _undeclared(self) -> str:
-        outside = (each for each in self.findings if each.kind is FindingKind.OUTSIDE_RANGE)
-        installed = self.combination.installed
-        return listed(
-            [
-                f"{library} {installed[library]} is not declared by {listed([each.package for each in same])}"
-                for library, same in grouped(outside, lambda each: each.library).items()
-            ]
-        )
+    @property
+    def needs_change(self) -> bool:
+        is_wrong = any(each.stops or each.kind is FindingKind.OUTSIDE_RANGE for each in self.findings)
+        return is_wrong or bool(self.lack or self.culprits or self.earlier_culprit)
 
     @property
     def advice(self) -> str:
-        best = self.best
-        if best is None:
-            return "No indexed release of transformers is declared by all of these packages."
-        if best.errors:
-            return (
-                "Every release of transformers that these packages declare has a known error. "
-                f"The nearest with the fewest ({best.errors}) is {best.release}."
-            )
-        if best.release == self.release:
-            return ""
-        return f"The nearest declared release of transformers with no known error is {best.release}."
+        """The first way out in words, or that there is none. Empty where none is needed."""
+        if self.ways_out:
+            return self.ways_out[0].text
+        return "No way out is known among the indexed releases." if self.needs_change else ""
 
 
-def _tally(findings: list[Finding]) -> str:
-    counts = Counter(finding.severity for finding in findings)
-    return listed([counted(counts[each], each.value) for each in Severity if counts[each]])
-
-
-def audit(combination: Combination, index: SymbolIndex, shelf: Shelf, focus: Focus) -> Report:
-    at, packages = Releases(index, combination.versions), combination.packages
-    covered = filter(focus.covers, check_stack(packages, at, combination.installed))
-    by_package = grouped(covered, lambda each: each.package)
+def audit(
+    combination: Combination,
+    index: SymbolIndex,
+    shelf: Shelf,
+    focus: Focus,
+    crash: Crash | None = None,
+    wanted: Mapping[str, str] | None = None,
+) -> Report:
+    """`wanted` holds the ranges that the user gave, which advice keeps."""
+    at, packages, crash = Releases(index, combination.versions), combination.packages, crash or Crash()
+    every = check_stack(packages, at, combination.installed)
+    culprits = crash.culprits(every)
+    earlier = None if culprits else next(_earlier_culprits(combination, at, shelf, crash), None)
+    families = crash.families | _families_of(culprits[0] if culprits else earlier, at)
+    goal = Goal(focus, frozenset() if focus.family else families, tuple(culprits), wanted or {})
+    # The search comes first, since it needs the shelf's ration most.
+    ways_out = _advice(combination, index, shelf, goal, crash, earlier)
+    by_package = grouped((e for e in every if focus.covers(e) or e in culprits), lambda each: each.package)
     findings = [
         finding
         for package in packages
         for finding in with_ways_out(by_package.get(package.name, []), package, at, shelf)
     ]
-    gaps = [describe_gaps(package, at) for package in packages]
-    if at.lacks_family(focus.family):
-        gaps.insert(0, f"{at.label(TRANSFORMERS)} does not have the family {focus.family} at all.")
-    best = best_release(packages, at, focus)
-    return Report(combination, by_cause(findings, index), best, tuple(filter(None, gaps)))
+    is_indexed = index.position(TRANSFORMERS, at.versions[TRANSFORMERS] or "0") is not None
+    return Report(
+        combination,
+        by_cause(findings, index),
+        best_release(packages, at, focus, goal.families) if is_indexed else None,
+        tuple(filter(None, (describe_gaps(package, at) for package in packages))),
+        ways_out,
+        lack_of(focus.family, at.versions[TRANSFORMERS], index) if is_indexed else "",
+        tuple(crash.culprits(findings)),
+        earlier,
+    )
+
+
+def _advice(
+    stack: Combination, index: SymbolIndex, shelf: Shelf, goal: Goal, crash: Crash, earlier: Finding | None
+) -> tuple[Advice, ...]:
+    cures = bool(goal.culprits or earlier) if crash else None
+    is_declared = all(p.supports(*library) for p in stack.packages for library in stack.installed.items())
+    if cures is False and is_declared:
+        return ()  # mending other errors would pass for a cure of this one
+    start = ((earlier.package, earlier.fixed_in),) if earlier and earlier.fixed_in else ()
+    return tuple(
+        Advice(tuple(map("==".join, way.pins)), describe_way_out(way, stack, index, cures=cures), way.errors)
+        for way in find_ways_out(stack, goal, shelf, index, start)
+    )
+
+
+def _earlier_culprits(stack: Combination, at: Releases, shelf: Shelf, crash: Crash) -> Iterator[Finding]:
+    """Yield what raises the error in the release before the user's, which may not have been mended yet."""
+    for package in stack.packages if crash else ():
+        given = stack.version_of(package.name)
+        if not (given and package.version and Version(given) < Version(package.version)):
+            continue
+        before = [each for each in shelf.releases(package.name) if Version(each) < Version(given)]
+        with suppress(TooManyScans):
+            findings = check_package(shelf.package(package.name, before[-1]), at) if before else []
+            yield from (replace(each, fixed_in=package.version) for each in crash.culprits(findings))
+
+
+def _families_of(culprit: Finding | None, at: Releases) -> frozenset[str]:
+    """Return the families of the model that a finding has made crash, where it tells."""
+    if culprit is None or len(culprit.families) > _FAMILIES_OF_ONE_MODEL:
+        return frozenset()
+    return frozenset(each for each in culprit.families if not at.lacks_family(each))

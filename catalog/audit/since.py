@@ -28,7 +28,8 @@ def report_since(report: Report, index: SymbolIndex, library: str, release: str)
     at = Releases(index, stack.versions)
     before = at.moved(library, release)
     earlier = check_stack(stack.packages, before, stack.installed | {library: release})
-    return replace(report, causes=by_cause(new_findings(report.findings, at, earlier, before), index))
+    newer = replace(report, causes=by_cause(new_findings(report.findings, at, earlier, before), index))
+    return newer if newer.needs_change else replace(newer, ways_out=())
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:

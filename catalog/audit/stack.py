@@ -1,29 +1,17 @@
 """From the packages that someone names to the releases that can be checked, and what was assumed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Protocol
 
-from catalog.audit.choosing import choose, is_same_minor
+from catalog.audit.choosing import is_same_minor, stand_in
 from catalog.audit.package import Package
-from catalog.domain import limits
+from catalog.audit.shelves import Shelf, source_of
+from catalog.domain import limits, ranges
 from catalog.domain.grouping import grouped
 from catalog.formats.pastes.facts import Mention
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
-
-
-class Shelf(Protocol):
-    """The scans that are at hand without a download."""
-
-    def releases(self, name: str) -> list[str]:
-        """In version order."""
-
-    def package(self, name: str, release: str) -> Package: ...
-
-    def unreleased(self, name: str) -> Package | None:
-        """The newest scanned commit of a project."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +36,24 @@ class Combination:
     """The indexed libraries' versions as they were given."""
     versions: dict[str, str]
     """The releases that they are checked as, and the versions of everything else."""
+    unchecked: tuple[str, ...] = ()
+    """The patching packages that could not be checked, and transformers if it could not."""
+
+    def version_of(self, name: str) -> str | None:
+        """Return a package's version as it was given or assumed."""
+        return self.versions.get(_import_name(name))
+
+    def moved(self, name: str, version: str, shelf: Shelf, index: SymbolIndex) -> "Combination":
+        """Return the combination that an audit would make of the same stack with one other version."""
+        library, pin = index.library_in(name), Mention(name, version)
+        packages = tuple(
+            (_from_shelf(pin, shelf, [])[0] or each) if each.name == name else each for each in self.packages
+        )
+        if library is None:
+            return replace(self, packages=packages, versions=self.versions | {_import_name(name): version})
+        release = _library_entry(pin, [], index).checked_as or version
+        installed, versions = self.installed | {library: version}, self.versions | {library: release}
+        return replace(self, packages=packages, installed=installed, versions=versions)
 
 
 @dataclass
@@ -55,43 +61,69 @@ class Stack:
     entries: list[Entry] = field(default_factory=list)
     packages: list[Package] = field(default_factory=list)
     libraries: list[Entry] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
 
     def combinations(self) -> Iterator[Combination]:
         """A lock file may hold several versions: each transformers meets each version of the others."""
         packages = list(grouped(self.packages, lambda package: package.name).values())
         libraries = grouped(self.libraries, lambda entry: entry.library or entry.name)
         upstream = libraries.pop(TRANSFORMERS, [])
-        others = {each.name.replace("-", "_"): each.version for each in self.entries if each.version}
         turns = max([0, *map(len, packages), *map(len, libraries.values())])
         for transformers in upstream if packages else ():
             for turn in range(turns):
                 chosen = [transformers, *(each[turn % len(each)] for each in libraries.values())]
-                yield Combination(
-                    tuple(each[turn % len(each)] for each in packages),
-                    {each.library or each.name: each.version or each.checked_as or "" for each in chosen},
-                    others
-                    | {each.library or each.name: each.checked_as or each.version or "" for each in chosen},
-                )
+                yield self._combination(tuple(each[turn % len(each)] for each in packages), chosen)
+
+    def _combination(self, packages: tuple[Package, ...], libraries: list[Entry]) -> Combination:
+        """`libraries` begins with transformers."""
+        checked = {package.name: package.version for package in packages}
+        entries = (
+            each for each in self.entries if checked.get(each.name, each.checked_as) == each.checked_as
+        )
+        others = {_import_name(each.name): v for each in entries if (v := each.version or each.checked_as)}
+        installed = {
+            each.library or each.name: v for each in libraries if (v := each.version or each.checked_as)
+        }
+        versions = {each.library or each.name: each.checked_as or each.version or "" for each in libraries}
+        lacking = [] if libraries[0].checked else [f"{TRANSFORMERS} {libraries[0].version or ''}".strip()]
+        return Combination(packages, installed, others | versions, (*lacking, *self.unchecked))
+
+
+def _import_name(name: str) -> str:
+    return name.replace("-", "_")
 
 
 def assemble(
-    mentions: Sequence[Mention], shelf: Shelf, index: SymbolIndex, scanned: Mapping[Mention, Package]
+    mentions: Sequence[Mention],
+    shelf: Shelf,
+    index: SymbolIndex,
+    scanned: Mapping[Mention, Package],
+    patchers: Collection[str] = (),
+    most_releases: int | None = None,
 ) -> Stack:
-    """`scanned` holds the packages that were read for this audit, which beat the shelf's."""
+    """Choose a release for each package that is named.
+
+    `scanned` holds the packages that were read for this audit, which beat the shelf's. `patchers` are known to
+    patch, even if the shelf has nothing of them. Past `most_releases`, packages are not checked.
+    """
     stack = Stack()
     kept = _within_limit(mentions, stack)
     upstream = [mention for mention in kept if index.library_in(mention.name)]
-    wanted = next((each for each in upstream if each.name == TRANSFORMERS), Mention(TRANSFORMERS))
-    possible = wanted.among(index.releases(TRANSFORMERS))
     remarks: dict[Mention, str] = {}
     for mention in kept:
-        package, remark = (
-            (scanned[mention], "") if mention in scanned else _from_shelf(mention, shelf, possible)
-        )
+        is_patcher = mention.name in patchers or bool(shelf.releases(mention.name))
+        package, remark = scanned.get(mention), ""
+        if is_patcher and most_releases is not None and len(stack.packages) >= most_releases:
+            remark = f"{mention} was not checked: the site takes {most_releases} patching releases at once."
+        elif package is None:
+            package, remark = _from_shelf(mention, shelf, _possible(upstream, index))
         if package:
             stack.packages.append(package)
+        elif is_patcher:
+            stack.unchecked.append(_label(mention))
         if mention in upstream:
-            remarks[mention] = remark and f"For its own patches: {remark}"
+            # A stand-in for a library's own patches would be a remark on nearly every stack.
+            remarks[mention] = "" if package or not remark else f"For its own patches: {remark}"
         else:
             checked_as = package.version if package else None
             stack.entries.append(Entry(mention.name, mention.version, checked_as, bool(package), remark))
@@ -104,15 +136,28 @@ def assemble(
     return stack
 
 
+def _possible(upstream: list[Mention], index: SymbolIndex) -> list[str]:
+    """Return the releases of transformers that the stack may have."""
+    wanted = next((each for each in upstream if each.name == TRANSFORMERS), Mention(TRANSFORMERS))
+    return wanted.among(index.releases(TRANSFORMERS))
+
+
 def _library_entry(mention: Mention, packages: list[Package], index: SymbolIndex) -> Entry:
     library = index.library_in(mention.name) or mention.name
-    release, remark = choose(mention, index.releases(library), partial(_all_support, packages, library))
-    if library != TRANSFORMERS and mention.version and not is_same_minor(mention.version, release):
-        remark = (
-            f"No release of {mention.name} near {mention.version} is indexed, so its names were not checked."
-        )
-        return Entry(mention.name, mention.version, None, False, remark, library)
-    return Entry(mention.name, mention.version, release, True, remark, library)
+    choice = stand_in(mention, index.releases(library), partial(_all_support, packages, library))
+    if choice is None:
+        return Entry(mention.name, mention.version, None, False, _nothing_near(mention), library)
+    return Entry(mention.name, mention.version, choice.release, True, choice.remark, library)
+
+
+def _nothing_near(mention: Mention) -> str:
+    if mention.version:
+        return f"{_label(mention)} was not checked: no release of the same minor version is indexed."
+    return f"{mention} was not checked: no indexed release is in that range."
+
+
+def _label(mention: Mention) -> str:
+    return f"{mention.name} {mention.version}" if mention.version else str(mention)
 
 
 def _within_limit(mentions: Sequence[Mention], stack: Stack) -> list[Mention]:
@@ -124,6 +169,7 @@ def _within_limit(mentions: Sequence[Mention], stack: Stack) -> list[Mention]:
                 f"{each} was not checked: an audit takes {limits.AUDITED_VERSIONS} versions of one package."
             )
             stack.entries.append(Entry(each.name, each.version, remark=remark))
+            stack.unchecked.append(_label(each))
     return kept
 
 
@@ -135,12 +181,19 @@ def _from_shelf(mention: Mention, shelf: Shelf, possible: list[str]) -> tuple[Pa
     """`possible` holds the releases of transformers that the stack may have."""
 
     def suits(release: str) -> bool:
-        return any(shelf.package(mention.name, release).supports(TRANSFORMERS, each) for each in possible)
+        wanted = source_of(shelf, mention.name, release).requires.get(TRANSFORMERS, "")
+        return any(ranges.contains(wanted, each) for each in possible)
 
-    if releases := shelf.releases(mention.name):
-        release, remark = choose(mention, releases, suits)
-        return shelf.package(mention.name, release), remark
-    if package := shelf.unreleased(mention.name):
+    releases = shelf.releases(mention.name)
+    if choice := stand_in(mention, releases, suits):
+        return shelf.package(mention.name, choice.release), choice.remark
+    package = shelf.unreleased(mention.name)
+    declared = package.scan.source.version if package else None
+    if mention.version:
+        is_near = bool(declared and is_same_minor(mention.version, declared))
+    else:
+        is_near = not mention.specifier or bool(declared and mention.among([declared]))
+    if package and is_near:
         commit = (package.scan.source.ref or "")[:10]
-        return package, f"No release of {mention.name} is indexed, so its commit {commit} was used."
-    return None, ""
+        return package, f"No such release of {mention.name} is indexed, so its commit {commit} was used."
+    return None, _nothing_near(mention) if releases or package else ""

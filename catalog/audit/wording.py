@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from catalog.audit.findings import WITHOUT_WAY_OUT, Finding
+from catalog.audit.findings import WITHOUT_WAY_OUT, Finding, Severity
 from catalog.domain.names import library_of
 from catalog.upstream.index import SymbolIndex
 
@@ -49,7 +49,7 @@ def ways_out(finding: Finding) -> str:
             f"The problem does not arise with {finding.library} {describe_runs(finding.absent_in)}."
         )
     if finding.fixed_in:
-        sentences.append(f"{finding.package} {finding.fixed_in} is the first indexed release without it.")
-    elif finding.kind not in WITHOUT_WAY_OUT:
+        sentences.append(f"{finding.package} {finding.fixed_in} mends it.")
+    elif finding.kind not in WITHOUT_WAY_OUT and finding.severity is not Severity.NOTE:
         sentences.append(f"No fixed release of {finding.package} is known.")
     return " ".join(sentences)

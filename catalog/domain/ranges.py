@@ -25,6 +25,12 @@ def alternatives(wanted: str) -> tuple[SpecifierSet, ...]:
         return (SpecifierSet(),)
 
 
+def pinned(wanted: str) -> list[str]:
+    """Return the versions that a range names exactly."""
+    clauses = (clause for each in alternatives(wanted) for clause in each)
+    return [each.version for each in clauses if each.operator == "==" and "*" not in each.version]
+
+
 def spelled(clauses: set[str]) -> str:
     """Return a range as people write it: the lower bound, the upper one, then what is excluded."""
     return ",".join(sorted(clauses, key=lambda clause: (clause[0] == "!", clause[0] == "<", clause)))

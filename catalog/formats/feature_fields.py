@@ -26,6 +26,7 @@ def switches(value: Any) -> list[Json]:
         "name": values.name,
         "value": optional(values.name),
         "off": values.yes_or_no,
+        "instead": values.yes_or_no,
         "source": optional(place),
     }
     found = values.objects(value, lambda switch: _fields(switch, checks, "name"))

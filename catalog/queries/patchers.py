@@ -86,6 +86,10 @@ class Patcher:
     examples: list[tuple[Any, str | None]]
     """One patch with its implementation, and one more for each serving engine that it patches."""
 
+    @property
+    def features(self) -> list[str]:
+        return list(dict.fromkeys(use.feature.id for use in self.uses if use.feature))
+
 
 @dataclass(frozen=True)
 class Patchers:
@@ -131,7 +135,9 @@ def patchers(patches: QuerySet[Patch], filters: ModelPageFilter, family: str) ->
     by_kind = grouped(rows, lambda row: Kind(*row[: len(Kind._fields)]))
     uses = [use for use in _uses(by_kind, family) if filters.admits(use.kind)]
     repositories = Repository.objects.filter(name__among={kind.repository for kind in by_kind})
-    described = {each.name: each for each in repositories.only("description", "description_verified")}
+    described = {
+        each.name: each for each in repositories.only("description", "description_verified", "scanned")
+    }
     found: dict[str, list[Patcher]] = {setting: [] for setting in SETTINGS}
     for (setting, name), own in grouped(uses, lambda use: (use.kind.setting, use.kind.repository)).items():
         examples = _examples([row for use in own for row in by_kind[use.kind]])

@@ -10,9 +10,11 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from catalog.audit import wording
-from catalog.audit.findings import Finding
+from catalog.audit.findings import Finding, Severity
 from catalog.audit.focus import Focus
 from catalog.audit.grid import Cell
+from catalog.audit.report import Advice, Report
+from catalog.audit.sections import Section, in_sections
 from catalog.domain import limits
 from catalog.formats.pastes.facts import Mention
 from catalog.queries.auditing.answers import Answer
@@ -86,8 +88,33 @@ def _package_link(name: str, repository: str | None) -> str:
 
 @register.simple_tag
 def audit_with(question: Question, release: str) -> str:
-    others = [each for each in question.mentions if each.name != TRANSFORMERS]
-    return Question((*others, Mention(TRANSFORMERS, release)), focus=question.focus).link
+    return question.with_pins([f"{TRANSFORMERS}=={release}"]).link
+
+
+@register.simple_tag
+def audit_after(answer: Answer, report: Report, way: Advice) -> str:
+    """Return the link to the audit of a stack after a way out is taken."""
+    question, stack = answer.question, report.combination
+    if len(answer.reports) > 1:  # of a lock file's several versions, only this report's
+        own = {*stack.installed.values(), *stack.versions.values(), None}
+        question = replace(
+            question, packages=tuple(each for each in question.packages if each.version in own)
+        )
+    return question.with_pins(way.pins).link
+
+
+@register.simple_tag
+def sections_of(report: Report, answer: Answer) -> list[Section]:
+    return in_sections(report.causes, answer.question.focus, limits.SHOWN_FINDINGS // len(answer.reports))
+
+
+@register.filter
+def verdict_style(report: Report) -> str:
+    """Green means that all was checked, and nothing found."""
+    if report.lack or report.severity is Severity.ERROR:
+        return "error"
+    is_open = report.combination.unchecked or any(each.unreadable for each in report.combination.packages)
+    return "warning" if is_open or report.severity is Severity.WARNING else "good"
 
 
 @register.filter

@@ -1,20 +1,22 @@
-from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
+from django.utils.cache import add_never_cache_headers
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 from django.views.decorators.http import require_http_methods, require_safe
 
 from catalog.domain import limits
 from catalog.domain.errors import InputError
-from catalog.formats.pastes.size import PasteTooLarge, check_request
-from catalog.models import Repository
+from catalog.formats.pastes.size import PasteTooLarge, check_request, check_text
+from catalog.models import Family, Repository
 from catalog.queries.auditing.answers import answer
+from catalog.queries.auditing.asking_again import continued, form_text
 from catalog.queries.auditing.grid import release_grid
-from catalog.queries.auditing.questions import Question, from_link, from_paste, narrowed, read_limited
+from catalog.queries.auditing.questions import Question, from_link, from_paste, narrowed, read
 from catalog.queries.auditing.shelf import current_shelf
+from catalog.queries.auditing.strips import feature_strips
 from catalog.queries.symbols import current_index
 
 
@@ -28,20 +30,34 @@ def audit(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"limit": limits.PASTE_BYTES // 10**6}
     try:
         if request.method == "POST":
-            question = from_paste(read_limited(_pasted(request), shelf, index), shelf, index)
-            question = narrowed(question, request.POST.get("architecture", ""), index)
+            text = _pasted(request)
+            check_text(text)
+            # A refusal shows the form as it was sent. Nothing else ever shows a paste.
+            context |= {"text": text, "model": request.POST.get("architecture", "")}
+            context["action"] = (earlier := from_link(request.GET, shelf, index)).link
+            question = narrowed(from_paste(read(text, shelf, index), shelf, index), context["model"], index)
+            question = continued(question, text, earlier)
             if question == Question():
                 raise InputError("No package, version, model or error was recognised in that text.")
-            # Versions that are added on a result's page answer the error that it shows.
-            question = replace(question, clues=question.clues or from_link(request.GET, shelf, index).clues)
             return HttpResponseRedirect(question.link, status=303)
         question = from_link(request.GET, shelf, index)
     except InputError as error:
         status = 413 if isinstance(error, PasteTooLarge) else 400
-        return render(request, "audit/page.html", context | {"problem": str(error)}, status=status)
+        response = render(request, "audit/page.html", context | {"problem": str(error)}, status=status)
+        add_never_cache_headers(response)
+        return response
     if question != Question():
+        context |= {"text": form_text(question), "model": question.focus.name, "action": question.link}
         context["answer"] = answer(question, shelf, index)
     return render(request, "audit/page.html", context)
+
+
+@require_safe
+def family_strips(request: HttpRequest, family: str, name: str) -> HttpResponse:
+    repository = get_object_or_404(Repository, key=name.lower())
+    model = get_object_or_404(Family, name=family)
+    strips = feature_strips(repository.name, model.name, current_shelf(), current_index())
+    return render(request, "audit/strips.html", {"repository": repository, "family": model, "strips": strips})
 
 
 @require_safe

@@ -24,7 +24,7 @@ class _Allowance(SimpleRateThrottle):
 
 def limit_rates(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     def middleware(request: HttpRequest) -> HttpResponse:
-        what = _costly(request)
+        what = costly(request)
         if what is None or not (count := settings.RATES[what]):
             return respond(request)
         allowance = _Allowance(what, count)
@@ -37,7 +37,8 @@ def limit_rates(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[Htt
     return middleware
 
 
-def _costly(request: HttpRequest) -> str | None:
+def costly(request: HttpRequest) -> str | None:
+    """Return "audits" or "exports" for a request that asks for one."""
     if request.path in ("/export.json", "/export.csv"):
         return "exports" if request.method == "GET" else None
     if request.path in ("/audit/", "/api/v1/audit/"):

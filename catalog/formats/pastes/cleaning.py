@@ -26,11 +26,16 @@ _PREFIXES = re.compile(
 
 
 def clean_lines(text: str) -> list[str]:
+    return [_without_prefixes(line).strip() for line in plain_text(text).splitlines()]
+
+
+def plain_text(text: str) -> str:
+    """Return the text without colour codes, entities and fancy characters, but with its indentation."""
     text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
     text = _INVISIBLE.sub("", _COLOUR.sub("", text))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_PUNCTUATION))
-    return [_without_prefixes(line).strip() for line in text.splitlines()]
+    return text
 
 
 def _without_prefixes(line: str) -> str:

@@ -10,6 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from catalog.domain import ranges
 
+UNPACKING = "unpacking"  # a result had another shape than the code that unpacked it
 _OTHER_NAMES = {"pytorch": "torch", "transformer": "transformers"}
 _LONGEST_NAME = 100
 _LONGEST_VERSION = 200
@@ -29,6 +30,8 @@ class Mention:
     """Its dependencies, which only a lock file gives."""
     repository: str = field(default="", compare=False)
     """The `owner/name` on GitHub that it comes from, in lower case. A fork keeps its origin's name."""
+    assumed: str = field(default="", compare=False)
+    """For a range or a bare name: the release that was taken for it before."""
 
     def __str__(self) -> str:
         return f"{self.name}=={self.version}" if self.version else self.name + self.specifier
@@ -79,11 +82,25 @@ class ModelConfig:
 
 
 @dataclass(frozen=True, slots=True)
+class TrainingConfig:
+    """What a project's config sets, reduced to the switches and values that its features name."""
+
+    package: str
+    settings: tuple[tuple[str, str], ...] = ()
+    """Each key with `on`, `off` or `unknown`, and again with each of the features' values that it has."""
+    model: str = field(default="", compare=False)
+    """As it was typed, so it must never be shown."""
+
+
+@dataclass(frozen=True, slots=True)
 class Paste:
     packages: tuple[Mention, ...] = ()
     clues: tuple[Clue, ...] = ()
     frames: tuple[Frame, ...] = ()
     model: ModelConfig | None = None
+    error: str = ""
+    """The built-in exception that was raised, `Exception` for any other, or `UNPACKING`."""
+    config: TrainingConfig | None = None
 
 
 def package_name(text: object) -> str | None:

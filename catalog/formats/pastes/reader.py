@@ -12,10 +12,11 @@ from catalog.formats.pastes.documents import read_documents
 from catalog.formats.pastes.facts import Mention, Paste, required
 from catalog.formats.pastes.listings import read_line, read_reports
 from catalog.formats.pastes.outdated import without_outdated
-from catalog.formats.pastes.prose import letters, read_prose
-from catalog.formats.pastes.tracebacks import read_errors, read_frames, read_names
+from catalog.formats.pastes.prose import letters, read_bare_names, read_prose
+from catalog.formats.pastes.tracebacks import read_errors, read_exception, read_frames, read_names
 
 _MOST_RANGES = 30
+_LINES_OF_A_QUESTION = 5
 
 
 def read_paste(text: str, known: Mapping[str, str], libraries: Collection[str] = ("transformers",)) -> Paste:
@@ -25,13 +26,18 @@ def read_paste(text: str, known: Mapping[str, str], libraries: Collection[str] =
     rows = {line: read_line(line, known) for line in dict.fromkeys(lines)}
     prose = list(_prose(rows))
     listed = filter(None, [*documents.packages, *read_reports(lines), *rows.values()])
-    packages = _most_exact(
-        [_unaliased(each, known) for each in listed], filter(None, read_prose(prose, known))
-    )
-    clues = tuple(dict.fromkeys(read_errors(lines)))
+    clues, error = tuple(dict.fromkeys(read_errors(lines))), read_exception(lines)
+    # A longer text, or an error, names many packages that are not installed.
+    is_question = len(lines) <= _LINES_OF_A_QUESTION and not (clues or error)
+    unlisted = [line for line, mention in rows.items() if not (mention or line.startswith("#"))]
+    told = [
+        *filter(None, read_prose(prose, known)),
+        *read_bare_names(unlisted, known, in_sentences=is_question),
+    ]
+    packages = _most_exact([_unaliased(each, known) for each in listed], told)
     if not clues and not documents.model:
         clues = tuple(dict.fromkeys(read_names(prose, libraries)))
-    return Paste(packages, clues, tuple(dict.fromkeys(read_frames(lines))), documents.model)
+    return Paste(packages, clues, tuple(dict.fromkeys(read_frames(lines))), documents.model, error)
 
 
 def _prose(rows: Mapping[str, Mention | None]) -> Iterator[str]:

@@ -19,6 +19,10 @@ def check_text(text: str) -> None:
 
 def check_request(content_length: str | None) -> None:
     """Call it before the body is read: Django would write a larger upload to disk."""
-    length = content_length or "0"
-    if length.isdecimal() and (len(length) > 18 or int(length) > limits.PASTE_REQUEST_BYTES):
+    if is_too_large(content_length):
         raise PasteTooLarge
+
+
+def is_too_large(content_length: str | None) -> bool:
+    length = content_length or "0"
+    return length.isdecimal() and (len(length) > 18 or int(length) > limits.PASTE_REQUEST_BYTES)

@@ -1,9 +1,10 @@
 """The names in error messages, and the frames of tracebacks, wherever in the text they stand."""
 
+import builtins
 import re
 from collections.abc import Collection, Iterator
 
-from catalog.formats.pastes.facts import Clue, Frame, Symptom
+from catalog.formats.pastes.facts import UNPACKING, Clue, Frame, Symptom
 
 _WORD = r"[A-Za-z_]\w{0,99}"
 _DOTTED = rf"{_WORD}(?:\.{_WORD}){{0,12}}"
@@ -27,6 +28,8 @@ _MESSAGES = [
     (Symptom.REQUIRED, rf"{_CALL} missing \d{{1,3}} required [\w-]{{1,12}} arguments?: {_PARAMETER}"),
 ]
 _COMPILED = [(symptom, re.compile(pattern, re.ASCII)) for symptom, pattern in _MESSAGES]
+_RAISED = re.compile(r"(?:^|(?<=[\s.]))([A-Z]\w{0,60}(?:Error|Exception))(?::|$)|^Traceback \(most recent")
+_UNPACKING = re.compile(r"(?:too many|not enough) values to unpack|cannot unpack non-iterable")
 _ERROR_WORDS = re.compile(r"import|attribute|module|defined|argument")
 _PATH = r"(?P<path>(?<![\w./\\-])[\w./\\-]{1,500}\.py)"
 # In a log of JSON, the line breaks and the quotes are escaped.
@@ -55,6 +58,18 @@ def read_errors(lines: list[str]) -> Iterator[Clue]:
                 parts = found.groupdict()
                 name = ".".join(filter(None, (parts.get("owner"), parts["name"])))
                 yield Clue(symptom, name.replace(".<locals>", ""), parts.get("parameter", ""))
+
+
+def read_exception(lines: list[str]) -> str:
+    """Return the first exception that was raised, since launchers add their own after it."""
+    if any(map(_UNPACKING.search, lines)):
+        return UNPACKING
+    names = [found[1] or "" for line in lines if (found := _RAISED.search(line[:_LONGEST_FRAME]))]
+    return next(filter(is_exception, names), "Exception" if names else "")
+
+
+def is_exception(name: str) -> bool:
+    return name == UNPACKING or (name.endswith(("Error", "Exception")) and hasattr(builtins, name))
 
 
 def read_frames(lines: list[str]) -> Iterator[Frame]:

@@ -1,15 +1,15 @@
 """An audit as Markdown for a pull request."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 
-from catalog.audit.findings import Finding, Severity
+from catalog.audit.findings import Finding
 from catalog.audit.package import Package
 from catalog.audit.report import Report
-from catalog.audit.wording import counted, listed, ways_out
+from catalog.audit.verdicts import tally
+from catalog.audit.wording import ways_out
 from catalog.formats import markdown
 from catalog.formats.markdown import Block, folded, text
-from catalog.management.auditing.printing import NOT_BY_DEFAULT, suspect_lines
+from catalog.management.auditing.printing import NOT_BY_DEFAULT, state_lines, suspect_lines
 from catalog.queries.auditing.answers import Answer
 from catalog.queries.auditing.links import source_url
 from catalog.queries.auditing.shelf import CatalogShelf
@@ -19,12 +19,15 @@ def as_markdown(found: Answer, shelf: CatalogShelf, scanned: Collection[Package]
     """`scanned` are the packages that were read for this audit, whose lines the catalog cannot link to."""
     checked = [f"{each.name} {each.checked_as or ''}".strip() for each in found.entries if each.checked]
     paragraphs = [
-        *(report.advice for report in found.reports),
+        found.diagnosis.detail if found.diagnosis else "",
+        *(report.advice for report in found.reports if not report.ways_out),
         f"Checked: {', '.join(checked)}." if found.reports else "",
     ]
     head = f"**{text(found.verdict)}**\n" + "".join(f"\n{text(each)}\n" for each in paragraphs if each)
     blocks = [
+        Block("", [f"- {text(each.text)} `{each.command}`" for each in found.advice]),
         Block("", _bullets(found.remarks)),
+        *(folded(title, _bullets(lines)) for title, lines in state_lines(found)),
         folded("Not checked", _bullets(found.unchecked)),
         folded("Patched by", _bullets([f"{name}: {count}" for name, count in found.patchers])),
         *(
@@ -47,8 +50,6 @@ def _packages(report: Report, shelf: CatalogShelf, scanned: Collection[Package])
     for package in report.combination.packages:
         findings = [each for each in report.findings if each.package == package.name]
         repository = None if package in scanned else shelf.repositories.get(package.name)
-        counts = Counter(each.severity for each in findings)
-        tally = listed([counted(counts[each], each.value) for each in Severity if counts[each]])
         items = [
             finding_line(
                 each,
@@ -58,7 +59,7 @@ def _packages(report: Report, shelf: CatalogShelf, scanned: Collection[Package])
             )
             for each in sorted(findings, key=lambda each: (each.severity.rank, not each.by_default))
         ]
-        yield folded(f"{package} with transformers {report.release}: {tally}", items)
+        yield folded(f"{package} with transformers {report.release}: {tally(findings)}", items)
 
 
 def _bullets(lines: list[str]) -> list[str]:

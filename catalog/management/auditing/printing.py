@@ -18,12 +18,18 @@ _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity
 
 
 def paragraphs(found: Answer) -> Iterator[RenderableType]:
+    if found.diagnosis:
+        yield Text.assemble((found.diagnosis.headline, "bold"), f" {found.diagnosis.detail}\n")
     for report in found.reports:
         yield Text(f"{report.verdict} {found.scope}".strip(), "bold")
-        if report.advice:
-            yield Text(report.advice)
-    if not found.reports:
+        yield from [Text(report.advice)] if report.advice and not report.ways_out else []
+        for way in report.ways_out:
+            yield Text(way.text)
+            yield indented(Text(way.command, "cyan"), 2)
+    if not (found.reports or found.diagnosis):
         yield Text(found.verdict, "bold")
+    for title, lines in state_lines(found):
+        yield from section(title, lines)
     checked = [f"{each.name} {each.checked_as or ''}".strip() for each in found.entries if each.checked]
     yield from section("Checked", [", ".join(checked)] if found.reports else [])
     yield from section("Remarks", found.remarks)
@@ -42,18 +48,16 @@ def _report(report: Report, *, several: bool) -> Iterator[RenderableType]:
         packages = ", ".join(map(str, report.combination.packages))
         yield Text(f"\nWith transformers {report.release}: {packages}", "bold underline")
     for cause in report.causes:
-        yield from _cause(cause, 0)
+        yield from _cause(cause)
 
 
-def _cause(cause: Cause, indent: int) -> Iterator[RenderableType]:
+def _cause(cause: Cause) -> Iterator[RenderableType]:
     yield Text()
     label = (f"{cause.severity}: ", _STYLES[cause.severity])
-    yield indented(Text.assemble(label, (cause.subject, "bold"), f" {cause.headline}"), indent)
+    yield Text.assemble(label, (cause.subject, "bold"), f" {cause.headline}")
     for finding in cause.findings:
-        yield indented(_place(finding), indent + 2)
-        yield indented(Text(f"{finding.message} {ways_out(finding)}".strip()), indent + 4)
-    for inner in cause.beneath:
-        yield from _cause(inner, indent + 4)
+        yield indented(_place(finding), 2)
+        yield indented(Text(f"{finding.message} {ways_out(finding)}".strip()), 4)
 
 
 def _place(finding: Finding) -> Text:
@@ -61,6 +65,15 @@ def _place(finding: Finding) -> Text:
     where = f"{finding.path}:{finding.line}  " if finding.site else ""
     mark = "" if finding.by_default else f", {NOT_BY_DEFAULT}"
     return Text.assemble((where, "cyan"), (f"{package}, {finding.kind} {finding.severity}{mark}", "dim"))
+
+
+def state_lines(found: Answer) -> Iterator[tuple[str, list[str]]]:
+    """Yield the features that a training config turns on, leaves open and leaves off, under their titles."""
+    for title, states in found.states_by_title:
+        yield (
+            f"Features: {title.lower()}",
+            [f"{each.feature.title}: {each.key} {each.reason}" for each in states],
+        )
 
 
 def suspect_lines(explanation: Explanation) -> Iterator[str]:

@@ -56,8 +56,14 @@ class Supply:
         if self._lacks(mention) and (mention.name in self.shelf.repositories or not is_plain_library):
             self._download(mention)
 
-    def add_listed(self, mention: Mention) -> None:
-        if self._may_patch(mention) and _is_published(mention) and self._lacks(mention):
+    def add_listed(self, mention: Mention, *, in_traceback: bool = False) -> None:
+        """Scan a listed package if it may patch, or if a traceback passes through it."""
+        is_library = self.index.library_in(mention.name) or mention.name in settings.PATCHED_LIBRARIES
+        if (
+            ((in_traceback and not is_library) or self._may_patch(mention))
+            and _is_published(mention)
+            and self._lacks(mention)
+        ):
             try:
                 self._download(mention)
             except InputError as error:
@@ -100,7 +106,7 @@ class Supply:
         except InputError as error:
             if insist:
                 raise
-            self.console.print(f"{error} Going on with the nearest indexed release.")
+            self.console.print(f"{error} Going on without it.")
         else:
             self.index = publish_index()
 

@@ -19,6 +19,7 @@ from catalog.management.auditing.printing import paragraphs
 from catalog.management.auditing.supply import Supply, mention_of
 from catalog.management.base import REPORT_FORMATS, CatalogCommand
 from catalog.queries.auditing.answers import Answer, answer
+from catalog.queries.auditing.frames import installed_as
 from catalog.queries.auditing.objects import to_json
 from catalog.queries.auditing.questions import focus_on, from_paste, read
 from catalog.queries.auditing.shelf import current_shelf
@@ -103,8 +104,9 @@ class Command(CatalogCommand):
         listed, present = _without(listed, stronger), _without(present, stronger)
         for mention in arguments.pins:
             supply.add_pin(mention)
+        passed = {installed_as(frame, {each.name for each in listed}) for frame in paste.frames}
         for mention in listed:
-            supply.add_listed(mention)
+            supply.add_listed(mention, in_traceback=mention.name in passed)
         present = [
             each for mention in present for each in libraries.add_installed(mention, installed[mention])
         ]
@@ -114,7 +116,7 @@ class Command(CatalogCommand):
 def _fails(finding: Finding, level: str) -> bool:
     if level == Severity.WARNING:
         return finding.severity is not Severity.NOTE
-    return finding.is_error and finding.by_default
+    return finding.stops
 
 
 def _baseline(pin: str, supply: Supply) -> tuple[str, str]:

@@ -6,19 +6,26 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Count
 
-from catalog.audit.clues import explains
+from catalog.audit.crashes import Crash, Place
 from catalog.audit.findings import Finding, Severity
 from catalog.audit.package import Package
-from catalog.audit.report import Report, audit
-from catalog.audit.stack import Entry, assemble
+from catalog.audit.report import Advice, Report, audit
+from catalog.audit.shelves import RationedShelf, Shelf
+from catalog.audit.stack import Entry, Stack, assemble
+from catalog.audit.switches import FeatureState
+from catalog.audit.verdicts import lack_of, not_checked
 from catalog.audit.wording import LIMITS, counted, listed
 from catalog.domain import limits
+from catalog.domain.grouping import grouped
 from catalog.formats.pastes.facts import Mention
 from catalog.models import Patch
+from catalog.queries.auditing.configs import ConfiguredShelf, feature_states
+from catalog.queries.auditing.diagnosis import Diagnoser, Diagnosis
 from catalog.queries.auditing.explanations import Explanation, explain
 from catalog.queries.auditing.questions import Question
 from catalog.queries.auditing.shelf import CatalogShelf
 from catalog.queries.families import current_families
+from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
 
 
@@ -37,6 +44,11 @@ class Answer:
     """A release, such as `transformers 5.2.0`, whose own findings are left out."""
     given_remarks: tuple[str, ...] = ()
     """What the command assumed on the way here."""
+    diagnosis: Diagnosis | None = None
+    states: tuple[FeatureState, ...] = ()
+    """What the training config makes of its project's features."""
+    left_out: tuple[str, ...] = ()
+    """What was not checked, where no report says so."""
 
     @property
     def scope(self) -> str:
@@ -69,25 +81,39 @@ class Answer:
 
     @property
     def verdict(self) -> str:
-        question = self.question
-        if self.reports:
-            return " ".join([*(report.verdict for report in self.reports), self.scope]).strip()
+        verdicts = [self.diagnosis.headline] if self.diagnosis else []
+        reports = sorted(self.reports, key=lambda report: not report.needs_change)
+        verdicts += [not_checked(self.left_out), *(report.verdict for report in reports), self.scope]
+        return " ".join(filter(None, verdicts)) or self._verdict_without_a_stack()
+
+    def _verdict_without_a_stack(self) -> str:
+        focus = self.question.focus
+        releases = (each.checked_as for each in self.entries if each.name == TRANSFORMERS and each.checked_as)
+        if lack := next((lack_of(focus.family, each, self.index) for each in releases), ""):
+            return lack
         if self.explanations:
             return self.explanations[0].summary
-        if question.other_errors:
-            return "No known patch has to do with this error."
-        if question.focus.family:
-            return f"{question.focus.family} is patched by {counted(len(self.patchers), 'project')}."
-        if question.focus:
-            return question.focus.remark
-        if self.entries or question.other_packages:
-            return "No patching package that the catalog knows is named here."
-        return "No package, version, model or error was recognised."
+        if self.entries or self.question.other_packages:
+            return "No known patching package is named here."
+        if focus.family:
+            return f"{focus.family} is patched by {counted(len(self.patchers), 'project')}."
+        return focus.remark or "No package, version, model or error was recognised."
+
+    @property
+    def advice(self) -> list[Advice]:
+        """The ways out of the first combination that has any."""
+        return next((list(report.ways_out) for report in self.reports if report.ways_out), [])
+
+    @property
+    def states_by_title(self) -> list[tuple[str, list[FeatureState]]]:
+        same = grouped(self.states, lambda each: each.is_on)
+        titles = {True: "On", None: "Cannot be told", False: "Off"}
+        return [(title, same[is_on]) for is_on, title in titles.items() if is_on in same]
 
     @property
     def culprits(self) -> list[Finding]:
         """The findings that would raise the error that was pasted."""
-        return [each for each in self.findings if any(explains(each, clue) for clue in self.question.clues)]
+        return [each for report in self.reports for each in report.culprits]
 
     @property
     def remarks(self) -> list[str]:
@@ -98,12 +124,14 @@ class Answer:
                 f"The error gives no versions. It fits {listed(list(map(str, self.question.guessed)))}, "
                 "so that was assumed."
             )
-        if self.question.other_errors and (self.reports or self.explanations):
+        if self.question.other_errors and self.diagnosis and self.diagnosis.is_found:
             found.append(
                 f"No known patch has to do with {counted(self.question.other_errors, 'pasted error')}."
             )
         if len(self.question.clues) == limits.AUDITED_NAMES:
             found.append(f"Only the first {limits.AUDITED_NAMES} known names in a text are looked up.")
+        if self.question.config and not self.question.focus:
+            found.append("The config names no model that the catalog knows, so all models count.")
         if self.question.seen:
             found.append(f"The traceback passes through {listed(self.question.seen)}.")
         if self.reports or self.explanations or self.question.focus.family:
@@ -141,19 +169,43 @@ def answer(
     index: SymbolIndex,
     scanned: Mapping[Mention, Package] | None = None,
 ) -> Answer:
+    """`scanned` holds what the command read for this audit. The site gives none, and its work is bounded."""
+    configured = ConfiguredShelf(question.config, shelf) if question.config else None
+    source: Shelf = configured or shelf
+    own = {key: configured.adapted(each) if configured else each for key, each in (scanned or {}).items()}
+    most = limits.AUDITED_RELEASES if scanned is None else None
+    stack = assemble(question.mentions, source, index, own, shelf.repositories, most)
+    combinations = list(stack.combinations())
+    checked = combinations[: limits.AUDITED_COMBINATIONS] if scanned is None else combinations
     guessed = {each.name for each in question.guessed}
-    stack = assemble(question.mentions, shelf, index, scanned or {})
     entries = [replace(entry, version=None) if entry.name in guessed else entry for entry in stack.entries]
+    wanted = {each.name: each.specifier for each in question.packages if each.specifier}
+    crash, others = _with_known_paths(question.crash, stack), RationedShelf(source)
+    reports = [audit(each, index, others, question.focus, crash, wanted) for each in checked]
     seen = [shelf.repositories[name].name for name in question.seen if name in shelf.repositories]
+    explanations = [explain(clue, shelf, index, seen) for clue in question.clues]
+    left_out = counted(len(combinations) - len(checked), "more combination")
     return Answer(
         question,
         entries,
-        [audit(combination, index, shelf, question.focus) for combination in stack.combinations()],
-        [explain(clue, shelf, index, seen) for clue in question.clues],
+        reports,
+        explanations,
         _patchers(question.focus.family),
         {name: repository.name for name, repository in shelf.repositories.items()},
         index,
+        diagnosis=Diagnoser(crash, entries, shelf, index).diagnose(reports, explanations) if crash else None,
+        states=tuple(feature_states(question.config, shelf)) if question.config else (),
+        left_out=(*([] if reports else stack.unchecked), *([left_out] if checked != combinations else [])),
     )
+
+
+def _with_known_paths(crash: Crash, stack: Stack) -> Crash:
+    """Return the crash without the paths that no scan has, since a link may hold any."""
+    known = {
+        (each.name, path) for each in stack.packages if each.name in crash.packages for path in each.paths
+    }
+    places = (each if (each.package, each.path) in known else Place(each.package) for each in crash.places)
+    return replace(crash, places=tuple(places))
 
 
 def _patchers(family: str | None) -> list[tuple[str, int]]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from django.db.models import Q
 from packaging.version import Version
@@ -17,10 +18,12 @@ from catalog.models import Patch, Sighting
 from catalog.queries.auditing.shelf import CatalogShelf, is_version
 from catalog.queries.timeline import Stage, name_history
 from catalog.resolve.targets import canonical_names
+from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import Span
 
 SHOWN_PATCHES = 12
+_METHODS_OF_ALL = ("__init__", "forward")  # before Python 3.10 an error names a method without its class
 _PROBLEMS = {
     Symptom.KEYWORD: "lack {parameter}",
     Symptom.POSITIONS: "take a fixed number of arguments",
@@ -39,6 +42,11 @@ class Suspect:
         return describe_runs([(self.releases[0], self.releases[-1])]) if self.releases else ""
 
 
+class Dropped(NamedTuple):
+    last_in: str
+    gone_in: str
+
+
 @dataclass(frozen=True, slots=True)
 class Explanation:
     clue: Clue
@@ -51,6 +59,10 @@ class Explanation:
     @property
     def search(self) -> str:
         return self.upstream_name or self.clue.name.rpartition(".")[2]
+
+    def dropped(self, index: SymbolIndex, release: str | None) -> Dropped | None:
+        """Return when upstream dropped the name or the keyword, if `release`, or else the newest, lacks it."""
+        return _dropped(self.clue, self.upstream_name, index, release) if self.upstream_name else None
 
     @property
     def by_repository(self) -> list[tuple[str, list[Suspect], int]]:
@@ -76,7 +88,8 @@ def explain(clue: Clue, shelf: CatalogShelf, index: SymbolIndex, seen: list[str]
     """`seen` holds the repositories that the traceback passes through."""
     name, suspects = _upstream_name(clue, index), _replacements(clue, shelf)
     # A name that is upstream's too means a project's copy only if the traceback passes through that project.
-    if suspects and (not name or any(each.patch.repository_id in seen for each in suspects)):
+    is_copy = any(each.patch.repository_id in seen for each in suspects)
+    if suspects and (not name or (is_copy and not _dropped(clue, name, index, None))):
         return Explanation(clue, "", _about_replacements(clue, suspects), (), tuple(suspects))
     if not name:
         return Explanation(clue, "", f"No known patch has to do with {clue.name}.", (), ())
@@ -108,6 +121,8 @@ def _upstream_name(clue: Clue, index: SymbolIndex) -> str:
     first, dot, rest = clue.name.partition(".")
     if first in index.libraries():
         paths = [clue.name]
+    elif clue.symptom.is_of_a_call and not dot and first.islower():
+        paths = _functions_named(first, index)
     else:
         classes = index.classes_named(first) or index.classes_named(first, anywhere=True)
         paths = [path + dot + rest for path in classes]
@@ -116,6 +131,33 @@ def _upstream_name(clue: Clue, index: SymbolIndex) -> str:
             return path
     patched = Patch.objects.visible().filter(target__in=[*paths, clue.name])
     return patched.values_list("target", flat=True).first() or ""
+
+
+def _functions_named(name: str, index: SymbolIndex) -> list[str]:
+    """Return the function of transformers that a bare name means, if it can mean only one."""
+    if name in _METHODS_OF_ALL:
+        return []
+    places = index.places_named(name, TRANSFORMERS)
+    return places if len(places) == 1 and index.owner(places[0].rpartition(".")[0]).kind == "module" else []
+
+
+def _dropped(clue: Clue, name: str, index: SymbolIndex, release: str | None) -> Dropped | None:
+    if clue.symptom is Symptom.KEYWORD and clue.parameter:
+        having = _spans_with(clue.parameter, name, index)
+    elif clue.symptom is Symptom.MISSING:
+        history = index.history(name) if index.ever_existed(name) else index.attribute_history(name)
+        having = [span for span in history if span.exists is not False]
+        having = having if any(span.exists for span in having) else []
+    else:
+        return None
+    releases = index.releases(library_of(name))
+    if not having:
+        return None
+    here = Version(release or releases[-1])
+    before = [span for span in having if Version(span.first) <= here]
+    if not before or Version(before[-1].last) >= here or before[-1].last == releases[-1]:
+        return None
+    return Dropped(before[-1].last, releases[releases.index(before[-1].last) + 1])
 
 
 def _patches_on(name: str, index: SymbolIndex, seen: list[str]) -> list[Patch]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from catalog.audit.package import FeatureFacts
+from catalog.audit.package import FeatureFacts, Switch
 from catalog.domain.membership import KnownFeatures
 from catalog.domain.scan import ScannedPatch
 from catalog.models import Feature, Sighting
@@ -49,10 +49,19 @@ class AuditFeatures:
 
     @cached_property
     def _facts(self) -> dict[str, FeatureFacts]:
-        found = {}
-        columns = ("id", "title", "trigger", "hardware", "on_by_default", "switches")
-        rows = Feature.objects.filter(hidden=False).values_list(*columns)
-        for key, title, trigger, hardware, is_on, switches in rows:
-            switch = next((each["name"] for each in switches if not each.get("off")), "")
-            found[key] = FeatureFacts(key, title, trigger, hardware, is_on, switch)
+        return {each.id: each for same in self.by_repository.values() for each in same}
+
+    @cached_property
+    def by_repository(self) -> dict[str, list[FeatureFacts]]:
+        found: dict[str, list[FeatureFacts]] = {}
+        columns = ("repository", "switches", "through", "id", "title", "trigger", "hardware", "on_by_default")
+        for repository, stored, through, *facts in Feature.objects.visible().values_list(*columns):
+            switches = tuple(
+                Switch(each["name"], each.get("value", ""), "off" in each, "instead" in each)
+                for each in stored
+            )
+            first = next((each.name for each in switches if not each.off), "")
+            key, title, trigger, hardware, is_on = facts
+            feature = FeatureFacts(key, title, trigger, hardware, is_on, first, switches, through or "")
+            found.setdefault(repository, []).append(feature)
         return found

@@ -24,6 +24,6 @@ def release_grid(repository: Repository, shelf: CatalogShelf, index: SymbolIndex
 
 @per_revision
 def _grid(name: str, shelf: CatalogShelf, index: SymbolIndex) -> Grid:
-    upstream = columns(index)
+    upstream = columns(index, [shelf.source(name, each) for each in shelf.releases(name)])
     rows = [(each, row(shelf.package(name, each), index, upstream)) for each in shelf.releases(name)[::-1]]
     return Grid(name, upstream, rows)

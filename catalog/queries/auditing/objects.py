@@ -14,8 +14,19 @@ from catalog.queries.auditing.explanations import Explanation
 def to_json(found: Answer, paste: Paste) -> Json:
     named = {entry.name for entry in found.entries}
     others = [Entry(each.name, each.version) for each in paste.packages if each.name not in named]
+    diagnosis = found.diagnosis
     return {
         "verdict": found.verdict,
+        "diagnosis": diagnosis
+        and {"package": diagnosis.package, "version": diagnosis.version, "text": diagnosis.text},
+        "advice": [
+            {"pins": list(each.pins), "text": each.text, "command": each.command, "errors": each.errors}
+            for each in found.advice
+        ],
+        "features": [
+            {"id": each.feature.id, "on": each.is_on, "key": each.key, "reason": f"{each.key} {each.reason}."}
+            for each in found.states
+        ],
         "packages": [
             {
                 "name": each.name,

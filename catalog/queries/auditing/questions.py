@@ -1,28 +1,40 @@
 """What an audit is asked. It holds only names that the catalog or the index knows, so it can be a link."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlencode
 
 from django.http import QueryDict
 from django.urls import reverse
 
+from catalog.audit.crashes import Crash, Place
 from catalog.audit.focus import Focus
 from catalog.audit.guessing import guess_versions
+from catalog.audit.stack import Stack, assemble
 from catalog.domain import limits
 from catalog.domain.errors import InputError
-from catalog.formats.pastes.facts import Clue, Frame, Mention, ModelConfig, Paste, Symptom, required
+from catalog.formats.pastes.facts import Clue, Frame, Mention, Paste, Symptom, TrainingConfig, required
 from catalog.formats.pastes.reader import read_paste
 from catalog.formats.pastes.size import check_text
+from catalog.formats.pastes.tracebacks import is_exception
+from catalog.queries.auditing.configs import known_settings, read_config, turned_on
 from catalog.queries.auditing.explanations import recognise
+from catalog.queries.auditing.focusing import focus_of_paste, focus_on
+from catalog.queries.auditing.frames import families_in, package_of, top_package
 from catalog.queries.auditing.shelf import CatalogShelf
-from catalog.queries.model_names import NamedModel, catalogued_model, named_model
+from catalog.queries.model_names import named_model
+from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
+
+__all__ = ["Question", "focus_on", "from_link", "from_paste", "narrowed", "read", "read_limited"]
 
 _PIN = re.compile(r"([\w.-]+)([^@]*)(@url)?")
 _CLUE = re.compile(rf"({'|'.join(Symptom)}):([\w.]{{1,{limits.NAME_LENGTH}}})(?::(\w{{1,100}}))?", re.ASCII)
+_PLACE = re.compile(r"([\w.-]+)(?::([\w./-]{1,500}):([0-9]{1,7}))?", re.ASCII)
+_UNKNOWN_CODE = "-"
 _TRIED_CLUES = 40
+_KEPT_FRAMES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +48,11 @@ class Question:
     focus: Focus = field(default_factory=Focus)
     other_packages: int = 0
     other_errors: int = 0
+    error: str = ""
+    places: tuple[Place, ...] = ()
+    families: tuple[str, ...] = ()
+    """Those that the traceback passes through."""
+    config: TrainingConfig | None = None
 
     @property
     def mentions(self) -> list[Mention]:
@@ -43,12 +60,24 @@ class Question:
         return [*(each for each in self.packages if each.name not in guessed), *self.guessed]
 
     @property
+    def crash(self) -> Crash:
+        error = self.error or ("Exception" if self.other_errors else "")
+        return Crash(self.clues, error, self.places or tuple(map(Place, self.seen)), frozenset(self.families))
+
+    @property
     def link(self) -> str:
+        config = self.config or TrainingConfig("")
         fields = {
             "pin": [f"{each}{'@url' * each.direct}" for each in self.packages],
+            "assumed": [f"{each.name}=={each.assumed}" for each in self.packages if each.assumed],
             "guess": list(map(str, self.guessed)),
             "seen": list(self.seen),
             "error": [f"{each.symptom}:{each.name}:{each.parameter}".rstrip(":") for each in self.clues],
+            "raised": self.error,
+            "at": list(map(_place_text, self.places)),
+            "in_family": list(self.families),
+            "config": config.package,
+            "set": list(map(":".join, config.settings)),
             "architecture": self.focus.name,
             "read_as": self.focus.read_as,
             "guessed_model": int(self.focus.guessed),
@@ -56,13 +85,27 @@ class Question:
             "unknown_packages": self.other_packages,
             "unknown_errors": self.other_errors,
         }
-        query = urlencode({key: value for key, value in fields.items() if value}, doseq=True, safe="=:,")
+        query = urlencode({key: value for key, value in fields.items() if value}, doseq=True, safe="=:,/")
         return f"{reverse('audit')}?{query}"
+
+    def with_pins(self, pins: Iterable[str]) -> "Question":
+        """Return the question for the same stack, model and config after these pins, without the crash."""
+        changed = {each.name: each for each in map(_mention, pins)}
+        kept = [each for each in self.packages if each.name not in changed]
+        guessed = tuple(each for each in self.guessed if each.name not in changed)
+        return Question((*kept, *changed.values()), guessed, focus=self.focus, config=self.config)
+
+    def with_crash_of(self, other: "Question") -> "Question":
+        parts = ("seen", "clues", "other_errors", "error", "places", "families")
+        return replace(self, **{part: getattr(other, part) for part in parts})
 
 
 def read(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
     paste = read_paste(text, shelf.known_names(index), index.libraries())
-    return replace(paste, packages=tuple(dict.fromkeys(map(shelf.told_apart, paste.packages))))
+    packages = tuple(dict.fromkeys(map(shelf.told_apart, paste.packages)))
+    return replace(
+        paste, packages=packages, config=read_config(text, {each.name for each in packages}, shelf)
+    )
 
 
 def read_limited(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
@@ -73,20 +116,55 @@ def read_limited(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
 def from_paste(paste: Paste, shelf: CatalogShelf, index: SymbolIndex, also: Iterable[str] = ()) -> Question:
     """`also` names packages that the catalog does not know, but that were scanned for this audit."""
     names = {*shelf.known_names(index).values(), *also}
-    packages = tuple(each for each in paste.packages if each.name in names)
+    packages = [each for each in paste.packages if each.name in names]
+    named = {each.name for each in packages}
+    implied = [paste.config.package, *turned_on(paste.config, shelf)] if paste.config else []
     tried = {clue: recognise(clue, shelf, index) for clue in paste.clues[:_TRIED_CLUES]}
     clues = tuple(dict.fromkeys(filter(None, tried.values())))[: limits.AUDITED_NAMES]
-    named = {each.name for each in packages}
-    frames = [(name, frame) for frame in paste.frames if (name := _package_of(frame, shelf, named))]
-    return Question(
-        packages,
+    patching = [name for name in named if name in shelf.repositories or name in also]
+    owners = [(package_of(frame, shelf, patching), frame) for frame in paste.frames]
+    frames = [(name, frame) for name, frame in owners if name]
+    question = Question(
+        (*packages, *(Mention(name) for name in implied if name not in named)),
         guess_versions(clues, frames, packages, shelf, index),
         tuple(dict.fromkeys(name for name, _ in frames)),
         clues,
-        _focus_on_model(paste.model, index) if paste.model else Focus(),
+        focus_of_paste(paste, index),
         len(paste.packages) - len(packages),
         sum(clue.symptom is not Symptom.NAMED and not known for clue, known in tried.items()),
+        paste.error,
+        families=tuple(each for each in dict.fromkeys(families_in(paste.frames)) if each in index.families()),
+        config=paste.config,
     )
+    stack = assemble(question.mentions, shelf, index, {}, most_releases=limits.AUDITED_RELEASES)
+    places = list(dict.fromkeys(reversed(list(_places(owners, stack, index)))))[:_KEPT_FRAMES]
+    return replace(question, packages=_with_assumed(question, stack), places=tuple(reversed(places)))
+
+
+def _with_assumed(question: Question, stack: Stack) -> tuple[Mention, ...]:
+    """Return the packages with the releases that were assumed, so that a link outlasts newer ones."""
+    guessed = {each.name for each in question.guessed}
+    assumed = {each.name: each.checked_as or "" for each in stack.entries if not each.version}
+    packages = list(question.packages)
+    if TRANSFORMERS in assumed.keys() - {each.name for each in packages}:
+        packages.append(Mention(TRANSFORMERS))
+    return tuple(
+        each if each.version or each.name in guessed else replace(each, assumed=assumed.get(each.name, ""))
+        for each in packages
+    )
+
+
+def _places(owners: Sequence[tuple[str | None, Frame]], stack: Stack, index: SymbolIndex) -> Iterator[Place]:
+    """Yield the frames outside the plain libraries, with a path only where a scan has that very file."""
+    for name, frame in owners:
+        parts = frame.path.split("/")
+        if name:
+            known = {path for each in stack.packages if each.name == name for path in each.paths}
+            endings = ("/".join(parts[at:]) for at in range(len(parts)))
+            path = next((each for each in endings if each in known), "")
+            yield Place(name, path, frame.line if path else None)
+        elif not index.library_in(top_package(frame)) and set(parts).isdisjoint(index.libraries()):
+            yield Place()
 
 
 def from_link(query: QueryDict, shelf: CatalogShelf, index: SymbolIndex) -> Question:
@@ -94,12 +172,16 @@ def from_link(query: QueryDict, shelf: CatalogShelf, index: SymbolIndex) -> Ques
         raise InputError(f"A link may name up to {limits.FILTER_VALUES} packages.")
     names = set(shelf.known_names(index).values())
     given = list(dict.fromkeys(map(_mention, query.getlist("pin"))))
-    packages = tuple(each for each in given if each.name in names)
+    assumed = {each.name: each.version or "" for each in map(_mention, query.getlist("assumed"))}
+    packages = tuple(
+        replace(each, assumed=assumed.get(each.name, "")) for each in given if each.name in names
+    )
     focus = focus_on(query.get("architecture", ""), index)
     # The link holds the known name that a typed one was read as, and nothing is shown that is not known.
     read_as = named_model(query.get("read_as", ""))
     if read_as and read_as.checkpoint and read_as.family == focus.family:
         focus = replace(focus, read_as=read_as.checkpoint.matched, guessed=query.get("guessed_model") == "1")
+    error, configured = query.get("raised", ""), query.get("config", "")
     return Question(
         packages,
         tuple(each for each in map(_mention, query.getlist("guess")) if each.name in names),
@@ -108,6 +190,10 @@ def from_link(query: QueryDict, shelf: CatalogShelf, index: SymbolIndex) -> Ques
         replace(focus, remote_code=query.get("remote") == "1"),
         _count(query, "unknown_packages") + len(given) - len(packages),
         _count(query, "unknown_errors"),
+        error if is_exception(error) else "",
+        tuple(_place(text, names) for text in query.getlist("at")[-_KEPT_FRAMES:]),
+        tuple(each for each in query.getlist("in_family") if each in index.families()),
+        known_settings(configured, query.getlist("set"), shelf) if configured in shelf.repositories else None,
     )
 
 
@@ -116,51 +202,15 @@ def narrowed(question: Question, name: str, index: SymbolIndex) -> Question:
     return replace(question, focus=focus_on(name, index) or question.focus)
 
 
-def focus_on(name: str, index: SymbolIndex) -> Focus:
-    """`name` is a model's name, an architecture or a family, or empty for all models."""
-    name = name.strip()
-    focus = _focus(named_model(name), index) or _known_model(name, index)
-    if name and not focus:
-        raise InputError(
-            f"{name[:100]!r} is no architecture or family that the catalog knows, nor a known model's name. "
-            "Give a Hub id, or spell it as config.json does, such as LlamaForCausalLM or llama."
-        )
-    return focus
+def _place_text(place: Place) -> str:
+    return f"{place.package}:{place.path}:{place.line or 0}" if place.path else place.package or _UNKNOWN_CODE
 
 
-def _focus(model: NamedModel | None, index: SymbolIndex) -> Focus:
-    if model is None:
-        return Focus()
-    is_remote = bool(model.family) and model.family not in index.families()
-    read_as = model.checkpoint.matched if model.checkpoint else ""
-    return Focus(model.name, model.family, read_as=read_as, guessed=model.guessed, is_remote_family=is_remote)
-
-
-def _known_model(name: str, index: SymbolIndex) -> Focus:
-    """Return the focus on an architecture or a family as config.json names it. Nothing is guessed."""
-    if focus := _focus(catalogued_model(name), index):
-        return focus
-    family = name.lower().replace("-", "_")
-    if family in index.families():
-        return Focus(family, family)
-    defined = index.model_classes().get(name)
-    return Focus(name, defined.family) if defined else Focus()
-
-
-def _focus_on_model(model: ModelConfig, index: SymbolIndex) -> Focus:
-    by_name, by_type = _known_model(model.architecture, index), _known_model(model.model_type, index)
-    focus = by_name if by_name.family else by_type or by_name
-    return replace(focus, remote_code=model.remote_code or not focus)
-
-
-def _package_of(frame: Frame, shelf: CatalogShelf, named: set[str]) -> str | None:
-    """Only what follows site-packages names a package: a user's own folder may be called anything."""
-    _, installed, inside = re.sub(r"dist-packages/", "site-packages/", frame.path).rpartition(
-        "site-packages/"
-    )
-    folders = inside.split("/")[:-1]
-    places = range(len(folders[:1] if installed else folders))
-    return next(filter(None, (shelf.importer(folders, at, named) for at in places)), None)
+def _place(text: str, names: set[str]) -> Place:
+    parts = _PLACE.fullmatch(text)
+    if not parts or parts[1] not in names:
+        return Place()
+    return Place(parts[1], parts[2] or "", int(parts[3] or 0) or None)
 
 
 def _mention(text: str) -> Mention:

@@ -3,15 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
+from pathlib import PurePosixPath
 
+import msgspec
 from django.conf import settings
-from django.db.models import Count, Q
+from django.db.models import Count, Q, TextField
+from django.db.models.functions import Cast
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from catalog.audit.package import Package
-from catalog.domain.scan import Scan
+from catalog.audit.package import FeatureFacts, Package
+from catalog.domain import limits
+from catalog.domain.scan import Scan, SourceInfo
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
 from catalog.formats.pastes.facts import Mention
 from catalog.formats.pastes.prose import letters
@@ -21,8 +25,13 @@ from catalog.queries.reading import per_revision
 from catalog.queries.scans import stored_scan
 from catalog.upstream.index import SymbolIndex
 
-REMEMBERED_SCANS = 160
+REMEMBERED_SCANS = limits.AUDITED_RELEASES + limits.OTHER_RELEASES
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+class _Replacement(msgspec.Struct):
+    replacement: str | None = None
+    replacement_name: str | None = None
 
 
 class CatalogShelf:
@@ -53,6 +62,7 @@ class CatalogShelf:
             elif kind in RELEASE_KINDS and is_version(ref):
                 self._releases[self._names[repository]][ref] = key
         self._load = lru_cache(maxsize=REMEMBERED_SCANS)(self._package)
+        self._sources = cache(self._read_sources)
         self._features = AuditFeatures()
 
     def releases(self, name: str) -> list[str]:
@@ -60,6 +70,17 @@ class CatalogShelf:
 
     def package(self, name: str, release: str) -> Package:
         return self._load(self._releases[name][release], name, release)
+
+    def source(self, name: str, release: str) -> SourceInfo:
+        """Return what a release declares, without reading its scan."""
+        return self._sources(name)[self._releases[name][release]]
+
+    def _read_sources(self, name: str) -> dict[int, SourceInfo]:
+        rows = Snapshot.objects.filter(pk__in=self._releases[name].values()).values_list("pk", "summary")
+        return {key: SourceInfo.from_json(summary["source"]) for key, summary in rows}
+
+    def features_of(self, name: str) -> list[FeatureFacts]:
+        return self._features.by_repository.get(self.repositories[name].name, [])
 
     def unreleased(self, name: str) -> Package | None:
         return self._load(self._commits[name], name, None) if name in self._commits else None
@@ -102,33 +123,39 @@ class CatalogShelf:
         checked_out = [name for name in names if self.repositories[name].key.partition("/")[2] in around]
         published = list(filter(self._is_published, names))
         if len(published) > 1:  # a namespace, such as `optimum`, in which each has its own folders
-            inside = "/".join(folders[at : at + 2])
-            names = published = [name for name in published if inside in self._folders[name]]
+            depths = {name: self._shared_depth(name, folders[at:]) for name in published}
+            names = published = [name for name in published if depths[name] == max(2, *depths.values())]
+            named = named if max(depths.values()) == len(folders[at:]) else ()
         in_stack = [name for name in names if name in named]
         return next((found[0] for found in (checked_out, in_stack, published) if len(found) == 1), None)
+
+    def _shared_depth(self, name: str, folders: Sequence[str]) -> int:
+        """Return how many of a path's first folders hold some patching file of a package."""
+        return sum("/".join(folders[:end]) in self._folders[name] for end in range(1, len(folders) + 1))
 
     def _is_published(self, name: str) -> bool:
         return name == canonicalize_name(self.repositories[name].distribution)
 
     @cached_property
     def _folders(self) -> dict[str, set[str]]:
-        """The first two folders of each package's patching files."""
+        """The folders that hold each package's patching files, at any depth."""
         found = defaultdict(set)
         for repository, path in SourceFile.objects.filter(repository__among=self._names).values_list(
             "repository", "package_path"
         ):
-            found[self._names[repository]].add("/".join(path.split("/")[:2]))
+            found[self._names[repository]].update(map(str, PurePosixPath(path).parents))
         return found
 
     @cached_property
     def sightings_by_replacement(self) -> dict[str, list[int]]:
         """By the last part of the name that the replacement is defined with."""
         found = defaultdict(list)
-        scanned = Sighting.objects.filter(retracted=False).exclude(line=None)
-        for key, facts in scanned.values_list("pk", "facts").iterator():
-            found[str(facts.get("replacement_name") or facts.get("replacement")).rpartition(".")[2]].append(
-                key
-            )
+        scanned = Sighting.objects.filter(retracted=False).exclude(line=None).order_by()
+        # Decoding only two of the facts takes a fraction of the time.
+        decode = msgspec.json.Decoder(_Replacement).decode
+        for key, text in scanned.values_list("pk", Cast("facts", TextField())).iterator(5000):
+            facts = decode(text)
+            found[(facts.replacement_name or facts.replacement or "").rpartition(".")[2]].append(key)
         return dict(found)
 
     def known_names(self, index: SymbolIndex) -> dict[str, str]:

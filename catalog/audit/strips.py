@@ -1,0 +1,71 @@
+"""How each of a package's features fares on one model, over the releases of transformers."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from catalog.audit.checking import check_package
+from catalog.audit.circumstances import applies
+from catalog.audit.findings import Finding, FindingKind, Severity
+from catalog.audit.package import Package
+from catalog.audit.reach import patches_served, reach_of
+from catalog.audit.releases import Releases
+from catalog.domain.scan import ScannedImport, ScannedPatch
+from catalog.upstream.families import TRANSFORMERS
+from catalog.upstream.index import SymbolIndex
+
+_SILENCING = (FindingKind.NO_EFFECT, FindingKind.MISSING_IMPORT, FindingKind.MISSING_TARGET)
+
+
+class Outcome(StrEnum):
+    CLEAN = "no known error"
+    SILENT = "silently does nothing"
+    ERROR = "error"
+    UNDECLARED = "undeclared"
+    NO_MODEL = "no such model"
+
+
+def outcomes(
+    package: Package, family: str, index: SymbolIndex, releases: Sequence[str]
+) -> dict[str, list[Outcome]]:
+    """Return each feature's outcome in each release. One with no resolved patch of the family has none."""
+    patches: dict[str, list[ScannedPatch]] = {}
+    for patch in package.patches:
+        if patch.target and family in patch.families and (feature := package.feature_of(patch)):
+            patches.setdefault(feature.id, []).append(patch)
+    found: dict[str, list[Outcome]] = {feature: [] for feature in patches}
+    for release in releases if patches else ():
+        at = Releases(index, {TRANSFORMERS: release})
+        if at.lacks_family(family) or not package.supports(TRANSFORMERS, release):
+            shared = Outcome.NO_MODEL if at.lacks_family(family) else Outcome.UNDECLARED
+            here = dict.fromkeys(patches, shared)
+        else:
+            alarms = [
+                each
+                for each in check_package(package, at)
+                if each.severity is not Severity.NOTE and (not each.families or family in each.families)
+            ]
+            here = {feature: _outcome(own, alarms, package, at) for feature, own in patches.items()}
+        for feature, outcome in here.items():
+            found[feature].append(outcome)
+    return found
+
+
+def _outcome(patches: list[ScannedPatch], alarms: list[Finding], package: Package, at: Releases) -> Outcome:
+    """The feature is taken to be on, so the option that turns it on excuses none of its errors."""
+    own = [each for each in alarms if _concerns(each, patches, package)]
+    limit = reach_of(patches[0], package).limit
+    if any(each.is_error and each.limit in ("", limit) for each in own):
+        return Outcome.ERROR
+    silenced = [
+        p for each in own if each.site and each.kind in _SILENCING for p in patches_served(each.site, package)
+    ]
+    works = any(applies(patch, at) and patch not in silenced for patch in patches)
+    return Outcome.CLEAN if works else Outcome.SILENT
+
+
+def _concerns(finding: Finding, patches: list[ScannedPatch], package: Package) -> bool:
+    """Whether a finding is on the way to one of the patches, or stops the package as it is imported."""
+    if finding.site is None:
+        return False
+    is_on_import = finding.stops and isinstance(finding.site, ScannedImport) and finding.site.is_eager
+    return is_on_import or any(patch in patches for patch in patches_served(finding.site, package))

@@ -1,0 +1,111 @@
+"""Which features a training config turns on, by their switches."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from catalog.audit.package import FeatureFacts, Package, Switch
+from catalog.domain.scan import ScannedPatch
+from catalog.domain.vocabulary import Trigger
+from catalog.formats.pastes.settings import UNTOLD
+
+ON, OFF, UNKNOWN = "on", "off", "unknown"
+_OFF_WORDS = frozenset({"", "0", "false", "no", "off", "null", "none", "~", "disabled"})
+_MORE_THAN = re.compile(r">(\d+)")
+
+Settings = Mapping[str, Sequence[str]]
+"""For each key that is set: `ON`, `OFF` or `UNKNOWN`, and those of the switches' values that it has."""
+
+
+@dataclass(frozen=True, slots=True)
+class FeatureState:
+    feature: FeatureFacts
+    is_on: bool | None
+    """None where the config does not tell."""
+    key: str
+    """The switch that decides it."""
+    reason: str
+    """What is said of that key, as the rest of a sentence."""
+
+
+def reduced(values: Sequence[str], switches: Iterable[Switch]) -> Iterator[str]:
+    """Yield all that a key's values mean to its switches, and so nothing that the user wrote."""
+    if any(UNTOLD in each for each in values):
+        yield UNKNOWN
+        return
+    yield ON if any(each.lower() not in _OFF_WORDS for each in values) else OFF
+    for wanted in dict.fromkeys(each.value for each in switches if each.value):
+        if any(_has_value(each, wanted) for each in values):
+            yield wanted
+
+
+def _has_value(given: str, wanted: str) -> bool:
+    if limit := _MORE_THAN.fullmatch(wanted):
+        return bool(re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,20})?", given)) and float(given) > int(limit[1])
+    return given.lower() == wanted.lower()
+
+
+def state_of(feature: FeatureFacts, settings: Settings) -> FeatureState | None:
+    """Return what a config makes of a feature. None for one that no setting switches."""
+    if not feature.switches or feature.trigger in (Trigger.CALL, Trigger.UNUSED):
+        return None
+    first = feature.switches[0]
+    deciding = [each for each in feature.switches if each.key == first.key or each.instead]
+    if thrown := next((each for each in deciding if _is_thrown(each, settings)), None):
+        return _thrown_state(feature, thrown, settings)
+    if untold := next((each for each in deciding if UNKNOWN in settings.get(each.key, ())), None):
+        return FeatureState(feature, None, untold.name, "has a value that is decided elsewhere")
+    if first.key in settings:
+        return FeatureState(
+            feature, first.off, first.name, f"is not {first.value}" if first.value else "is off"
+        )
+    if first.name.isupper():
+        return FeatureState(feature, None, first.name, "is an environment variable")
+    default = feature.on_by_default if feature.trigger == Trigger.OPTION else True
+    return FeatureState(feature, default, first.name, "is not set")
+
+
+def _thrown_state(feature: FeatureFacts, thrown: Switch, settings: Settings) -> FeatureState:
+    """A further switch with a value may be needed too, or be met in some other way."""
+    further = (
+        each for each in feature.switches if each.value and each.key != thrown.key and not each.instead
+    )
+    unmet = next((each for each in further if not _is_thrown(each, settings)), None)
+    if unmet and not thrown.off and not thrown.instead:
+        return FeatureState(feature, None, unmet.name, f"may have to be {unmet.value} too")
+    return FeatureState(feature, not thrown.off, thrown.name, f"is {thrown.value or 'set'}")
+
+
+def _is_thrown(switch: Switch, settings: Settings) -> bool:
+    return (switch.value or ON) in settings.get(switch.key, ())
+
+
+def passed_on(states: Sequence[FeatureState], features: Iterable[FeatureFacts]) -> Iterator[FeatureState]:
+    """Yield the states of the `features` of a project that a config reaches only through these states.
+
+    A key such as `liger_rope` hands its value to that project's `rope`.
+    """
+    for feature in features:
+        if all(each.is_on is False for each in states):
+            yield replace(states[0], feature=feature)
+        elif feature.switches:
+            yield from (
+                replace(each, feature=feature)
+                for each in states
+                if each.key.partition("_")[2] == feature.switches[0].key and each.reason != "is not set"
+            )
+
+
+def configured(package: Package, states: Mapping[str, FeatureState]) -> Package:
+    """Return the package as if the states, by their features' ids, were its defaults."""
+    told = {
+        key: replace(each.feature, trigger=Trigger.OPTION, on_by_default=each.is_on, switch=each.key)
+        for key, each in states.items()
+        if each.is_on is not None
+    }
+
+    def feature_of(patch: ScannedPatch) -> FeatureFacts | None:
+        feature = package.feature_of(patch)
+        return told.get(feature.id, feature) if feature else None
+
+    return Package(package.name, package.version, package.scan, feature_of=feature_of)

@@ -1,0 +1,83 @@
+"""The strips of a project's features on a model's page: its newest release over those of transformers."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from catalog.audit.focus import Focus
+from catalog.audit.grid import columns
+from catalog.audit.strips import Outcome, outcomes
+from catalog.formats.pastes.facts import Mention
+from catalog.queries.auditing.questions import Question
+from catalog.queries.auditing.shelf import CatalogShelf
+from catalog.queries.reading import per_revision
+from catalog.upstream.families import TRANSFORMERS
+from catalog.upstream.index import SymbolIndex
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Consecutive releases with one outcome."""
+
+    outcome: Outcome
+    start: int
+    releases: tuple[str, ...]
+    link: str
+    """The audit with the last of them."""
+
+    @property
+    def style(self) -> str:
+        return self.outcome.name.lower()
+
+    @property
+    def extent(self) -> str:
+        return " to ".join(dict.fromkeys((self.releases[0], self.releases[-1])))
+
+
+@dataclass(frozen=True, slots=True)
+class Strip:
+    feature: str
+    title: str
+    runs: tuple[Run, ...]
+
+    @property
+    def latest(self) -> Run | None:
+        """The newest run that the project declares."""
+        declared = (each for each in self.runs if each.outcome not in (Outcome.UNDECLARED, Outcome.NO_MODEL))
+        return max(declared, key=lambda each: each.start, default=None)
+
+
+@dataclass(frozen=True, slots=True)
+class Strips:
+    package: str
+    """With its release, or without one where only a commit is scanned."""
+    releases: list[str]
+    """Oldest first."""
+    strips: list[Strip]
+    unchecked: list[str]
+    """The ids of the project's other features."""
+
+
+def feature_strips(repository: str, family: str, shelf: CatalogShelf, index: SymbolIndex) -> Strips | None:
+    """Return None for a project that was never scanned."""
+    name = shelf.distribution_of(repository)
+    return _strips(name, family, shelf, index) if name else None
+
+
+@per_revision
+def _strips(name: str, family: str, shelf: CatalogShelf, index: SymbolIndex) -> Strips | None:
+    own = shelf.releases(name)
+    package = shelf.package(name, own[-1]) if own else shelf.unreleased(name)
+    if package is None:
+        return None
+    releases = columns(index, [package.scan.source])[::-1]
+    found, strips = outcomes(package, family, index, releases), []
+    for feature in (each for each in shelf.features_of(name) if each.id in found):
+        runs = []
+        for outcome, same in groupby(range(len(releases)), found[feature.id].__getitem__):
+            positions = list(same)
+            some = tuple(releases[at] for at in positions)
+            pins = (Mention(name, package.version), Mention(TRANSFORMERS, some[-1]))
+            runs.append(Run(outcome, positions[0], some, Question(pins, focus=Focus(family, family)).link))
+        strips.append(Strip(feature.id, feature.title, tuple(runs)))
+    others = [each.id for each in shelf.features_of(name) if each.id not in found]
+    return Strips(str(package) if own else f"{name} at its newest scanned commit", releases, strips, others)
