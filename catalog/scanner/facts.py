@@ -32,12 +32,6 @@ class GuardedName:
 class Facts:
     writes: list[Write] = field(default_factory=list)
     imports: dict[SeenImport, list[When]] = field(default_factory=lambda: defaultdict(list))
-    own_imports: dict[tuple[SeenImport, str], list[When]] = field(default_factory=lambda: defaultdict(list))
-    """The names that are imported from the project's own modules, each with that module's stem."""
-    guarded_names: dict[tuple[str, str], GuardedName | None] = field(default_factory=dict)
-    """By file and name. None for one that is also bound in some other way."""
-    refusals: dict[tuple[Place, Place], list[When]] = field(default_factory=lambda: defaultdict(list))
-    """The lines that raise on a version test, after the function or module that each stands in."""
     unread: set[Unread] = field(default_factory=set)
     callers: dict[Place, list[tuple[Place, When]]] = field(default_factory=lambda: defaultdict(list))
     """Who calls each function or imports each module, and under which conditions."""
@@ -57,3 +51,9 @@ class Facts:
     environment_defaults: dict[str, str] = field(default_factory=dict)
     tested_classes: dict[Condition, list[Value]] = field(default_factory=dict)
     """The classes in each test of an object's class, as the test was last evaluated."""
+    own_imports: dict[tuple[SeenImport, str], list[When]] = field(default_factory=lambda: defaultdict(list))
+    """The names that are imported from the project's own modules, each with that module's stem."""
+    guarded_names: dict[tuple[str, str], GuardedName | None] = field(default_factory=dict)
+    """By file and name. None for one that is also bound in some other way."""
+    refusals: dict[tuple[Place, Place], list[When]] = field(default_factory=lambda: defaultdict(list))
+    """The lines that raise on a version test, after the function or module that each stands in."""
