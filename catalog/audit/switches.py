@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from catalog.audit.package import FeatureFacts, Package, Switch
+from catalog.domain.conditions import HARDWARE_NAMES
 from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import Trigger
 from catalog.formats.pastes.settings import UNTOLD
 
 ON, OFF, UNKNOWN = "on", "off", "unknown"
 _OFF_WORDS = frozenset({"", "0", "false", "no", "off", "null", "none", "~", "disabled"})
+_NOT_SET = "is not set"
 _MORE_THAN = re.compile(r">(\d+)")
 
 Settings = Mapping[str, Sequence[str]]
@@ -62,15 +64,19 @@ def state_of(feature: FeatureFacts, settings: Settings) -> FeatureState | None:
     if first.name.isupper():
         return FeatureState(feature, None, first.name, "is an environment variable")
     default = feature.on_by_default if feature.trigger == Trigger.OPTION else True
-    return FeatureState(feature, default, first.name, "is not set")
+    if default and (needed := next((each for each in _further(feature) if each.key not in settings), None)):
+        return FeatureState(feature, None, needed.name, "may have to be set")
+    return FeatureState(feature, default, first.name, _NOT_SET)
+
+
+def _further(feature: FeatureFacts) -> list[Switch]:
+    """Return the switches that a feature needs besides its first, or that refine it."""
+    return [each for each in feature.switches if each.key != feature.switches[0].key and not each.instead]
 
 
 def _thrown_state(feature: FeatureFacts, thrown: Switch, settings: Settings) -> FeatureState:
     """A further switch with a value may be needed too, or be met in some other way."""
-    further = (
-        each for each in feature.switches if each.value and each.key != thrown.key and not each.instead
-    )
-    unmet = next((each for each in further if not _is_thrown(each, settings)), None)
+    unmet = next((each for each in _further(feature) if each.value and not _is_thrown(each, settings)), None)
     if unmet and not thrown.off and not thrown.instead:
         return FeatureState(feature, None, unmet.name, f"may have to be {unmet.value} too")
     return FeatureState(feature, not thrown.off, thrown.name, f"is {thrown.value or 'set'}")
@@ -78,6 +84,22 @@ def _thrown_state(feature: FeatureFacts, thrown: Switch, settings: Settings) -> 
 
 def _is_thrown(switch: Switch, settings: Settings) -> bool:
     return (switch.value or ON) in settings.get(switch.key, ())
+
+
+def for_the_model(state: FeatureState, package: Package, family: str | None) -> FeatureState:
+    """Return the state that a feature has for one model, on hardware that the config does not name."""
+    patches = [
+        each for each in package.patches if (own := package.feature_of(each)) and own.id == state.feature.id
+    ]
+    if state.is_on is False:
+        return state
+    if family and patches and all(each.families and family not in each.families for each in patches):
+        return replace(state, is_on=False, reason=f"{state.reason}, but it is for other models")
+    if hardware := state.feature.hardware:
+        return replace(
+            state, is_on=None, reason=f"{state.reason}, but it is only for {HARDWARE_NAMES[hardware]}"
+        )
+    return state
 
 
 def passed_on(states: Sequence[FeatureState], features: Iterable[FeatureFacts]) -> Iterator[FeatureState]:
@@ -92,7 +114,7 @@ def passed_on(states: Sequence[FeatureState], features: Iterable[FeatureFacts]) 
             yield from (
                 replace(each, feature=feature)
                 for each in states
-                if each.key.partition("_")[2] == feature.switches[0].key and each.reason != "is not set"
+                if each.key.partition("_")[2] == feature.switches[0].key and each.reason != _NOT_SET
             )
 
 

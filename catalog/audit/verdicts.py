@@ -29,7 +29,7 @@ def verdict_on(stack: Combination, findings: list[Finding], lack: str = "") -> s
     elif undeclared:
         sentences = [f"Outside a declared range with {release}: {undeclared}. In all, {found}.", unchecked]
     elif unchecked or lack:
-        sentences = [unchecked, f"Otherwise {found or 'nothing was found'} with {release}."]
+        sentences = [unchecked, f"Otherwise: {found or 'nothing found'}."]
     else:
         is_clean = not (apart or unread) and all(each.severity is Severity.NOTE for each in counted_in)
         what = "problem" if is_clean else "error by default" if any(e.is_error for e in apart) else "error"
@@ -104,12 +104,13 @@ def _overlap(stack: Combination, findings: list[Finding]) -> str:
     if not overlaps:
         return "No overlap between the packages' features is known."
     grave = [each for each in overlaps if each.severity is not Severity.NOTE]
+    by_target = grouped((each for each in grave if each.by_default), lambda each: each.cause).values()
+    usual = [each for same in by_target if len({one.package for one in same}) > 1 for each in same]
+    how = "" if usual else " only with an option or other hardware" if grave else ", but can work together"
     sides = []
-    for package, own in grouped(grave or overlaps, lambda each: each.package).items():
-        titles = dict.fromkeys(
-            each.feature_title for each in sorted(own, key=lambda each: not each.by_default)
-        )
+    for package, own in grouped(usual or grave or overlaps, lambda each: each.package).items():
+        titles = dict.fromkeys(each.feature_title for each in own)
         first, *others = list(filter(None, titles)) or [""]
         more = f", and {len(others)} more" if others else ""
         sides.append(f"{package} ({first}{more})" if first else package)
-    return f"Features overlap{'' if grave else ', but can take effect together'}: {listed(sides)}."
+    return f"Features overlap{how}: {listed(sides)}."

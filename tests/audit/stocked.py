@@ -30,6 +30,9 @@ def stock(index):
     save(index, "quill", "0.3", GATE + BATCHES, "quill", declares=">=4.46,<5")
 
 
-def save(index, name, version, code, folder, declares=""):
+def save(index, name, version, code, folder, declares="", owner="acme", path=None):
     scan = package(index, code, name=name, version=version, declares=declares).scan
-    assert not save_scan(f"acme/{name}", replace(scan, source=replace(scan.source, packages=(folder,)))).held
+    scan = replace(scan, patches=tuple(replace(each, path=path or each.path) for each in scan.patches))
+    assert not save_scan(
+        f"{owner}/{name}", replace(scan, source=replace(scan.source, packages=(folder,)))
+    ).held

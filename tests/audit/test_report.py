@@ -31,7 +31,7 @@ def report(index, release, *history, focus=ALL_MODELS):
 def test_the_report_opens_with_the_verdict_and_the_nearest_clean_release(index):
     found = report(index, "4.50.0", package(index, FLASH))
     assert found.verdict == "2 errors with transformers 4.50.0."
-    assert found.advice.endswith("with no known error is 4.47.1.")
+    assert found.advice == "Downgrade transformers to 4.47.1. Then no known error remains."
     [cause] = found.causes
     assert cause.subject == f"{LLAMA}.LlamaFlashAttention2"
     assert cause.headline.startswith(
@@ -48,9 +48,7 @@ def test_the_nearest_release_is_one_that_the_package_declares(index):
 
 def test_where_no_release_is_clean_the_report_says_so(index):
     found = report(index, "4.50.0", package(index, FLASH, declares=">=4.49"))
-    assert found.advice.startswith(
-        "Every release of transformers that these packages declare has a known error."
-    )
+    assert found.advice == "No way out is known among the indexed releases."
 
 
 def test_a_finding_names_the_releases_without_it(index):
@@ -84,11 +82,11 @@ def test_what_was_not_checked_is_said(index):
     ("mention", "release", "remark"),
     [
         (Mention("transformers", "4.50"), "4.50.0", ""),
-        (Mention("transformers", "4.52.0.dev0"), "4.51.3", "lies between 4.51.3 and 4.52.0"),
-        (Mention("transformers", "4.20.0"), "4.30.0", "is not indexed"),
+        (Mention("transformers", "4.52.0.dev0"), "4.52.0", "lies between 4.51.3 and 4.52.0"),
+        (Mention("transformers", "4.20.0"), None, "no release of the same minor version"),
         (Mention("transformers", specifier="<4.50"), "4.49.0", "is a range"),
-        (Mention("transformers", direct=True), "4.51.3", "that suits the rest"),
-        (Mention("transformers", specifier="<3"), "5.27.1", "No indexed release meets"),
+        (Mention("transformers", direct=True), "4.51.3", "which suits the rest"),
+        (Mention("transformers", specifier="<3"), None, "no indexed release is in that range"),
     ],
 )
 def test_an_inexact_version_is_checked_as_another_and_said_to_be(index, mention, release, remark):

@@ -50,7 +50,7 @@ def test_a_pasted_attribute_error_is_traced_to_its_line(client, zorb):
     answer = ask(client, STACK + "AttributeError: 'LlamaAttention' object has no attribute 'num_heads'")
     assert "is in transformers 4.30.0 to 4.47.1, and absent in 4.48.0" in answer["names"][0]["summary"]
     page = client.get(answer["link"]).content.decode()
-    assert "What raises this error" in page
+    assert "This error comes from" in page
     assert f'href="/targets/{LLAMA}.LlamaAttention.forward/"' in page
 
 

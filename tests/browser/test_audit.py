@@ -12,7 +12,7 @@ def catalog(site, index):
 
 def paste(page, text):
     page.goto("/audit/")
-    page.get_by_label("Your packages or your error").fill(text)
+    page.get_by_label("Your packages, your config or your error").fill(text)
     page.get_by_role("button", name="Audit").click()
 
 
@@ -27,7 +27,7 @@ def test_from_a_paste_to_a_finding_to_its_target(page):
     expect(page.locator(".stages").first).to_contain_text("Removed")
 
     page.go_back()
-    page.get_by_role("link", name="Audit with 4.47.1").click()
+    page.get_by_role("link", name="Audit that").last.click()
     expect(page.locator(".verdict")).to_contain_text("No known")
 
 

@@ -43,7 +43,7 @@ def install(site, name, version, files, needs=""):
 def test_the_status_is_one_only_for_an_error():
     status, report = run("zorb-kernels==1.0", "transformers==4.50.0")
     assert status == 1
-    assert report.startswith("2 errors with transformers 4.50.0.\nThe nearest")
+    assert report.startswith("2 errors with transformers 4.50.0.\nUpgrade zorb-kernels to 2.0.")
     assert "zorb/patch.py:3" in report and "Not checked" in report
     assert run("zorb-kernels==2.0", "quill==0.3", "transformers==4.49.0")[0] == 0
     assert run("zorb-kernels==1.0", "transformers==4.50.0", "--architecture", "gemma")[0] == 0
@@ -86,12 +86,9 @@ def test_a_locked_package_that_depends_on_transformers_is_scanned(tmp_path, monk
     assert checked("-")["heron"] == "0.1"
 
 
-def test_a_listed_release_that_cannot_be_had_falls_back_and_says_so(tmp_path):
+def test_a_listed_release_that_cannot_be_had_is_said_to_be_unchecked(tmp_path):
     (tmp_path / "freeze.txt").write_text("quill==0.9\ntransformers==4.49.0")
-    assert (
-        "quill 0.9 is not indexed, so the nearest indexed release, 0.3, was used"
-        in run(tmp_path / "freeze.txt")[1]
-    )
+    assert "Not checked: quill 0.9." in run(tmp_path / "freeze.txt")[1]
 
 
 def test_an_environment_is_read_from_its_files_and_none_of_it_runs(tmp_path):

@@ -47,12 +47,14 @@ def test_an_unknown_member_leads_to_the_patches_of_its_class(ask, error, owner, 
 
 @pytest.mark.parametrize("owner", ["GemmaAttention", "NoneType"])
 def test_an_unknown_member_of_a_class_that_nobody_patches_leads_nowhere(ask, owner):
-    assert ask(f"'{owner}' object has no attribute 'heads'").verdict.startswith("No known patch")
+    assert ask(f"'{owner}' object has no attribute 'heads'").verdict.endswith(
+        "No known patch has to do with it."
+    )
 
 
 def test_a_constructors_parameter_is_recognised(ask):
     found = ask("SlimNorm.__init__() got an unexpected keyword argument 'eps'")
-    assert found.verdict == "1 project had replacements named SlimNorm.__init__ that lack eps."
+    assert found.verdict.endswith("1 project had replacements named SlimNorm.__init__ that lack eps.")
 
 
 def test_an_upstream_name_means_a_projects_copy_only_in_a_traceback_through_it(ask):

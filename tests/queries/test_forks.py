@@ -52,7 +52,7 @@ def test_a_package_is_audited_as_the_repository_that_it_comes_from(index, paste,
 
 def test_a_forks_audit_has_a_link(client):
     response = client.post("/audit/", {"text": f"kernels @ git+https://github.com/{FORK}"})
-    assert "No release of zoo-kernels is indexed, so its commit" in text(client, response.url)
+    assert "No such release of zoo-kernels is indexed, so its commit" in text(client, response.url)
 
 
 @pytest.mark.parametrize(

@@ -30,9 +30,13 @@ def test_a_paste_leads_to_a_link_with_only_what_was_recognised(client):
     response = paste(client, STACK)
     link = "/audit/?pin=zorb-kernels==1.0&pin=transformers==4.50.0&unknown_packages=1"
     assert response.redirect_chain == [(link, 303)]
-    for text in ("2 errors with transformers 4.50.0.", "no known error is 4.47.1.", "1 other package that"):
+    for text in (
+        "2 errors with transformers 4.50.0.",
+        "pip install transformers==4.47.1",
+        "1 other package that",
+    ):
         assert text in response.text
-    assert "zorb-kernels 2.0 is the first indexed release without it." in response.text
+    assert "zorb-kernels 2.0 mends it." in response.text
     assert "patchatlas audit transformers==4.50.0 zorb-kernels==1.0" in response.text
 
 
@@ -80,10 +84,13 @@ def test_versions_added_on_the_result_answer_its_error(client):
     ("text", "answer"),
     [
         ("TypeError: Heron.ring() got an unexpected keyword argument 'side'", "No known patch"),
-        (STACK + "NameError: name 'heron' is not defined", "No known patch has to do with 1 pasted error."),
+        (STACK + "NameError: name 'heron' is not defined", "The cause of this error is not known."),
         (" ".join(f"Trainer.{name}" for name in TRAINER_METHODS), "Only the first 6 known names"),
         ("- `transformers` version: 4.52.0.dev0", "It lies between 4.51.3 and 4.52.0"),
-        ("zorb-kernels 1.2.dev0\ntransformers 4.47.1", "is no release, so the nearest indexed release, 1.1,"),
+        (
+            "zorb-kernels 1.1.1.dev0\ntransformers 4.47.1",
+            "is no release, so the nearest indexed release, 1.1,",
+        ),
         ("zorb-kernels>=1,<2\ntransformers<4.48", "is a range: assumed 1.1"),
         ("zorb-kernels==2.0\nquill==0.3\ntransformers==4.49.0", "is written by more than one package"),
         ("quill==0.3\ntransformers==5.0.0", "outside the declared range of quill 0.3"),

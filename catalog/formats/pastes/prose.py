@@ -19,7 +19,7 @@ _LINK = r"""(?:\.__version__)?[`*'"]{0,3}
 _INSTALL = re.compile(r"\b(?:pip3?|conda|mamba) install |\b(?:uv|poetry|pdm) add ")
 # `swift sft \`, `llamafactory-cli train --stage sft` and `python -m verl.trainer.main_ppo`
 _PROGRAM = re.compile(r"^(?:\$ |\w+=\S* )*([a-z]+)(?:-cli)? [a-z]+ (?:\\$|--|\S+\.ya?ml)| -m ([a-z_]+)\.")
-_BARE_WORD = re.compile(r"(?<![\w./-])[A-Za-z][\w-]{1,60}(?![\w/-]|\.\w)")
+_BARE_WORD = re.compile(r"(?<![\w./-])(?<![Ss]entence )[A-Za-z][\w-]{1,60}(?![\w/-]|\.\w)")
 _LONGEST_SENTENCE = 2000
 
 

@@ -19,7 +19,7 @@ def as_markdown(found: Answer, shelf: CatalogShelf, scanned: Collection[Package]
     """`scanned` are the packages that were read for this audit, whose lines the catalog cannot link to."""
     checked = [f"{each.name} {each.checked_as or ''}".strip() for each in found.entries if each.checked]
     paragraphs = [
-        found.diagnosis.detail if found.diagnosis else "",
+        found.diagnosis.detail if found.diagnosis and found.reports else "",
         *(report.advice for report in found.reports if not report.ways_out),
         f"Checked: {', '.join(checked)}." if found.reports else "",
     ]

@@ -12,7 +12,7 @@ from catalog.audit.package import Package
 from catalog.audit.report import Advice, Report, audit
 from catalog.audit.shelves import RationedShelf, Shelf
 from catalog.audit.stack import Entry, Stack, assemble
-from catalog.audit.switches import FeatureState
+from catalog.audit.switches import FeatureState, for_the_model
 from catalog.audit.verdicts import lack_of, not_checked
 from catalog.audit.wording import LIMITS, counted, listed
 from catalog.domain import limits
@@ -81,7 +81,8 @@ class Answer:
 
     @property
     def verdict(self) -> str:
-        verdicts = [self.diagnosis.headline] if self.diagnosis else []
+        diagnosis = self.diagnosis
+        verdicts = [diagnosis.headline if self.reports else diagnosis.text] if diagnosis else []
         reports = sorted(self.reports, key=lambda report: not report.needs_change)
         verdicts += [not_checked(self.left_out), *(report.verdict for report in reports), self.scope]
         return " ".join(filter(None, verdicts)) or self._verdict_without_a_stack()
@@ -194,9 +195,16 @@ def answer(
         {name: repository.name for name, repository in shelf.repositories.items()},
         index,
         diagnosis=Diagnoser(crash, entries, shelf, index).diagnose(reports, explanations) if crash else None,
-        states=tuple(feature_states(question.config, shelf)) if question.config else (),
+        states=_states(question, stack, shelf),
         left_out=(*([] if reports else stack.unchecked), *([left_out] if checked != combinations else [])),
     )
+
+
+def _states(question: Question, stack: Stack, shelf: CatalogShelf) -> tuple[FeatureState, ...]:
+    config = question.config
+    states = feature_states(config, shelf) if config else []
+    package = next((each for each in stack.packages if config and each.name == config.package), None)
+    return tuple(for_the_model(each, package, question.focus.family) if package else each for each in states)
 
 
 def _with_known_paths(crash: Crash, stack: Stack) -> Crash:

@@ -103,9 +103,9 @@ class Question:
 def read(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
     paste = read_paste(text, shelf.known_names(index), index.libraries())
     packages = tuple(dict.fromkeys(map(shelf.told_apart, paste.packages)))
-    return replace(
-        paste, packages=packages, config=read_config(text, {each.name for each in packages}, shelf)
-    )
+    config = read_config(text, {each.name for each in packages}, shelf)
+    clues = tuple(each for each in paste.clues if not config or each.symptom is not Symptom.NAMED)
+    return replace(paste, packages=packages, clues=clues, config=config)
 
 
 def read_limited(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
