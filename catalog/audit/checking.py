@@ -96,7 +96,9 @@ def _may_ever_fail(site: UseSite, at: Releases, library: str) -> bool:
     """Nearly all uses are sound in every release, and need no closer look."""
     if site.use.action is Action.REFUSE or library_of(site.route) != library:
         return True
-    return _is_ever_suspect(at.index, site.use._replace(path="", line=0, route=site.route, conditions=()))
+    return _is_ever_suspect(
+        at.index, site.use._replace(path="", line=0, route=site.route, conditions=(), ahead_of=None)
+    )
 
 
 @lru_cache(maxsize=50_000)

@@ -46,6 +46,8 @@ class Use(NamedTuple):
     """The project's own name through which the line reaches the route: a subclass, or a guarded import."""
     is_saved: bool = False
     """A call is of a variable, which still holds the original after a patch."""
+    ahead_of: int | None = None
+    """How many of the routine's next uses come only after it, where its conditions hold. None: all."""
 
     def to_json(self, path: str) -> Json:
         """Leave out what is at its default, and the path if it is the routine's."""
@@ -67,7 +69,23 @@ class Use(NamedTuple):
             data.get("open_ended", False),
             data.get("own_name", ""),
             data.get("is_saved", False),
+            data.get("ahead_of"),
         )
+
+
+class Load(NamedTuple):
+    """A top-level import of one of the project's own files, which only tests of versions may prevent."""
+
+    line: int
+    path: str
+    conditions: tuple[Condition, ...] = ()
+
+    def to_json(self) -> list[Any]:
+        return [self.line, self.path, *_conditions_json(self.conditions).values()]
+
+    @classmethod
+    def from_json(cls, data: list[Any]) -> "Load":
+        return cls(data[0], data[1], decode_conditions(data[2]) if data[2:] else ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +118,10 @@ class Routine:
     """The file and name of each patching function that it calls, or that calls it."""
     receivers: tuple[str, ...] = ()
     """For patches without a target: in each family, the only class with all that it reads on `self`."""
+    called_here: tuple[str, ...] = ()
+    """Those of a replacement class's methods that its own code calls."""
+    loads: tuple[Load, ...] = ()
+    """For a top level: its imports that lead to upstream. The packages above a file are implied."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Routine) and self.to_json() == other.to_json()
@@ -116,6 +138,8 @@ class Routine:
             "methods": [[each.name, each.path, each.line, each.parameters] for each in self.methods],
             "serves": list(map(list, self.serves)),
             "receivers": list(self.receivers),
+            "called_here": list(self.called_here),
+            "loads": [each.to_json() for each in self.loads],
         }
         given = {key: value for key, value in found.items() if value}
         return {"path": self.path, "line": self.line} | given | _conditions_json(self.conditions)
@@ -133,6 +157,8 @@ class Routine:
             tuple(Method(*each) for each in data.get("methods", ())),
             tuple((path, name) for path, name in data.get("serves", ())),
             tuple(data.get("receivers", ())),
+            tuple(data.get("called_here", ())),
+            tuple(map(Load.from_json, data.get("loads", ()))),
         )
 
 

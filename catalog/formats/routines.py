@@ -34,6 +34,13 @@ class _Use(msgspec.Struct):
     open_ended: bool = False
     own_name: str = ""
     is_saved: bool = False
+    ahead_of: _Count | None = None
+
+
+class _Load(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    line: _Count
+    path: str
+    conditions: tuple[_Condition, ...] = ()
 
 
 class _Routine(msgspec.Struct):
@@ -47,6 +54,8 @@ class _Routine(msgspec.Struct):
     methods: tuple[tuple[str, str, _Count, str], ...] = ()
     serves: tuple[tuple[str, str], ...] = ()
     receivers: tuple[str, ...] = ()
+    called_here: tuple[str, ...] = ()
+    loads: tuple[_Load, ...] = ()
 
 
 def checked_routines(given: Any) -> list[Json]:

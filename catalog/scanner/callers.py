@@ -2,6 +2,7 @@
 
 from catalog.domain.conditions import Condition, Kind
 from catalog.scanner import limits
+from catalog.scanner.declared_versions import DeclaredVersions
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.guards import either, tidy
 from catalog.scanner.outline import Place, Unit
@@ -14,6 +15,7 @@ class Callers:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._known: dict[tuple[Place, int], When] = {}
+        self._declared = DeclaredVersions(machine)
         self._open: set[Place] = set()
 
     def conditions(self, place: Place, depth: int = limits.CALLER_DEPTH) -> When:
@@ -22,7 +24,7 @@ class Callers:
             return ()
         if (place, depth) not in self._known:
             self._open.add(place)
-            self._known[place, depth] = self._over_callers(place, depth)
+            self._known[place, depth] = self._over_callers(place, depth) + self._declared.around(place)
             self._open.remove(place)
         return self._known[place, depth]
 

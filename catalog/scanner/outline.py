@@ -41,6 +41,7 @@ class Import(NamedTuple):
     binds: str
     on_load: bool
     """Loading the file runs it: it stands in no function, and not under TYPE_CHECKING."""
+    line: int = 0
 
 
 class Assignment(NamedTuple):
@@ -179,10 +180,14 @@ def _note(outline: Outline, unit: Unit, statements: list[ast.stmt], on_load: boo
 def _imports(node: ast.Import | ast.ImportFrom, on_load: bool) -> list[Import]:
     if isinstance(node, ast.Import):
         return [
-            Import(each.name, "", 0, each.asname or each.name.split(".")[0], on_load) for each in node.names
+            Import(each.name, "", 0, each.asname or each.name.split(".")[0], on_load, node.lineno)
+            for each in node.names
         ]
     module = node.module or ""
-    return [Import(module, each.name, node.level, each.asname or each.name, on_load) for each in node.names]
+    return [
+        Import(module, each.name, node.level, each.asname or each.name, on_load, node.lineno)
+        for each in node.names
+    ]
 
 
 def _note_stores(unit: Unit, targets: list[ast.expr], value: ast.expr | None) -> None:

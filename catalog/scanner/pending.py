@@ -18,6 +18,7 @@ from catalog.scanner.cache import FinishedScan
 from catalog.scanner.callers import Callers
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.imports import collect_imports, parts_of
+from catalog.scanner.insides.loads import collect_loads
 from catalog.scanner.insides.refusals import collect_refusals
 from catalog.scanner.insides.routines import Routines
 from catalog.scanner.knowledge import Knowledge
@@ -82,6 +83,7 @@ def _collect(machine: Machine, info: SourceInfo) -> Scan:
     parts = parts_of(machine.project, patches)
     routines = collect_refusals(machine, callers, patches, parts)
     routines += Routines(machine, callers).collect(patches, parts)
+    routines += collect_loads(machine, parts, imports, routines)
     families = {family for patch in patches if patch.role is Role.PATCH for family in patch.families}
     new_families = tuple(sorted(filterfalse(machine.knowledge.naming.is_known, families)))
     found = tuple(patches), tuple(imports), tuple(skipped), tuple(unread)

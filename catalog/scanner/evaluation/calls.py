@@ -3,6 +3,7 @@
 import ast
 from dataclasses import replace
 
+from catalog.domain.conditions import UNKNOWN as UNKNOWN_TEST
 from catalog.domain.conditions import Condition, Kind, any_of
 from catalog.scanner import limits, rules
 from catalog.scanner.evaluation import strings, tables, versions
@@ -193,7 +194,7 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
         is_kept = machine.facts.progress > progress or isinstance(result, Instance | Table)
         rules.on_own_call(frame, call, may_apply=is_kept or not is_followed)
     test = versions.from_name(frame, call)
-    if test and not (result and _is_about_release(result)):
+    if test and not (result and _is_plainly_about_release(result)):
         return test
     if result is None or (isinstance(result, Unknown) and not result.name and not result.shared):
         made = _result(frame, call)
@@ -204,10 +205,12 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
     return verdict or result
 
 
-def _is_about_release(value: Value) -> bool:
+def _is_plainly_about_release(value: Value) -> bool:
+    """Whether a helper's body tells more than its name. One that also copes with a bad version does not."""
     tests = [guard for when, _ in options(value) for guard in when]
     tests += [each.condition for _, each in options(value) if isinstance(each, Test)]
-    return any(map(concerns_release, tests))
+    leaves = [leaf for each in tests for leaf in each.leaves()]
+    return any(map(concerns_release, tests)) and UNKNOWN_TEST not in leaves
 
 
 def _verdict(result: Value) -> Value | None:

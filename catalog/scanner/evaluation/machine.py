@@ -181,6 +181,8 @@ class Machine:
         elif isinstance(imported, Module) and frame.caller is None:
             if file := self.project.file_of(imported.stem):
                 note_mention(frame, Place(file))
+            if frame.function is None:
+                self.facts.import_guards.setdefault(frame.at(node), tuple(frame.guards))
             for path in self.project.files_loading(imported.stem):
                 self.facts.callers[Place(path)].append((frame.place, tuple(frame.guards)))
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from catalog.domain.conditions import COMPARISONS, UNKNOWN, Condition, Kind, all_of, negate
+from catalog.domain.conditions import ALWAYS, COMPARISONS, UNKNOWN, Condition, Kind, all_of, negate
 from catalog.scanner.frames import Call, Frame
 from catalog.scanner.spelling import is_name_like
 from catalog.scanner.values import (
@@ -27,6 +27,7 @@ from catalog.scanner.values import (
 )
 
 _PARSERS = re.compile(r"_?(\w*Version|parse|parse_version|version_parse|version_tuple|SpecifierSet)")
+_PACKAGING_PARSERS = ("packaging.version.parse", "packaging.version.Version")
 _NAMED = re.compile(r"(?:^|\.)_?([a-z]+)_version$")
 _VERSION_TEXT = re.compile(r"\d[\w.+*-]{0,38}", re.ASCII)
 _MAY_READ = re.compile("ersion|parse|Specifier|distribution")
@@ -38,6 +39,10 @@ _RELATIONS = {
     "greater_or_equal": ">=",
     "at_least": ">=",
     "less_or_equal": "<=",
+    "higher_or_equal": ">=",
+    "lower_or_equal": "<=",
+    "higher": ">",
+    "lower": "<",
     "greater": ">",
     "less": "<",
     "_gte": ">=",
@@ -96,10 +101,12 @@ def from_requirement(value: Value) -> Condition:
 
 def from_call(frame: Frame, call: Call) -> Value | None:
     """The version that a call reads or parses, told by its name and arguments."""
-    if not (call.arguments and _may_read(call.name)):
+    # A parser may be imported under any name.
+    is_parser = type(call.callee) is Ref and call.callee.dotted in _PACKAGING_PARSERS
+    if not (call.arguments and (is_parser or _may_read(call.name))):
         return None
     first = call.arguments[0]
-    if _PARSERS.fullmatch(call.name):
+    if is_parser or _PARSERS.fullmatch(call.name):
         known = [value for _, value in options(first) if isinstance(value, Release | Const)]
         releases = [value for value in known if isinstance(value, Release)]
         if releases or (known and call.name != "parse") or (known and _version(known[0])):
@@ -121,6 +128,9 @@ def _may_read(name: str) -> bool:
 
 def from_name(frame: Frame, call: Call) -> Value | None:
     """A helper whose body cannot be followed, such as `is_transformers_version(">=", "4.50")`."""
+    if call.name == "is_transformers_available" and not call.everything:
+        # Left unknown, it would blur the version test beside it.
+        return Test(ALWAYS)
     for each in call.everything:
         if type(each) is Const and type(each.value) is str and each.value[:1].isdigit():
             break

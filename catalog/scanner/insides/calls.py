@@ -60,6 +60,9 @@ def read_call(scene: Scene, node: ast.Call) -> Known:
         with scene.frame.assuming(when):
             results = _call(scene, node, each, arguments, own and replace(own, after=None))
         found += [((*when, *inner), result) for inner, result in results]
+    if not found and last_name(node.func).startswith("from_") and len(receiver) == 1:
+        # `Own.from_other(...)` makes an object of that class.
+        return own_objects(scene, kind) if type(kind := receiver[0][1]) is Class else ()
     return tuple(found)
 
 

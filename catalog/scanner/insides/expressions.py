@@ -149,7 +149,7 @@ def _conditional(scene: Scene, node: ast.IfExp) -> Known:
 
 
 def _comprehension(scene: Scene, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> None:
-    outer = scene.known
+    outer, start = scene.known, len(scene.reading.uses)
     scene.known = dict(outer)
     with scene.frame.assuming(()):
         for loop in node.generators:
@@ -162,4 +162,5 @@ def _comprehension(scene: Scene, node: ast.ListComp | ast.SetComp | ast.Generato
                     tests.enter(scene, passed)
         for result in (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,):
             read(scene, result)
+    scene.reading.end_branch(start)
     scene.known = outer

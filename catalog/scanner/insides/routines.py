@@ -2,6 +2,7 @@
 
 import ast
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,6 +30,7 @@ from catalog.scanner.values import Bound, Class, Const, Function, Unknown, Value
 _CALLED = ("__init__", "forward")
 _TELLING_ATTRIBUTES = 3
 _PROBE = re.compile(r"""\b(?:hasattr\([^,]+|getattr\([^,]+(?=,[^,()]+,)),\s*["'](\w+)["']""")
+_OWN_CALL = re.compile(r"\bself\.(\w+)\(")
 # An assignment to an attribute of some object, and a call that has that effect.
 _STORE = re.compile(r"\.(\w+)(?:: [^=\n]+)? = ")
 _REGISTER = re.compile(r"""\.(?:register_\w+|add_module)\(\s*["'](\w+)["']""")
@@ -74,7 +76,15 @@ class Routines:
         receivers = () if has_target else self._receivers(uses, patches)
         if not (has_target or receivers):
             return None
-        return Routine(*place, defined.name, True, uses, (), delegates, tuple(methods), (), receivers)
+        called = self._called_on_self(defined) if type(defined) is Class else set()
+        own = tuple(each.name for each in methods if each.name in called)
+        return Routine(*place, defined.name, True, uses, (), delegates, tuple(methods), (), receivers, own)
+
+    def _called_on_self(self, kind: Class) -> set[str]:
+        bodies = (
+            self._project.lines(each.path)[each.node.lineno : each.node.end_lineno] for each in kind.lineage
+        )
+        return {name for lines in bodies for name in _OWN_CALL.findall("\n".join(lines))}
 
     def _receivers(self, uses: tuple[Use, ...], patches: list[ScannedPatch]) -> tuple[str, ...]:
         """Tell the class of an object that is patched at run time by what the replacement reads on it."""
@@ -105,7 +115,10 @@ class Routines:
                 with scene.frame.assuming(
                     tuple(exists(f"{base}.{name}") for base in bases if name not in _CALLED)
                 ):
+                    start = len(scene.reading.uses)
                     self._read_alone(scene, method, dict.fromkeys(first, receivers))
+                if name != "__init__":
+                    scene.reading.end_branch(start)
             if is_plain and not method.is_property and not name.startswith("__"):
                 yield Method(name, *method.place, str(Signature.from_ast(method.node.args)))
 
@@ -159,7 +172,10 @@ class Routines:
         first = next(iter(known.get((*parameter_names(node)[0], "")[0], ())), ((), None))[1]
         if function.owner and type(first) is Thing and first.own:
             scene.receiver, scene.owner = first, function.owner
+        start = len(reading.uses)
         read_block(scene, self._project.body_of(node, scope.path))
+        if passed is not None and len(scene.returned) > 1:
+            reading.end_branch(start)
         results = [each for _, each in scene.returned]
         result = results[0] if results and all(each == results[0] for each in results) else ()
         earlier.append((set(outer.guards), result))
@@ -194,9 +210,9 @@ class Routines:
 
     def _worth_keeping(self, uses: tuple[Use, ...]) -> tuple[Use, ...]:
         """Drop repetitions, and the reads of attributes that the project itself sets on some object."""
-        kept: dict[object, list[Use]] = {}
+        kept: dict[object, list[int]] = {}
         on_objects, on_configs = self._assigned
-        for use in uses:
+        for at, use in enumerate(uses):
             holder, _, name = use.route.rpartition(".")
             assigned = on_configs if holder.lower().rstrip("()").endswith("config") else on_objects
             is_instances = holder.startswith(SELF) or "(" in holder
@@ -211,15 +227,26 @@ class Routines:
             route = holder if use.action is Action.READ and name in OF_TENSORS else use.route
             same = kept.setdefault(
                 use._replace(
-                    route=route, path="", line=use.line * (use.action != Action.READ), conditions=()
+                    route=route,
+                    path="",
+                    line=use.line * (use.action != Action.READ),
+                    conditions=(),
+                    ahead_of=None,
                 ),
                 [],
             )
+            if use.ahead_of is None:
+                # A line that always runs shows more than one in a branch that may never be taken.
+                same[:] = (
+                    each
+                    for each in same
+                    if uses[each].ahead_of is None or uses[each].conditions != use.conditions
+                )
             if len(same) < limits.WAYS_TO_A_USE and not any(
-                set(each.conditions) <= set(use.conditions) for each in same
+                set(uses[each].conditions) <= set(use.conditions) for each in same
             ):
-                same.append(use)
-        return tuple(use for same in kept.values() for use in same)
+                same.append(at)
+        return _only(uses, sorted(at for same in kept.values() for at in same))
 
     @cached_property
     def _assigned(self) -> tuple[set[str], set[str]]:
@@ -254,6 +281,17 @@ def patching_functions(machine: Machine, patches: list[ScannedPatch]) -> list[Fu
     wanted = {(patch.path, patch.function) for patch in patches}
     defined = sorted(machine.facts.definitions.items(), key=lambda item: item[0])
     return [each for place, each in defined if type(each) is Function and (place.path, each.name) in wanted]
+
+
+def _only(uses: tuple[Use, ...], kept: list[int]) -> tuple[Use, ...]:
+    """Return the uses at these positions, each with how many of the others it is ahead of."""
+    found = []
+    for count, at in enumerate(kept, 1):
+        use = uses[at]
+        if use.ahead_of is not None:
+            use = use._replace(ahead_of=bisect_right(kept, at + use.ahead_of) - count)
+        found.append(use)
+    return tuple(found)
 
 
 def _is_on_a_model(patch: ScannedPatch) -> bool:

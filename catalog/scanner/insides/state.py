@@ -32,6 +32,12 @@ class Reading:
     results: dict[object, list[tuple[set[Condition], Known]]] = field(default_factory=dict)
     """For each helper and its arguments: under which conditions it was read, and what it returned."""
 
+    def end_branch(self, start: int) -> None:
+        """Note that the uses since `start` stand in a branch which later lines may be reached without."""
+        for at in range(start, len(self.uses)):
+            if self.uses[at].ahead_of is None:
+                self.uses[at] = self.uses[at]._replace(ahead_of=len(self.uses) - at - 1)
+
 
 @dataclass
 class Scene:

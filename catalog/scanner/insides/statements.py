@@ -46,9 +46,8 @@ def read_block(scene: Scene, body: list[ast.stmt]) -> bool:
                 return False
             case ast.Raise() | ast.Continue() | ast.Break():
                 return False
-            case ast.If(test, first, second):
-                if not _branches(scene, zip(tests.outcomes(scene, test), (first, second), strict=True)):
-                    return False
+            case ast.If() if not _if(scene, node):
+                return False
             case ast.Assert(test):
                 if passed := tests.outcomes(scene, test)[0]:
                     tests.enter(scene, passed._replace(when=tuple(filter(concerns_release, passed.when))))
@@ -155,7 +154,19 @@ def _assign(scene: Scene, target: ast.expr, known: Known, line: int, seen: Value
             )
 
 
-def _branches(scene: Scene, branches: Iterable[tuple[tests.Outcome | None, list[ast.stmt]]]) -> bool:
+def _if(scene: Scene, node: ast.If) -> bool:
+    passed, failed = tests.outcomes(scene, node.test)
+    # A part of a longer test may be missing from the conditions.
+    is_told = not (passed and failed) or (
+        type(node.test) is not ast.BoolOp and bool(passed.when) and all(map(concerns_release, passed.when))
+    )
+    return _branches(scene, [(passed, node.body), (failed, node.orelse)], is_told=is_told)
+
+
+def _branches(
+    scene: Scene, branches: Iterable[tuple[tests.Outcome | None, list[ast.stmt]]], *, is_told: bool
+) -> bool:
+    """`is_told` says that a branch is taken whenever its conditions hold."""
     guards, names = scene.frame.guards, scene.frame.scope.names
     known_before, names_before, base = scene.known, dict(names), len(guards)
     endings: list[Ending] = []
@@ -163,8 +174,11 @@ def _branches(scene: Scene, branches: Iterable[tuple[tests.Outcome | None, list[
         if outcome is not None:
             scene.known = dict(known_before)
             tests.enter(scene, outcome)
+            start = len(scene.reading.uses)
             if read_block(scene, body):
                 endings.append((tuple(guards[base:]), scene.known, dict(names)))
+            if not is_told:
+                scene.reading.end_branch(start)
             del guards[base:]
             names.clear()
             names.update(names_before)
@@ -183,7 +197,7 @@ def _merge(scene: Scene, endings: list[Ending], before: dict[str, Known]) -> Non
         ways = [(when, known.get(name, ())) for when, known, _ in endings]
         is_assigned = any(names.get(name) is not scene.frame.scope.names.get(name) for _, _, names in endings)
         if is_assigned or any(type(each) is Keys for _, known in ways for _, each in known):
-            scene.known[name] = _merged_keys(ways) or merged(ways)
+            scene.known[name] = _merged_keys(ways) or _unless_converted(merged(ways))
         elif name in before or all(known == ways[0][1] for _, known in ways):
             # A test of its class holds only inside the branch.
             scene.known[name] = before.get(name, ways[0][1])
@@ -191,6 +205,17 @@ def _merge(scene: Scene, endings: list[Ending], before: dict[str, Known]) -> Non
         values = [(when, names[name]) for when, _, names in endings if name in names]
         is_same = all(value is values[0][1] for _, value in values)
         scene.frame.scope.names[name] = values[0][1] if is_same else choice(values)
+
+
+def _unless_converted(known: Known) -> Known:
+    """Drop upstream's object where a branch puts the project's own in its place: later lines expect that."""
+    if any(type(each) is Thing and each.own for _, each in known):
+        return tuple(
+            (when, each)
+            for when, each in known
+            if type(each) is not Thing or each.own or any(map(concerns_release, when))
+        )
+    return known
 
 
 def _merged_keys(ways: list[tuple[When, Known]]) -> Known:
@@ -217,7 +242,16 @@ def _loop(scene: Scene, node: ast.For | ast.While) -> None:
                 _assign(scene, index, (), node.lineno)
                 target, source = item, listed
         _assign(scene, target, items_of(read(scene, source)) if type(target) is ast.Name else (), node.lineno)
-    _branches(scene, [(entered, node.body), (tests.Outcome(), [])])
+    _branches(scene, [(entered, node.body), (tests.Outcome(), [])], is_told=_is_over_layers(node))
+
+
+def _is_over_layers(node: ast.For | ast.While) -> bool:
+    """Whether a loop goes through a model's layers, of which there is always one."""
+    return type(node) is ast.For and any(last_name(each).endswith("layers") for each in _parts(node.iter))
+
+
+def _parts(node: ast.expr) -> Iterable[ast.expr]:
+    return (each for each in ast.walk(node) if isinstance(each, ast.expr))
 
 
 def _with(scene: Scene, node: ast.With) -> bool:

@@ -73,6 +73,11 @@ def outcomes(scene: Scene, node: ast.expr) -> Outcomes:
         ):
             passed, failed = _probe(scene, subject, name, is_exact=False)
             return (failed, passed) if isinstance(op, ast.Is) else (passed, failed)
+        case ast.Compare(ast.Attribute(_, name) as left, [ast.Gt() | ast.NotEq()], [ast.Constant()]) if (
+            name in scene.probed and dotted_name(left) in scene.known
+        ):
+            # The function gave a missing attribute its default, and asks whether it has another value.
+            return Outcome((EXAMINED,)), Outcome()
         case ast.Compare(ast.Call(ast.Name("len"), [subject])) if _is_result(
             expressions.read(scene, subject)
         ):
@@ -92,13 +97,15 @@ def enter(scene: Scene, outcome: Outcome) -> None:
 
 
 @contextmanager
-def supposing(scene: Scene, outcome: Outcome) -> Iterator[None]:
-    outer = scene.known
+def supposing(scene: Scene, outcome: Outcome, *, is_certain: bool = False) -> Iterator[None]:
+    outer, start = scene.known, len(scene.reading.uses)
     scene.known = dict(outer) if outcome.narrowed else outer
     with scene.frame.assuming(()):
         enter(scene, outcome)
         yield
     scene.known = outer
+    if not is_certain:
+        scene.reading.end_branch(start)
 
 
 def _combined(scene: Scene, operands: list[ast.expr], is_and: bool) -> Outcomes:
@@ -108,7 +115,7 @@ def _combined(scene: Scene, operands: list[ast.expr], is_and: bool) -> Outcomes:
     for operand in operands:
         if onward is None:
             break
-        with supposing(scene, onward):
+        with supposing(scene, onward, is_certain=not deciding):
             going_on, decided = outcomes(scene, operand)[:: 1 if is_and else -1]
         deciding += [decided] if decided else []
         onward = going_on and Outcome(onward.when + going_on.when, onward.narrowed + going_on.narrowed)
