@@ -31,3 +31,23 @@ window.django?.jQuery?.(() => {
     control.setAttribute("aria-label", label?.textContent ?? "Search");
   }
 });
+
+// Back restores what was typed, but fetches the hidden values afresh. The history entry keeps the first ones,
+// so that the server can tell which fields someone else has changed since.
+document.addEventListener("DOMContentLoaded", () => {
+  const seen = document.querySelector("input[name=seen]");
+  if (!seen) return;
+  if (history.state?.seen) {
+    seen.form.elements.seen_at_first.value = history.state.seen;
+  } else {
+    history.replaceState({ seen: seen.value }, "");
+  }
+});
+
+// The browser would show only the answer to a double click's second request, which finds the work done.
+const DOUBLE_CLICK_MILLISECONDS = 1000;
+let submittedAt = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (event.timeStamp - submittedAt < DOUBLE_CLICK_MILLISECONDS) event.preventDefault();
+  else if (!event.defaultPrevented) submittedAt = event.timeStamp;
+});

@@ -8,13 +8,14 @@ from django.contrib import admin, messages
 from django.contrib.admin.utils import quote
 from django.contrib.auth.models import User
 from django.db.models import Case, Count, Model, QuerySet, When
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from catalog.admin.typed import NOT_SAVED, typed_before_login, typist
 from catalog.domain import limits
 from catalog.models import Edit
 from catalog.queries.search import search
@@ -62,8 +63,18 @@ class CatalogAdmin(admin.ModelAdmin[Row]):
     ) -> HttpResponse:
         if "%00" in request.get_full_path():  # PostgreSQL refuses to compare with a NUL
             return redirect(request.path)
+        if typed := typed_before_login(request):
+            self._ask_again(request, typed)
         title = {"title": str(self.opts.verbose_name_plural).capitalize()}
         return super().changelist_view(request, title | (extra_context or {}))
+
+    def _ask_again(self, request: HttpRequest, typed: QueryDict) -> None:
+        """Make this request reopen a bulk action's question. Only an action that ends in … has one."""
+        chosen = self.get_actions(request).get(str(typed.get("action")))
+        if chosen and chosen[2].endswith("…"):
+            typed.pop("confirmed", None)
+            request.method, request.POST = "POST", typed  # type: ignore[assignment]
+            messages.warning(request, NOT_SAVED)
 
 
 def _nearest_first(rows: QuerySet[Row], term: str) -> QuerySet[Row]:
@@ -111,7 +122,9 @@ def author(request: HttpRequest) -> str:
 
 
 def desk_page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    return TemplateResponse(request, template, admin.site.each_context(request) | context)
+    return TemplateResponse(
+        request, template, admin.site.each_context(request) | {"typist": typist(request)} | context
+    )
 
 
 def list_url(model: str, **filters: object) -> str:

@@ -1,17 +1,18 @@
 """Bulk actions. Each is one edit, so one undo takes it back."""
 
 from collections.abc import Callable, Iterable
-from copy import deepcopy
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from catalog.admin.base import announce, author, desk_page, shown
-from catalog.admin.forms import CuratedForm, stored_form, why_field
+from catalog.admin.bulk_form import APPEND
+from catalog.admin.bulk_form import ValueForm as ValueForm
+from catalog.admin.bulk_form import is_confirmed as is_confirmed
+from catalog.admin.forms import CuratedForm
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
@@ -75,36 +76,19 @@ def set_field(source: type[CuratedForm], field: str, description: str) -> Action
 
     @action(f"set_{field}", f"{description}…")
     def run(model_admin: Any, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
-        form = ValueForm(request, source, field)
+        form = ValueForm(request, source, field, rows)
         if not form.is_valid():
             return ask(model_admin, request, description, rows, form=form)
-        value = form.cleaned_data[field]
-        summary = f"Set the {field.replace('_', ' ')} of {{}} to “{shorten(shown(value))}”"
-        decisions = {key: {field: value} for key in keys(rows)}
-        decide_all(request, source.subject, decisions, summary, form.cleaned_data["why"])
+        verb = (
+            "Extended the {} of {{}} with"
+            if form.cleaned_data.get("existing") == APPEND
+            else "Set the {} of {{}} to"
+        )
+        summary = f"{verb.format(field.replace('_', ' '))} “{shorten(shown(form.cleaned_data[field]))}”"
+        decide_all(request, source.subject, form.decisions(), summary, form.cleaned_data["why"])
         return None
 
     return run
-
-
-class ValueForm(forms.Form):
-    def __init__(self, request: HttpRequest, source: type[CuratedForm], field: str) -> None:
-        super().__init__(request.POST if is_confirmed(request) else None)
-        self.source, self.name = source, field
-        self.fields = {field: deepcopy(source.base_fields[field]), "why": why_field()}
-
-    def clean(self) -> Json:
-        if self.name in self.cleaned_data:
-            try:
-                value = stored_form(self.source.subject, self.name, self.cleaned_data[self.name])
-                self.cleaned_data[self.name] = self.source.settled(self.name, value)
-            except forms.ValidationError as error:
-                self.add_error(self.name, error)
-        return self.cleaned_data
-
-
-def is_confirmed(request: HttpRequest) -> bool:
-    return "confirmed" in request.POST
 
 
 def ask(

@@ -15,6 +15,7 @@ from django.shortcuts import redirect
 
 from catalog.admin.base import CatalogAdmin, Row, announce, author, list_url, may, object_url
 from catalog.admin.forms import CuratedForm
+from catalog.admin.typed import NOT_SAVED, typed_before_login, typist
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
 from catalog.ingest.edits import Draft, Verdict, editing
@@ -50,10 +51,13 @@ class CuratedAdmin(CatalogAdmin[Row]):
     def get_form(
         self, request: HttpRequest, obj: Row | None = None, change: bool = False, **kwargs: Any
     ) -> Any:
+        typed = request.META.get("patchatlas.typed")
         return partial(
             self.curation_form if obj else self.addition_form,
-            refusal=request.META.get("patchatlas.refusal", ""),
+            *([typed] if typed else []),
+            refusal=NOT_SAVED if typed else request.META.get("patchatlas.refusal", ""),
             editable=obj is None or self.has_curate_permission(request),
+            author=author(request),
         )
 
     def changeform_view(
@@ -65,6 +69,7 @@ class CuratedAdmin(CatalogAdmin[Row]):
     ) -> HttpResponse:
         view = partial(super().changeform_view, request, object_id, form_url, extra_context)
         if request.method != "POST":
+            request.META["patchatlas.typed"] = typed_before_login(request)
             return view()
         try:
             with transaction.atomic():
@@ -79,6 +84,7 @@ class CuratedAdmin(CatalogAdmin[Row]):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
+        context["typist"] = typist(request)
         if original := context["original"]:
             edits = Edit.objects.filter(steps__subject=self.curation_form.subject, steps__key=original.pk)
             context |= {
@@ -128,7 +134,19 @@ class CuratedAdmin(CatalogAdmin[Row]):
         decisions = dict.fromkeys(form.answered_disputes(), Verdict.KEEP) | form.decisions
         self.decide(draft, form.instance.pk, decisions)
         fields = [step["field"] for step in draft.steps if step["subject"] == form.subject]
-        if len(fields) == 1 and fields[0] in _MARKING and form.decisions.get(fields[0]) is True:
+        reasons = form.reasons
+        if draft.reason and not fields:
+            reasons = dict.fromkeys(form.latest_decided(), draft.reason) | reasons
+            if not reasons:
+                raise InputError(
+                    "“Why” explains a curated value, and there is none here. Nothing was saved. "
+                    "Change a field as well, or move the text to the note."
+                )
+        if reasons:
+            draft.reword(form.subject, form.instance.pk, reasons)
+        if not fields:
+            draft.summary = f"Changed the reason for the {_listed(list(reasons))} of {form.instance}"
+        elif len(fields) == 1 and fields[0] in _MARKING and form.decisions.get(fields[0]) is True:
             draft.summary = f"{_MARKING[fields[0]]} {form.instance}"
         else:
             verb = "Changed" if form.decisions else "Kept"

@@ -8,10 +8,12 @@ from django.http import HttpRequest, HttpResponse
 
 from catalog.admin.base import list_url, may
 from catalog.admin.jobs import warn_of_missing_worker
+from catalog.admin.typed import typist
 from catalog.models import Edit, Family, Job
 from catalog.models.jobs import ACTIVE
 from catalog.queries.curation import curation_json
-from catalog.queries.desk import QUEUES, is_new_family, needs_attention, queue_length
+from catalog.queries.desk import QUEUES, is_new_family, needs_attention, queue_length, waiting_remark
+from catalog.queries.reading import per_revision
 
 _RECENT_EDITS = 8
 _CURATED = (
@@ -26,6 +28,7 @@ _CURATED = (
     "Edit",
     "Job",
 )
+_waiting_remark = per_revision(waiting_remark)
 
 
 def front_page(request: HttpRequest) -> HttpResponse:
@@ -47,6 +50,8 @@ def front_page(request: HttpRequest) -> HttpResponse:
         queues.append(("New families", meaning, count, list_url("family", queue="families")))
     context = {
         "queues": queues,
+        "typist": typist(request),
+        "waiting": _waiting_remark() if may_see("override") else "",
         "shelves": _shelves(request),
         "active_jobs": Job.objects.filter(state__in=ACTIVE).count() if may_see("job") else 0,
         "recent_edits": Edit.objects.all()[:_RECENT_EDITS] if may_see("edit") else None,

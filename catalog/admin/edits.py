@@ -10,9 +10,8 @@ from catalog.admin import bulk
 from catalog.admin.base import CatalogAdmin, announce, author, link, object_url, shown
 from catalog.domain.errors import InputError
 from catalog.domain.vocabulary import Subject
-from catalog.formats.fields import CURATED
+from catalog.formats.fields import CURATED, DECLARED, LISTED, SCANS
 from catalog.ingest.baselines import baselines
-from catalog.ingest.edits import DECLARED
 from catalog.ingest.undoing import projects_removed_by_undoing, undo
 from catalog.ingest.write import Write
 from catalog.models import Edit, EditStep, Patch
@@ -95,7 +94,7 @@ class EditAdmin(CatalogAdmin[Edit]):
         if lost and not bulk.is_confirmed(request):
             warning = (
                 f"This takes {', '.join(map(str, lost))} out of the catalog, with every scan and patch. "
-                "To get those back, scan or load them again."
+                "Undoing this in turn brings back its listed rows, but not its scans."
             )
             return bulk.ask(self, request, "Undo", rows, warning=warning)
         try:
@@ -127,9 +126,23 @@ def _unedited_values(steps: list[EditStep]) -> dict[int, str]:
 
 
 def _side(step: EditStep, override: Any, unedited: str = "") -> str:
+    if step.field in (LISTED, SCANS):
+        return _evidence(step.field, override.get("value") if isinstance(override, dict) else None)
     if not isinstance(override, dict):
         return "(not in the catalog)" if step.field == DECLARED else f"{unedited} (not curated)".strip()
     if step.field == DECLARED and not override.get("value"):
         return "in the catalog"
     why = f" ({override['reason']})" if override.get("reason") else ""
     return shown(override.get("value")) + (", disputed" if override.get("disputed") else "") + why
+
+
+def _evidence(field: str, value: Any) -> str:
+    """Return a listed row, or some scans, in words. A loaded backup may hold anything here."""
+    try:
+        if field == LISTED:
+            return f"{value['path']}: {value['facts'].get('statement') or value['facts']['written']}"
+        return (
+            ", ".join(f"{kind} {ref[:12]} of {at[:16]}" for kind, ref, at in value["scans"] if at) or "(none)"
+        )
+    except (TypeError, KeyError, ValueError, AttributeError):
+        return "(not listed)" if field == LISTED else "(none)"

@@ -1,8 +1,7 @@
 """A form of curated fields: each beside its derived value, and saved only if this curator changed it."""
 
-import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -12,6 +11,7 @@ from django.contrib.admin.widgets import AutocompleteSelect
 from django.db.models import Model, QuerySet
 
 from catalog.admin.base import shown
+from catalog.admin.clashes import FieldHistory, Shown
 from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
@@ -23,7 +23,10 @@ from catalog.ingest.write import Write
 from catalog.models import Family, Override, Patch
 from catalog.queries.symbols import current_index
 
-_DISPUTES = "disputes"
+_TYPED_AND_RESET = (
+    "You changed this and also ticked “Reset to derived”, which would discard your text. Nothing was saved. "
+    "Untick that to keep the text, or empty the field to reset it."
+)
 
 
 def line(help_text: str = "", required: bool = False, **options: Any) -> forms.CharField:
@@ -41,8 +44,8 @@ def family_field(help_text: str) -> forms.ModelChoiceField[Family]:
     return forms.ModelChoiceField(Family.objects.all(), widget=widget, required=False, help_text=help_text)
 
 
-def why_field() -> forms.CharField:
-    return line("Kept with the change, and public where it explains a corrected patch.", label="Why")
+def why_field(more: str = "") -> forms.CharField:
+    return line(f"Kept with the change, and public where it explains a corrected patch.{more}", label="Why")
 
 
 def stored_form(subject: Subject, field: str, value: Any) -> Any:
@@ -64,6 +67,7 @@ class FormRow:
     derived: str = ""
     override: Override | None = None
     reset: forms.BoundField | None = None
+    reason: forms.BoundField | None = None
 
 
 class CuratedForm(forms.Form):
@@ -74,15 +78,23 @@ class CuratedForm(forms.Form):
     always_derived: ClassVar[tuple[str, ...]] = ()
     columns: ClassVar[dict[str, str]] = {}  # the model's name for a field, where it has another
 
-    why = why_field()
+    why = why_field(" Alone, it rewords the reason for your latest change.")
     # The values as this curator first saw them, which tells their changes from other people's.
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
+    # Back and Reload restore typed text beside a fresh `seen`. A script then gives the first one here.
+    seen_at_first = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def __init__(
-        self, *data: Any, instance: Any = None, refusal: str = "", editable: bool = True, **options: Any
+        self,
+        *data: Any,
+        instance: Any = None,
+        refusal: str = "",
+        editable: bool = True,
+        author: str = "",
+        **options: Any,
     ) -> None:
         super().__init__(*data, **options)
-        self.instance, self.refusal = instance, refusal
+        self.instance, self.refusal, self.author = instance, refusal, author
         self.curated_fields = [name for name in self.fields if name in CURATED[self.subject]]
         self.current = {
             name: _value_of(instance, self.columns.get(name, name))
@@ -90,16 +102,18 @@ class CuratedForm(forms.Form):
             if instance
         }
         self.decisions: Json = {}
+        self.reasons: dict[str, str] = {}  # the reworded ones
         self.changed_by_others: list[str] = []
         if instance:
             lists = {
                 name: ", ".join(value) for name, value in self.current.items() if self._is_typed_list(name)
             }
-            self.initial = (
-                self.current | lists | {"seen": json.dumps(self.current | {_DISPUTES: self._disputes()})}
-            )
-            for name in filter(self.baseline.override, self.curated_fields):
+            self.initial = self.current | lists | {"seen": self._now.text()}
+            for name, reason in self._now.reasons.items():
                 self.fields[f"reset_{name}"] = forms.BooleanField(required=False, label="Reset to derived")
+                self.fields[f"why_{name}"] = forms.CharField(required=False, initial=reason, label="Reason")
+        else:
+            self.fields["why"] = why_field()
         for field in self.fields.values():
             field.disabled = not editable
 
@@ -117,22 +131,15 @@ class CuratedForm(forms.Form):
     def clean(self) -> Json:
         if self.refusal:
             raise forms.ValidationError(self.refusal)
-        seen = self._seen()
-        clashes = []
+        seen = self._now.read(self.cleaned_data.get("seen"))
         for name in self.curated_fields:
             try:
-                self._decide(name, seen.get(name))
+                self._decide(name, seen.values.get(name))
+                self._reword(name, seen)
             except forms.ValidationError as error:
                 self.add_error(name, error)
-            if self.instance and not same(seen[name], self.current[name]):
-                self.changed_by_others.append(name)
-                if name in self.decisions and not same(self.decisions[name], self.current[name]):
-                    clashes.append(name)
-        for name in clashes:
-            self.add_error(name, self._clash(name))
-        if clashes:  # having been told, the curator may save again
-            self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data["seen"] = json.dumps(seen | {name: self.current[name] for name in clashes})
+        if self.instance:
+            self._refuse_clashes(seen)
         return self.cleaned_data
 
     @classmethod
@@ -140,37 +147,71 @@ class CuratedForm(forms.Form):
         """A changed value in the spelling that the catalog stores."""
         return value
 
+    def latest_decided(self) -> list[str]:
+        """Return the fields of this curator's latest change that still stands, or else of anybody's."""
+        ranks = {
+            each.field: (each.author == self.author, each.decided_at.timestamp() if each.decided_at else 0)
+            for each in self._overrides()
+        }
+        return [name for name, rank in ranks.items() if rank == max(ranks.values())]
+
     def _decide(self, name: str, seen: Any) -> None:
-        if self.cleaned_data.get(f"reset_{name}"):
-            self.errors.pop(name, None)
-            self.decisions[name] = Verdict.RESET
+        is_reset = self.cleaned_data.get(f"reset_{name}")
+        if is_reset and not self[name].data:
+            self.errors.pop(name, None)  # emptied on the way to its reset
         elif name in self.cleaned_data and (self.instance or self.cleaned_data[name]):
             value = stored_form(self.subject, name, self.cleaned_data[name])
             if not same(value, seen.strip() if isinstance(seen, str) else seen):
+                if is_reset and not same(value, self.baseline.derived(name)):
+                    raise forms.ValidationError(_TYPED_AND_RESET)
                 self.decisions[name] = self.settled(name, value)
+        if is_reset:
+            self.decisions[name] = Verdict.RESET
+
+    def _reword(self, name: str, seen: Shown) -> None:
+        typed = _one_line(self.data.get(f"why_{name}", seen.reasons.get(name, "")))
+        if typed == seen.reasons.get(name, typed):
+            return
+        if f"why_{name}" not in self.fields:
+            raise forms.ValidationError(
+                f"Someone has reset this meanwhile, so there is no value for your reason “{typed}”. "
+                "Nothing was saved. Save again to go on without it."
+            )
+        if typed and self.decisions.get(name) is Verdict.RESET:
+            raise forms.ValidationError(_TYPED_AND_RESET)
+        self.reasons[name] = typed
 
     def answered_disputes(self) -> list[str]:
         """The form showed them, so saving it is the curator's answer."""
-        shown_then = self._seen().get(_DISPUTES)
-        return [name for name in self._disputes() if isinstance(shown_then, list) and name in shown_then]
+        shown_then = self._now.read(self.cleaned_data.get("seen")).disputes
+        return [name for name in self._now.disputes if name in shown_then]
 
-    def _disputes(self) -> list[str]:
-        found = map(self.baseline.override, self.curated_fields) if self.instance else ()
-        return [override.field for override in found if override and override.disputed]
+    @cached_property
+    def _now(self) -> Shown:
+        overrides = self._overrides()
+        reasons = {each.field: _one_line(each.reason) for each in overrides}
+        return Shown(self.current, reasons, [each.field for each in overrides if each.disputed], {})
 
-    def _seen(self) -> Json:
-        try:
-            return self.current | dict(json.loads(self.cleaned_data.get("seen") or "{}"))
-        except (ValueError, TypeError, RecursionError):
-            raise forms.ValidationError("This form is damaged. Open the page again.") from None
+    def _overrides(self) -> list[Override]:
+        return list(filter(None, map(self.baseline.override, self.curated_fields))) if self.instance else []
 
-    def _clash(self, name: str) -> str:
-        override = self.baseline.override(name)
-        who = override.author if override and override.author else "A curator or a scan"
-        return (
-            f"{who} changed this to “{shown(self.current[name])}” while you had the page open. "
-            "Nothing was saved. Save again to replace that with your value."
-        )
+    def _refuse_clashes(self, seen: Shown) -> None:
+        at_first = self._now.read(self.cleaned_data.get("seen_at_first"))
+        clashes = []
+        for name in self.curated_fields:
+            if not same(seen.values[name], self.current[name]):
+                self.changed_by_others.append(name)
+            place = self.subject.value, self.instance.pk, name
+            history = FieldHistory(place, self.baseline, self.author, self._now, seen, at_first)
+            if warning := history.clash(self.decisions, self.reasons):
+                self.add_error(name, warning)
+                clashes.append(name)
+        if clashes:  # having been told, the curator may save again
+            # A value that was left alone stays as it was seen, or the next save would put it back.
+            values = seen.values | {name: self.current[name] for name in clashes if name in self.decisions}
+            told = seen.told | {name: self._now.standing(name) for name in clashes}
+            self.data = self.data.copy()  # type: ignore[attr-defined]
+            self.data["seen"] = replace(seen, values=values, told=told).text()
 
     def _is_typed_list(self, name: str) -> bool:
         return type(self.fields[name]) is forms.CharField and isinstance(self.current[name], list)
@@ -180,8 +221,12 @@ class CuratedForm(forms.Form):
             return FormRow(self[name])
         override, derived = self.baseline.override(name), self.baseline.derived(name)
         worth_showing = override or derived or name in self.always_derived
-        reset = self[f"reset_{name}"] if override else None
-        return FormRow(self[name], shown(derived) if worth_showing else "", override, reset)
+        controls = (self[f"reset_{name}"], self[f"why_{name}"]) if override else ()
+        return FormRow(self[name], shown(derived) if worth_showing else "", override, *controls)
+
+
+def _one_line(text: object) -> str:
+    return " ".join(str(text).split())
 
 
 def _value_of(instance: Model, name: str) -> Any:

@@ -11,7 +11,7 @@ from catalog.admin.base import CatalogAdmin, announce, author, list_url
 from catalog.domain.errors import InputError
 from catalog.ingest.additions import accept_scan
 from catalog.ingest.edits import editing
-from catalog.ingest.holds import held_scan
+from catalog.ingest.holds import held_at, held_scan, overtaking_scan
 from catalog.ingest.scans import enter_scan
 from catalog.ingest.transaction import writing
 from catalog.jobs.queue import enqueue
@@ -64,7 +64,9 @@ class JobAdmin(CatalogAdmin[Job]):
     ) -> Any:
         job = context["original"]
         context |= {"title": str(job), "subtitle": None, "is_active": job.state in ACTIVE}
-        if job.state == JobState.HELD:
+        if job.held_scan and (newer := overtaking_scan(job)):
+            context["newer_scan"] = newer
+        elif job.held_scan:
             context |= _consequences(job)
         response = super().render_change_form(request, context, *args, **kwargs)
         if job.state in ACTIVE:
@@ -88,7 +90,10 @@ class JobAdmin(CatalogAdmin[Job]):
     def accept(self, request: HttpRequest, rows: QuerySet[Job]) -> None:
         held = list(rows.exclude(held_scan=b"").order_by("id"))
         if not held:
-            messages.info(request, "None of these has a held scan.")
+            messages.info(
+                request,
+                "None of these has a held scan. It is accepted already, or a later one took its place.",
+            )
         for job in held:
             try:
                 _accept(request, job)
@@ -104,7 +109,7 @@ class JobAdmin(CatalogAdmin[Job]):
 
 @admin.register(Upload)
 class UploadAdmin(CatalogAdmin[Upload]):
-    list_display = fields = ("name", "author", "uploaded_at")
+    list_display = fields = ("name", "author", "uploaded_at", "outcome")
     search_fields = ["name", "author"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Upload]:
@@ -113,14 +118,18 @@ class UploadAdmin(CatalogAdmin[Upload]):
 
 def _accept(request: HttpRequest, job: Job) -> None:
     with editing(author(request), f"Accepted the held scan of {job.subject} at {job.ref[:12]}") as draft:
-        waiting = Job.objects.filter(id=job.id).exclude(held_scan=b"")
-        if not (fresh := waiting.first()):
-            raise InputError("someone else has settled it meanwhile.")
-        accept_scan(draft, job.subject, held_scan(fresh))
+        if not (fresh := Job.objects.filter(id=job.id).exclude(held_scan=b"").first()):
+            raise InputError("it has been settled meanwhile.")
+        if newer := overtaking_scan(fresh):
+            raise InputError(
+                f"it cannot be accepted, since the newer {newer.kind} {newer.label} has been scanned."
+            )
+        accept_scan(draft, job.subject, held_scan(fresh), held_at(fresh))
         report = draft.write.report
         counts = f"Patches: {len(report.appeared):,} new, {len(report.went):,} gone."
         outcome = " ".join([f"Accepted by {draft.author}.", counts, *report.remarks])
-        waiting.update(state=JobState.DONE, outcome=outcome, log=log_line(outcome), held_scan=b"")
+        accepted = Job.objects.filter(id=job.id)
+        accepted.update(state=JobState.DONE, outcome=outcome, log=log_line(outcome), held_scan=b"")
     if draft.edit:
         announce(request, draft.edit)
     else:
@@ -130,7 +139,7 @@ def _accept(request: HttpRequest, job: Job) -> None:
 def _consequences(job: Job) -> dict[str, Any]:
     """What accepting would do now."""
     with writing(dry_run=True) as write:
-        enter_scan(write, job.subject, held_scan(job))
+        enter_scan(write, job.subject, held_scan(job), held_at(job))
     went = sorted(write.report.went)
     patches = Patch.objects.filter(id__in=went[:_SHOWN_PATCHES])
     return {"going": patches, "going_count": len(went), "coming_count": len(write.report.appeared)}

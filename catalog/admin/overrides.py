@@ -12,13 +12,39 @@ from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import ADDED
 from catalog.formats.statements import shorten
 from catalog.ingest.edits import Verdict, editing
-from catalog.models import Override
+from catalog.models import AwaitedPatch, Override, Withdrawal
+from catalog.queries.desk import waiting_overrides
+
+
+class WaitingFilter(admin.SimpleListFilter):
+    title = "need for attention"
+    parameter_name = "queue"
+
+    def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin[Any]) -> list[tuple[str, str]]:
+        return [("waiting", "Waiting for a scan")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(id__in=waiting_overrides().values("id")) if self.value() else queryset
+
+
+@admin.register(Withdrawal)
+class WithdrawalAdmin(CatalogAdmin[Withdrawal]):
+    list_display = fields = ("field", "subject", "key", "reason", "author", "decided_at")
+    list_filter = ["subject", "field", "author"]
+    search_fields = ["key", "reason"]
+
+
+@admin.register(AwaitedPatch)
+class AwaitedPatchAdmin(CatalogAdmin[AwaitedPatch]):
+    list_display = ["__str__", "id"]
+    fields = ["id", "repository", "code"]
+    search_fields = ["id", "repository"]
 
 
 @admin.register(Override)
 class OverrideAdmin(CatalogAdmin[Override]):
     list_display = ["field", "of", "short_value", "decided", "dispute"]
-    list_filter = ["origin", "disputed", "subject", "field", "author"]
+    list_filter = [WaitingFilter, "origin", "disputed", "subject", "field", "author"]
     search_fields = ["key", "reason", "value"]
     fields = ["of", "field", "value", "reason", "origin", "author", "decided_at", "disputed"]
     actions = ["reset", "keep"]
@@ -56,5 +82,8 @@ def _pass_verdict(request: HttpRequest, rows: QuerySet[Any], verdict: Verdict, s
     with editing(author(request), summary) as draft:
         for subject, objects in decisions.items():
             draft.decide(Subject(subject), objects)
+        if verdict is Verdict.RESET:  # nothing is derived for these yet, so they just go
+            waiting = waiting_overrides().filter(id__in=rows.values("id"))
+            draft.put(dict.fromkeys(waiting.values_list("subject", "key", "field")))
         draft.summary = f"{summary}: {len(draft.steps):,}"
     announce(request, draft.edit)

@@ -13,11 +13,11 @@ from catalog.domain.vocabulary import Subject
 from catalog.formats import values
 from catalog.formats.patch_fields import FIELDS, Curated, PatchField, Section
 from catalog.formats.statements import parse_statement
+from catalog.ingest.additions import canonical_target
 from catalog.ingest.edits import Verdict
 from catalog.models import Architecture, Family, Feature, Patch, Repository
 from catalog.queries.families import current_families
 from catalog.queries.symbols import current_index
-from catalog.resolve.targets import resolve_target
 
 _CURATED = [(field, field.curated) for field in FIELDS if field.curated]
 _WIDGETS = {
@@ -108,11 +108,9 @@ class PatchForm(_Controls):
             return _known_families(value)
         if field != "target" or not value:
             return value
-        path, bracket, key = value.partition("[")
-        owner, _, attribute = path.rpartition(".")
-        if not owner:
+        if "." not in value.partition("[")[0]:
             raise forms.ValidationError("Start with the library, as in transformers.Trainer.compute_loss.")
-        return resolve_target(current_index(), owner, attribute + bracket + key).name
+        return canonical_target(current_index(), value)
 
 
 class NewPatchForm(PatchForm):

@@ -175,14 +175,13 @@ class PatchAdmin(CuratedAdmin[Patch]):
         if len(repositories) != 1:
             messages.error(request, "A feature belongs to one project. Choose patches of only one.")
             return None
-        form = bulk.ValueForm(request, PatchForm, "feature")
+        form = bulk.ValueForm(request, PatchForm, "feature", rows)
         offer_features(form.fields["feature"], repositories[0])
         if not form.is_valid():
             return bulk.ask(self, request, "Move to a feature", rows, form=form)
         feature = form.cleaned_data["feature"]
         summary = f"Moved {{}} to the feature {feature}" if feature else "Took {} out of any feature"
-        decisions = {key: {"feature": feature} for key in bulk.keys(rows)}
-        bulk.decide_all(request, Subject.PATCH, decisions, summary, form.cleaned_data["why"])
+        bulk.decide_all(request, Subject.PATCH, form.decisions(), summary, form.cleaned_data["why"])
         return None
 
     @admin.action(description="Link to architectures…", permissions=["curate"])

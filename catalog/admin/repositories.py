@@ -14,6 +14,7 @@ from catalog.admin import bulk
 from catalog.admin.base import announce, author, desk_page, list_url, may, object_url
 from catalog.admin.curated import CuratedAdmin
 from catalog.admin.forms import CuratedForm, line, paragraph
+from catalog.admin.typed import NOT_SAVED, typed_before_login
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import SnapshotKind, Subject
@@ -140,7 +141,11 @@ class RepositoryAdmin(CuratedAdmin[Repository]):
     ) -> HttpResponse:
         if not self.has_add_permission(request):
             raise PermissionDenied
-        form = NewProjectForm(request.POST if request.method == "POST" else None)
+        if typed := typed_before_login(request):
+            messages.warning(request, NOT_SAVED)
+        form = NewProjectForm(
+            request.POST if request.method == "POST" else None, initial=typed and typed.dict()
+        )
         if form.is_valid():
             try:
                 return self._add(request, form.cleaned_data["project"], form.cleaned_data["distribution"])

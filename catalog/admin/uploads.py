@@ -15,17 +15,20 @@ from catalog.admin.base import announce, author, desk_page, may, shown
 from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.formats.document import Document
+from catalog.formats.fields import CURATED_PATCH
 from catalog.formats.lists import read_document
-from catalog.ingest.additions import add_document
+from catalog.ingest.additions import add_document, apply_corrections
 from catalog.ingest.edits import editing
 from catalog.ingest.loading import load
 from catalog.ingest.report import ADDED, CHANGED, Report
+from catalog.ingest.transaction import lock_catalog
 from catalog.models import Patch, Upload
 from catalog.queries.objects import patch_objects
 from catalog.sources.source import printable
 
 _KEPT_FOR = timedelta(days=1)
 _SHOWN = 100
+_SHOWN_REMARKS = 3  # the last ones, which say what waits; the preview had them all
 # A file can do all of this.
 _PERMISSIONS = [
     f"{verb}_{model}"
@@ -69,29 +72,39 @@ def preview(request: HttpRequest, upload_id: int) -> HttpResponse:
     _require_permissions(request)
     uploads = Upload.objects.filter(id=upload_id, author=author(request))
     try:
-        if not (upload := uploads.first()):
-            raise InputError("That upload is applied, discarded or too old. Choose the file again.")
-        if request.method != "POST":
-            context = {"title": f"What {upload.name} would change"} | _consequences(upload)
-            return desk_page(request, "admin/desk/preview.html", context)
-        if "apply" in request.POST:
-            _apply(request, upload)
+        with transaction.atomic():
+            lock_catalog()  # the second request of a double click waits here for the first
+            if not (upload := uploads.first()):
+                raise InputError("That upload is discarded or too old. Choose the file again.")
+            if not upload.outcome and request.method != "POST":
+                context = {"title": f"What {upload.name} would change"} | _consequences(upload)
+                return desk_page(request, "admin/desk/preview.html", context)
+            if not upload.outcome and not request.POST.keys() & {"apply", "correct"}:
+                uploads.delete()
+                return redirect("admin:index")
+            if not upload.outcome:
+                _apply(request, upload)
     except InputError as error:
         # The admin capitalises a message, and the error may start with the file's name.
         messages.error(request, f"Not loaded: {printable(str(error))}")
         return redirect("desk-load")
-    uploads.delete()
+    announce(request, upload.edit)
+    messages.info(request, upload.outcome)
     return redirect("admin:index")
 
 
 def _apply(request: HttpRequest, upload: Upload) -> None:
-    document = _document(upload)
+    """Load the file, and keep the outcome in its place for the second request of a double click."""
     with editing(author(request), f"Loaded {upload.name}") as draft:
-        add_document(draft, document)
+        add_document(draft, _document(upload))
+        if "correct" in request.POST:
+            apply_corrections(draft)
         if draft.write.changed:
             draft.store()
-    announce(request, draft.edit)
-    messages.info(request, ". ".join(draft.write.report.lines()))
+    report = draft.write.report
+    sentences = [*(f"{line.rstrip('.')}." for line in report.lines()), *report.remarks[-_SHOWN_REMARKS:]]
+    upload.edit, upload.outcome, upload.content = draft.edit, " ".join(sentences), b""
+    upload.save()
 
 
 def _consequences(upload: Upload) -> dict[str, Any]:
@@ -115,11 +128,19 @@ def _consequences(upload: Upload) -> dict[str, Any]:
         for noun in ("repositories", "features", "architectures", "families")
         for outcome in (ADDED, CHANGED)
     ]
+    passed_over = report.passed_over[:_SHOWN]
+    patches = Patch.objects.in_bulk({each.patch for each in passed_over})
+    corrections = [
+        (patches[each.patch], each.field, shown(each.present), shown(each.value), each.field in CURATED_PATCH)
+        for each in passed_over
+    ]
     counts = {f"{outcome}_count": len(report.keys("patches", outcome)) for outcome in (ADDED, CHANGED)}
     return counts | {
         "report": report,
         "added": new_patches,
         "differences": differences,
+        "corrections": corrections,
+        "can_correct": any(each.field in CURATED_PATCH for each in report.passed_over),
         "names": names,
         "shown": _SHOWN,
     }

@@ -10,6 +10,7 @@ FORMAT = 1
 IMPORTED = "imported"
 CURATOR = "curator"  # the origin of the rows that curators add
 LABELLED = "model-labelled curation"  # the origin of the rows that the shipped curation adds
+LISTED_AT = "listed_at"  # among a row's facts, when a curator added it or took it back
 
 
 @dataclass(slots=True)
@@ -20,6 +21,8 @@ class Row:
     path: str
     given: Json
     id: str | None = None
+    listed_at: datetime | None = None
+    emptied: tuple[str, ...] = ()  # the fields that a row with an id leaves empty
 
     @property
     def is_bare(self) -> bool:
@@ -66,6 +69,8 @@ class Document:
     changes: list[Json] | None = None  # a backup has them; elsewhere they follow from the scans
     remarks: list[str] = field(default_factory=list)
     features: list[Json] = field(default_factory=list)
+    withdrawals: list[Json] = field(default_factory=list)
+    identities: list[Json] = field(default_factory=list)
 
     def error(self, place: str, cause: str) -> InputError:
         return InputError(f"{self.name}, {place}: {cause}.")

@@ -143,7 +143,8 @@ def _patch_object(record: Json) -> Row:
             parse_statement(given["statement"])
         else:
             given["written"] = given["target"]
-    return Row(place["repository"], place["path"], given, place["id"])
+    emptied = tuple(record.keys() - stated.keys()) if place["id"] else ()
+    return Row(place["repository"], place["path"], given, place["id"], emptied=emptied)
 
 
 def _is_model_registry(entries: list[Any]) -> bool:

@@ -68,6 +68,8 @@ REGISTRY: dict[str, Check] = {
 }
 
 ADDED = "added"  # marks an object that a curator added, so that it travels with the curation
+# In an edit's steps, these stand for what lists said of an object, a patch's row, and a project's scans.
+DECLARED, LISTED, SCANS = "declared", "listed", "scans"
 # What a curator may override, and how each subject is named.
 CURATED: dict[str, dict[str, Check]] = {
     Subject.PATCH: CURATED_PATCH,

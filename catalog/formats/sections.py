@@ -6,9 +6,18 @@ from typing import Any
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json, Part, Scan
 from catalog.domain.summaries import summary_of
-from catalog.domain.vocabulary import Happening, Origin, SnapshotKind, Subject
-from catalog.formats import entries, fields, values
-from catalog.formats.document import FORMAT, LABELLED, Document, Row, SightingRecord, SnapshotRecord
+from catalog.domain.vocabulary import Happening, SnapshotKind
+from catalog.formats import curation, entries, fields, values
+from catalog.formats.document import (
+    CURATOR,
+    FORMAT,
+    LABELLED,
+    LISTED_AT,
+    Document,
+    Row,
+    SightingRecord,
+    SnapshotRecord,
+)
 from catalog.formats.fields import checked
 from catalog.formats.routines import checked_routines
 from catalog.formats.values import optional
@@ -24,6 +33,7 @@ SECTIONS = frozenset(
         "snapshots",
         "sightings",
         "curation",
+        "withdrawn",
     }
 )
 _SNAPSHOT = {"repository": values.repository_name, "kind": values.word(SnapshotKind), "ref": values.name}
@@ -51,13 +61,6 @@ _IN_A_FILE: dict[str, values.Check] = {
 _CHANGE = fields.remembered(_SNAPSHOT | {"what": values.word(Happening), "at": optional(values.moment)}) | {
     "patch": values.patch_id,
     "witnessed": values.yes_or_no,
-}
-_DECISION = {
-    "reason": optional(values.text),
-    "origin": optional(values.word(Origin)),
-    "author": optional(values.name),
-    "decided_at": optional(values.moment),
-    "disputed": values.yes_or_no,
 }
 
 
@@ -92,15 +95,19 @@ def add_sections(document: Document, data: Json) -> None:
     document.architectures = section("architectures", entries.architecture)
     document.snapshots = section("snapshots", _snapshot)
     document.sightings = section("sightings", _SightingReader(document.snapshots))
-    document.curation = section("curation", _override)
-    document.edits = section("edits", _edit)
+    document.curation = section("curation", curation.override)
+    document.withdrawals = section("withdrawn", curation.withdrawal)
+    document.identities = section("identities", curation.identity)
+    document.edits = section("edits", curation.edit)
     # In a backup a patch is the outcome of its sightings and overrides, which are what is restored.
     sighted = {sighting.patch for sighting in document.sightings}
-    read_row = _labelled_row if document.origin == LABELLED else entries.row
+    read_row = {LABELLED: _labelled_row, CURATOR: curation.added_row}.get(document.origin, entries.row)
     rows = section("patches", lambda record: None if _id_of(record) in sighted else read_row(record))
     document.rows = list(filter(None, rows))
     if "changes" in data:
-        document.changes = [change for change in section("changes", _change) if change["patch"] in sighted]
+        document.changes = [
+            change for change in section("changes", checked_change) if change["patch"] in sighted
+        ]
 
 
 def _check_format(document: Document, given: object) -> None:
@@ -184,41 +191,20 @@ class _SightingReader:
         before, facts = self.latest.get(patch, ({}, {}))
         if before and given == before:
             return facts
-        facts = checked(given, _FACTS, required=["written", "role", "scope", "component"])
-        if len(facts) < len(given):  # a later release may know more
-            facts = values.storable({field: given[field] for field in given if field not in facts}) | facts
+        facts = checked_facts(given)
         self.latest[patch] = given, facts
         return facts
 
 
-def _change(record: Any) -> Json:
+def checked_facts(given: Any) -> Json:
+    """Return what a sighting says of its patch, or refuse it."""
+    facts = checked(given, _FACTS, required=["written", "role", "scope", "component"])
+    if len(facts) < len(given):  # a later release may know more
+        facts = values.storable({field: given[field] for field in given if field not in facts}) | facts
+    if LISTED_AT in facts:
+        checked(facts, {LISTED_AT: values.moment})
+    return facts
+
+
+def checked_change(record: Any) -> Json:
     return checked(record, _CHANGE, required=[*_SNAPSHOT, "patch", "what"])
-
-
-def _subject(record: Any) -> Json:
-    found = checked(record, {"subject": values.word(Subject)}, required=["subject", "key", "field"])
-    subject = found["subject"]
-    return found | checked(
-        record, {"key": fields.KEYS[subject], "field": values.word(fields.CURATED[subject])}
-    )
-
-
-def _override(record: Any) -> Json:
-    found = _subject(record)
-    if "value" not in record:
-        raise InputError('"value" is missing')
-    return found | checked(record, _DECISION | {"value": fields.CURATED[found["subject"]][found["field"]]})
-
-
-def _edit(record: Any) -> Json:
-    def steps(records: Any) -> list[Json]:
-        return [
-            checked(
-                step, dict.fromkeys(("subject", "key", "field"), values.name), ["subject", "key", "field"]
-            )
-            | {side: values.storable(step.get(side)) for side in ("before", "after")}
-            for step in values.items(records)
-        ]
-
-    checks = {"author": values.name, "made_at": values.moment, "summary": values.text, "steps": steps}
-    return checked(record, checks | {"undone_at": optional(values.moment)}, required=["author", "made_at"])

@@ -1,34 +1,43 @@
 """Edits that bring something new into the catalog, each noted so that it can be undone."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from dataclasses import replace
+from datetime import datetime
 from functools import partial
+from itertools import chain
 
 from catalog.domain.errors import InputError
+from catalog.domain.grouping import grouped
 from catalog.domain.scan import Json, Scan
-from catalog.domain.vocabulary import State, Subject
+from catalog.domain.vocabulary import SnapshotKind, Subject
 from catalog.formats import entries, fields
-from catalog.formats.document import CURATOR, Document
+from catalog.formats.document import CURATOR, LABELLED, Document
+from catalog.formats.fields import DECLARED, SCANS
 from catalog.ingest.architectures import declare_architectures
 from catalog.ingest.baselines import DECLARING
-from catalog.ingest.edits import DECLARED, Draft, local_overrides
+from catalog.ingest.edits import Draft, local_overrides
+from catalog.ingest.ledger.records import key_of
 from catalog.ingest.ledgers import open_ledgers
+from catalog.ingest.listings import listings
 from catalog.ingest.loading import enter_documents
-from catalog.ingest.report import ADDED
 from catalog.ingest.repositories import declare_repository
+from catalog.ingest.scan_undoing import keys_in, scan_state, scan_times
 from catalog.ingest.scans import enter_scan
-from catalog.models import Architecture, Family, Feature, Patch, Repository
+from catalog.models import Architecture, Family, Feature, Repository
+from catalog.resolve.targets import resolve_target
+from catalog.upstream.index import SymbolIndex
 
 
 def add_patch(draft: Draft, record: Json, decisions: Json) -> str:
     """Enter a row as a list would, with the curator's own values on top. Gives the patch's id."""
-    row = entries.row(record)
+    row = replace(entries.row(record), listed_at=draft.made_at)
     repository = declare_repository(draft.write, {"name": row.repository})
     with open_ledgers(draft.write, [repository]) as [ledger]:
-        known = set(ledger.entries)
+        known = {entry.id for entry in ledger.entries.values() if not entry.is_withdrawn}
         [entry] = ledger.add_rows(CURATOR, [row], partial(draft.write.resolver.facts, repository))
         if entry.id in known:
             raise InputError(f"That file already has this patch, with the id {entry.id}. Correct that one.")
-    _note_new_patches(draft, [entry.id])
+    draft.note_rows({}, listings(patch_ids=[entry.id]))
     draft.decide(Subject.PATCH, {entry.id: decisions})
     return entry.id
 
@@ -76,36 +85,92 @@ def add_feature(draft: Draft, key: str, decisions: Json) -> None:
 
 def add_document(draft: Draft, document: Document) -> None:
     """Load a file. Undoing that takes back what it added and decided."""
+    # What a curation file or a backup adds is another catalog's doing. What a list adds is this curator's.
+    is_transfer = document.origin == CURATOR or bool(document.snapshots)
+    if not is_transfer and document.origin != LABELLED:
+        document = replace(document, rows=[replace(row, listed_at=draft.made_at) for row in document.rows])
+    named = {each.repository for each in chain(document.rows, document.snapshots)}
+    if document.withdrawals:
+        named.update(Repository.objects.values_list("name", flat=True))
     declared, overrides = _declared(), local_overrides()
+    rows, scans = listings(repositories=named), _scans_to_be_replaced(document)
+
     enter_documents(draft.write, [document])
+
+    now_declared, now_decided = _declared(), local_overrides()
+    for subject, name in sorted(declared.keys() | now_declared.keys()):
+        before, after = (
+            {"value": said[subject, name]} if (subject, name) in said else None
+            for said in (declared, now_declared)
+        )
+        if before != after:
+            draft.note((subject, name, DECLARED), before, after, loaded=is_transfer)
+    draft.note_rows(rows, listings(repositories=named), loaded=is_transfer)
+    for repository, state in scans.items():
+        _note_scans(draft, repository, state, loaded=True)
+    for place in sorted(overrides.keys() | now_decided.keys()):
+        if overrides.get(place) != now_decided.get(place):
+            draft.note(place, overrides.get(place), now_decided.get(place), loaded=True)
+    if not is_transfer:
+        listed = {each["name"] for each in document.architectures} - draft.write.index.model_classes().keys()
+        draft.put(
+            {
+                (subject, name, fields.ADDED): draft.signed(True)
+                for subject, name in sorted(now_declared.keys() - declared.keys())
+                if subject == Subject.REPOSITORY or (subject == Subject.ARCHITECTURE and name in listed)
+            }
+        )
+
+
+def apply_corrections(draft: Draft) -> None:
+    """Save as corrections the values that a loaded list gave for known patches."""
     report = draft.write.report
-    new_repositories = set()
-    for (subject, name), said in _declared().items():
-        before = declared.get((subject, name))
-        if said != before:
-            draft.note(
-                (subject, name, DECLARED), None if before is None else {"value": before}, {"value": said}
-            )
-        if before is None and subject == Subject.REPOSITORY:
-            new_repositories.add(name)
-    added = Patch.objects.filter(id__among=report.keys("patches", ADDED))
-    _note_new_patches(draft, added.exclude(repository__among=new_repositories).values_list("id", flat=True))
-    for place, override in local_overrides().items():
-        if override != overrides.get(place):
-            draft.note(place, overrides.get(place), override)
+    decisions: dict[str, Json] = defaultdict(dict)
+    for each in report.passed_over:
+        if each.field in fields.CURATED_PATCH:
+            is_target = each.field == "target" and each.value
+            value = canonical_target(draft.write.index, each.value) if is_target else each.value
+            decisions[each.patch][each.field] = value
+    draft.decide(Subject.PATCH, decisions)
+    report.passed_over = [each for each in report.passed_over if each.field not in fields.CURATED_PATCH]
 
 
-def accept_scan(draft: Draft, repository: str, scan: Scan) -> None:
-    """Enter a scan that was held. Undoing that keeps the patches that it removed current."""
-    enter_scan(draft.write, repository, scan)
-    for patch_id in sorted(draft.write.report.went):
-        draft.note((Subject.PATCH.value, patch_id, "state"), {"value": State.CURRENT.value}, None)
+def canonical_target(index: SymbolIndex, typed: str) -> str:
+    """Return the name under which the catalog keeps a target that was typed under any import path."""
+    path, bracket, key = typed.partition("[")
+    owner, _, attribute = path.rpartition(".")
+    return resolve_target(index, owner, attribute + bracket + key).name if owner else typed
 
 
-def _note_new_patches(draft: Draft, patch_ids: Iterable[str]) -> None:
-    """A patch is never deleted, so what comes before its addition is that it is hidden."""
-    for patch_id in patch_ids:
-        draft.note((Subject.PATCH.value, patch_id, "hidden"), {"value": True}, None)
+def accept_scan(draft: Draft, repository: str, scan: Scan, scanned_at: datetime | None = None) -> None:
+    """Enter a scan that was held. Undoing that takes the scan out again."""
+    before = scan_state(repository, [key_of(scan)])
+    enter_scan(draft.write, repository, scan, scanned_at or draft.made_at)
+    _note_scans(draft, repository, before)
+
+
+def _scans_to_be_replaced(document: Document) -> dict[str, Json]:
+    """Return the present state of the scans that a file brings, for each project that is here already."""
+    brought = grouped(
+        (each for each in document.snapshots if each.kind != SnapshotKind.LIST),
+        lambda each: each.repository.lower(),
+    )
+    states = {}
+    for repository in Repository.objects.filter(key__among=brought):
+        stored = set(repository.snapshots.values_list("kind", "ref", "scanned_at"))
+        others = [
+            each for each in brought[repository.key] if (each.kind, each.ref, each.scanned_at) not in stored
+        ]
+        if others:
+            states[repository.name] = scan_state(repository.name, {(each.kind, each.ref) for each in others})
+    return states
+
+
+def _note_scans(draft: Draft, repository: str, before: Json, *, loaded: bool = False) -> None:
+    after = scan_times(repository, keys_in(before))
+    if after["scans"] != before["scans"]:
+        place = Subject.REPOSITORY.value, repository, SCANS
+        draft.note(place, {"value": before}, {"value": after}, loaded=loaded)
 
 
 def _note_new(draft: Draft, subject: Subject, name: str, decisions: Json) -> None:

@@ -10,6 +10,7 @@ from catalog.ingest.features import settle_features
 from catalog.ingest.ledgers import recompute_patches
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
 from catalog.ingest.repositories import declare_repositories
+from catalog.ingest.withdrawals import changed_at, place_of, withdrawal_times
 from catalog.ingest.write import Write
 from catalog.models import Edit, EditStep, Override, Repository
 
@@ -42,21 +43,23 @@ def load_overrides(
     """
     rows: list[Json] = [dict(row) for row in Override.objects.values()]
     stored = {tuple(row[column] for column in _IDENTITY): row for row in rows}
-    spellings = dict(Repository.objects.values_list("key", "name"))
+    withdrawn = {} if shipped else withdrawal_times()
     wanted: dict[tuple[str, ...], Json] = {}
-    for record in records:
-        key = record["key"]
+    for record in with_local_keys(records, aliases):
         row = {
-            **{column: record[column] for column in ("subject", "field", "value")},
-            "key": spellings.get(key.lower(), key)
-            if record["subject"] == Subject.REPOSITORY
-            else aliases.get(key, key),
+            **{column: record[column] for column in ("subject", "key", "field", "value")},
             "origin": Origin.SHIPPED.value if shipped else record.get("origin") or Origin.LOCAL.value,
             **{column: record.get(column) or "" for column in ("reason", "author")},
-            "decided_at": record.get("decided_at"),
+            **{column: record.get(column) for column in ("decided_at", "revised_at")},
         }
         identity = tuple(row[column] for column in _IDENTITY)
-        old = stored.get(identity)
+        old = wanted.get(identity) or stored.get(identity)
+        withdrawn_at = None if old or row["origin"] != Origin.LOCAL else withdrawn.get(place_of(row))
+        if withdrawn_at and not _supersedes(row, {"decided_at": withdrawn_at}):
+            write.report.remarks.append(
+                f"Passed over the {row['field']} of {row['key']}: that decision was taken back later."
+            )
+            continue
         row["disputed"] = (
             old["disputed"] if old and old["value"] == row["value"] else bool(record.get("disputed"))
         )
@@ -75,10 +78,21 @@ def load_overrides(
     return {identity[:2] for identity, outcome in outcomes.items() if outcome != UNCHANGED}
 
 
+def with_local_keys(records: Iterable[Json], aliases: Mapping[str, str]) -> list[Json]:
+    """Return overrides or withdrawals under this catalog's ids, and its spelling of repositories' names."""
+    spellings = dict(Repository.objects.values_list("key", "name"))
+
+    def key_of(subject: str, key: str) -> str:
+        if subject == Subject.REPOSITORY:
+            return spellings.get(key.lower(), key)
+        return aliases.get(key, key) if subject == Subject.PATCH else key
+
+    return [record | {"key": key_of(record["subject"], record["key"])} for record in records]
+
+
 def _supersedes(new: Json, old: Json) -> bool:
-    return old["decided_at"] is None or (
-        new["decided_at"] is not None and new["decided_at"] > old["decided_at"]
-    )
+    new_at, old_at = changed_at(new), changed_at(old)
+    return old_at is None or (new_at is not None and new_at > old_at)
 
 
 def load_edits(write: Write, records: list[Json]) -> None:

@@ -11,15 +11,16 @@ from catalog.domain import limits
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Origin, Subject
 from catalog.formats import fields, values
+from catalog.formats.fields import LISTED
 from catalog.ingest import bulk
 from catalog.ingest.baselines import Baseline, baselines, same
 from catalog.ingest.curation import apply_overrides
+from catalog.ingest.listings import listings, put_listings
 from catalog.ingest.transaction import writing
+from catalog.ingest.withdrawals import Place as Place
+from catalog.ingest.withdrawals import store_withdrawals
 from catalog.ingest.write import Write
 from catalog.models import Edit, EditStep, Override
-
-Place = tuple[str, str, str]  # subject, key and field
-DECLARED = "declared"  # the step for what lists said of an object; null stands for the object's absence
 
 
 class Verdict(Enum):
@@ -50,23 +51,63 @@ class Draft:
                 wanted |= self._decided((subject.value, key, field), value, baseline)
         return len({key for _, key, _ in self.put(wanted)})
 
-    def put(self, wanted: Mapping[Place, Json | None]) -> list[Place]:
-        """Replace local overrides; None takes one away. Gives the places that changed."""
+    def reword(self, subject: Subject, key: str, reasons: Mapping[str, str]) -> None:
+        """Give new reasons to the values that some fields of an object have been given."""
+        baseline = baselines(self.write, subject, [key])[key]
+        self.put(
+            {
+                (subject.value, key, field): self.revised(_side(override))
+                | {"reason": values.text(reason), "author": self.author}
+                for field, reason in reasons.items()
+                if (override := baseline.override(field)) and override.reason != reason
+            }
+        )
+
+    def put(self, wanted: Mapping[Place, Json | None], *, loaded: bool = False) -> list[Place]:
+        """Replace local overrides; None takes one away. Gives the places that changed.
+
+        `loaded` says that this only takes back a loaded file, of which other catalogs are not to hear.
+        """
+        if not wanted:
+            return []
         stored = local_overrides(wanted)
         changed = [place for place, after in wanted.items() if after != stored.get(place)]
         Override.objects.filter(id__among=[override.id for override in _overrides_at(set(changed))]).delete()
         bulk.insert(Override, [_row(place, after) for place in changed if (after := wanted[place])])
         for place in changed:
-            self.note(place, stored.get(place), wanted[place])
+            self.note(place, stored.get(place), wanted[place], loaded=loaded)
+        if not loaded:
+            self._withdraw([place for place in changed if not wanted[place]])
         apply_overrides(self.write, {place[:2] for place in changed})
         return changed
 
-    def note(self, place: Place, before: Json | None, after: Json | None) -> None:
+    def put_rows(self, wanted: Mapping[str, Json | None], *, loaded: bool = False) -> None:
+        """Replace the rows that list these patches; None takes one back. `loaded` is as for `put`."""
+        before = listings(patch_ids=wanted)
+        put_listings(self.write, wanted, None if loaded else self.made_at)
+        self.note_rows(before, listings(patch_ids=wanted), loaded=loaded)
+        if not loaded:
+            self._withdraw([(Subject.PATCH.value, key, LISTED) for key, row in wanted.items() if not row])
+
+    def note(self, place: Place, before: Json | None, after: Json | None, *, loaded: bool = False) -> None:
         subject, key, field = place
-        self.steps.append({"subject": subject, "key": key, "field": field, "before": before, "after": after})
+        sides = {"before": before, "after": after, "loaded": loaded}
+        self.steps.append({"subject": subject, "key": key, "field": field} | sides)
+
+    def note_rows(
+        self, before: Mapping[str, Json], after: Mapping[str, Json], *, loaded: bool = False
+    ) -> None:
+        """Note how two results of `listings` differ."""
+        for key in sorted(before.keys() | after.keys()):
+            if before.get(key) != after.get(key):
+                was, now = ({"value": rows[key]} if key in rows else None for rows in (before, after))
+                self.note((Subject.PATCH.value, key, LISTED), was, now, loaded=loaded)
 
     def store(self) -> Edit:
-        summary = self.summary[: limits.TEXT_LENGTH]
+        # A reset leaves no override to bear its reason.
+        is_kept = any(step["after"] and step["after"].get("reason") == self.reason for step in self.steps)
+        why = f" ({self.reason})" if self.reason and not is_kept else ""
+        summary = f"{self.summary}{why}"[: limits.TEXT_LENGTH]
         self.edit = Edit.objects.create(author=self.author, made_at=self.made_at, summary=summary)
         bulk.insert(EditStep, [step | {"edit_id": self.edit.id} for step in self.steps])
         self.write.changed = True
@@ -82,6 +123,15 @@ class Draft:
             "disputed": False,
         }
 
+    def revised(self, override: Json) -> Json:
+        """An earlier override that this edit affirms, so that it beats what other catalogs heard since."""
+        return override | {"revised_at": self.made_at.isoformat()}
+
+    def _withdraw(self, places: Collection[Place]) -> None:
+        signature = {"reason": self.reason, "author": self.author, "decided_at": self.made_at}
+        if places:
+            store_withdrawals(self.write, [_columns(place) | signature for place in places])
+
     def _decided(self, place: Place, value: Any, baseline: Baseline) -> dict[Place, Json | None]:
         subject, _, field = place
         override = baseline.override(field)
@@ -95,7 +145,8 @@ class Draft:
                 return {}  # a curator added it, so there is nothing to go back to
         value = baseline.curated[field] = fields.checked({field: value}, fields.CURATED[subject])[field]
         if override and same(value, override.value) and not same(value, baseline.derived(field)):
-            return {place: self.signed(value, override.reason)} if override.disputed else {}
+            is_news = override.disputed or self.reason not in ("", override.reason)
+            return {place: self.signed(value, override.reason)} if is_news else {}
         # An override that says nothing new would only stop later scans from being heard.
         return {place: None if same(value, baseline.unedited(field)) else self.signed(value)}
 
@@ -112,16 +163,17 @@ def editing(author: str, summary: str, reason: str = "") -> Iterator[Draft]:
 def local_overrides(places: Collection[Place] | None = None) -> dict[Place, Json]:
     """Those at the given places, or all of them, in the form that steps hold."""
     overrides = Override.objects.filter(origin=Origin.LOCAL) if places is None else _overrides_at(places)
+    return {(each.subject, each.key, each.field): _side(each) for each in overrides}
+
+
+def _side(override: Override) -> Json:
     return {
-        (each.subject, each.key, each.field): {
-            "value": each.value,
-            "reason": each.reason,
-            "author": each.author,
-            "decided_at": each.decided_at and each.decided_at.isoformat(),
-            "disputed": each.disputed,
-        }
-        for each in overrides
-    }
+        "value": override.value,
+        "reason": override.reason,
+        "author": override.author,
+        "decided_at": override.decided_at and override.decided_at.isoformat(),
+        "disputed": override.disputed,
+    } | ({"revised_at": override.revised_at.isoformat()} if override.revised_at else {})
 
 
 def _overrides_at(places: Collection[Place]) -> list[Override]:
@@ -130,7 +182,12 @@ def _overrides_at(places: Collection[Place]) -> list[Override]:
     return [each for each in near if (each.subject, each.key, each.field) in places]
 
 
+def _columns(place: Place) -> Json:
+    return dict(zip(("subject", "key", "field"), place, strict=True))
+
+
 def _row(place: Place, override: Json) -> Json:
-    decided_at = override["decided_at"] and values.moment(override["decided_at"])
-    identity = dict(zip(("subject", "key", "field"), place, strict=True)) | {"origin": Origin.LOCAL.value}
-    return identity | override | {"decided_at": decided_at}
+    times = {
+        name: values.optional(values.moment)(override.get(name)) for name in ("decided_at", "revised_at")
+    }
+    return _columns(place) | {"origin": Origin.LOCAL.value} | override | times

@@ -74,7 +74,7 @@ def _derived(ledgers: Iterable[StoredLedger], patch_ids: Collection[str]) -> dic
 
 def _mark_disputes(write: Write, patch_id: str, curated: Json, before: Json, after: Json) -> None:
     """A curator overruled one derived value. If the evidence now says a third thing, ask again."""
-    for field in curated.keys() & CURATED_PATCH.keys():
+    for field in curated.keys() & CURATED_PATCH.keys() - {"hidden"}:
         if before[field] != after[field]:
             overrides = Override.objects.filter(subject=Subject.PATCH, key=patch_id, field=field)
             write.changed |= bool(overrides.update(disputed=after[field] != curated[field]))

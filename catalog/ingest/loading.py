@@ -1,26 +1,32 @@
 """Loads documents into the catalog, all of them or none."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from catalog import locations
 from catalog.domain.errors import InputError
+from catalog.domain.scan import Json
 from catalog.formats.document import CURATOR, LABELLED, Document
 from catalog.formats.lists import read_file
 from catalog.ingest.architectures import declare_architectures, declare_registries
 from catalog.ingest.bulk import loading_many
 from catalog.ingest.changes import Event, history_events, listed_events, load_changes, record_events
-from catalog.ingest.curation import apply_overrides, load_edits, load_overrides
+from catalog.ingest.corrections import differences, restated
+from catalog.ingest.curation import apply_overrides, load_edits, load_overrides, with_local_keys
 from catalog.ingest.families import declare_families
 from catalog.ingest.features import declare_features
-from catalog.ingest.ledger.book import Ledger
+from catalog.ingest.identities import await_patches, deliver_waiting_decisions, local_ids
+from catalog.ingest.ledger.book import Ledger, distinct_rows
 from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.ingest.ledgers import open_ledgers
-from catalog.ingest.report import Report
+from catalog.ingest.report import ADDED, Report
 from catalog.ingest.repositories import declare_repositories
 from catalog.ingest.transaction import writing
+from catalog.ingest.withdrawals import load_withdrawals, remove_withdrawn_objects, without_withdrawn
 from catalog.ingest.write import Write
 from catalog.models import Patch
+from catalog.queries.desk import waiting_remark
 
 _SHIPPED_FIRST = ("families.json", "repositories.json", "tags.json")
 _SHIPPED_LISTS = ("architectures.json", "patches.json", "curation.json")
@@ -82,9 +88,12 @@ class _Loader:
         self.aliases: dict[str, str] = {}
         self.named: set[str] = set()  # ids in these files, which therefore name different patches
         self.decisions = Document("curation")
+        self.restated: dict[str, Json] = {}  # what rows say of patches that were here before
 
     def add(self, document: Document) -> None:
         write, only_adds = self.write, document.only_adds
+        if document.origin == CURATOR and not self.shipped:
+            document = without_withdrawn(self._with_local_ids(document))
         write.report.remarks += document.remarks
         declare_registries(write, document.registries, only_adds=only_adds)
         declare_families(write, document.families, only_adds=only_adds, shipped=self.shipped)
@@ -101,18 +110,44 @@ class _Loader:
                 raise InputError(f"{document.name}: {error}") from None
         load_changes(write, document.changes or [], self.aliases)
         self.decisions.curation += document.curation
+        self.decisions.withdrawals += document.withdrawals
+        self.decisions.identities += document.identities
         self.decisions.edits += document.edits
 
     def finish(self) -> None:
-        changed = load_overrides(self.write, self.decisions.curation, self.aliases, shipped=self.shipped)
-        apply_overrides(self.write, changed)
-        load_edits(self.write, self.decisions.edits)
+        write, decisions = self.write, self.decisions
+        if decisions.identities and not self.shipped:
+            self.aliases = local_ids(decisions.identities) | self.aliases
+            await_patches(write, [each for each in decisions.identities if each["id"] not in self.aliases])
+        deliver_waiting_decisions(write, self.aliases)
+        withdrawals = [] if self.shipped else with_local_keys(decisions.withdrawals, self.aliases)
+        withdrawn = load_withdrawals(write, withdrawals)
+        changed = load_overrides(write, decisions.curation, self.aliases, shipped=self.shipped)
+        apply_overrides(write, changed | {place[:2] for place in withdrawn})
+        remove_withdrawn_objects(write, withdrawn)
+        load_edits(write, decisions.edits)
+        write.report.passed_over += differences(self.restated)
+        if decisions.curation and not self.shipped and (waiting := waiting_remark()):
+            write.report.remarks.append(waiting)
+
+    def _with_local_ids(self, document: Document) -> Document:
+        """Return a curation file whose rows name the patches that this catalog has for them."""
+        listed = {row.id for row in document.rows}
+        if listed.isdisjoint(each["id"] for each in document.identities):
+            return document
+        self.aliases |= local_ids(document.identities)
+        rows = [replace(row, id=self.aliases.get(row.id or "", row.id)) for row in document.rows]
+        return replace(document, rows=rows)
 
     def _add_evidence(self, parts: dict[str, Document], *, is_backup: bool) -> None:
         with open_ledgers(self.write, parts, afresh=self.shipped) as ledgers:
             known = {ledger: (set(ledger.readings), set(ledger.entries)) for ledger in ledgers}
             for ledger in ledgers:
+                withdrawn = [entry for entry in ledger.entries.values() if entry.is_withdrawn]
                 self._enter(ledger, parts[ledger.repository])
+                for entry in withdrawn:
+                    if not entry.is_withdrawn:
+                        self.write.report.note("patches", entry.id, ADDED)
                 self.aliases |= ledger.aliases
         if is_backup:
             return
@@ -129,8 +164,16 @@ class _Loader:
         self.named.update(row.id for row in part.rows if row.id)
         self.named.update(sighting.patch for sighting in part.sightings)
         restore_snapshots(ledger, part, self.named & ledger.entries.keys())
-        enter_rows = ledger.replace_rows if part.origin == LABELLED else ledger.add_rows
-        enter_rows(part.origin, part.rows, partial(self.write.resolver.facts, ledger.repository))
+        derive = partial(self.write.resolver.facts, ledger.repository)
+        if part.origin == LABELLED:
+            ledger.replace_rows(part.origin, part.rows, derive)
+            return
+        known = set(ledger.entries)
+        entries = ledger.add_rows(part.origin, part.rows, derive)
+        if known and part.origin != CURATOR and not self.shipped:
+            for row, entry in zip(distinct_rows(part.rows), entries, strict=True):
+                if entry.id in known and (said := restated(row, entry)):
+                    self.restated[entry.id] = said
 
 
 def _batches(parts: dict[str, Document]) -> Iterator[dict[str, Document]]:

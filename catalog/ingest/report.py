@@ -1,10 +1,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 ADDED, CHANGED, UNCHANGED = "added", "changed", "unchanged"
 _OUTCOMES = (ADDED, CHANGED, UNCHANGED)
 _NOUNS = ("patches", "features", "files", "repositories", "architectures", "families", "overrides", "edits")
+
+
+class Difference(NamedTuple):
+    """A value that a list gives for a known patch, which has another."""
+
+    patch: str
+    field: str
+    present: Any
+    value: Any
 
 
 @dataclass
@@ -17,6 +27,7 @@ class Report:
     appeared: set[str] = field(default_factory=set)
     went: set[str] = field(default_factory=set)
     held: bool = False  # a scan waits for a curator, and nothing was changed
+    passed_over: list[Difference] = field(default_factory=list)
 
     def note(self, noun: str, key: Hashable, outcome: str) -> None:
         """An object that several files mention counts once, by the most that happened to it."""
@@ -43,4 +54,10 @@ class Report:
         ]
         if self.went:
             found.append(f"No longer in force: {len(self.went):,} of those patches")
+        if self.passed_over:
+            patches = len({each.patch for each in self.passed_over})
+            found.append(
+                f"Not applied: {len(self.passed_over):,} of the values for {patches:,} of those patches. "
+                "A list only adds, unless you upload it in the admin and apply its corrections."
+            )
         return found or ["Nothing to load."]

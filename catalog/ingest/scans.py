@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
@@ -8,7 +9,8 @@ from catalog.domain.scan import Json, Scan
 from catalog.domain.vocabulary import RELEASE_KINDS
 from catalog.formats import values
 from catalog.ingest.changes import record_events, scan_events
-from catalog.ingest.holds import hold, is_drastic
+from catalog.ingest.holds import drop_overtaken, hold, is_drastic
+from catalog.ingest.identities import deliver_waiting_decisions
 from catalog.ingest.ledgers import open_ledgers
 from catalog.ingest.report import Report
 from catalog.ingest.repositories import declare_repository
@@ -37,7 +39,9 @@ def save_scan(repository: str, scan: Scan, *, dry_run: bool = False, job: Job | 
     return Report(remarks=[outcome], held=True)
 
 
-def enter_scan(write: Write, name: str, scan: Scan) -> None:
+def enter_scan(write: Write, name: str, scan: Scan, scanned_at: datetime | None = None) -> None:
+    """Merge a scan into the catalog. `scanned_at` is when it was made, if that was not just now."""
+    scanned_at = scanned_at or timezone.now()
     record: Json = {"name": values.repository_name(name)}
     if scan.source.kind in RELEASE_KINDS and scan.source.distribution:
         record["import_packages"] = list(scan.source.packages)
@@ -48,7 +52,7 @@ def enter_scan(write: Write, name: str, scan: Scan) -> None:
     repository = declare_repository(write, record, only_adds=True)
     with open_ledgers(write, [repository]) as [ledger]:
         earlier = [replace(reading) for reading in ledger.readings.values()]
-        reading = ledger.add_scan(scan, timezone.now())
+        reading = ledger.add_scan(scan, scanned_at)
     events = list(scan_events(ledger, reading, earlier, write.report))
     record_events(events)
     if unsure := len(write.report.appeared) + len(write.report.went) - len(events):
@@ -56,3 +60,5 @@ def enter_scan(write: Write, name: str, scan: Scan) -> None:
             f"Another edition of the scanner made the earlier scans, so {unsure:,} of the differences "
             "may not be changes in the project."
         )
+    drop_overtaken(repository, scan, scanned_at)
+    deliver_waiting_decisions(write, {})

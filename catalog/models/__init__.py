@@ -1,6 +1,6 @@
 from catalog.models.architectures import Architecture, Family, Registry
 from catalog.models.changes import Change, IndexedRelease
-from catalog.models.curation import Edit, EditStep, Override
+from catalog.models.curation import AwaitedPatch, Edit, EditStep, Override, Withdrawal
 from catalog.models.evidence import Sighting, Snapshot
 from catalog.models.features import Feature, FeatureQuerySet
 from catalog.models.jobs import Job, JobKind, JobState, Upload
@@ -10,6 +10,7 @@ from catalog.models.state import CatalogState
 
 __all__ = [
     "Architecture",
+    "AwaitedPatch",
     "CatalogState",
     "Change",
     "Edit",
@@ -31,4 +32,5 @@ __all__ = [
     "SourceFile",
     "Target",
     "Upload",
+    "Withdrawal",
 ]

@@ -22,6 +22,9 @@ class Override(models.Model):
     origin = word_field(Origin)
     author = NameField(blank=True)
     decided_at = models.DateTimeField(null=True, blank=True)
+    revised_at = models.DateTimeField(
+        null=True, blank=True, help_text="When an undo put it back, or its reason was reworded."
+    )
     disputed = models.BooleanField(default=False, help_text="A scan has since derived yet another value.")
 
     class Meta:
@@ -34,6 +37,42 @@ class Override(models.Model):
 
     def __str__(self) -> str:
         return f"{self.field} of {self.subject} {self.key}"
+
+
+class Withdrawal(models.Model):
+    """The last time that a local override or an added row was taken back. It beats any older decision."""
+
+    subject = word_field(Subject)
+    key = NameField(help_text="The patch's id, or the object's name.")
+    field = NameField()
+    reason = models.TextField(blank=True)
+    author = NameField(blank=True)
+    decided_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["subject", "key", "field"]
+        constraints = [
+            one_of("withdrawal", "subject", Subject),
+            models.UniqueConstraint(fields=["key", "subject", "field"], name="withdrawal_is_unique"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.field} of {self.subject} {self.key}"
+
+
+class AwaitedPatch(models.Model):
+    """A patch that loaded decisions are about, and that no list or scan has brought yet."""
+
+    id = NameField(primary_key=True, max_length=40)
+    repository = NameField()
+    code = models.JSONField(default=dict, help_text="Its paths and its write, by which a scan is to tell it.")
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "awaited patches"
+
+    def __str__(self) -> str:
+        return f"{self.code.get('written') or self.id} in {self.repository}"
 
 
 class Edit(models.Model):
@@ -54,7 +93,8 @@ class Edit(models.Model):
 class EditStep(models.Model):
     """One field of one object in an edit. `before` and `after` are the local override, or null.
 
-    The field `declared` stands for what lists said of the object, and null there for its absence.
+    Three fields stand for something else: `declared` for what lists said of the object, or null for its
+    absence; `listed` for a patch's row in a list; and `scans` for some of a project's scans.
     """
 
     edit = models.ForeignKey(Edit, models.CASCADE, related_name="steps")
@@ -63,6 +103,9 @@ class EditStep(models.Model):
     field = NameField()
     before = models.JSONField(null=True, blank=True)
     after = models.JSONField(null=True, blank=True)
+    loaded = models.BooleanField(
+        default=False, help_text="Another catalog decided it, and so is not told if it is undone here."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["subject", "key"], name="step_by_object")]

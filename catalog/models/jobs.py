@@ -69,12 +69,14 @@ class Job(models.Model):
 
 
 class Upload(models.Model):
-    """A file that waits between its preview and its load."""
+    """A file that waits between its preview and its load. Once it is loaded, only the outcome is kept."""
 
     name = NameField()
     content = models.BinaryField()
     author = NameField()
     uploaded_at = models.DateTimeField(default=timezone.now)
+    outcome = models.TextField(blank=True)
+    edit = models.ForeignKey("Edit", models.SET_NULL, null=True, blank=True, related_name="+")
 
     def __str__(self) -> str:
         return self.name

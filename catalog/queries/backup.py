@@ -20,6 +20,7 @@ from catalog.models import (
     Target,
 )
 from catalog.queries import objects
+from catalog.queries.curation import awaited_objects, override_object, withdrawal_objects
 from catalog.queries.export import family_objects, registry_objects, stream
 from catalog.queries.objects import in_key_order
 
@@ -40,6 +41,8 @@ def backup_json() -> Iterator[str]:
             "snapshots": _snapshots(),
             "sightings": _sightings(),
             "curation": override_objects(Override.objects.all()),
+            "withdrawn": withdrawal_objects(),
+            "identities": awaited_objects(),
             "edits": _edits(),
             "changes": _changes(),
         }
@@ -48,8 +51,7 @@ def backup_json() -> Iterator[str]:
 
 def override_objects(overrides: QuerySet[Override]) -> Iterator[Json]:
     fields = ("subject", "key", "field", "value", "reason", "origin", "author", "decided_at", "disputed")
-    for row in overrides.values(*fields):
-        yield {**row, "value": in_key_order(row["value"])}
+    yield from map(override_object, overrides.values(*fields, "revised_at"))
 
 
 def _with_declared(records: Iterator[Json]) -> Iterator[Json]:
@@ -88,6 +90,7 @@ def _edits() -> Iterator[Json]:
                 name: in_key_order(getattr(step, name))
                 for name in ("subject", "key", "field", "before", "after")
             }
+            | ({"loaded": True} if step.loaded else {})
             for step in sorted(edit.steps.all(), key=lambda step: step.id)
         ]
         undone_at = edit.undone_by.made_at if edit.undone_by else None

@@ -3,16 +3,28 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Manager, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from catalog.domain.vocabulary import Evidence, Happening, Origin, Role, Scope, State, Subject
-from catalog.models import Change, Job, JobState, Override, Patch
+from catalog.models import (
+    Architecture,
+    AwaitedPatch,
+    Change,
+    Feature,
+    Job,
+    JobState,
+    Override,
+    Patch,
+    Repository,
+)
 from catalog.models.jobs import ACTIVE
 from catalog.models.patches import IN_FORCE
 from catalog.queries.reading import per_revision
 
+_NAMED_PROJECTS = 5
 _WORKER_PATIENCE = timedelta(seconds=20)
 # Verifying or hiding a patch is how a curator takes it off the desk.
 _UNCHECKED = Q(verified=False, hidden=False, role=Role.PATCH, state=State.CURRENT)
@@ -30,6 +42,36 @@ def disputed_overrides() -> QuerySet[Override]:
     same_place = {column: OuterRef(column) for column in ("subject", "key", "field")}
     replaced = Exists(Override.objects.filter(origin=Origin.LOCAL, **same_place))
     return Override.objects.filter(Q(origin=Origin.LOCAL) | ~replaced, disputed=True)
+
+
+def waiting_overrides() -> QuerySet[Override]:
+    """Return the local decisions whose patch, project, architecture or feature is not in the catalog."""
+    tables: dict[Subject, Manager[Any]] = {
+        Subject.PATCH: Patch.objects,
+        Subject.REPOSITORY: Repository.objects,
+        Subject.ARCHITECTURE: Architecture.objects,
+        Subject.FEATURE: Feature.objects,
+    }
+    absent = Q()
+    for subject, rows in tables.items():
+        absent |= Q(~Exists(rows.filter(pk=OuterRef("key"))), subject=subject)
+    return Override.objects.filter(absent, origin=Origin.LOCAL)
+
+
+def waiting_remark() -> str:
+    """Say how many decisions wait and what to scan for them, or nothing if none do."""
+    waiting = waiting_overrides()
+    if not (count := waiting.count()):
+        return ""
+    awaited = AwaitedPatch.objects.filter(id__in=waiting.filter(subject=Subject.PATCH).values("key"))
+    names = list(awaited.order_by("repository").values_list("repository", flat=True).distinct())
+    others = f" and {len(names) - _NAMED_PROJECTS:,} more" if len(names) > _NAMED_PROJECTS else ""
+    awaited_scan = f"a scan of {', '.join(names[:_NAMED_PROJECTS])}{others}" if names else "a scan or a list"
+    if count == 1:
+        return f"1 decision is waiting for {awaited_scan}: what it is about is not in the catalog yet."
+    return (
+        f"{count:,} decisions are waiting for {awaited_scan}: what they are about is not in the catalog yet."
+    )
 
 
 def _new() -> Q:

@@ -1,5 +1,8 @@
+from django.utils import timezone
+
 from catalog.models import Architecture, Edit, EditStep, Override, Patch, Repository, Target
-from tests.curating import PATCHES, PROJECT, messages_in, patch_of, scanned
+from tests.curating import PATCHES, PROJECT, load_rows, messages_in, patch_of, scanned
+from tests.homes import curation_file
 
 
 def undo_last(desk, **data):
@@ -99,3 +102,56 @@ def test_history_lists_the_edits_of_one_object_and_each_shows_its_values(desk, p
         ("component", "mlp (not curated)", "loss"),
         ("note", "none (not curated)", "About the MLP"),
     ]
+
+
+def test_a_refusal_names_the_edit_that_stands_in_the_way_and_not_an_undoing(desk, other_desk, patch):
+    desk.correct(patch, note="A")
+    other_desk.correct(patch, note="B", role="own")
+    desk.correct(patch, note="C")
+    _, second, first = Edit.objects.all()
+    undo_last(desk)
+    assert f"Undo “{second}” first" in messages_in(desk.act("edit", "undo", [first]))
+
+    for edit in (second, first):
+        desk.act("edit", "undo", [edit])
+    assert not Override.objects.exists()
+
+
+def test_an_undo_does_not_take_away_a_later_decision_for_the_same_value(desk, patch):
+    for note in ("Same", "Other", "Same"):
+        desk.correct(patch, note=note)
+
+    assert "cannot be undone" in messages_in(desk.act("edit", "undo", [Edit.objects.last()]))
+    assert patch_of("LlamaMLP").note == "Same"
+
+
+def test_an_undone_architecture_loses_its_page_and_its_links_until_it_is_redone(desk, patch):
+    desk.save("/admin/catalog/architecture/add/", name="AcmeForCausalLM", family="llama")
+    desk.correct(patch, architectures=["AcmeForCausalLM", "BertModel"])
+    page = Architecture.objects.get(name="AcmeForCausalLM").get_absolute_url()
+    assert desk.get(page).status_code == 200
+
+    desk.act("edit", "undo", [Edit.objects.last()])
+    assert (desk.get(page).status_code, patch.architectures.get().name) == (404, "BertModel")
+    undo_last(desk)
+    assert (desk.get(page).status_code, patch.architectures.count()) == (200, 2)
+
+
+def test_an_undone_patch_can_be_added_again(desk, patch):
+    for line in ("3", "4"):
+        desk.save(
+            f"{PATCHES}add/", repository=PROJECT, path="x.py", statement="Trainer.train = train", line=line
+        )
+        assert (patch_of("Trainer.train").hidden, patch_of("Trainer.train").line) == (False, int(line))
+        undo_last(desk)
+
+
+def test_an_addition_that_the_first_release_recorded_is_undone_without_an_override(desk, patch):
+    edit = Edit.objects.create(author="first", made_at=timezone.now(), summary="Loaded a.csv")
+    edit.steps.create(subject="patch", key=patch.id, field="hidden", before={"value": True})
+    assert patch.id in curation_file()
+
+    undo_last(desk)
+    assert patch_of("LlamaMLP").hidden
+    load_rows("modeling_llama.LlamaMLP = FastMLP")
+    assert not patch_of("LlamaMLP").hidden

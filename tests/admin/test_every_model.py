@@ -26,6 +26,11 @@ def full(desk, patch):
     rules = [{"target": "*MLP"}, {"path": MARKUP}]
     load_features(feature(repository=PROJECT, title=MARKUP, summary=MARKUP, rules=rules))
     desk.correct(patch_of(f"{MARKUP}]"), note=MARKUP, why=MARKUP, _continue="1")
+    place = {"subject": "patch", "key": "elsewhere", "field": "note"}
+    identity = {"id": "elsewhere", "repository": PROJECT, "written": MARKUP}
+    withdrawn = place | {"reason": MARKUP, "decided_at": "2026-01-01"}
+    load_json({"withdrawn": [withdrawn], "identities": [identity]})
+    desk.save(f"{PATCHES}add/", repository=PROJECT, path=f"{MARKUP}.py", statement=f"A.b = '{MARKUP}'")
     Job.objects.create(kind="commit", subject=PROJECT, state="failed", outcome=MARKUP, log=MARKUP)
     Upload.objects.create(name=MARKUP, content=b"x", author="first")
 

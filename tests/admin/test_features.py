@@ -110,7 +110,9 @@ def test_a_check_lapses_with_the_text_and_can_be_renewed(desk):
 def test_patches_move_alone_or_in_bulk(desk):
     desk.correct(patch_named("MLP"), feature="")
     assert waiting(desk) == ["LlamaMLP", "LlamaRMSNorm"]
-    response = desk.act("patch", "move_to_feature", Patch.objects.all(), confirmed="1", feature=MLP)
+    response = desk.act(
+        "patch", "move_to_feature", Patch.objects.all(), confirmed="1", feature=MLP, existing="replace"
+    )
     assert f"Moved 2 patches to the feature {MLP}" in messages_in(response)
     # The rules give one of the two that feature anyway.
     assert (Feature.objects.get().patch_count, Override.objects.count()) == (2, 1)

@@ -206,3 +206,15 @@ def test_a_copy_in_the_old_file_does_not_take_the_id_back():
 )
 def test_a_doubtful_move_is_a_new_patch(earlier, later):
     assert {len(history) for history in histories(earlier, later)} == {1}
+
+
+@pytest.mark.parametrize(
+    ("path", "earlier", "count"),
+    [(PATH, [], 1), (PATH, [commit(1)], 2), ("tests/patch.py", [], 2)],
+    ids=["the first scan", "a row that an earlier scan did not find", "a file that scans leave out"],
+)
+def test_a_listed_row_follows_its_file_only_into_the_first_scan(path, earlier, count):
+    load_json([ROWS[0].replace(PATH, path)])
+    for scan in [*earlier, commit(2, scanned(path=RENAMED))]:
+        save(scan)
+    assert Patch.objects.count() == count

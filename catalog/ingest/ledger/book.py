@@ -12,11 +12,11 @@ from functools import cache, partial
 from catalog.domain.paths import package_path
 from catalog.domain.scan import Json, Scan
 from catalog.domain.summaries import summary_of
-from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
-from catalog.formats.document import Row
+from catalog.domain.vocabulary import SnapshotKind
+from catalog.formats.document import CURATOR, LISTED_AT, Row
 from catalog.ingest.ledger.ordering import newest_first
 from catalog.ingest.ledger.recognising import recognise
-from catalog.ingest.ledger.records import Entry, Reading, ReadingKey, Seen
+from catalog.ingest.ledger.records import Entry, Reading, ReadingKey, Seen, key_of
 
 _ID_LENGTH = 12
 _NOT_FACTS = ("path", "line", "statement", "evidence")
@@ -49,9 +49,27 @@ class Ledger:
             known.scanned_at, known.summary = reading.scanned_at, reading.summary
             known.imports, known.routines = reading.imports, reading.routines
         self.packages |= known.packages
+        self._number_readings()
+        return known
+
+    def drop_readings(self, keys: Iterable[ReadingKey]) -> set[str]:
+        """Forget some snapshots. Return the ids of the patches that no other has seen, which go too."""
+        dropped = [self.readings.pop(key) for key in keys if key in self.readings]
+        self._number_readings()
+        unseen = set()
+        for entry in list(self.entries.values()):
+            for reading in dropped:
+                entry.sightings.pop(reading, None)
+            if entry.sightings:
+                self._refile(entry)
+            else:
+                self._unfile(self.entries.pop(entry.id))
+                unseen.add(entry.id)
+        return unseen
+
+    def _number_readings(self) -> None:
         for position, each in enumerate(newest_first(self.readings.values())):
             each.position = position
-        return known
 
     def add_entry(self, patch_id: str, path: str) -> Entry:
         entry = self.entries[patch_id] = Entry(patch_id, path)
@@ -64,18 +82,20 @@ class Ledger:
 
     def _refile(self, entry: Entry) -> None:
         """Put a patch in the file where the newest scan saw it."""
-        path = self.file_of(entry.scans[0][1].path) if entry.scans else entry.package_path
-        if path != entry.package_path:
-            self.files[entry.package_path].remove(entry)
-            if not self.files[entry.package_path]:
-                del self.files[entry.package_path]
+        seen = entry.scans[0][1] if entry.scans else next(iter(entry.sightings.values()))
+        if (path := self.file_of(seen.path)) != entry.package_path:
+            self._unfile(entry)
             entry.package_path = path
             self.files[path].append(entry)
 
+    def _unfile(self, entry: Entry) -> None:
+        self.files[entry.package_path].remove(entry)
+        if not self.files[entry.package_path]:
+            del self.files[entry.package_path]
+
     def add_scan(self, scan: Scan, scanned_at: datetime) -> Reading:
         data = scan.to_json()
-        kind = scan.source.kind.value
-        ref = (scan.source.version if kind in RELEASE_KINDS else None) or scan.source.ref or "local"
+        kind, ref = key_of(scan)
         summary = summary_of(data)
         known = self.readings.get((kind, ref))
         before = known and (known.scanned_at, known.summary, self._seen_in(known))
@@ -103,6 +123,8 @@ class Ledger:
         entries = self._place(reading, arrivals, set(reserved))
         file_of = cache(self.file_of)
         for arrival, entry in zip(arrivals, entries, strict=True):
+            if reading.is_list and _is_later(entry.sightings.get(reading), arrival.seen):
+                continue
             entry.sightings[reading] = arrival.seen
             if arrival.seen.retracted or file_of(arrival.seen.path) != entry.package_path:
                 self._refile(entry)
@@ -114,20 +136,31 @@ class Ledger:
                 self._refile(entry)
 
     def add_rows(self, origin: str, rows: Sequence[Row], derive: Callable[[Json], Json]) -> list[Entry]:
-        """Enter listed rows. A bare row is derived afresh; one with fields of its own only ever adds."""
-        distinct = {(row.id or _identity(row)): row for row in rows}
-        arrivals = [_arrival(row, derive(row.given)) for row in distinct.values()]
+        """Enter listed rows, and return the patch of each of `distinct_rows(rows)`.
+
+        A bare row is derived afresh. One with fields of its own only ever adds, unless the patch's row was
+        taken back, or a curator has listed it anew in another catalog.
+        """
+        rows = distinct_rows(rows)
+        arrivals = [_arrival(row, derive(row.given)) for row in rows]
         reading = self.readings.get((SnapshotKind.LIST, origin)) or Reading(SnapshotKind.LIST.value, origin)
         entries = self._place(reading, arrivals, {row.id for row in rows if row.id})
-        for row, arrival, entry in zip(distinct.values(), arrivals, entries, strict=True):
-            listing = entry.listing
-            if listing and row.is_bare and listing[1].facts.get("bare"):
-                entry.sightings[listing[0]] = arrival.seen
-            elif not listing and (row.given.get("statement") or not entry.sightings):
-                if reading.key not in self.readings:
-                    self.add_reading(reading)
-                entry.sightings[reading] = arrival.seen
+        for row, arrival, entry in zip(rows, arrivals, entries, strict=True):
+            if not entry.listing:
+                if row.given.get("statement") or not entry.sightings:
+                    self.put_row(entry.id, origin, arrival.seen)
+            elif successor := _successor(entry.listing[1], arrival.seen, is_curators=origin == CURATOR):
+                self.put_row(entry.id, origin, successor)
         return entries
+
+    def put_row(self, patch_id: str, origin: str, seen: Seen) -> None:
+        """Give a patch this row. A patch has only one, which stays in the list that first had it."""
+        entry = self.entries.get(patch_id) or self.add_entry(patch_id, self.file_of(seen.path))
+        reading = entry.listing[0] if entry.listing else self.readings.get((SnapshotKind.LIST, origin))
+        entry.sightings[reading or self.add_reading(Reading(SnapshotKind.LIST.value, origin))] = seen
+        if len(entry.sightings) == 1 and seen.path != entry.package_path:
+            self._refile(entry)
+        self.mentioned.add(patch_id)
 
     def replace_rows(self, origin: str, rows: Sequence[Row], derive: Callable[[Json], Json]) -> None:
         """Enter rows by their ids alone, each in place of what this origin said of that patch before."""
@@ -176,6 +209,29 @@ def _hashed(text: str) -> str:
     return base64.b32encode(digest[:10]).decode()[:_ID_LENGTH].lower()
 
 
+def distinct_rows(rows: Iterable[Row]) -> list[Row]:
+    """Return each row once, where a list repeats some."""
+    return list({(row.id or _identity(row)): row for row in rows}.values())
+
+
+def _successor(old: Seen, new: Seen, *, is_curators: bool) -> Seen | None:
+    """Return what a patch's row becomes when a list gives it again, or None if it stays."""
+    if old.retracted:
+        return None if is_curators and _is_later(old, new) else new
+    if is_curators and old.listed_at and _is_later(new, old):
+        return new
+    if old.facts.get("bare") and new.facts.get("bare"):
+        facts = {name: value for name, value in new.facts.items() if name != LISTED_AT}
+        dated = {LISTED_AT: old.facts[LISTED_AT]} if LISTED_AT in old.facts else {}
+        return Seen(new.path, new.line, facts | dated)
+    return None
+
+
+def _is_later(row: Seen | None, other: Seen) -> bool:
+    """Tell whether a curator added or took back one row after the other."""
+    return bool(row and row.listed_at and (not other.listed_at or row.listed_at > other.listed_at))
+
+
 def _identity(row: Row) -> str:
     return (
         row.path + "\0" + (row.given["statement"] if row.is_bare else json.dumps(row.given, sort_keys=True))
@@ -184,4 +240,6 @@ def _identity(row: Row) -> str:
 
 def _arrival(row: Row, facts: Json) -> Arrival:
     line = facts.pop("line", None)
+    if row.listed_at:
+        facts[LISTED_AT] = row.listed_at.isoformat()
     return Arrival(Seen(row.path, line, facts | {"bare": True} if row.is_bare else facts), row.id)

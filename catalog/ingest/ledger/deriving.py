@@ -66,7 +66,7 @@ class _Place:
 def _derive(entry: Entry, holders: list[Reading], file: _Place) -> Json:
     values = dict(UNSAID)
     labelled: list[str] = []
-    if listing := entry.listing:
+    if (listing := entry.listing) and (not listing[1].retracted or len(entry.sightings) == 1):
         reading, seen = listing
         values.update(seen.facts, path=seen.path, line=seen.line, **family_fields(families_in(seen.facts)))
         values["repository"] = file.ledger.repository
@@ -76,7 +76,7 @@ def _derive(entry: Entry, holders: list[Reading], file: _Place) -> Json:
         if reading.ref == LABELLED:  # it says what no scan can see, so a scan only adds to its families
             labelled = values["families"]
         if len(entry.sightings) == 1:
-            return values
+            return values | {"hidden": True, "architectures": []} if seen.retracted else values
     reading, seen = _shown_sighting(entry.scans, file)
     values |= _ONLY_AS_SCANNED | seen.facts
     values |= family_fields(list(dict.fromkeys([*families_in(seen.facts), *labelled])))

@@ -11,8 +11,10 @@ from functools import cache, partial
 
 from catalog.domain.families import families_in
 from catalog.domain.grouping import grouped
+from catalog.formats.document import LABELLED
 from catalog.ingest.ledger.matching import Candidate, Key, match
 from catalog.ingest.ledger.records import Entry, Reading, Seen
+from catalog.sources.layout import is_test
 
 
 @dataclass(slots=True, eq=False)
@@ -67,6 +69,8 @@ class Moves:
         """`files` has the package path of each sighting in `incoming`."""
         self._scan, self._readings, self._incoming, self._files = scan, readings, incoming, files
         self._lacked_between = cache(self._is_lacked_between)
+        self._present = set(files)
+        self._is_first = all(each.is_list or each is scan for each in readings)
         self._found: dict[int, Located] = {}
 
     def is_just_gone(self, candidate: Located) -> bool:
@@ -87,7 +91,20 @@ class Moves:
         self._pair_rest_of_renamed_files(new, just_gone)
         for key in _LONG_GONE:
             self._pair(key, new, scanned)
+        self._pair(_effect, new, [each for each in missing if each.listed and self._is_gone_file(each)])
         return {position: candidate.entry for position, candidate in self._found.items()}
+
+    def _is_gone_file(self, row: Located) -> bool:
+        """Tell whether a listed row's file may have moved before the project's first scan.
+
+        After that, a row that no scan has found is more likely one that the scanner cannot see.
+        """
+        return (
+            self._is_first
+            and row.reading.ref != LABELLED
+            and row.file not in self._present
+            and not is_test(row.file)
+        )
 
     def _is_lacked_between(self, other: Reading, file: str, path: str) -> bool:
         low, high = sorted([self._scan.position, other.position])
@@ -127,7 +144,7 @@ class Moves:
             return False  # the same line, written for another model
         # Each scan must have looked where the other has the patch, or else there may be two copies.
         scan, other, file = self._scan, candidate.reading, self._files[position]
-        if scan.could_hold(candidate.file, old.path) and other.could_hold(file, new.path):
+        if scan.could_hold(candidate.file, old.path) and (other.is_list or other.could_hold(file, new.path)):
             return True
         # A wheel cannot hold another package's files, but the package itself may have been renamed.
         old_package, new_package = candidate.file.partition("/")[0], file.partition("/")[0]
@@ -135,10 +152,10 @@ class Moves:
 
     def _pair_rest_of_renamed_files(self, positions: list[int], candidates: list[Located]) -> None:
         """Where most of a vanished file turned up in another, match the rest as within one file."""
-        sizes, present = Counter(each.file for each in candidates), set(self._files)
+        sizes = Counter(each.file for each in candidates)
         moved = Counter((each.file, self._files[position]) for position, each in self._found.items())
         for (old, new), count in sorted(moved.items()):
-            if old not in present and 2 * count >= sizes[old]:
+            if old not in self._present and 2 * count >= sizes[old]:
                 waiting, rest = self._unpaired(positions, candidates)
                 waiting = [position for position in waiting if self._files[position] == new]
                 by_entry = {each.entry: each for each in rest if each.file == old}

@@ -2,11 +2,19 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from catalog.domain.scan import Json
+from catalog.domain.scan import Json, Scan
 from catalog.domain.summaries import scanner_of
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
+from catalog.formats.document import LISTED_AT
+from catalog.formats.values import moment
 
 ReadingKey = tuple[str, str]  # kind and ref
+
+
+def key_of(scan: Scan) -> ReadingKey:
+    """Return the snapshot that a scan is a reading of."""
+    kind = scan.source.kind.value
+    return kind, (scan.source.version if kind in RELEASE_KINDS else None) or scan.source.ref or "local"
 
 
 @dataclass(eq=False)
@@ -69,7 +77,12 @@ class Seen:
     path: str
     line: int | None
     facts: Json
-    retracted: bool = False
+    retracted: bool = False  # a later reading of the snapshot lacked it, or a curator took the row back
+
+    @property
+    def listed_at(self) -> datetime | None:
+        """When a curator added this row, or took it back."""
+        return moment(self.facts[LISTED_AT]) if LISTED_AT in self.facts else None
 
 
 @dataclass(slots=True, eq=False)
@@ -86,6 +99,11 @@ class Entry:
             if pair[0].is_list:
                 return pair
         return None
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether only a row told of it, and that was taken back."""
+        return all(reading.is_list and seen.retracted for reading, seen in self.sightings.items())
 
     @property
     def scans(self) -> list[tuple[Reading, Seen]]:
