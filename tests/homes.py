@@ -22,7 +22,9 @@ class Homes:
 
     def enter(self, name):
         if name != self.present:
-            self._run(f"DELETE FROM {self.present}_{{0}}", f"INSERT INTO {self.present}_{{0}} SELECT * FROM {{0}}")
+            self._run(
+                f"DELETE FROM {self.present}_{{0}}", f"INSERT INTO {self.present}_{{0}} SELECT * FROM {{0}}"
+            )
             self._run("DELETE FROM {0}", f"INSERT INTO {{0}} SELECT * FROM {name}_{{0}}")
             self.present = name
 

@@ -73,6 +73,7 @@ class CatalogAdmin(admin.ModelAdmin[Row]):
         chosen = self.get_actions(request).get(str(typed.get("action")))
         if chosen and chosen[2].endswith("…"):
             typed.pop("confirmed", None)
+            request.FILES  # noqa: B018  (read now, since the first reading replaces `POST`)
             request.method, request.POST = "POST", typed  # type: ignore[assignment]
             messages.warning(request, NOT_SAVED)
 

@@ -111,7 +111,7 @@ class CuratedForm(forms.Form):
             self.initial = self.current | lists | {"seen": self._now.text()}
             for name, reason in self._now.reasons.items():
                 self.fields[f"reset_{name}"] = forms.BooleanField(required=False, label="Reset to derived")
-                self.fields[f"why_{name}"] = forms.CharField(required=False, initial=reason, label="Reason")
+                self.fields[f"why_{name}"] = forms.CharField(required=False, initial=reason, label="Why")
         else:
             self.fields["why"] = why_field()
         for field in self.fields.values():

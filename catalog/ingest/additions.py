@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from itertools import chain
 
 from catalog.domain.errors import InputError
 from catalog.domain.grouping import grouped
@@ -89,7 +88,7 @@ def add_document(draft: Draft, document: Document) -> None:
     is_transfer = document.origin == CURATOR or bool(document.snapshots)
     if not is_transfer and document.origin != LABELLED:
         document = replace(document, rows=[replace(row, listed_at=draft.made_at) for row in document.rows])
-    named = {each.repository for each in chain(document.rows, document.snapshots)}
+    named = {row.repository for row in document.rows} | {each.repository for each in document.snapshots}
     if document.withdrawals:
         named.update(Repository.objects.values_list("name", flat=True))
     declared, overrides = _declared(), local_overrides()

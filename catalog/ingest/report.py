@@ -55,9 +55,8 @@ class Report:
         if self.went:
             found.append(f"No longer in force: {len(self.went):,} of those patches")
         if self.passed_over:
-            patches = len({each.patch for each in self.passed_over})
             found.append(
-                f"Not applied: {len(self.passed_over):,} of the values for {patches:,} of those patches. "
-                "A list only adds, unless you upload it in the admin and apply its corrections."
+                f"Values for known patches that were not applied: {len(self.passed_over):,}. "
+                "A list only adds, but “Load a file” in the admin offers to apply them as corrections."
             )
         return found or ["Nothing to load."]

@@ -259,8 +259,8 @@ def _net(edit: Edit) -> dict[Place, _Step]:
         key for (_, key, field), step in net.items() if field == "hidden" and step.before == {"value": True}
     ]
     for key, row in listings(patch_ids=added).items() if added else ():
-        step = net.pop((Subject.PATCH, key, "hidden"))
-        net[Subject.PATCH.value, key, LISTED] = _Step(None, {"value": row}, step.loaded)
+        del net[Subject.PATCH, key, "hidden"]
+        net[Subject.PATCH.value, key, LISTED] = _Step(None, {"value": row}, loaded=False)
     return net
 
 

@@ -29,18 +29,19 @@ def changed_at(decision: Json) -> datetime | None:
 
 
 def withdrawal_times() -> dict[Place, datetime]:
-    return {place_of(row): row["decided_at"] for row in map(dict, Withdrawal.objects.values())}
+    rows = Withdrawal.objects.values_list("subject", "key", "field", "decided_at")
+    return {(subject, key, field): at for subject, key, field, at in rows}
 
 
 def store_withdrawals(write: Write, records: Iterable[Json]) -> None:
     """Keep the latest withdrawal of each field."""
-    wanted = {
+    wanted: dict[Place, Json] = {
         place_of(record): {column: record[column] for column in ("subject", "key", "field", "decided_at")}
         | {column: record.get(column) or "" for column in ("reason", "author")}
         for record in sorted(records, key=lambda record: record["decided_at"])
     }
     rows = Withdrawal.objects.filter(key__among={key for _, key, _ in wanted}).values()
-    stored = {place_of(row): row for row in map(dict, rows)}
+    stored: dict[Place, Json] = {place_of(row): row for row in map(dict, rows)}
     later = {
         place: row
         for place, row in wanted.items()

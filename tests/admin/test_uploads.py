@@ -152,7 +152,7 @@ def test_edits_of_known_patches_are_shown_and_can_be_applied_as_corrections(desk
 
     outcome = messages_in(desk.post(preview.request["PATH_INFO"], {"correct": "1"}, follow=True))
     assert "1 changed" in outcome
-    assert "Not applied: 1 of the values" in outcome
+    assert "were not applied: 1." in outcome
     patch.refresh_from_db()
     assert (patch.role, patch.note, patch.target_id) == ("own", "", "transformers.trainer.Trainer.log")
 
@@ -161,6 +161,6 @@ def test_edits_of_known_patches_are_shown_and_can_be_applied_as_corrections(desk
 
 
 def test_edits_that_are_not_applied_are_counted(desk, patch, edited_export):
-    assert "Not applied: 4 of the values for 1" in messages_in(apply(desk, upload(desk, edited_export)))
-    assert "Not applied: 4" in load_text(edited_export).lines()[-1]
+    assert "were not applied: 4." in messages_in(apply(desk, upload(desk, edited_export)))
+    assert "were not applied: 4." in load_text(edited_export).lines()[-1]
     assert patch_of("LlamaMLP").role == "patch"

@@ -18,7 +18,9 @@ def save(page):
     page.get_by_role("button", name="Save", exact=True).click()
 
 
-@pytest.mark.parametrize("leave", [save, lambda page: page.get_by_role("link", name="Back to the list").click()])
+@pytest.mark.parametrize(
+    "leave", [save, lambda page: page.get_by_role("link", name="Back to the list").click()]
+)
 def test_back_does_not_defeat_the_clash_check(page, leave):
     leave(page)
     expect(page.locator("#result_list")).to_be_visible()
@@ -30,7 +32,6 @@ def test_back_does_not_defeat_the_clash_check(page, leave):
 
     expect(page.locator(".error-summary")).to_contain_text("second changed this to “New”")
     expect(page.locator(".error-summary")).to_be_in_viewport()
-    page.screenshot(path="/work/cache/A/clash.png", full_page=True)
     assert patch_of("LlamaMLP").note == "New"
     save(page)
     expect(page.locator(".messagelist")).to_contain_text("Changed the verified mark and note")
@@ -46,19 +47,15 @@ def test_an_expired_login_keeps_the_form(page):
     expect(page.locator("#id_note")).to_have_value("Old")
     save(page)
     expect(page.locator(".messagelist")).to_contain_text("Changed the note")
-    page.locator("#action-toggle").check()  #SHOT
-    page.locator("select[name=action]").select_option(label="Write the note…")  #SHOT
-    page.get_by_role("button", name="Go").click()  #SHOT
-    page.get_by_role("button", name="Apply").click()  #SHOT
-    page.wait_for_selector(".error-summary"); page.screenshot(path="/work/cache/A/bulk.png")  #SHOT
 
 
 def test_a_double_click_on_apply_loads_once_and_says_so(page):
     rows = f"repository,path,statement,role\n{PROJECT},fastllm/patch.py,modeling_llama.LlamaMLP = FastMLP,own"
     page.goto("/admin/load/")
-    page.get_by_label("File").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": rows.encode()})
+    page.get_by_label("File").set_input_files(
+        {"name": "a.csv", "mimeType": "text/csv", "buffer": rows.encode()}
+    )
     page.get_by_role("button", name="See what would change").click()
-    page.wait_for_selector("table"); page.screenshot(path="/work/cache/A/preview.png")  #SHOT
     page.get_by_role("button", name="Apply with the corrections").dblclick()
 
     expect(page.locator(".messagelist")).to_contain_text("Loaded a.csv")

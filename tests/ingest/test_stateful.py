@@ -48,7 +48,11 @@ class Model:
 
     def visible(self):
         return sorted(
-            (name, self.scanned.get(name, "listed.py"), self.value((name, "note")) or self.value((name, ROW)) or "")
+            (
+                name,
+                self.scanned.get(name, "listed.py"),
+                self.value((name, "note")) or self.value((name, ROW)) or "",
+            )
             for name in self.present()
             if not self.value((name, "hidden"))
         )
@@ -70,7 +74,9 @@ class World:
 
     def record(self, edit, values):
         """Note that an edit gave places these values."""
-        before = {place: self.model.value(place) for place in values if self.model.value(place) != values[place]}
+        before = {
+            place: self.model.value(place) for place in values if self.model.value(place) != values[place]
+        }
         assert bool(edit) == bool(before)
         if edit:
             self.model.changes.append(Change(edit.id, before, next(self.clock)))
@@ -192,7 +198,7 @@ ACTIONS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 4))))
+@pytest.mark.parametrize("seed", range(4))
 def test_readers_see_what_the_model_says(db, seed):
     world = World(seed)
     for action in [World.scan, *world.random.choices(list(ACTIONS), list(ACTIONS.values()), k=STEPS)]:

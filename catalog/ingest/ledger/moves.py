@@ -53,7 +53,11 @@ def _with_path_end(key: Key, parts: int, seen: Seen) -> Hashable | None:
 
 
 def _narrowing(*keys: Key) -> list[Key]:
-    return [each for key in keys for each in (key, *(partial(_with_path_end, key, n) for n in (1, 2, 3)))]
+    """Return each key, followed by the same with more and more of the path."""
+    found: list[Key] = []
+    for key in keys:
+        found += [key, *(partial(_with_path_end, key, parts) for parts in (1, 2, 3))]
+    return found
 
 
 _JUST_GONE = _narrowing(_write_in_its_branch, _write, _effect)
