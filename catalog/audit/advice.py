@@ -36,7 +36,7 @@ class Best:
 def best_release(
     packages: Sequence[Package], at: Releases, focus: Focus, families: Collection[str] = ()
 ) -> Best | None:
-    """Return the nearest release of transformers with the fewest errors, of those that every package declares.
+    """Return the nearest release of transformers with the fewest errors that every package declares.
 
     It has the family in focus, and these other `families`.
     """

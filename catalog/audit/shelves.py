@@ -36,7 +36,7 @@ class TooManyScans(Exception):
 
 
 class RationedShelf:
-    """Lets one audit read a limited number of releases. Cached ones count, so its answer is always the same."""
+    """Lets one audit read a limited number of releases. Cached ones count, so that answers do not vary."""
 
     def __init__(self, shelf: Shelf) -> None:
         self._shelf = shelf

@@ -103,8 +103,8 @@ def assemble(
 ) -> Stack:
     """Choose a release for each package that is named.
 
-    `scanned` holds the packages that were read for this audit, which beat the shelf's. `patchers` are known to
-    patch, even if the shelf has nothing of them. Past `most_releases`, packages are not checked.
+    `scanned` holds the packages that were read for this audit, which beat the shelf's. `patchers` are known
+    to patch, even if the shelf has nothing of them. Past `most_releases`, packages are not checked.
     """
     stack = Stack()
     kept = _within_limit(mentions, stack)

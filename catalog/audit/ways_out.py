@@ -226,7 +226,7 @@ class _Search:
         return package.version in self.shelf.releases(package.name)[-_EARLIER_RELEASES:]
 
     def _library_moves(self, library: str, stack: Combination, wanted: str) -> Iterator[tuple[str, str]]:
-        """Yield the best release in the range `wanted` that all packages declare, and the best of all in it."""
+        """Yield the best release in the range `wanted` that all packages declare, and the best in it."""
         if not stack.installed.get(library):
             return
         name, at = self.distributions.get(library, library), Releases(self.index, stack.versions)

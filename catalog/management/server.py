@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import threading
 from typing import Any
 
@@ -19,7 +20,10 @@ from catalog.queries.soundness import check_every_page
 from catalog.queries.symbols import current_index
 from catalog.views.outages import note_failure
 
-_THREADS = 4  # with threads, a long export is not cut off at gunicorn's timeout
+# With threads, a long export is not cut off at gunicorn's timeout. Audits can take only half of them.
+_THREADS = 2 * limits.AUDITS_AT_ONCE
+# A page gives up the interpreter for each row that it fetches, and would wait out an audit's turn each time.
+_TURN_SECONDS = 0.0002
 _READ_AHEAD_AFTER_SECONDS = 0.5
 _IN_MEMORY = "/dev/shm"
 
@@ -52,6 +56,7 @@ class Server(BaseApplication):
         """Runs once, before the fork."""
         from catalog.wsgi import application
 
+        sys.setswitchinterval(_TURN_SECONDS)
         gc.disable()  # what is built here is kept, so collecting would only delay the start
         get_resolver().url_patterns  # noqa: B018
         current_index()

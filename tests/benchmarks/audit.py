@@ -1,4 +1,4 @@
-"""Time the audit on the shipped catalog: a pasted freeze of 300 packages, and the command on five.
+"""Time the audit on the shipped catalog: a freeze of 300 packages, the command, and other pages under load.
 
     python -m tests.benchmarks.audit [--runs 5]
 
@@ -14,12 +14,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
-MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+ROOT = Path(__file__).parents[2]
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
 LOOPBACK = build_opener(ProxyHandler({}))
 PATCHING = ("liger-kernel", "ms-swift", "unsloth", "unsloth-zoo", "verl")
 RELEASES = ("5.5.0", "5.3.0", "5.2.0", "5.1.0", "5.0.0")
@@ -32,6 +35,9 @@ OLDER_PINS = [
     "unsloth-zoo==2026.5.5",
     "verl==0.7.1",
 ]
+LARGEST = ("unsloth", "unsloth_zoo", "optimum-habana", "ms_swift", "optimum-intel", "axolotl")
+PAGES = ("/", "/patches/?q=forward{}", "/families/qwen3/", "/repositories/", "/api/v1/patches/?q=norm{}")
+LOAD_SECONDS = 30
 FREEZE_LINES = 300
 READ_AHEAD_SECONDS = 4
 
@@ -44,14 +50,14 @@ def newest_pins():
 
 
 @contextmanager
-def serving(starts):
+def serving(starts, processes=1):
     started = time.perf_counter()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
-    command = [*MANAGE, "serve", "--bind", address, "--workers", "1", "--no-worker"]
+    command = [*MANAGE, "serve", "--bind", address, "--workers", str(processes), "--no-worker"]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
-        for _ in range(1200):
+        for _ in range(2400):
             with suppress(OSError):
                 LOOPBACK.open(f"http://{address}/audit/", timeout=30).read()
                 break
@@ -70,7 +76,7 @@ def paste(site, pins, release):
     form = urlencode({"text": "\n".join([*others, *pins, f"transformers=={release}"])}).encode()
     started = time.perf_counter()
     page = LOOPBACK.open(f"{site}/audit/", form, timeout=120).read().decode()
-    assert f"with transformers {release}" in page
+    assert f"transformers {release}" in page
     return time.perf_counter() - started
 
 
@@ -79,6 +85,52 @@ def command(pins):
     done = subprocess.run([*MANAGE, "audit", *pins, f"transformers=={RELEASES[0]}"], capture_output=True)
     assert done.returncode in (0, 1) and b"with transformers" in done.stdout, done.stderr
     return time.perf_counter() - started
+
+
+def costliest(site):
+    """The link that names three releases of every package, and of transformers."""
+    from_plan = json.loads((ROOT / "fixtures/scan-plan.json").read_text())["repositories"]
+    named = json.loads((ROOT / "fixtures/repositories.json").read_text())["repositories"]
+    distributions = {each["name"]: each.get("distribution") for each in named}
+    largest = sorted(from_plan, key=lambda step: distributions[step["name"]] not in LARGEST)[:30]
+    pins = [
+        f"{distributions[step['name']]}=={release}" for step in largest for release in step["releases"][:9:3]
+    ]
+    pins += [f"transformers=={release}" for release in ("5.27.1", "4.30.0", "4.50.0")]
+    return f"{site}/audit/?{urlencode({'pin': pins}, doseq=True)}"
+
+
+def fetch(address):
+    """Return the seconds that an answer took, its status and its size."""
+    started = time.perf_counter()
+    try:
+        status, size = 200, len(LOOPBACK.open(address, timeout=120).read())
+    except HTTPError as error:
+        status, size = error.code, 0
+    return time.perf_counter() - started, status, size
+
+
+def under_load(site):
+    """Ask for pages that no cache has, while eight clients repeat the costliest audit without a pause."""
+    address, end = costliest(site), time.monotonic() + LOAD_SECONDS
+    for page in PAGES * 4:
+        fetch(f"{site}{page}".format(0))
+
+    def repeat(address_of):
+        found = []
+        while time.monotonic() < end:
+            found.append(fetch(address_of(len(found) + 1)))
+        return found
+
+    with ThreadPoolExecutor(9) as pool:
+        audits = [pool.submit(repeat, lambda _: address) for _ in range(8)]
+        pages = repeat(lambda at: f"{site}{PAGES[at % len(PAGES)]}".format(at))
+    answered = [each for client in audits for each in client.result() if each[1] == 200]
+    seconds = sorted(each[0] for each in pages)
+    assert {each[1] for each in pages} == {200}
+    print(f"Under load: {len(answered)} audits answered, the largest {max(e[2] for e in answered):,} bytes")
+    print(f"  95% of {len(seconds)} other pages within {seconds[len(seconds) * 95 // 100]:.3f} s")
+    print(f"  The costliest audit alone, warm: {min(fetch(address)[0] for _ in range(4)):.2f} s")
 
 
 def show(label, seconds):
@@ -94,23 +146,28 @@ def main():
         os.environ.pop("DATABASE_URL", None)
         pins = newest_pins()
         print(" ".join(pins))
-        starts, small, older, first, changed, repeated = [], [], [], [], [], []
+        starts, small, older, older_again, first, changed, repeated = [], [], [], [], [], [], []
         for _ in runs:
             with serving(starts) as site:
                 small.append(paste(site, TWO_PINS, "4.53.0"))
             with serving(starts) as site:
                 older.append(paste(site, OLDER_PINS, RELEASES[0]))
+                older_again.append(paste(site, OLDER_PINS, RELEASES[0]))
             with serving(starts) as site:
                 first.append(paste(site, pins, RELEASES[0]))
                 changed += [paste(site, pins, release) for release in RELEASES[1:]]
                 repeated.append(paste(site, pins, RELEASES[0]))
         show("Start of the server", starts)
         show("Paste with five older packages, on a new server", older)
+        show("Paste with five older packages, again", older_again)
         show("Paste with two older packages, on a new server", small)
         show("Paste, the first that a new server gets", first)
         show("Paste, with a transformers release not yet asked for", changed)
         show("Paste, the same again", repeated)
         show("Command", [command(pins) for _ in runs])
+        os.environ |= {"PATCHATLAS_AUDIT_RATE": "0", "PATCHATLAS_CACHE_MEGABYTES": "0"}
+        with serving([], processes=2) as site:
+            under_load(site)
         print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 

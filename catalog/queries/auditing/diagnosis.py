@@ -56,10 +56,11 @@ class Diagnoser:
         line_of = "" if version in (None, package.version) else f" (in {package.version or 'its commit'})"
         mend = f"{finding.package} {finding.fixed_in} mends it." if finding.fixed_in else ""
         since = f"The change came with {finding.library} {began}." if began else ""
+        place = f"{finding.path}:{finding.line}{line_of}"
         return Diagnosis(
             finding.package,
             version,
-            f"This error comes from {self._label(finding.package)}, at {finding.path}:{finding.line}{line_of}.",
+            f"This error comes from {self._label(finding.package)}, at {place}.",
             " ".join(filter(None, (finding.message, since, mend or "No release that mends it is known."))),
             is_found=True,
         )
@@ -70,8 +71,9 @@ class Diagnoser:
             finding.package,
             self.versions.get(finding.package),
             f"This error most likely comes from {self._label(finding.package)}.",
-            f"That release is not indexed, but {finding.version} has the fault at {finding.path}:{finding.line}. "
-            f"{finding.message} {finding.package} {finding.fixed_in} no longer has it.",
+            f"That release is not indexed, but {finding.version} has the fault "
+            f"at {finding.path}:{finding.line}. {finding.message} "
+            f"{finding.package} {finding.fixed_in} no longer has it.",
             is_found=True,
         )
 

@@ -61,7 +61,7 @@ class Explanation:
         return self.upstream_name or self.clue.name.rpartition(".")[2]
 
     def dropped(self, index: SymbolIndex, release: str | None) -> Dropped | None:
-        """Return when upstream dropped the name or the keyword, if `release`, or else the newest, lacks it."""
+        """Return when upstream dropped the name or the keyword, if `release` (or the newest) lacks it."""
         return _dropped(self.clue, self.upstream_name, index, release) if self.upstream_name else None
 
     @property

@@ -10,7 +10,7 @@ from catalog.upstream.index import SymbolIndex
 
 
 def focus_of_paste(paste: Paste, index: SymbolIndex) -> Focus:
-    """Return the focus on the model of a pasted config.json, or else on the one that a training config names."""
+    """Return the focus on the model of a pasted config.json, or else on that of a training config."""
     if paste.model:
         return _focus_on_model(paste.model, index)
     name = paste.config.model if paste.config else ""

@@ -36,7 +36,7 @@ def installed_as(frame: Frame, names: Collection[str]) -> str | None:
 
 
 def top_package(frame: Frame) -> str:
-    """Return the installed package that a frame is in, spelt as a distribution. Empty outside site-packages."""
+    """Return the installed package that a frame is in, spelt as a distribution, or else empty text."""
     top = _INSTALLED.sub("", frame.path).partition("/")[0].removesuffix(".py")
     return canonicalize_name(top) if _INSTALLED.match(frame.path) else ""
 
