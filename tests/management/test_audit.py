@@ -7,7 +7,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from catalog.queries import symbols
-from tests.audit.stocked import FLASH, GATE, stock
+from tests.audit.stocked import FLASH, GATE, TRACEBACK, stock
 from tests.factories import load_json
 from tests.upstream.wheels import write_wheel
 
@@ -164,3 +164,17 @@ def test_an_error_without_versions_is_summed_up_once(tmp_path):
     (tmp_path / "error.txt").write_text("NameError: name 'LlamaFlashAttention2' is not defined")
     report = run(tmp_path / "error.txt")[1]
     assert report.count("1 project patched it.") == 1 and "forward in zorb/patch.py:" in report
+
+
+def test_a_pinned_package_that_the_traceback_passes_through_is_checked(tmp_path):
+    write_wheel(tmp_path / "wheels", "heron", "0.1", {"patch.py": FLASH})
+    traceback = TRACEBACK.replace("zorb/", "heron/")
+    (tmp_path / "report.txt").write_text(f"{traceback}\nheron==0.1\ntransformers==4.50.0")
+    status, printed = run(tmp_path / "report.txt", "--json")
+    assert status == 1 and json.loads(printed)["diagnosis"]["package"] == "heron"
+
+
+def test_a_file_that_cannot_be_read_is_named_in_the_verdict(tmp_path):
+    write_wheel(tmp_path / "wheels", "heron", "0.1", {"patch.py": "def ("})
+    verdict = run("heron==0.1", "transformers==4.50.0")[1]
+    assert "No known problem" not in verdict and "Could not be read: heron/patch.py (" in verdict
