@@ -31,7 +31,8 @@ document.addEventListener("htmx:beforeSwap", () => {
   panels = [...document.querySelectorAll("#listing details[id]")].map(({ id, open }) => [id, open]);
   focused = document.activeElement.closest("#listing") ? document.activeElement.id : "";
 });
-document.addEventListener("htmx:afterSwap", () => {
+document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
+  if (target.id !== "listing") return; // strips and grids bring no new results
   for (const [id, open] of panels) document.getElementById(id)?.toggleAttribute("open", open);
   if (focused) {
     // An unticked option may have moved into a fold, or be gone.

@@ -30,8 +30,10 @@ def outcomes(
     """Return each feature's outcome in each release. One with no resolved patch of the family has none."""
     patches: dict[str, list[ScannedPatch]] = {}
     for patch in package.patches:
-        if patch.target and family in patch.families and (feature := package.feature_of(patch)):
+        if patch.target and family in (patch.families or [family]) and (feature := package.feature_of(patch)):
             patches.setdefault(feature.id, []).append(patch)
+    # Patches on shared code count along, but only for a feature that is for this model.
+    patches = {feature: own for feature, own in patches.items() if any(each.families for each in own)}
     found: dict[str, list[Outcome]] = {feature: [] for feature in patches}
     for release in releases if patches else ():
         at = Releases(index, {TRANSFORMERS: release})
@@ -53,13 +55,13 @@ def outcomes(
 def _outcome(patches: list[ScannedPatch], alarms: list[Finding], package: Package, at: Releases) -> Outcome:
     """The feature is taken to be on, so the option that turns it on excuses none of its errors."""
     own = [each for each in alarms if _concerns(each, patches, package)]
-    limit = reach_of(patches[0], package).limit
+    limit = reach_of(next(each for each in patches if each.families), package).limit
     if any(each.is_error and each.limit in ("", limit) for each in own):
         return Outcome.ERROR
     silenced = [
         p for each in own if each.site and each.kind in _SILENCING for p in patches_served(each.site, package)
     ]
-    works = any(applies(patch, at) and patch not in silenced for patch in patches)
+    works = any(applies(patch, at) and patch not in silenced for patch in patches if patch.families)
     return Outcome.CLEAN if works else Outcome.SILENT
 
 

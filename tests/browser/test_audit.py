@@ -1,8 +1,11 @@
+import json
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.audit.stocked import FLASH_CLASS, TRACEBACK, stock
+from tests.factories import feature, load_text
 
 
 @pytest.fixture(autouse=True)
@@ -48,3 +51,13 @@ def test_the_pages_are_accessible_and_fit_the_screen(page, width, scheme):
         violations = Axe().run(page).response["violations"]
         assert [each["id"] for each in violations if each["impact"] in ("serious", "critical")] == []
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_features_strip_loads_on_its_models_page_and_opens_an_audit(page):
+    flash = feature(id="flash", repository="acme/quill", rules=[{"path": "*"}])
+    load_text(json.dumps({"features": [flash]}))
+    page.goto("/families/llama/")
+    expect(page.locator("#strip-flash")).to_contain_text("quill 0.3: ")
+    assert page.url.endswith("/families/llama/")
+    page.locator("#strip-flash a.error").click()
+    expect(page.locator(".verdict")).to_contain_text("1 error with transformers 4.57.6")
