@@ -169,8 +169,9 @@ class CuratedForm(forms.Form):
             self.decisions[name] = Verdict.RESET
 
     def _reword(self, name: str, seen: Shown) -> None:
-        typed = _one_line(self.data.get(f"why_{name}", seen.reasons.get(name, "")))
-        if typed == seen.reasons.get(name, typed):
+        shown_then = seen.reasons.get(name, "")
+        typed = _one_line(self.data.get(f"why_{name}", shown_then))
+        if typed == shown_then:
             return
         if f"why_{name}" not in self.fields:
             raise forms.ValidationError(

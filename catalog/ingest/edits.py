@@ -11,6 +11,7 @@ from catalog.domain import limits
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Origin, Subject
 from catalog.formats import fields, values
+from catalog.formats.fields import DECLARED as DECLARED
 from catalog.formats.fields import LISTED
 from catalog.ingest import bulk
 from catalog.ingest.baselines import Baseline, baselines, same

@@ -87,6 +87,15 @@ def test_a_reason_does_not_replace_one_that_was_written_meanwhile(desk, other_de
     assert reasons() == {"role": "Mine"}
 
 
+def test_a_reason_may_be_given_on_the_page_that_explains_a_clash(desk, other_desk, patch):
+    stale = desk.form_at(url_of(patch))
+    other_desk.correct(patch, role="own", why="Theirs")
+    warned = desk.save(url_of(patch), stale, role="inert")
+    desk.save(url_of(patch), form_in(warned), why_role="Mine")
+
+    assert (patch_of("LlamaMLP").role, reasons()) == ("inert", {"role": "Mine"})
+
+
 def test_a_reason_with_nothing_to_explain_stays_typed(desk, patch):
     refused = desk.correct(patch, why="Because")
 
