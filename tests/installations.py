@@ -67,7 +67,8 @@ def install(folder):
     scan = release(7, "LlamaMLP", "LlamaModel")
     fixtures = write_fixtures(folder / "fixtures", index, scan, features=[feature()])
     write_shipped(folder / "maker/symbols.sqlite", fixtures / locations.SHIPPED_INDEX.name)
-    shutil.copy(locations.SHIPPED_MODEL_NAMES, fixtures)
+    for path in (locations.SHIPPED_MODEL_NAMES, locations.SHIPPED_HINTS):
+        shutil.copy(path, fixtures)
     return folder
 
 

@@ -57,7 +57,11 @@ def check_site(site: Site, package: Package, at: Releases) -> Finding | None:
 
 def check_package(package: Package, at: Releases) -> list[Finding]:
     """Its findings when it stands alone, whatever range it declares."""
-    return list(_package_findings(package, at.index, tuple(sorted(at.versions.items()))))
+    # Without the versions that cannot matter, the answer is remembered across many more stacks.
+    names = at.versions.keys() & {*at.index.libraries(), *package.tested_names}
+    return list(
+        _package_findings(package, at.index, tuple((name, at.versions[name]) for name in sorted(names)))
+    )
 
 
 def check_stack(packages: Sequence[Package], at: Releases, installed: Mapping[str, str]) -> list[Finding]:
@@ -96,7 +100,9 @@ def _may_ever_fail(site: UseSite, at: Releases, library: str) -> bool:
     """Nearly all uses are sound in every release, and need no closer look."""
     if site.use.action is Action.REFUSE or library_of(site.route) != library:
         return True
-    return _is_ever_suspect(at.index, site.use._replace(path="", line=0, route=site.route, conditions=()))
+    return _is_ever_suspect(
+        at.index, site.use._replace(path="", line=0, route=site.route, conditions=(), ahead_of=None)
+    )
 
 
 @lru_cache(maxsize=50_000)

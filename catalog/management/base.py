@@ -15,6 +15,7 @@ from rich.console import Console, RenderableType
 
 from catalog.domain.errors import InputError
 from catalog.failures import Cause, failure_of
+from catalog.management.terminal import TextConsole, TextOutput
 from catalog.models import Repository
 from catalog.queries.shipped import is_outdated
 
@@ -38,6 +39,7 @@ class CatalogCommand(BaseCommand):
         raise NotImplementedError
 
     def handle(self, *args: Any, **options: Any) -> None:
+        self.stdout, self.stderr = TextOutput(self.stdout), TextOutput(self.stderr)
         try:
             _find_temporary_folder()
             migrate_if_needed()
@@ -83,7 +85,7 @@ class CatalogCommand(BaseCommand):
 
     def show(self, paragraphs: Iterable[RenderableType]) -> None:
         """Print a report. Only a terminal gets colours and wrapped lines."""
-        output = Console(file=self.stdout._out, highlight=False)  # type: ignore[arg-type]
+        output = TextConsole(file=self.stdout._out, highlight=False)  # type: ignore[arg-type]
         output.width = output.width if output.is_terminal else 10_000
         output.print(*paragraphs, sep="\n")
 
@@ -96,7 +98,7 @@ class CatalogCommand(BaseCommand):
     def console(self) -> Console:
         """For progress and messages, on standard error."""
         stream = self.stderr._out
-        return Console(file=stream, markup=False, highlight=False, soft_wrap=True)  # type: ignore[arg-type]
+        return TextConsole(file=stream, markup=False, highlight=False, soft_wrap=True)  # type: ignore[arg-type]
 
 
 def _find_temporary_folder() -> None:

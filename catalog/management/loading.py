@@ -13,7 +13,7 @@ from catalog.management.base import CatalogCommand
 # These lie among the fixtures, so `fixtures/*` names them, but they are no part of the catalog.
 _NOT_FOR_LOADING = (
     *("scan-plan.json", "model-name-plan.json", "upstream.json"),
-    *(locations.SHIPPED_MODEL_NAMES.name, locations.SHIPPED_INDEX.name),
+    *(locations.SHIPPED_HINTS.name, locations.SHIPPED_MODEL_NAMES.name, locations.SHIPPED_INDEX.name),
 )
 
 

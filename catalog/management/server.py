@@ -1,6 +1,9 @@
 """gunicorn, with a job worker beside it."""
 
+import ctypes
 import gc
+import platform
+import sys
 import threading
 from typing import Any
 
@@ -18,8 +21,12 @@ from catalog.queries.soundness import check_every_page
 from catalog.queries.symbols import current_index
 from catalog.views.outages import note_failure
 
-_THREADS = 4  # with threads, a long export is not cut off at gunicorn's timeout
+# With threads, a long export is not cut off at gunicorn's timeout. Audits can take only half of them.
+_THREADS = 2 * limits.AUDITS_AT_ONCE
+# A page gives up the interpreter for each row that it fetches, and would wait out an audit's turn each time.
+_TURN_SECONDS = 0.0002
 _READ_AHEAD_AFTER_SECONDS = 0.5
+_M_ARENA_MAX = -8  # the option's number in glibc's malloc.h
 
 
 class Server(BaseApplication):
@@ -48,6 +55,7 @@ class Server(BaseApplication):
         """Runs once, before the fork."""
         from catalog.wsgi import application
 
+        sys.setswitchinterval(_TURN_SECONDS)
         gc.disable()  # what is built here is kept, so collecting would only delay the start
         get_resolver().url_patterns  # noqa: B018
         current_index()
@@ -59,6 +67,9 @@ class Server(BaseApplication):
         return application
 
     def run(self) -> None:
+        if platform.libc_ver()[0] == "glibc":
+            # It would reserve 64 MB of address space for each thread, which `ulimit -v` counts.
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
         _Arbiter(self).run()  # type: ignore[no-untyped-call]
 
 

@@ -11,13 +11,14 @@ from functools import cached_property
 from itertools import filterfalse
 from pathlib import Path
 
-from catalog.domain.scan import Scan, Skipped, SourceInfo
+from catalog.domain.scan import SUBMODULE, Scan, Skipped, SourceInfo
 from catalog.domain.vocabulary import Role
 from catalog.scanner import cache, limits
 from catalog.scanner.cache import FinishedScan
 from catalog.scanner.callers import Callers
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.imports import collect_imports, parts_of
+from catalog.scanner.insides.loads import collect_loads
 from catalog.scanner.insides.refusals import collect_refusals
 from catalog.scanner.insides.routines import Routines
 from catalog.scanner.knowledge import Knowledge
@@ -55,8 +56,10 @@ class PendingScan:
 
     def _evaluate(self, progress: Callable[[int, int], object]) -> Machine:
         paths = [file.path for file in self.files]
+        # A submodule is no module of the project, though an import may have its name.
+        modules = [file.path for file in self.files if isinstance(file, File) or file.reason != SUBMODULE]
         knowledge = Knowledge(self.index, self.libraries, _own_packages(paths))
-        project = Project(paths, knowledge.libraries)
+        project = Project(modules, knowledge.libraries)
         for done, file in enumerate(self.files, 1):
             project.add(file)
             progress(done, 2 * len(paths))
@@ -80,6 +83,7 @@ def _collect(machine: Machine, info: SourceInfo) -> Scan:
     parts = parts_of(machine.project, patches)
     routines = collect_refusals(machine, callers, patches, parts)
     routines += Routines(machine, callers).collect(patches, parts)
+    routines += collect_loads(machine, parts, imports, routines)
     families = {family for patch in patches if patch.role is Role.PATCH for family in patch.families}
     new_families = tuple(sorted(filterfalse(machine.knowledge.naming.is_known, families)))
     found = tuple(patches), tuple(imports), tuple(skipped), tuple(unread)

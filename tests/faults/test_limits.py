@@ -16,7 +16,7 @@ def test_every_limit_is_documented_with_its_value():
 def test_every_environment_variable_is_documented():
     source = "".join(path.read_text() for path in (ROOT / "catalog").rglob("*.py"))
     read = set(re.findall(r'"(PATCHATLAS_[A-Z_]+|DATABASE_URL)"', source))
-    table = "".join(re.findall(r"^\| `.*?\|", (ROOT / "docs/deployment.md").read_text(), re.MULTILINE))
+    table = "".join(re.findall(r"^\| `[A-Z].*?\|", (ROOT / "docs/deployment.md").read_text(), re.MULTILINE))
     assert set(re.findall(r"`(\w+)`", table)) == read
 
 

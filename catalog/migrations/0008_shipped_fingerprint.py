@@ -4,7 +4,7 @@ import catalog.models.fields
 
 
 class Migration(migrations.Migration):
-    dependencies = [("catalog", "0005_routines")]
+    dependencies = [("catalog", "0007_fill_withdrawals")]
     operations = [
         # A catalog that exists already holds the shipped files of some earlier release.
         migrations.AddField(
