@@ -1,4 +1,6 @@
 import fcntl
+import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -20,6 +22,7 @@ from catalog.queries.shipped import is_outdated
 FOUND_A_PROBLEM = 1
 BAD_INPUT = 2
 REPORT_FORMATS = ("text", "json", "markdown")
+_FOLDER_IN_MEMORY = "/dev/shm"
 
 
 class CatalogCommand(BaseCommand):
@@ -38,6 +41,7 @@ class CatalogCommand(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         self.stdout, self.stderr = TextOutput(self.stdout), TextOutput(self.stderr)
         try:
+            _find_temporary_folder()
             migrate_if_needed()
             self.run(**options)
         except InputError as error:
@@ -95,6 +99,16 @@ class CatalogCommand(BaseCommand):
         """For progress and messages, on standard error."""
         stream = self.stderr._out
         return TextConsole(file=stream, markup=False, highlight=False, soft_wrap=True)  # type: ignore[arg-type]
+
+
+def _find_temporary_folder() -> None:
+    """A full disk often holds /tmp too, and gunicorn and the audit need that even to read."""
+    try:
+        tempfile.gettempdir()
+    except FileNotFoundError as error:
+        if not os.access(_FOLDER_IN_MEMORY, os.W_OK):
+            raise InputError(f"{error.strerror}. Make room there, or set TMPDIR.") from error
+        tempfile.tempdir = _FOLDER_IN_MEMORY
 
 
 def migrate_if_needed() -> None:

@@ -1,7 +1,6 @@
 """gunicorn, with a job worker beside it."""
 
 import gc
-import os
 import sys
 import threading
 from typing import Any
@@ -25,7 +24,6 @@ _THREADS = 2 * limits.AUDITS_AT_ONCE
 # A page gives up the interpreter for each row that it fetches, and would wait out an audit's turn each time.
 _TURN_SECONDS = 0.0002
 _READ_AHEAD_AFTER_SECONDS = 0.5
-_IN_MEMORY = "/dev/shm"
 
 
 class Server(BaseApplication):
@@ -41,8 +39,6 @@ class Server(BaseApplication):
             "control_socket_disable": True,
             "limit_request_line": limits.REQUEST_LINE_BYTES,
             "graceful_timeout": STOP_SECONDS,
-            # For gunicorn's heartbeat files, so that the site also starts when the disk is full.
-            "worker_tmp_dir": _IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None,
             "post_worker_init": _read_ahead_soon,
             "on_exit": lambda arbiter: self.companions.stop(),
         }
