@@ -78,7 +78,7 @@ def _counts(finding: Finding | None, focus: Focus) -> bool:
 def _errors(packages: Sequence[Package], at: Releases, focus: Focus) -> Iterator[tuple[Package, Site]]:
     for package in packages:
         for finding in check_package(package, at):
-            if finding.site and _counts(finding, focus):
+            if finding.site and _counts(finding.alone, focus):
                 yield package, finding.site
 
 

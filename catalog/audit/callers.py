@@ -2,6 +2,7 @@
 
 from catalog.audit.package import Package, per_package
 from catalog.audit.sites import name_of
+from catalog.domain.insides import RESULT, Action, Routine
 from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import Component
 from catalog.resolve.components import component_of
@@ -21,10 +22,17 @@ def is_called_by_a_model(patch: ScannedPatch) -> bool:
     return component_of(name_of(patch).removesuffix(".forward")) in _CALLED_BY
 
 
+def is_given_every_argument(patch: ScannedPatch) -> bool:
+    """Whether it is the `forward` of an inner part or a base model. Users call a head as they like."""
+    name = name_of(patch)
+    is_base_model = name.endswith("Model.forward") and "For" not in name.split(".")[-2]
+    return is_base_model or (name.endswith(".forward") and is_called_by_a_model(patch))
+
+
 def has_its_caller_replaced(patch: ScannedPatch, package: Package) -> bool:
     """Whether it is a part's `forward`, and the package also replaces that of the part above it."""
     owner = (patch.target or "").removesuffix(".forward")
-    caller = _CALLED_BY.get(component_of(owner))
+    caller = Component.MODEL if owner.endswith("PositionalEmbedding") else _CALLED_BY.get(component_of(owner))
     return owner != patch.target and (owner.rpartition(".")[0], caller) in _rewritten_parts(package)
 
 
@@ -36,8 +44,15 @@ def _rewritten_parts(package: Package) -> frozenset[tuple[str, Component]]:
         routines = package.routines_of(patch)
         has_forward = any(method.name == "forward" for each in routines for method in each.methods)
         owner = (patch.target or "").removesuffix(".forward")
-        if (has_forward or owner != patch.target) and not any(each.delegates for each in routines):
+        if (has_forward or owner != patch.target) and not any(map(_calls_original_forward, routines)):
             # A head only calls its base model.
             part = Component.OTHER if "For" in owner.rpartition(".")[2] else component_of(owner)
             found.add((owner.rpartition(".")[0], part))
     return frozenset(found)
+
+
+def _calls_original_forward(routine: Routine) -> bool:
+    """What the other methods of a class pass on says nothing of its `forward`."""
+    if not routine.methods:
+        return routine.delegates
+    return any(use.action is Action.CALL and use.route.endswith(f"{RESULT}.forward") for use in routine.uses)

@@ -19,6 +19,10 @@ class Mismatch:
     """Required by the replacement, and no parameter of the original."""
     certain: bool = False
     """No call at all fits both."""
+    only_renamed: bool = False
+    """Each of them has another name at the same position, and the original takes no `**kwargs`."""
+    may_be_passed_on: bool = False
+    """The replacement only requires more, which callers may still give to the original's `**kwargs`."""
 
     @property
     def names(self) -> frozenset[str]:
@@ -65,7 +69,13 @@ def compare(original: Signature, replacement: Signature, ever: frozenset[str]) -
     lacks_required_keyword = any(not each.has_default and old.place(each) is None for each in lacks)
     unfilled = not old.any_keyword and any(not old.has_room(new.place(each)) for each in requires)
     certain = bool(no_room) or lacks_required_keyword or unfilled
-    return Mismatch(_names(no_room), _names(lacks), _names(requires), certain)
+    if not (no_room or lacks or requires):
+        return Mismatch()
+    other_names = [new.other_name(old.place(each), old) for each in lacks]
+    other_names += (old.other_name(new.place(each), new) for each in requires)
+    only_renamed = not (certain or old.any_keyword) and all(other_names)
+    may_be_passed_on = old.any_keyword and not left_out
+    return Mismatch(_names(no_room), _names(lacks), _names(requires), certain, only_renamed, may_be_passed_on)
 
 
 def _names(parameters: list[Parameter]) -> tuple[str, ...]:

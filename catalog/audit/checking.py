@@ -19,6 +19,7 @@ from catalog.audit.checks import (
     signature,
 )
 from catalog.audit.findings import Finding
+from catalog.audit.hiding import hide_unreached
 from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases, Watched
 from catalog.audit.sites import Site, UseSite
@@ -115,9 +116,15 @@ def _package_findings(
     at = Releases(index, dict(versions))
     findings = [check_site(site, package, at) for site in package.sites]
     findings += (changed_body.check(patch, package, at) for patch in package.patches if patch.target)
+    return as_reported(list(filter(None, findings)), package, at)
+
+
+def as_reported(findings: Sequence[Finding], package: Package, at: Releases) -> tuple[Finding, ...]:
+    """Return the findings of a package's sites, each once, and as a note where another fails first."""
     # A helper that is called from several places gives the same finding for each.
     distinct: dict[object, Finding] = {}
-    for each in filter(None, findings):
-        if each.by_default >= distinct.get(each.identity, each).by_default:
+    for each in hide_unreached(findings, package, at):
+        other = distinct.get(each.identity, each)
+        if (each.by_default, not each.severity_alone) >= (other.by_default, not other.severity_alone):
             distinct[each.identity] = each
     return tuple(distinct.values())

@@ -1,5 +1,6 @@
 """When a line runs, for which models, and what becomes of an error that it raises."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -14,6 +15,11 @@ from catalog.upstream.families import TRANSFORMERS, family_of
 
 _CHOICES = (Kind.OPTION, Kind.FAMILY, Kind.VERSION)
 _SHOWN_SWITCHES = 3
+# A name in torch for a kind of device, or for its library of collectives, that another package brings.
+_OF_A_PLUG_IN = re.compile(
+    r"torch\.(.*[._]|.*ProcessGroup)?(npu|hpu|mlu|musa|xla|gcu|sdaa|hccl|cncl|mccl|eccl)([._]|$)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +57,8 @@ def fate(site: Site, error: type[Exception], missing: str, at: Releases) -> Fate
     handlers = {condition.value for condition in site.conditions if condition.catches(error)}
     if Handler.FALLBACK in handlers:
         return None
+    if _OF_A_PLUG_IN.match(missing) and not at.index.ever_existed(missing):
+        return Fate(Severity.NOTE, " But the plug-in for that device may add the name to torch.")
     if Handler.SWALLOW in handlers:
         # Looking for a name that no release has is a probe for a fork or a preview.
         is_probe = not at.index.ever_existed(missing)

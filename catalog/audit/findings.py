@@ -1,6 +1,6 @@
 """What an audit can find."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from catalog.audit.package import Package
@@ -70,6 +70,15 @@ class Finding:
     limit: str = ""
     """What it takes to reach a line that is not reached by default, as in `on Ascend`."""
     feature_title: str = ""
+    severity_alone: Severity | None = None
+    """For a note on a line that an earlier error hides: what it is once that error is mended."""
+
+    @property
+    def alone(self) -> "Finding":
+        """Itself with the severity of its own line, whatever fails before that."""
+        return (
+            replace(self, severity=self.severity_alone, severity_alone=None) if self.severity_alone else self
+        )
 
     @property
     def target(self) -> str | None:

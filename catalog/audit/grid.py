@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from catalog.audit.checking import stretches
-from catalog.audit.findings import Severity
+from catalog.audit.checking import as_reported, stretches
+from catalog.audit.findings import Finding, Severity
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.upstream.families import TRANSFORMERS
@@ -31,24 +31,24 @@ def columns(index: SymbolIndex) -> list[str]:
 
 
 def row(package: Package, index: SymbolIndex, releases: Sequence[str]) -> list[Cell]:
-    at, every = Releases(index, {}), index.releases(TRANSFORMERS)
-    found = {
-        (every[position], finding.by_default and finding.severity, finding.identity)
-        for site in package.sites
-        for positions, finding in stretches(site, package, at, TRANSFORMERS)
-        if finding and finding.severity is not Severity.NOTE
-        for position in positions
-    }
-    # A line that is reached both by default and otherwise counts once.
-    default = {(release, identity) for release, severity, identity in found if severity}
-    counts = Counter(each[:2] for each in found if each[1] or (each[0], each[2]) not in default)
-    return [
-        Cell(
-            release,
-            package.supports(TRANSFORMERS, release),
-            counts[release, Severity.ERROR],
-            counts[release, Severity.WARNING],
-            counts[release, False],
-        )
-        for release in releases
-    ]
+    positions = {release: index.position(TRANSFORMERS, release) for release in releases}
+    found: dict[str, list[Finding]] = {release: [] for release in releases}
+    for site in package.sites:
+        for stretch, finding in stretches(site, package, Releases(index, {}), TRANSFORMERS):
+            if finding and finding.severity is not Severity.NOTE:
+                for release in (each for each in found if positions[each] in stretch):
+                    found[release].append(finding)
+    return [_cell(package, index, release, found[release]) for release in releases]
+
+
+def _cell(package: Package, index: SymbolIndex, release: str, findings: list[Finding]) -> Cell:
+    reported = as_reported(findings, package, Releases(index, {TRANSFORMERS: release}))
+    alarms = [each for each in reported if each.severity is not Severity.NOTE]
+    counts = Counter(each.severity for each in alarms if each.by_default)
+    return Cell(
+        release,
+        package.supports(TRANSFORMERS, release),
+        counts[Severity.ERROR],
+        counts[Severity.WARNING],
+        len(alarms) - counts.total(),
+    )

@@ -76,7 +76,7 @@ def effect_of(finding: Finding) -> Effect:
 def impact_on(package: Package, index: SymbolIndex, library: str, old: str, new: str) -> PackageImpact:
     """Check a package at both releases, whatever range it declares."""
     before, at = Releases(index, {library: old}), Releases(index, {library: new})
-    present = [each for each in check_package(package, at) if each.kind is not FindingKind.CHANGED_BODY]
+    present = [each.alone for each in check_package(package, at) if each.kind is not FindingKind.CHANGED_BODY]
     findings = new_findings(present, at, check_package(package, before), before)
     findings += _left_behind(package, at, library, old, new)
     findings.sort(

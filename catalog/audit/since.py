@@ -17,9 +17,13 @@ from catalog.upstream.index import SymbolIndex
 def new_findings(
     findings: Iterable[Finding], at: Releases, earlier: Sequence[Finding], before: Releases
 ) -> list[Finding]:
-    """Return those of the findings at `at` that the findings at `before` lack, or that have grown worse."""
-    known = grouped(earlier, _identity)
-    return [each for each in findings if _is_new(each, known.get(_identity(each), []), at, before)]
+    """Return those of the findings at `at` that the findings at `before` lack, or that have grown worse.
+
+    Each line is judged alone, so that a failure in front of it neither hides a new break nor makes one.
+    """
+    known = grouped((each.alone for each in earlier), _identity)
+    present = (each.alone for each in findings)
+    return [each for each in present if _is_new(each, known.get(_identity(each), []), at, before)]
 
 
 def report_since(report: Report, index: SymbolIndex, library: str, release: str) -> Report:

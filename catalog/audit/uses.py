@@ -28,7 +28,11 @@ def runs(site: UseSite, at: Releases, error: type[Exception]) -> bool:
         return not at.lacks_family(at.index.family_behind(name_of(site)))
     # Nothing calls a replacement for something that the release does not have.
     is_called = at.exists(without_key(name_of(site.patch))) is not False
-    return is_called and applies(site.patch, at) and not _is_fallback(site, at)
+    return (
+        is_called
+        and applies(site.patch, at)
+        and not (_is_fallback(site, at) or _awaits_old_keyword(site, at))
+    )
 
 
 def is_as_upstream_made_it(reached: Reached, package: Package) -> bool:
@@ -100,6 +104,15 @@ def _is_undecided(condition: Condition, at: Releases) -> bool:
         and leaf.holds(at) is None
         for leaf in condition.leaves()
     )
+
+
+def _awaits_old_keyword(site: UseSite, at: Releases) -> bool:
+    """Whether it runs only with an argument that upstream now passes under another name."""
+    given = {each.name for each in site.own_conditions if (each.op, each.value) == ("!=", "None")}
+    # Of a `forward`, the caller may be the user or another replacement.
+    if not given or site.patch is None or site.routine.methods or name_of(site.patch).endswith(".forward"):
+        return False
+    return not given.isdisjoint(at.symbol(name_of(site.patch)).keywords)
 
 
 def _is_fallback(site: UseSite, at: Releases) -> bool:

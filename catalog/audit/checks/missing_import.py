@@ -14,9 +14,10 @@ from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.audit.shims import is_put_back
-from catalog.audit.sites import UseSite
+from catalog.audit.sites import UseSite, name_of
 from catalog.audit.uses import finding_for, runs
 from catalog.domain.conditions import Kind
+from catalog.domain.names import without_key
 from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 
 
@@ -27,6 +28,8 @@ def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None
     family, served = at.index.family_behind(site.name), package.patches_needing(site)
     outcome = fate(site, ImportError, missing, at)
     if outcome is None or _concerns_only_absent_families(site, family, served, at):
+        return None
+    if _is_in_uncalled_replacement(site, served, at):
         return None
     outcome = _tempered(outcome, site, served, at)
     own = f"{site.own_name} is never defined and " if site.own_name else ""
@@ -62,6 +65,17 @@ def _concerns_only_absent_families(
     if resolved and all(is_for_absent_family(patch, at) for patch in resolved):
         return True
     return at.lacks_family(family) and not _stops_other_patches(site, served, at)
+
+
+def _is_in_uncalled_replacement(site: ScannedImport, served: list[ScannedPatch], at: Releases) -> bool:
+    """Nothing calls a replacement for something that the release does not have."""
+    return bool(site.function and served) and all(
+        patch.replacement_name == site.function
+        and patch.target
+        and not patch.used_here
+        and at.exists(without_key(name_of(patch))) is False
+        for patch in served
+    )
 
 
 def _is_unguarded(site: ScannedImport, at: Releases) -> bool:

@@ -15,6 +15,7 @@ from catalog.upstream.families import family_of
 from catalog.upstream.index import SymbolIndex
 
 _NEARBY_LINES = 6
+_DECLARING_CLASSES, _CLASSES_ASKED = 3, 10
 
 
 def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
@@ -24,6 +25,8 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
     if not is_process_wide(patch) or not applies(patch, at) or is_shim(patch, package, at):
         return None
     if patch.used_here or _expects_absence(patch) or _is_optional_hook(at.index, name):
+        return None
+    if _is_declaration(patch, at):
         return None
     if any(_is_other_spelling(patch, other, at) for other in package.patches_beside(patch)):
         return None
@@ -72,6 +75,17 @@ def _is_optional_hook(index: SymbolIndex, name: str) -> bool:
     if not (inherited and family_of(name) and index.owner(owner).kind == "class"):
         return False
     return bool(index.places_named(method, library_of(name)))
+
+
+def _is_declaration(patch: ScannedPatch, at: Releases) -> bool:
+    """It gives a class a setting that other classes of the release declare, so upstream still reads it."""
+    name = name_of(patch)
+    owner, _, attribute = name.rpartition(".")
+    if patch.replacement_params is not None or at.symbol(owner).kind != "class":
+        return False
+    library = library_of(name)
+    places = at.index.places_named(attribute, library, at.version(library))[:_CLASSES_ASKED]
+    return sum(at.symbol(each).kind == "attribute" for each in places) >= _DECLARING_CLASSES
 
 
 def _is_other_spelling(patch: ScannedPatch, other: ScannedPatch, at: Releases) -> bool:

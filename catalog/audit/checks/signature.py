@@ -19,6 +19,8 @@ from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import Span
 
 _REWRITTEN_MEMBERS = 5
+_FEW_PARAMETERS = 3
+_TORCH = "torch"
 _BASE_FORWARD = "Model.forward"
 # `generate` looks at the signature before it passes these.
 _PASSED_IF_TAKEN = {"num_logits_to_keep", "logits_to_keep"}
@@ -72,7 +74,9 @@ def _is_examined(patch: ScannedPatch) -> bool:
 def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Releases) -> Severity:
     """The index has no calls. But where upstream changed a method's parameters, its calls changed too."""
     name = name_of(patch)
-    if has_its_caller_replaced(patch, package):
+    if has_its_caller_replaced(patch, package) or _is_own_helper(patch, package):
+        return Severity.NOTE
+    if mismatch.may_be_passed_on or (mismatch.only_renamed and _is_called_by_position(name, at)):
         return Severity.NOTE
     elsewhere = _mismatches_by_span(patch, at)
     better = [span for span, found in elsewhere.items() if not mismatch.names <= found.names]
@@ -88,11 +92,34 @@ def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Rel
     if mismatch.certain:
         return Severity.ERROR
     if mismatch.names <= _PASSED_IF_TAKEN:
-        return Severity.WARNING
+        return Severity.NOTE
     if not (is_method or mismatch.requires):
         return Severity.WARNING if _is_news(better, patch, package, at) else Severity.NOTE
-    fits_no_release = all(elsewhere.values())
-    return Severity.WARNING if fits_no_release or _is_examined(patch) else Severity.ERROR
+    if all(elsewhere.values()):
+        # The package has its own way to call a head that never fitted. Upstream's code calls the rest.
+        return Severity.NOTE if "For" in name.split(".")[-2] else Severity.WARNING
+    return Severity.WARNING if _is_examined(patch) else Severity.ERROR
+
+
+def _is_called_by_position(name: str, at: Releases) -> bool:
+    """Upstream names the arguments of its public functions, unless they are few."""
+    signature = at.signature(name)
+    return _is_private(name) or (signature is not None and len(signature.bound.labels) <= _FEW_PARAMETERS)
+
+
+def _is_private(name: str) -> bool:
+    attribute = name.rpartition(".")[2]
+    return attribute.startswith("_") and not attribute.startswith("__")
+
+
+def _is_own_helper(patch: ScannedPatch, package: Package) -> bool:
+    """It is a private method of a replacement class, which that class calls itself."""
+    name = name_of(patch)
+    if patch.idiom != METHOD or not _is_private(name):
+        return False
+    owner, _, method = name.rpartition(".")
+    swaps = (each for each in package.patches_beside(patch) if name_of(each) == owner)
+    return any(method in routine.called_here for each in swaps for routine in package.routines_of(each))
 
 
 def _mismatches_by_span(patch: ScannedPatch, at: Releases) -> dict[Span, Mismatch]:
@@ -104,8 +131,8 @@ def _mismatches_by_span(patch: ScannedPatch, at: Releases) -> dict[Span, Mismatc
 
 def _has_its_callers_replaced(patch: ScannedPatch, package: Package) -> bool:
     """It is a private method of a class that the package largely replaces."""
-    owner, _, attribute = name_of(patch).rpartition(".")
-    if not attribute.startswith("_") or attribute.startswith("__"):
+    owner = name_of(patch).rpartition(".")[0]
+    if not _is_private(name_of(patch)):
         return False
     members = {each.target for each in package.patches_beside(patch) if name_of(each).startswith(f"{owner}.")}
     return len(members) >= _REWRITTEN_MEMBERS
@@ -133,11 +160,22 @@ def _is_news(better: list[Span], patch: ScannedPatch, package: Package, at: Rele
     """Most options of functions and constructors are never passed. One that the authors saw is harmless."""
     if patch.replacement_params == "":
         return False  # a stub that only answers yes or no
+    if patch.library == _TORCH or _has_its_wrapper_replaced(patch, package):
+        return False  # torch adds options for its users, and seldom passes them itself
     if patch.library != TRANSFORMERS:
         return True
     seen, here = _newest_family(package, at.index), Version(at.versions[TRANSFORMERS])
     earlier = [span for span in better if Version(span.last) < here]
     return any((at.index.position(TRANSFORMERS, span.last) or 0) >= seen for span in earlier)
+
+
+def _has_its_wrapper_replaced(patch: ScannedPatch, package: Package) -> bool:
+    """It is `_name` or `_name_variant`, and the package also replaces the public `name` beside it."""
+    module, _, function = name_of(patch).rpartition(".")
+    public = f"{module}.{function.removeprefix('_')}_"
+    return _is_private(function) and any(
+        public.startswith(f"{name_of(each)}_") for each in package.patches_beside(patch) if each.target
+    )
 
 
 def _complaints(mismatch: Mismatch, release: str) -> str:

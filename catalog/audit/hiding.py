@@ -1,0 +1,184 @@
+"""Turn the findings on lines that an earlier error keeps from running into notes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from catalog.audit.callers import is_given_every_argument
+from catalog.audit.findings import Finding, FindingKind, Severity
+from catalog.audit.fitting import mismatch_of
+from catalog.audit.loading import ImportOrder
+from catalog.audit.package import Package
+from catalog.audit.releases import Releases
+from catalog.audit.sites import Site, UseSite
+from catalog.audit.use_sites import METHOD
+from catalog.domain.conditions import Condition, Kind
+from catalog.domain.grouping import grouped
+from catalog.domain.insides import Action
+from catalog.domain.scan import ScannedImport, ScannedPatch
+
+# Two such conditions are equal though they stand for different tests.
+_VAGUE = (Kind.UNKNOWN, Kind.CHECKED)
+
+
+def hide_unreached(findings: Sequence[Finding], package: Package, at: Releases) -> list[Finding]:
+    """Return one package's findings, each that an error certainly precedes as a note that names that error.
+
+    The error in front applies at least as widely and stays an error, so no stack loses its verdict.
+    """
+    errors = _Errors([each for each in findings if each.is_error], package, at)
+    fronts: dict[int, Finding] = {}
+
+    def first(finding: Finding) -> Finding:
+        while id(finding) in fronts:
+            finding = fronts[id(finding)]
+        return finding
+
+    for finding in findings:
+        for error in errors.ahead_of(finding) if finding.severity is not Severity.NOTE else ():
+            if _applies_as_widely(error, finding) and first(error) is not finding:
+                fronts[id(finding)] = error
+                break
+    return [_as_note(each, first(each)) if id(each) in fronts else each for each in findings]
+
+
+class _Errors:
+    """A package's errors, arranged by what they stop."""
+
+    def __init__(self, errors: list[Finding], package: Package, at: Releases) -> None:
+        self._package, self._at = package, at
+        raising = [(each, each.site) for each in errors if each.site and _raises_in_its_own_body(each)]
+        self._in_body = grouped(raising, lambda pair: (pair[1].path, pair[1].function))
+        on_import = (each for each, site in raising if site.function is None and self._is_sure(site, ()))
+        self._imports = ImportOrder(package, at, grouped(on_import, lambda each: each.path or ""))
+        uses = ((each, each.site) for each in errors if isinstance(each.site, UseSite))
+        self._in_routine = grouped(uses, lambda pair: (id(pair[1].routine), id(pair[1].patch)))
+        refusing = (
+            (each, each.site)
+            for each in errors
+            if each.kind is FindingKind.SIGNATURE and isinstance(each.site, ScannedPatch)
+        )
+        self._on_entry = grouped(refusing, lambda pair: (pair[1].path, pair[1].line))
+
+    def ahead_of(self, finding: Finding) -> Iterator[Finding]:
+        """Yield the errors that are raised whenever the finding's line would be reached, and before it."""
+        site = finding.site
+        if isinstance(site, UseSite):
+            yield from self._ahead_of_use(site)
+        elif isinstance(site, ScannedImport):
+            yield from self._ahead_of_import(site)
+        elif site and finding.kind is FindingKind.SIGNATURE:
+            yield from self._stopping(site)
+        elif site:
+            # A patch whose target is imported first says so itself, and stands or falls with that import.
+            failing = chain(*(self._in_body.get((site.path, name), ()) for name in (None, site.function)))
+            same = (line for each, line in failing if each.cause == finding.cause and line.line <= site.line)
+            own = next((line for line in same if isinstance(line, ScannedImport)), None)
+            yield from self._ahead_of_import(own) if own else self._ahead_of_line(site, site.line)
+
+    def _ahead_of_import(self, site: ScannedImport) -> Iterator[Finding]:
+        if site.function is None:
+            # The imports at the top of a file are mended together.
+            failing = (line for _, line in self._in_body.get((site.path, None), ()))
+            start = min((each.line for each in failing if isinstance(each, ScannedImport)), default=site.line)
+            earlier = self._imports.failures_before(site.path, min(start, site.line))
+            # So are those of the files that their package's `__init__.py` lists side by side.
+            listed = self._imports.listed_with(site.path)
+            yield from (each for each in earlier if each.path not in listed)
+            return
+        yield from self._imports.failures_before(site.path)
+        served = self._package.patches_needing(site)
+        if served and all(patch.replacement_name == site.function for patch in served):
+            ways = [[*self._stopping(patch), *self._refusing_calls(patch, site)] for patch in served]
+            yield from ways[0] if all(ways) else ()
+        yield from self._ahead_of_line(site, site.line)
+
+    def _ahead_of_use(self, site: UseSite) -> Iterator[Finding]:
+        routine = site.routine
+        if site.patch:
+            yield from self._stopping(site.patch)
+            yield from self._refusing_calls(site.patch, site)
+        if site.path == routine.path:
+            yield from self._ahead_of_line(site, site.line)
+        else:
+            yield from self._imports.failures_before(site.path)
+            yield from self._imports.failures_before(routine.path) if routine.name else ()
+        for error, earlier in self._in_routine.get((id(routine), id(site.patch)), ()):
+            steps = routine.uses.index(site.use) - routine.uses.index(earlier.use)
+            is_ahead = steps > 0 and (earlier.use.ahead_of is None or steps <= earlier.use.ahead_of)
+            is_elsewhere = (earlier.path, earlier.line) != (site.path, site.line)
+            if is_ahead and is_elsewhere and self._is_sure(earlier, site.conditions):
+                yield error
+
+    def _ahead_of_line(self, site: Site, line: int) -> Iterator[Finding]:
+        """Yield what fails on importing a site's file, and on the earlier lines of its function."""
+        if site.function is None:
+            yield from self._imports.failures_before(site.path, line)
+        else:
+            yield from self._imports.failures_before(site.path)
+            yield from (each for each in self._in_function(site) if (each.line or 0) < line)
+
+    def _stopping(self, patch: ScannedPatch) -> Iterator[Finding]:
+        """Yield the errors after which a replacement is never called. One after the patch's line will do."""
+        yield from self._imports.failures_before(patch.path)
+        yield from self._imports.failures_before(patch.replacement_path or patch.path)
+        yield from self._in_function(patch)
+
+    def _in_function(self, site: Site) -> Iterator[Finding]:
+        failing = self._in_body.get((site.path, site.function), ())
+        for error, line in sorted(failing, key=lambda pair: pair[1].line):
+            # A use does not know of every early return before it.
+            is_late_use = isinstance(line, UseSite) and line.line > site.line
+            if not is_late_use and self._is_sure(line, site.conditions):
+                yield error
+
+    def _refusing_calls(self, patch: ScannedPatch, inside: Site) -> Iterator[Finding]:
+        """Yield the signature error that keeps every call out of the replacement that a line is in."""
+        for error, entry in self._on_entry.get((patch.path, patch.line), ()):
+            is_entry = _is_in_method(inside, entry) if entry.idiom == METHOD else entry is patch
+            mismatch = is_entry and mismatch_of(entry, self._at)
+            if mismatch and (mismatch.certain or is_given_every_argument(entry)):
+                yield error
+
+    def _is_sure(self, site: Site, given: Iterable[Condition]) -> bool:
+        """Whether a line runs whenever its function does and the given conditions hold."""
+        own = site.own_conditions if isinstance(site, UseSite) else site.conditions
+        return all(
+            each.outer
+            or self._at.holds([each])
+            or (each in given and not any(leaf.kind in _VAGUE for leaf in each.leaves()))
+            for each in own
+        )
+
+
+def _raises_in_its_own_body(error: Finding) -> bool:
+    """Whether its line stands in the very function, or top level, that its site names."""
+    site = error.site
+    if isinstance(site, UseSite):
+        is_inside = site.path == site.routine.path and site.line >= site.routine.line
+        return is_inside and (
+            site.use.action is Action.REFUSE or (not site.patch and site.use.ahead_of is None)
+        )
+    return error.kind in (FindingKind.MISSING_IMPORT, FindingKind.MISSING_TARGET)
+
+
+def _is_in_method(site: Site, method: ScannedPatch) -> bool:
+    if not isinstance(site, UseSite) or site.patch is None or site.path != method.replacement_path:
+        return False
+    above = [each for each in site.routine.methods if each.path == site.path and each.line <= site.line]
+    nearest = max(above, key=lambda each: each.line, default=None)
+    return nearest is not None and method.target == f"{site.patch.target}.{nearest.name}"
+
+
+def _applies_as_widely(error: Finding, other: Finding) -> bool:
+    has_its_families = not error.families or (bool(other.families) and other.families <= error.families)
+    return has_its_families and error.by_default >= other.by_default
+
+
+def _as_note(finding: Finding, front: Finding) -> Finding:
+    return replace(
+        finding,
+        severity=Severity.NOTE,
+        severity_alone=finding.severity,
+        message=f"{finding.message} For now it is not reached, since {front.path}:{front.line} fails first.",
+    )

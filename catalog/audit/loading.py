@@ -1,0 +1,82 @@
+"""The order in which importing one of a package's files comes to lines that fail."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from math import inf
+from pathlib import PurePosixPath
+from posixpath import dirname
+
+from catalog.audit.findings import Finding
+from catalog.audit.package import Package, per_package
+from catalog.audit.releases import Releases
+from catalog.domain.insides import Load
+
+
+class ImportOrder:
+    def __init__(self, package: Package, at: Releases, failures: Mapping[str, list[Finding]]) -> None:
+        """`failures` has, by file, the errors that its top level is sure to raise."""
+        self._package, self._at, self._failures = package, at, failures
+        self._leading_there = _leading_to(package, frozenset(failures)) if failures else frozenset()
+        self._known: dict[tuple[str, float], list[Finding]] = {}
+
+    def failures_before(self, path: str, line: float = inf) -> list[Finding]:
+        """Return the errors that an import of a file meets before one of its lines, in Python's order."""
+        if self._failures and (path, line) not in self._known:
+            self._known[path, line] = list(self._walk(path, line))
+        return self._known.get((path, line), [])
+
+    def listed_with(self, path: str) -> set[str]:
+        """Return the files of one folder that its `__init__.py` imports, if this file is among them."""
+        folder = dirname(path)
+        listed = {each.path for each in _loads(self._package).get(f"{folder}/__init__.py", ())}
+        return {each for each in listed if dirname(each) == folder} if path in listed else set()
+
+    def _walk(self, goal: str, end: float) -> Iterator[Finding]:
+        # What is still to happen, the next step last: a file to load, an error, or None for the goal.
+        pending: list[str | Finding | None] = [*reversed(_with_packages(goal))]
+        loaded = set()
+        while pending and (step := pending.pop()):
+            if isinstance(step, Finding):
+                yield step
+            elif step not in loaded and (step in self._leading_there or step == goal):
+                loaded.add(step)
+                steps: list[tuple[float, str | Finding | None]] = [(end, None)] * (step == goal and end < inf)
+                steps += ((each.line or 0, each) for each in self._failures.get(step, ()))
+                for load in _loads(self._package).get(step, ()):
+                    if self._at.holds(load.conditions):
+                        steps += ((load.line, file) for file in _with_packages(load.path))
+                steps.sort(key=lambda pair: pair[0])
+                pending += (each for _, each in reversed(steps))
+
+
+@lru_cache(maxsize=10_000)
+def _with_packages(path: str) -> tuple[str, ...]:
+    """Return the `__init__.py` files that may stand above a file, the outermost first, and then the file."""
+    folders = PurePosixPath(path).parents[:-1]
+    return (*(f"{folder}/__init__.py" for folder in reversed(folders)), path)
+
+
+@per_package
+def _loads(package: Package) -> dict[str, tuple[Load, ...]]:
+    return {each.path: each.loads for each in package.scan.routines if each.loads}
+
+
+@per_package
+def _leading_to(package: Package, files: frozenset[str]) -> frozenset[str]:
+    """Return these files, and all whose own lines may load one of them."""
+    loaders, found, pending = _loaders(package), set(files), list(files)
+    while pending:
+        fresh = loaders.get(pending.pop(), set()) - found
+        found |= fresh
+        pending += fresh
+    return frozenset(found)
+
+
+@per_package
+def _loaders(package: Package) -> dict[str, set[str]]:
+    found = defaultdict(set)
+    for path, loads in _loads(package).items():
+        for file in {file for load in loads for file in _with_packages(load.path)}:
+            found[file].add(path)
+    return dict(found)
