@@ -18,13 +18,21 @@ class ImportOrder:
         """`failures` has, by file, the errors that its top level is sure to raise."""
         self._package, self._at, self._failures = package, at, failures
         self._leading_there = _leading_to(package, frozenset(failures)) if failures else frozenset()
-        self._known: dict[tuple[str, float], list[Finding]] = {}
+        self._steps: dict[str, list[tuple[int, str | Finding]]] = {}
 
-    def failures_before(self, path: str, line: float = inf) -> list[Finding]:
-        """Return the errors that an import of a file meets before one of its lines, in Python's order."""
-        if self._failures and (path, line) not in self._known:
-            self._known[path, line] = list(self._walk(path, line))
-        return self._known.get((path, line), [])
+    def failures_before(self, path: str, line: float = inf) -> Iterator[Finding]:
+        """Yield the errors that an import of a file meets before one of its lines, in Python's order."""
+        # What is still to happen, the next step last: a file to load, an error, or None for that line.
+        pending: list[str | Finding | None] = [*reversed(_with_packages(path))] if self._failures else []
+        loaded = set()
+        while pending and (step := pending.pop()):
+            if isinstance(step, Finding):
+                yield step
+            elif step not in loaded:
+                loaded.add(step)
+                end = line if step == path else inf
+                pending += [None] if end < inf else []
+                pending += [each for at, each in self._steps_of(step) if at < end]
 
     def listed_with(self, path: str) -> set[str]:
         """Return the files of one folder that its `__init__.py` imports, if this file is among them."""
@@ -32,22 +40,19 @@ class ImportOrder:
         listed = {each.path for each in _loads(self._package).get(f"{folder}/__init__.py", ())}
         return {each for each in listed if dirname(each) == folder} if path in listed else set()
 
-    def _walk(self, goal: str, end: float) -> Iterator[Finding]:
-        # What is still to happen, the next step last: a file to load, an error, or None for the goal.
-        pending: list[str | Finding | None] = [*reversed(_with_packages(goal))]
-        loaded = set()
-        while pending and (step := pending.pop()):
-            if isinstance(step, Finding):
-                yield step
-            elif step not in loaded and (step in self._leading_there or step == goal):
-                loaded.add(step)
-                steps: list[tuple[float, str | Finding | None]] = [(end, None)] * (step == goal and end < inf)
-                steps += ((each.line or 0, each) for each in self._failures.get(step, ()))
-                for load in _loads(self._package).get(step, ()):
-                    if self._at.holds(load.conditions):
-                        steps += ((load.line, file) for file in _with_packages(load.path))
-                steps.sort(key=lambda pair: pair[0])
-                pending += (each for _, each in reversed(steps))
+    def _steps_of(self, path: str) -> list[tuple[int, str | Finding]]:
+        """Return a file's errors and the files that it loads on the way to one, by line, the last first."""
+        if path not in self._steps:
+            steps: list[tuple[int, str | Finding]] = [
+                (each.line or 0, each) for each in self._failures.get(path, ())
+            ]
+            for load in _loads(self._package).get(path, ()) if path in self._leading_there else ():
+                if not load.conditions or self._at.holds(load.conditions):
+                    steps += (
+                        (load.line, file) for file in _with_packages(load.path) if file in self._leading_there
+                    )
+            self._steps[path] = sorted(steps, key=lambda pair: pair[0])[::-1]
+        return self._steps[path]
 
 
 @lru_cache(maxsize=10_000)
