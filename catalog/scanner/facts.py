@@ -41,8 +41,6 @@ class Facts:
     unread: set[Unread] = field(default_factory=set)
     callers: dict[Place, list[tuple[Place, When]]] = field(default_factory=lambda: defaultdict(list))
     """Who calls each function or imports each module, and under which conditions."""
-    import_guards: dict[Place, When] = field(default_factory=dict)
-    """The conditions of each top-level line that imports one of the project's modules."""
     definers: dict[Place, Place] = field(default_factory=dict)
     """The function that each nested function stands in."""
     blind_calls: set[str] = field(default_factory=set)
@@ -59,3 +57,5 @@ class Facts:
     environment_defaults: dict[str, str] = field(default_factory=dict)
     tested_classes: dict[Condition, list[Value]] = field(default_factory=dict)
     """The classes in each test of an object's class, as the test was last evaluated."""
+    import_guards: dict[Place, When] = field(default_factory=dict)
+    """The conditions of each top-level line that imports one of the project's modules."""
