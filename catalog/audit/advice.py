@@ -92,7 +92,8 @@ def with_ways_out(findings: list[Finding], package: Package, at: Releases, shelf
     advised = []
     for finding in findings:
         if finding.kind not in WITHOUT_WAY_OUT:
-            fixed = None if finding.severity is Severity.NOTE else mended_in(finding, package, at, shelf)
+            alone = finding.alone
+            fixed = None if alone.severity is Severity.NOTE else mended_in(alone, package, at, shelf)
             finding = replace(finding, absent_in=_absent_in(finding, package, at), fixed_in=fixed)
         advised.append(finding)
     return advised
@@ -151,7 +152,7 @@ def _sites_with(
 ) -> Iterator[tuple[Package, Site]]:
     for package in packages:
         for finding in check_package(package, at):
-            if finding.site and counts(finding):
+            if finding.site and counts(finding.alone):
                 yield package, finding.site
 
 

@@ -43,7 +43,7 @@ def outcomes(
         else:
             alarms = [
                 each
-                for each in check_package(package, at)
+                for each in (finding.alone for finding in check_package(package, at))
                 if each.severity is not Severity.NOTE and (not each.families or family in each.families)
             ]
             here = {feature: _outcome(own, alarms, package, at) for feature, own in patches.items()}

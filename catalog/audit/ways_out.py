@@ -138,7 +138,9 @@ class _Search:
             stack = stack.moved(name, release, self.shelf, self.index)
         at = Releases(self.index, stack.versions)
         findings = [finding for package in stack.packages for finding in check_package(package, at)]
-        obstacles = sorted(filter(self.goal.is_in_the_way, findings), key=self.goal.is_culprit, reverse=True)
+        # An error behind another counts too, or else a release that fails on import would look best.
+        in_the_way = filter(self.goal.is_in_the_way, (each.alone for each in findings))
+        obstacles = sorted(in_the_way, key=self.goal.is_culprit, reverse=True)
         conflicts = [
             each
             for package in stack.packages

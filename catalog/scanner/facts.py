@@ -35,8 +35,6 @@ class Facts:
     unread: set[Unread] = field(default_factory=set)
     callers: dict[Place, list[tuple[Place, When]]] = field(default_factory=lambda: defaultdict(list))
     """Who calls each function or imports each module, and under which conditions."""
-    import_guards: dict[Place, When] = field(default_factory=dict)
-    """The conditions of each top-level line that imports one of the project's modules."""
     definers: dict[Place, Place] = field(default_factory=dict)
     """The function that each nested function stands in."""
     blind_calls: set[str] = field(default_factory=set)
@@ -59,3 +57,5 @@ class Facts:
     """By file and name. None for one that is also bound in some other way."""
     refusals: dict[tuple[Place, Place], list[When]] = field(default_factory=lambda: defaultdict(list))
     """The lines that raise on a version test, after the function or module that each stands in."""
+    import_guards: dict[Place, When] = field(default_factory=dict)
+    """The conditions of each top-level line that imports one of the project's modules."""
