@@ -19,7 +19,7 @@ from catalog.domain import limits
 from catalog.formats.pastes.facts import Mention
 from catalog.queries.auditing.answers import Answer
 from catalog.queries.auditing.grid import Grid
-from catalog.queries.auditing.questions import Question
+from catalog.queries.auditing.questions import Question, with_assumed
 from catalog.templatetags.links import as_query, breakable, code_name, remembered, short_target_link
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
@@ -94,7 +94,7 @@ def audit_with(question: Question, release: str) -> str:
 @register.simple_tag
 def audit_after(answer: Answer, report: Report, way: Advice) -> str:
     """Return the link to the audit of a stack after a way out is taken."""
-    question, stack = answer.question, report.combination
+    question, stack = with_assumed(answer.question, answer.entries), report.combination
     if len(answer.reports) > 1:  # of a lock file's several versions, only this report's
         own = {*stack.installed.values(), *stack.versions.values(), None}
         question = replace(

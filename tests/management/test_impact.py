@@ -71,7 +71,8 @@ def only_behind_an_option(monkeypatch):
     check = checking.check_package
 
     def marked(package, at):
-        return [replace(each, by_default=False, feature="fused-norm") for each in check(package, at)]
+        feature = {"feature": "norm", "feature_title": "fused-norm"}
+        return [replace(each, by_default=False, **feature) for each in check(package, at)]
 
     monkeypatch.setattr(checking, "check_package", marked)
     monkeypatch.setattr(impact, "check_package", marked)

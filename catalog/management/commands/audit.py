@@ -71,7 +71,7 @@ class Command(CatalogCommand):
             libraries = LocalLibraries(supply, Path(folder))
             paste = self._gather(arguments, python, supply, libraries)
             index = libraries.index
-            question = from_paste(paste, shelf, index, also={each.name for each in supply.scanned})
+            question = from_paste(paste, shelf, index, scanned=supply.scanned)
             found = answer(replace(question, focus=focus or question.focus), shelf, index, supply.scanned)
             found = replace(found, given_remarks=libraries.remarks(patchers=bool(found.reports)))
             if since:

@@ -137,7 +137,7 @@ class Answer:
             found.append(f"The traceback passes through {listed(self.question.seen)}.")
         if self.reports or self.explanations or self.question.focus.family:
             found.append(self.question.focus.remark)
-        if self.question.guessed or not self.reports:
+        if self.question.guessed or not (self.reports or self.left_out):
             found.append("To check your own versions, give the output of pip freeze.")
         return list(filter(None, found))
 

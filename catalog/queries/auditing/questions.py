@@ -1,7 +1,7 @@
 """What an audit is asked. It holds only names that the catalog or the index knows, so it can be a link."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlencode
 
@@ -11,7 +11,8 @@ from django.urls import reverse
 from catalog.audit.crashes import Crash, Place
 from catalog.audit.focus import Focus
 from catalog.audit.guessing import guess_versions
-from catalog.audit.stack import Stack, assemble
+from catalog.audit.package import Package
+from catalog.audit.stack import Entry, Stack, assemble
 from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.facts import Clue, Frame, Mention, Paste, Symptom, TrainingConfig, required
@@ -27,7 +28,16 @@ from catalog.queries.model_names import named_model
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
 
-__all__ = ["Question", "focus_on", "from_link", "from_paste", "narrowed", "read", "read_limited"]
+__all__ = [
+    "Question",
+    "focus_on",
+    "from_link",
+    "from_paste",
+    "narrowed",
+    "read",
+    "read_limited",
+    "with_assumed",
+]
 
 _PIN = re.compile(r"([\w.-]+)([^@]*)(@url)?")
 _CLUE = re.compile(rf"({'|'.join(Symptom)}):([\w.]{{1,{limits.NAME_LENGTH}}})(?::(\w{{1,100}}))?", re.ASCII)
@@ -113,8 +123,15 @@ def read_limited(text: str, shelf: CatalogShelf, index: SymbolIndex) -> Paste:
     return read(text, shelf, index)
 
 
-def from_paste(paste: Paste, shelf: CatalogShelf, index: SymbolIndex, also: Iterable[str] = ()) -> Question:
-    """`also` names packages that the catalog does not know, but that were scanned for this audit."""
+def from_paste(
+    paste: Paste,
+    shelf: CatalogShelf,
+    index: SymbolIndex,
+    also: Iterable[str] = (),
+    scanned: Mapping[Mention, Package] | None = None,
+) -> Question:
+    """`scanned` holds the packages that were read for this audit. They, and those `also` named, are known."""
+    also = {*also, *(each.name for each in scanned or ())}
     names = {*shelf.known_names(index).values(), *also}
     packages = [each for each in paste.packages if each.name in names]
     named = {each.name for each in packages}
@@ -136,22 +153,24 @@ def from_paste(paste: Paste, shelf: CatalogShelf, index: SymbolIndex, also: Iter
         families=tuple(each for each in dict.fromkeys(families_in(paste.frames)) if each in index.families()),
         config=paste.config,
     )
-    stack = assemble(question.mentions, shelf, index, {}, most_releases=limits.AUDITED_RELEASES)
+    most = limits.AUDITED_RELEASES if scanned is None else None
+    stack = assemble(question.mentions, shelf, index, scanned or {}, most_releases=most)
     places = list(dict.fromkeys(reversed(list(_places(owners, stack, index)))))[:_KEPT_FRAMES]
-    return replace(question, packages=_with_assumed(question, stack), places=tuple(reversed(places)))
+    return replace(with_assumed(question, stack.entries), places=tuple(reversed(places)))
 
 
-def _with_assumed(question: Question, stack: Stack) -> tuple[Mention, ...]:
-    """Return the packages with the releases that were assumed, so that a link outlasts newer ones."""
+def with_assumed(question: Question, entries: Iterable[Entry]) -> Question:
+    """Return the question with the releases that were assumed, so that its link outlasts newer ones."""
     guessed = {each.name for each in question.guessed}
-    assumed = {each.name: each.checked_as or "" for each in stack.entries if not each.version}
+    assumed = {each.name: each.checked_as or "" for each in entries if not each.version}
     packages = list(question.packages)
-    if TRANSFORMERS in assumed.keys() - {each.name for each in packages}:
+    if TRANSFORMERS in assumed.keys() - {each.name for each in question.mentions}:
         packages.append(Mention(TRANSFORMERS))
-    return tuple(
+    marked = (
         each if each.version or each.name in guessed else replace(each, assumed=assumed.get(each.name, ""))
         for each in packages
     )
+    return replace(question, packages=tuple(marked))
 
 
 def _places(owners: Sequence[tuple[str | None, Frame]], stack: Stack, index: SymbolIndex) -> Iterator[Place]:
