@@ -105,7 +105,9 @@ class WayOut(Shape):
     pins = ListField(child=CharField(), help_text="Only what changes, as `name==version`.")
     text = CharField(help_text="The change and its outcome, in words.")
     command = CharField(help_text="The line that makes the change.")
-    errors = IntegerField(help_text="The errors that arise by default in the audit of the changed stack.")
+    error_count = IntegerField(
+        help_text="The errors that arise by default in the audit of the changed stack."
+    )
 
 
 class ConfiguredFeature(Shape):

@@ -47,8 +47,8 @@ def outcomes(
                 if each.severity is not Severity.NOTE and (not each.families or family in each.families)
             ]
             here = {feature: _outcome(own, alarms, package, at) for feature, own in patches.items()}
-        for feature, outcome in here.items():
-            found[feature].append(outcome)
+        for key, outcome in here.items():
+            found[key].append(outcome)
     return found
 
 

@@ -20,7 +20,7 @@ def to_json(found: Answer, paste: Paste) -> Json:
         "diagnosis": diagnosis
         and {"package": diagnosis.package, "version": diagnosis.version, "text": diagnosis.text},
         "advice": [
-            {"pins": list(each.pins), "text": each.text, "command": each.command, "errors": each.errors}
+            {"pins": list(each.pins), "text": each.text, "command": each.command, "error_count": each.errors}
             for each in found.advice
         ],
         "features": [

@@ -139,7 +139,7 @@ class CatalogShelf:
     @cached_property
     def _folders(self) -> dict[str, set[str]]:
         """The folders that hold each package's patching files, at any depth."""
-        found = defaultdict(set)
+        found: dict[str, set[str]] = defaultdict(set)
         for repository, path in SourceFile.objects.filter(repository__among=self._names).values_list(
             "repository", "package_path"
         ):
