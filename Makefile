@@ -8,7 +8,7 @@ run: $(READY)
 	$(BIN)/python manage.py serve $(if $(BIND),--bind $(BIND))
 
 test: $(READY)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 setup: $(READY)
 

@@ -14,7 +14,7 @@ from itertools import chain, zip_longest
 
 import django
 
-SIZE, SEED = 60, 14
+SIZE, SEED = 60, 2026
 
 
 def alarms():

@@ -96,13 +96,18 @@ def routes(patterns=None, prefix="/"):
 def known_parts(route):
     names = {
         "architectures": "LlamaForCausalLM",
+        "strips": KERNELS,
         "families": "llama",
         "repositories": "Kernels" if "<str:owner>" in route else KERNELS,
     }
     name = next((name for section, name in names.items() if section in route), f"{LLAMA}.LlamaMLP")
     fixed = {"owner": "acme", "path": PATH, "version": "1.0", "library": "transformers", "section": "targets"}
     key = feature()["id"] if "features" in route else patch("LlamaMLP").id
-    return fixed | dict.fromkeys(("id", "patch_id", "feature_id"), key) | {"name": name, "rest": "MLP"}
+    return (
+        fixed
+        | dict.fromkeys(("id", "patch_id", "feature_id"), key)
+        | {"name": name, "rest": "MLP", "family": "llama"}
+    )
 
 
 def filled(route, parts):

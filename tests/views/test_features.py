@@ -41,7 +41,8 @@ def test_a_model_leads_with_projects_and_their_features(client):
     shown = text(client, MODEL)
     assert (
         f"Kernels Quick kernels. {PATH}:10 Fast feed-forward speed on by default mlp 1 patch "
-        "Fuses the gate into one kernel. Turn off: apply_to_llama(use_swiglu=False) Patches without a feature"
+        "Fuses the gate into one kernel. Which releases of transformers? "
+        "Turn off: apply_to_llama(use_swiglu=False) Patches without a feature"
     ) in shown
     assert "Only on Ascend 1 project ascend ascend/mlp.py:21 Ascend MLP" in shown
     assert "Overlaps tuner" in shown
