@@ -1,7 +1,7 @@
 """Where a finding does not arise: other releases of the upstream library, and later ones of the package."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,7 +9,7 @@ from itertools import chain
 
 from packaging.version import Version
 
-from catalog.audit.checking import check_package, check_site, stretches
+from catalog.audit.checking import check_package, check_site, remembered_stretches
 from catalog.audit.circumstances import can_run
 from catalog.audit.findings import WITHOUT_WAY_OUT, Finding, FindingKind, Severity
 from catalog.audit.focus import Focus
@@ -24,6 +24,7 @@ from catalog.upstream.index import SymbolIndex
 
 # They are indexed, since people have them, but nobody should be sent to them.
 YANKED = frozenset({"4.46.0", "4.52.0", "4.57.0", "5.10.0"})
+_FULL_CHECKS = 6
 _MISSING = (FindingKind.MISSING_IMPORT, FindingKind.MISSING_TARGET, FindingKind.NO_EFFECT)
 
 
@@ -55,10 +56,12 @@ def nearest_release(
     library: str,
     usable: Iterable[str],
     counts: Callable[[Finding], bool],
+    check: Callable[[Package, Releases], list[Finding]] = check_package,
 ) -> Best | None:
     """Return the nearest of a library's `usable` releases with the fewest findings that count.
 
-    The findings so far give a lower bound for every release, so only a few are checked in full.
+    The findings so far give a lower bound for every release, so only a few are checked in full. If those
+    do not settle it, the best of them is returned.
     """
     releases = at.index.releases(library)
     here = bisect_left(releases, Version(at.versions[library]), key=Version)
@@ -68,17 +71,21 @@ def nearest_release(
     def is_counted(finding: Finding | None) -> bool:
         return bool(finding and finding.library == library and counts(finding))
 
-    while bounds:
+    tried: list[Best] = []
+    while bounds and len(tried) < _FULL_CHECKS:
         nearest = min(bounds, key=lambda position: (bounds[position], abs(position - here), -position))
-        errors = set(_sites_with(is_counted, packages, at.moved(library, releases[nearest])))
+        there = at.moved(library, releases[nearest])
+        found = ((package, each.alone) for package in packages for each in check(package, there))
+        errors = {(package, each.site) for package, each in found if each.site and is_counted(each)}
+        tried.append(Best(releases[nearest], len(errors)))
         if errors <= seen:
-            return Best(releases[nearest], len(errors))
+            return tried[-1]
         for package, site in errors - seen:
-            for positions, finding in stretches(site, package, at, library):
+            for positions, finding in remembered_stretches(site, package, at, library):
                 for position in bounds.keys() & positions if is_counted(finding) else ():
                     bounds[position] += 1
         seen |= errors
-    return None
+    return min(tried, key=lambda each: each.errors, default=None)
 
 
 def with_families(index: SymbolIndex, families: Iterable[str | None]) -> list[str]:
@@ -136,7 +143,7 @@ def began_with(finding: Finding, package: Package, at: Releases) -> str | None:
     here = at.index.position(finding.library, at.versions.get(finding.library))
     if finding.site is None or here is None:
         return None
-    found = stretches(finding.site, package, at, finding.library)
+    found = remembered_stretches(finding.site, package, at, finding.library)
     ends = [
         positions.stop for positions, each in found if positions.stop <= here and not _same(each, finding)
     ]
@@ -145,15 +152,6 @@ def began_with(finding: Finding, package: Package, at: Releases) -> str | None:
 
 def _same(other: Finding | None, finding: Finding) -> bool:
     return other is not None and other.kind is finding.kind and finding.name in (other.name, *other.names)
-
-
-def _sites_with(
-    counts: Callable[[Finding], bool], packages: Sequence[Package], at: Releases
-) -> Iterator[tuple[Package, Site]]:
-    for package in packages:
-        for finding in check_package(package, at):
-            if finding.site and counts(finding.alone):
-                yield package, finding.site
 
 
 def _absent_in(finding: Finding, package: Package, at: Releases) -> tuple[tuple[str, str], ...]:
@@ -165,7 +163,7 @@ def _absent_in(finding: Finding, package: Package, at: Releases) -> tuple[tuple[
     if finding.site:
         quiet = (
             positions
-            for positions, found in stretches(finding.site, package, at, library)
+            for positions, found in remembered_stretches(finding.site, package, at, library)
             if not found and _is_told(finding.site, at.moved(library, releases[positions[0]]))
         )
         clear = clear.intersection(chain.from_iterable(quiet))

@@ -29,6 +29,8 @@ from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedImport
 from catalog.upstream.index import SymbolIndex
 
+Versions = tuple[tuple[str, str], ...]
+
 _PATCH_CHECKS = (missing_target.check, no_effect.check, signature.check, global_change.check)
 # Each has a `check`, and an `is_suspect` that says quickly whether a release could give a finding at all.
 _USE_CHECKS = {
@@ -58,11 +60,31 @@ def check_site(site: Site, package: Package, at: Releases) -> Finding | None:
 
 def check_package(package: Package, at: Releases) -> list[Finding]:
     """Its findings when it stands alone, whatever range it declares."""
-    # Without the versions that cannot matter, the answer is remembered across many more stacks.
-    names = at.versions.keys() & {*at.index.libraries(), *package.tested_names}
-    return list(
-        _package_findings(package, at.index, tuple((name, at.versions[name]) for name in sorted(names)))
-    )
+    return list(_package_findings(package, at.index, versions_for(package, at)))
+
+
+def versions_for(package: Package, at: Releases) -> Versions:
+    """Return the versions that can matter to a package, so that its answers are remembered across stacks."""
+    libraries = at.index.libraries()
+    names = sorted(name for name in at.versions if name in libraries or name in package.tested_names)
+    return tuple((name, at.versions[name]) for name in names)
+
+
+def remembered_stretches(site: Site, package: Package, at: Releases, library: str) -> list[Stretch]:
+    """Like `stretches`, for the few sites with findings, which advice asks about again and again."""
+    others = tuple(pair for pair in versions_for(package, at) if pair[0] != library)
+    known = _known_stretches(package, at.index, library, others)
+    if id(site) not in known:
+        known[id(site)] = site, list(stretches(site, package, at, library))
+    return known[id(site)][1]
+
+
+@per_package
+def _known_stretches(
+    package: Package, index: SymbolIndex, library: str, others: Versions
+) -> dict[int, tuple[Site, list[Stretch]]]:
+    """By the site's identity, since hashing a patch is slow. The site is kept so that none gets its id."""
+    return {}
 
 
 def check_stack(packages: Sequence[Package], at: Releases, installed: Mapping[str, str]) -> list[Finding]:
@@ -114,9 +136,7 @@ def _is_ever_suspect(index: SymbolIndex, use: Use) -> bool:
 
 
 @per_package
-def _package_findings(
-    package: Package, index: SymbolIndex, versions: tuple[tuple[str, str], ...]
-) -> tuple[Finding, ...]:
+def _package_findings(package: Package, index: SymbolIndex, versions: Versions) -> tuple[Finding, ...]:
     at = Releases(index, dict(versions))
     findings = [check_site(site, package, at) for site in package.sites]
     findings += (changed_body.check(patch, package, at) for patch in package.patches if patch.target)

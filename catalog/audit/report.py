@@ -52,6 +52,8 @@ class Report:
     """The findings that would raise the pasted error, the likeliest first."""
     earlier_culprit: Finding | None = None
     """One in the indexed release before the user's, where the later release that stands in has none."""
+    is_advised: bool = True
+    """Whether ways out were sought."""
 
     @property
     def release(self) -> str:
@@ -82,7 +84,9 @@ class Report:
         """The first way out in words, or that there is none. Empty where none is needed."""
         if self.ways_out:
             return self.ways_out[0].text
-        return "No way out is known among the indexed releases." if self.needs_change else ""
+        return (
+            "No way out is known among the indexed releases." if self.needs_change and self.is_advised else ""
+        )
 
 
 def audit(
@@ -92,8 +96,10 @@ def audit(
     focus: Focus,
     crash: Crash | None = None,
     wanted: Mapping[str, str] | None = None,
+    *,
+    advise: bool = True,
 ) -> Report:
-    """`wanted` holds the ranges that the user gave, which advice keeps."""
+    """`wanted` holds the ranges that the user gave, which advice keeps. Without `advise`, none is sought."""
     at, packages, crash = Releases(index, combination.versions), combination.packages, crash or Crash()
     every = check_stack(packages, at, combination.installed)
     culprits = crash.culprits(every)
@@ -101,7 +107,7 @@ def audit(
     families = crash.families | _families_of(culprits[0] if culprits else earlier, at)
     goal = Goal(focus, frozenset() if focus.family else families, tuple(culprits), wanted or {})
     # The search comes first, since it needs the shelf's ration most.
-    ways_out = _advice(combination, index, shelf, goal, crash, earlier)
+    ways_out = _advice(combination, index, shelf, goal, crash, earlier) if advise else ()
     by_package = grouped((e for e in every if focus.covers(e) or e in culprits), lambda each: each.package)
     findings = [
         finding
@@ -118,6 +124,7 @@ def audit(
         lack_of(focus.family, at.versions[TRANSFORMERS], index) if is_indexed else "",
         tuple(crash.culprits(findings)),
         earlier,
+        advise,
     )
 
 

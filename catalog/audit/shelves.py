@@ -32,7 +32,7 @@ def source_of(shelf: Shelf, name: str, release: str) -> SourceInfo:
 
 
 class TooManyScans(Exception):
-    """An audit has read as many other releases as it may."""
+    """An audit has read or checked as many other releases as it may."""
 
 
 class RationedShelf:

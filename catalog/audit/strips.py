@@ -21,7 +21,6 @@ class Outcome(StrEnum):
     SILENT = "silently does nothing"
     ERROR = "error"
     UNDECLARED = "undeclared"
-    NO_MODEL = "no such model"
 
 
 def outcomes(
@@ -37,9 +36,8 @@ def outcomes(
     found: dict[str, list[Outcome]] = {feature: [] for feature in patches}
     for release in releases if patches else ():
         at = Releases(index, {TRANSFORMERS: release})
-        if at.lacks_family(family) or not package.supports(TRANSFORMERS, release):
-            shared = Outcome.NO_MODEL if at.lacks_family(family) else Outcome.UNDECLARED
-            here = dict.fromkeys(patches, shared)
+        if not package.supports(TRANSFORMERS, release):
+            here = dict.fromkeys(patches, Outcome.UNDECLARED)
         else:
             alarms = [
                 each

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from catalog.audit.advice import YANKED, has_too, mended_in, nearest_release, with_families
-from catalog.audit.checking import check_package
+from catalog.audit.checking import Versions, check_package, versions_for
 from catalog.audit.choosing import is_same_minor
 from catalog.audit.findings import Finding
 from catalog.audit.focus import Focus
@@ -111,6 +111,10 @@ class _Search:
     def __init__(self, stack: Combination, goal: Goal, shelf: Shelf, index: SymbolIndex) -> None:
         self.stack, self.goal, self.shelf, self.index = stack, goal, shelf, index
         self.distributions = {index.library_in(name) or name: name for name in index.distributions()}
+        self.checked = {
+            (each, versions_for(each, Releases(index, stack.versions))) for each in stack.packages
+        }
+        self.sites_left = limits.ADVICE_SITES
         self.with_model = with_families(index, [goal.focus.family, *goal.families])
 
     def trials(self, start: Pins) -> Iterator[_Trial]:
@@ -123,6 +127,8 @@ class _Search:
                 yield trial
                 if self.is_sound(trial) and not trial.obstacles:
                     most_pins = min(most_pins, len(trial.pins) + 1)
+                if len(trial.pins) >= most_pins:
+                    continue
                 for name, release in self._moves(trial):
                     changed = (dict(trial.pins) | {name: release}).items()
                     pins = tuple(
@@ -137,7 +143,7 @@ class _Search:
         for name, release in pins:
             stack = stack.moved(name, release, self.shelf, self.index)
         at = Releases(self.index, stack.versions)
-        findings = [finding for package in stack.packages for finding in check_package(package, at)]
+        findings = [finding for package in stack.packages for finding in self._check(package, at)]
         # An error behind another counts too, or else a release that fails on import would look best.
         in_the_way = filter(self.goal.is_in_the_way, (each.alone for each in findings))
         obstacles = sorted(in_the_way, key=self.goal.is_culprit, reverse=True)
@@ -151,6 +157,16 @@ class _Search:
         errors = sum(each.stops and self.goal.focus.covers(each) for each in findings)
         lacks_model = any(map(at.lacks_family, [self.goal.focus.family, *self.goal.families]))
         return _Trial(pins, stack, errors, obstacles, conflicts, lacks_model)
+
+    def _check(self, package: Package, at: Releases) -> list[Finding]:
+        """Return a package's findings, for as long as the search may check more."""
+        key: tuple[Package, Versions] = package, versions_for(package, at)
+        if key not in self.checked:
+            if self.sites_left < len(package.sites):
+                raise TooManyScans
+            self.sites_left -= len(package.sites)
+            self.checked.add(key)
+        return check_package(package, at)
 
     def is_sound(self, trial: _Trial) -> bool:
         """Whether it keeps the declared ranges and the model, and cures the crash."""
@@ -184,7 +200,8 @@ class _Search:
             for package in trial.stack.packages:
                 if own := [each for each in trial.obstacles if each.package == package.name]:
                     yield from self._package_moves(package, own, trial.stack)
-            for library in dict.fromkeys(each.library for each in trial.obstacles):
+            # Moving a library checks every package again, so after the first steps only packages move.
+            for library in dict.fromkeys(each.library for each in trial.obstacles if len(trial.pins) < 2):
                 yield from self._library_moves(library, trial.stack, "")
 
     def _range_moves(self, conflict: _Conflict, stack: Combination) -> Iterator[tuple[str, str]]:
@@ -235,7 +252,7 @@ class _Search:
         fitting = [each for each in self._releases(name) if ranges.contains(wanted, each)]
         declared = [each for each in fitting if all(p.supports(library, each) for p in stack.packages)]
         for usable in (declared, fitting):
-            best = nearest_release(stack.packages, at, library, usable, self.goal.is_in_the_way)
+            best = nearest_release(stack.packages, at, library, usable, self.goal.is_in_the_way, self._check)
             yield from [(name, best.release)] if best else []
             if best and not best.errors:
                 return

@@ -25,6 +25,8 @@ from catalog.views.outages import note_failure
 _THREADS = 2 * limits.AUDITS_AT_ONCE
 # A page gives up the interpreter for each row that it fetches, and would wait out an audit's turn each time.
 _TURN_SECONDS = 0.0002
+# Reading a scan makes many objects and hardly any garbage. The default, 700, has the collector run all along.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _READ_AHEAD_AFTER_SECONDS = 0.5
 _M_ARENA_MAX = -8  # the option's number in glibc's malloc.h
 
@@ -63,6 +65,7 @@ class Server(BaseApplication):
         shipped_fingerprint()
         connections.close_all()
         gc.freeze()  # so that the workers go on sharing this memory, and collect only their own
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
         return application
 

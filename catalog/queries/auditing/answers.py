@@ -182,7 +182,11 @@ def answer(
     entries = [replace(entry, version=None) if entry.name in guessed else entry for entry in stack.entries]
     wanted = {each.name: each.specifier for each in question.packages if each.specifier}
     crash, others = _with_known_paths(question.crash, stack), RationedShelf(source)
-    reports = [audit(each, index, others, question.focus, crash, wanted) for each in checked]
+    reports: list[Report] = []
+    for each in checked:
+        # Of a lock file's combinations, the first that is wrong gets the search.
+        advise = not any(report.needs_change for report in reports)
+        reports.append(audit(each, index, others, question.focus, crash, wanted, advise=advise))
     seen = [shelf.repositories[name].name for name in question.seen if name in shelf.repositories]
     explanations = [explain(clue, shelf, index, seen) for clue in question.clues]
     left_out = counted(len(combinations) - len(checked), "more combination")

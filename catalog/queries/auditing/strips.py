@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+from catalog.audit.advice import with_families
 from catalog.audit.focus import Focus
 from catalog.audit.grid import columns
 from catalog.audit.strips import Outcome, outcomes
@@ -42,7 +43,7 @@ class Strip:
     @property
     def latest(self) -> Run | None:
         """The newest run that the project declares."""
-        declared = (each for each in self.runs if each.outcome not in (Outcome.UNDECLARED, Outcome.NO_MODEL))
+        declared = (each for each in self.runs if each.outcome is not Outcome.UNDECLARED)
         return max(declared, key=lambda each: each.start, default=None)
 
 
@@ -51,7 +52,7 @@ class Strips:
     package: str
     """With its release, or without one where only a commit is scanned."""
     releases: list[str]
-    """Oldest first."""
+    """Those that have the model, oldest first."""
     strips: list[Strip]
     unchecked: list[str]
     """The ids of the project's other features."""
@@ -69,7 +70,8 @@ def _strips(name: str, family: str, shelf: CatalogShelf, index: SymbolIndex) -> 
     package = shelf.package(name, own[-1]) if own else shelf.unreleased(name)
     if package is None:
         return None
-    releases = columns(index, [package.scan.source])[::-1]
+    shown = columns(index, [package.scan.source])
+    releases = [each for each in with_families(index, [family]) if each in shown]
     found, strips = outcomes(package, family, index, releases), []
     for feature in (each for each in shelf.features_of(name) if each.id in found):
         runs = []
