@@ -53,6 +53,7 @@ class _Errors:
         self._imports = ImportOrder(package, at, grouped(on_import, lambda each: each.path or ""))
         uses = ((each, each.site) for each in errors if isinstance(each.site, UseSite))
         self._in_routine = grouped(uses, lambda pair: (id(pair[1].routine), id(pair[1].patch)))
+        self._version_checks = list(filter(_is_the_packages_version_check, errors))
         refusing = (
             (each, each.site)
             for each in errors
@@ -98,6 +99,7 @@ class _Errors:
         if site.patch:
             yield from self._stopping(site.patch)
             yield from self._refusing_calls(site.patch, site)
+            yield from self._version_checks
         if site.path == routine.path:
             yield from self._ahead_of_line(site, site.line)
         else:
@@ -160,6 +162,13 @@ def _raises_in_its_own_body(error: Finding) -> bool:
             site.use.action is Action.REFUSE or (not site.patch and site.use.ahead_of is None)
         )
     return error.kind in (FindingKind.MISSING_IMPORT, FindingKind.MISSING_TARGET)
+
+
+def _is_the_packages_version_check(error: Finding) -> bool:
+    """Whether it is the refusal in a function that serves no one patch, and that is called on import."""
+    routine = error.site.routine if isinstance(error.site, UseSite) else None
+    is_apart = routine and routine.name and not (routine.serves or routine.is_replacement)
+    return bool(is_apart) and error.kind is FindingKind.REFUSED and error.stops and not error.families
 
 
 def _is_in_method(site: Site, method: ScannedPatch) -> bool:

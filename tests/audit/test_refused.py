@@ -53,3 +53,15 @@ def test_other_raises_stay_quiet(index, text):
 def test_one_that_also_needs_an_unknown_test_may_raise(index):
     [finding] = refusals(index, "4.50.3", f"{APPLY}    if {NEW} and is_odd():\n        raise RuntimeError")
     assert finding.severity == "warning"
+
+
+def test_no_replacement_runs_after_the_packages_own_check_has_refused(index):
+    check = f"{START}def check():\n    assert not {NEW}\n"
+    patch = f"{START}def mine(self, *a, **k):\n    return self.num_heads\nm.LlamaAttention.forward = mine\n"
+
+    def severity(text):
+        [finding] = of_kind("missing-attribute", index, "4.50.3", package(index, text, checks=check))
+        return finding.severity
+
+    assert severity(f"from zorb.checks import check\ncheck()\n{patch}") == "note"
+    assert severity(patch) == "error"
