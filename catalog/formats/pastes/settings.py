@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import accumulate
 from typing import Any
 
 import yaml
@@ -21,8 +21,9 @@ _FLAG = re.compile(
 _ASSIGNMENT = re.compile(rf"(?<!\S)\+{{0,2}}([A-Za-z_][\w.]{{0,200}})=(?!=)({_WORD})")
 _VARIABLE = re.compile(r"\$\{?(\w{1,100})(?::-([^{}]{0,500}))?\}?")
 _COMMENT = re.compile(r"(?<!\S)#.*")
-_ENTRIES = 200
-_ENTRY_LENGTH = 20_000
+# YAML is slow to parse, above all deep brackets, and anyone may paste it.
+_PARSED_LENGTH = 50_000
+_DEEPEST_BRACKETS = 10
 
 
 def key_of(name: str) -> str:
@@ -35,8 +36,10 @@ def read_settings(text: str, wanted: Collection[str]) -> dict[str, list[str]]:
     text = plain_text(text)
     tops = {key.partition(".")[0] for key in wanted}
     found: dict[str, list[str]] = {}
-    for top, entry in islice(((top, entry) for top, entry in _entries(text) if top in tops), _ENTRIES):
-        found.update(_yaml_settings(top, entry, wanted))
+    room = _PARSED_LENGTH
+    for top, entry in {top: entry for top, entry in _entries(text) if top in tops}.items():
+        room -= len(entry)
+        found.update(_yaml_settings(top, _parsed(entry) if room > 0 else None, wanted))
     found.update((key, values) for key, values in _arguments(_COMMENT.sub("", text)) if key in wanted)
     return found
 
@@ -58,12 +61,20 @@ def _entries(text: str) -> Iterator[tuple[str, str]]:
         yield key, "\n".join(lines)
 
 
-def _yaml_settings(top: str, entry: str, wanted: Collection[str]) -> Iterator[tuple[str, list[str]]]:
-    own = [key for key in wanted if f"{key}.".startswith(f"{top}.")]
+def _parsed(entry: str) -> Any:
+    """Return an entry as text, lists and mappings, which are all that this loader builds."""
+    depths = accumulate(1 if each in "[{" else -1 for each in re.findall(r"[][{}]", entry))
+    if max(depths, default=0) > _DEEPEST_BRACKETS:
+        return None
     try:
-        # This loader builds only text, lists and mappings.
-        parsed = yaml.load(textwrap.dedent(entry[:_ENTRY_LENGTH]), yaml.BaseLoader)
+        return yaml.load(textwrap.dedent(entry), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):
+        return None
+
+
+def _yaml_settings(top: str, parsed: Any, wanted: Collection[str]) -> Iterator[tuple[str, list[str]]]:
+    own = [key for key in wanted if f"{key}.".startswith(f"{top}.")]
+    if parsed is None:
         yield from ((key, [UNTOLD]) for key in own)
         return
     for key in own:
