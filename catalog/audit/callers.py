@@ -1,4 +1,6 @@
-"""Whether a package also replaces the upstream code that calls what it patches."""
+"""Which upstream code calls what a package patches, and whether the package replaces that too."""
+
+import re
 
 from catalog.audit.package import Package, per_package
 from catalog.audit.sites import name_of
@@ -15,11 +17,18 @@ _CALLED_BY = {
     Component.ROPE: Component.MODEL,
     Component.LAYER: Component.MODEL,
 }
+_INNER_PART = re.compile(r"(.+?)(?:SdpaAttention|FlashAttention2|Attention|DecoderLayer|MLP)(?:\.forward)?")
 
 
 def is_called_by_a_model(patch: ScannedPatch) -> bool:
     """Whether it is on an inner part, which upstream's own models call with every argument."""
-    return component_of(name_of(patch).removesuffix(".forward")) in _CALLED_BY
+    return _part_of(name_of(patch).removesuffix(".forward")) in _CALLED_BY
+
+
+def model_around(patch: ScannedPatch) -> str | None:
+    """Return the base model of a patched part, as `LlamaModel` for `LlamaMLP`. It may not exist."""
+    match = _INNER_PART.fullmatch(name_of(patch))
+    return f"{match[1]}Model" if match else None
 
 
 def is_given_every_argument(patch: ScannedPatch) -> bool:
@@ -32,8 +41,15 @@ def is_given_every_argument(patch: ScannedPatch) -> bool:
 def has_its_caller_replaced(patch: ScannedPatch, package: Package) -> bool:
     """Whether it is a part's `forward`, and the package also replaces that of the part above it."""
     owner = (patch.target or "").removesuffix(".forward")
-    caller = Component.MODEL if owner.endswith("PositionalEmbedding") else _CALLED_BY.get(component_of(owner))
+    caller = Component.MODEL if owner.endswith("PositionalEmbedding") else _CALLED_BY.get(_part_of(owner))
     return owner != patch.target and (owner.rpartition(".")[0], caller) in _rewritten_parts(package)
+
+
+def _part_of(owner: str) -> Component:
+    """Return a class's place in a model. A `CrossAttentionDecoderLayer` is a layer, whatever it holds."""
+    if owner.endswith(("DecoderLayer", "EncoderLayer")):
+        return Component.LAYER
+    return Component.MODEL if owner.endswith("Stack") else component_of(owner)
 
 
 @per_package
@@ -46,7 +62,7 @@ def _rewritten_parts(package: Package) -> frozenset[tuple[str, Component]]:
         owner = (patch.target or "").removesuffix(".forward")
         if (has_forward or owner != patch.target) and not any(map(_calls_original_forward, routines)):
             # A head only calls its base model.
-            part = Component.OTHER if "For" in owner.rpartition(".")[2] else component_of(owner)
+            part = Component.OTHER if "For" in owner.rpartition(".")[2] else _part_of(owner)
             found.add((owner.rpartition(".")[0], part))
     return frozenset(found)
 

@@ -56,9 +56,70 @@ def test_of_files_that_import_each_other_one_keeps_its_error(index):
     assert list(severities(index, zorb).values()).count("error") == 1
 
 
+def test_an_import_below_a_replacement_is_not_at_the_top(index):
+    found = severities(index, package(index, GONE + PATCH + ALSO_GONE))
+    assert (found["patch.py", 1], found["patch.py", 6]) == ("error", "note")
+
+
 def test_the_files_that_one_init_lists_all_keep_their_imports(index):
     zorb = package(index, GONE + PATCH, parts=ALSO_GONE, __init__="from . import parts, patch")
     assert severities(index, zorb)["patch.py", 1] == severities(index, zorb)["parts.py", 1] == "error"
+
+
+SWALLOWING = "try:\n    import {}\nexcept ImportError:\n    pass\n"
+OTHER_PATCH = f"import {LLAMA} as m\nm.LlamaMLP.forward = fast\n"
+
+
+@pytest.mark.parametrize(("start", "expected"), [("import zorb.first\n", "note"), ("import os\n", "warning")])
+def test_an_import_that_is_swallowed_further_out_still_stops_its_importer(index, start, expected):
+    text = SWALLOWING.format("zorb.first") + SWALLOWING.format("zorb.second") + OTHER_PATCH
+    found = severities(index, package(index, text, first=GONE, second=start + ALSO_GONE))
+    assert found == {("first.py", 1): "warning", ("second.py", 2): expected}
+
+
+def test_an_import_that_its_own_file_swallows_hides_nothing(index):
+    parts = f"try:\n    {GONE}except ImportError:\n    pass\n"
+    found = severities(index, package(index, "import zorb.parts\n" + PATCH, parts=parts))
+    assert found == {("parts.py", 2): "warning", ("patch.py", 4): "error"}
+
+
+@pytest.mark.parametrize(
+    ("between", "expected"), [("", "note"), ("    except ImportError: pass\n    try:\n", "warning")]
+)
+def test_the_first_import_of_a_try_skips_the_next(index, between, expected):
+    text = (
+        f"import {LLAMA} as m\ndef apply():\n    try:\n        {GONE}{between}        {ALSO_GONE}"
+        "    except ImportError: pass\n    m.LlamaMLP.forward = fast\n"
+    )
+    assert list(severities(index, package(index, text)).values()) == ["warning", expected]
+
+
+@pytest.mark.parametrize(
+    ("start", "owner", "expected"),
+    [("", "LlamaAttention", "note"), ("if odd(): ", "LlamaAttention", "error"), ("", "LlamaMLP", "error")],
+)
+def test_a_constructor_that_fails_leaves_no_object_to_call(index, start, owner, expected):
+    patch = PATCH.replace("return self.num_heads\n", ALSO_GONE)
+    text = f"{patch}def build(self, *args, **kwargs):\n    {start}{GONE}m.{owner}.__init__ = build\n"
+    found = severities(index, package(index, text))
+    assert found == {("patch.py", 3): expected, ("patch.py", 6): "error"}
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ("m.LlamaModel.forward = narrow", "note"),
+        ("if odd(): m.LlamaModel.forward = narrow", "error"),
+        ("m.LlamaModel.forward = narrow; m.LlamaForCausalLM.forward = fast", "error"),
+    ],
+)
+def test_a_model_that_no_call_enters_never_calls_its_parts(index, more, expected):
+    parameters = (
+        "input_ids=None, attention_mask=None, position_ids=None, past_key_values=None, inputs_embeds=None, "
+        "use_cache=None, output_attentions=None, output_hidden_states=None, return_dict=None"
+    )
+    found = severities(index, package(index, f"{PATCH}def narrow(self, {parameters}): ...\n{more}\n"))
+    assert found == {("patch.py", 3): expected, ("patch.py", 6): "error"}
 
 
 @pytest.mark.parametrize(
