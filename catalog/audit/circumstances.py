@@ -59,6 +59,8 @@ def fate(site: Site, error: type[Exception], missing: str, at: Releases) -> Fate
         return None
     if _OF_A_PLUG_IN.match(missing) and not at.index.ever_existed(missing):
         return Fate(Severity.NOTE, " But the plug-in for that device may add the name to torch.")
+    if public := _public_twin(missing, at):
+        return Fate(Severity.NOTE, f" But the library may register {public} under that path as it loads.")
     if Handler.SWALLOW in handlers:
         # Looking for a name that no release has is a probe for a fork or a preview.
         is_probe = not at.index.ever_existed(missing)
@@ -69,6 +71,19 @@ def fate(site: Site, error: type[Exception], missing: str, at: Releases) -> Fate
     if any(each.kind is Kind.CHECKED and not (each.outer or each.value) for each in site.conditions):
         return Fate(Severity.WARNING, " It stands under a test of upstream that could not be evaluated.")
     return Fate(Severity.ERROR)
+
+
+def _public_twin(missing: str, at: Releases) -> str | None:
+    """Return `a.b.c` for a module `a._b.c` that no release has as a file.
+
+    A package that became public keeps its private paths alive in `sys.modules`, where the index cannot look.
+    """
+    package, _, module = missing.rpartition(".")
+    parent, _, private = package.rpartition(".")
+    if not private.startswith("_"):
+        return None
+    public = f"{parent}.{private[1:]}.{module}"
+    return public if at.symbol(public).kind == "module" and not at.index.ever_existed(missing) else None
 
 
 def switches(site: Site, at: Releases | None = None) -> list[str]:

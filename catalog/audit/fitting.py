@@ -36,7 +36,7 @@ def mismatch_of(patch: ScannedPatch, at: Releases) -> Mismatch | None:
     return compare(
         original.signature.bound if original_is_bound else original.signature,
         replacement.bound if is_bound else replacement,
-        _parameters_ever(at.index, name) if has_strange_names else frozenset(),
+        parameters_ever(at.index, name) if has_strange_names else frozenset(),
     )
 
 
@@ -63,5 +63,6 @@ def _is_bound_on_a_class(patch: ScannedPatch, replacement: Signature, original: 
 
 
 @lru_cache(maxsize=10_000)
-def _parameters_ever(index: SymbolIndex, name: str) -> frozenset[str]:
+def parameters_ever(index: SymbolIndex, name: str) -> frozenset[str]:
+    """Return the names of a function's parameters in any release."""
     return frozenset().union(*(span.signature.names for span in index.history(name) if span.signature))

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from catalog.audit.findings import Finding, FindingKind, Severity
-from catalog.audit.package import Package
+from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases
 from catalog.audit.shims import is_put_back
 from catalog.audit.sites import UseSite
@@ -29,6 +29,8 @@ def check(site: UseSite, package: Package, at: Releases) -> Finding | None:
         return _of_module_or_class(site, package, at)
     owner, _, name = reached.name.rpartition(".")
     if not is_as_upstream_made_it(reached, package) or _is_supplied(site, owner, name, package):
+        return None
+    if _is_for_its_own_subclass(site, owner, package, at):
         return None
     severity = _severity(site.route, reached, at)
     if severity is None or (severity is Severity.NOTE and at.index.is_ever_assigned(name, library_of(owner))):
@@ -63,6 +65,22 @@ def _is_supplied(site: UseSite, owner: str, name: str, package: Package) -> bool
     """Whether the package puts a member of this name on some class, or builds the patched object itself."""
     is_rebuilt = package.changes(f"{owner}.__init__") or (package.changes(owner) and not site.routine.methods)
     return is_rebuilt or name in package.written_attributes
+
+
+def _is_for_its_own_subclass(site: UseSite, owner: str, package: Package, at: Releases) -> bool:
+    """Whether only subclasses of the annotated class ever had the attribute, and the package has its own."""
+    if site.use.own_name or site.use.route.rpartition(".")[0] != owner + RESULT:
+        return False
+    return owner in _subclassed(package) and not any(
+        each.attribute.exists for _, each in at.index.route_history(site.route)
+    )
+
+
+@per_package
+def _subclassed(package: Package) -> frozenset[str]:
+    """Return the upstream classes from which the package is seen to derive its own."""
+    uses = (use for routine in package.scan.routines for use in routine.uses)
+    return frozenset(use.route.partition(RESULT)[0] for use in uses if use.own_name and RESULT in use.route)
 
 
 def _severity(route: str, here: Reached, at: Releases) -> Severity | None:

@@ -6,7 +6,7 @@ from catalog.audit.callers import has_its_caller_replaced
 from catalog.audit.calls import Mismatch
 from catalog.audit.circumstances import applies, families_changed, when
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
-from catalog.audit.fitting import mismatch_of
+from catalog.audit.fitting import mismatch_of, parameters_ever
 from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases
 from catalog.audit.sites import name_of
@@ -14,16 +14,20 @@ from catalog.audit.use_sites import METHOD
 from catalog.domain.conditions import Kind
 from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedPatch
-from catalog.upstream.families import TRANSFORMERS
+from catalog.domain.signature import ParameterKind, Signature
+from catalog.upstream.families import TRANSFORMERS, family_of
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import Span
 
 _REWRITTEN_MEMBERS = 5
 _FEW_PARAMETERS = 3
 _TORCH = "torch"
+_SUBMODULE = "submodule"
 _BASE_FORWARD = "Model.forward"
 # `generate` looks at the signature before it passes these.
 _PASSED_IF_TAKEN = {"num_logits_to_keep", "logits_to_keep"}
+# Where a replacement of such a method has this parameter, upstream sees that and calls it in an older way.
+_OLDER_FORMS = {"_set_gradient_checkpointing": "value"}
 _OUTCOMES = {
     Severity.ERROR: "raises TypeError",
     Severity.WARNING: "may raise TypeError",
@@ -35,8 +39,12 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
     mismatch = mismatch_of(patch, at)
     if not mismatch or not applies(patch, at) or _has_fitting_variant(patch, package, at):
         return None
-    name = name_of(patch)
+    name, replacement = name_of(patch), Signature.parse(patch.replacement_params or "")
+    if _OLDER_FORMS.get(name.rpartition(".")[2]) in replacement.names:
+        return None
     severity = _severity(mismatch, patch, package, at)
+    if severity is Severity.WARNING and _is_swapped_by_an_earlier_branch(patch, package, at):
+        severity = Severity.NOTE
     if severity is Severity.NOTE and patch.idiom == METHOD:
         return None
     names = tuple(dict.fromkeys((*mismatch.no_room_for, *mismatch.lacks, *mismatch.requires)))
@@ -67,6 +75,19 @@ def _has_fitting_variant(patch: ScannedPatch, package: Package, at: Releases) ->
     )
 
 
+def _is_swapped_by_an_earlier_branch(patch: ScannedPatch, package: Package, at: Releases) -> bool:
+    """Whether a walk over a model has already exchanged this class, so that a later branch gets others."""
+    if Kind.UNKNOWN not in (each.kind for each in patch.conditions if not each.outer):
+        return False
+    return any(
+        other.idiom == _SUBMODULE
+        and other.line < patch.line
+        and name_of(patch) in (name_of(other), f"{name_of(other)}.forward")
+        and at.holds(each for each in other.conditions if each not in patch.conditions)
+        for other in package.patches_beside(patch)
+    )
+
+
 def _is_examined(patch: ScannedPatch) -> bool:
     return any(leaf.kind is Kind.CHECKED for condition in patch.conditions for leaf in condition.leaves())
 
@@ -77,6 +98,8 @@ def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Rel
     if has_its_caller_replaced(patch, package) or _is_own_helper(patch, package):
         return Severity.NOTE
     if mismatch.may_be_passed_on or (mismatch.only_renamed and _is_called_by_position(name, at)):
+        return Severity.NOTE
+    if _is_renamed_on_purpose(mismatch, patch, at) or _is_passed_to_its_siblings(mismatch, patch, at):
         return Severity.NOTE
     elsewhere = _mismatches_by_span(patch, at)
     better = [span for span, found in elsewhere.items() if not mismatch.names <= found.names]
@@ -99,6 +122,36 @@ def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Rel
         # The package has its own way to call a head that never fitted. Upstream's code calls the rest.
         return Severity.NOTE if "For" in name.split(".")[-2] else Severity.WARNING
     return Severity.WARNING if _is_examined(patch) else Severity.ERROR
+
+
+def _is_renamed_on_purpose(mismatch: Mismatch, patch: ScannedPatch, at: Releases) -> bool:
+    """Whether a head takes all that it lacks under shorter names, which no release has had.
+
+    Upstream could never call it by those, so the package does: `position_ids` for `decoder_position_ids`.
+    """
+    name = name_of(patch)
+    if mismatch.certain or mismatch.requires or "For" not in name.split(".")[-2]:
+        return False
+    own = Signature.parse(patch.replacement_params or "").names - parameters_ever(at.index, name)
+    return all(any(lacked.endswith(f"_{each}") for each in own) for lacked in mismatch.lacks)
+
+
+def _is_passed_to_its_siblings(mismatch: Mismatch, patch: ScannedPatch, at: Releases) -> bool:
+    """Whether a hook only requires what the original gets in `**kwargs`, as another class's hook shows."""
+    name, original = name_of(patch), at.signature(name_of(patch))
+    if mismatch.lacks or mismatch.no_room_for or not (original and _is_private(name)) or family_of(name):
+        return False
+    if all(each.kind is not ParameterKind.VAR_KEYWORD for each in original.parameters):
+        return False
+    folder, *_, method = (at.symbol(name).canonical or name).rsplit(".", 3)
+    library = library_of(name)
+    places = at.index.places_named(method, library, at.version(library))
+    siblings = (at.signature(each) for each in places if each.rsplit(".", 3)[0] == folder)
+    return any(
+        mismatch.names <= {each.name for each in sibling.parameters if not each.has_default}
+        for sibling in siblings
+        if sibling
+    )
 
 
 def _is_called_by_position(name: str, at: Releases) -> bool:
