@@ -14,7 +14,7 @@ from catalog.environment import why_unwritable
 from catalog.upstream.database import UnusableIndexError
 
 
-class Cause(Enum):
+class FailureCause(Enum):
     """Each value is what a visitor is told, so it names no path, host or account."""
 
     AWAY = "The database does not answer just now."
@@ -29,7 +29,7 @@ class Cause(Enum):
 
 
 class Failure(NamedTuple):
-    cause: Cause
+    cause: FailureCause
     message: str
     """One line for whoever runs the command or reads the log."""
 
@@ -45,12 +45,14 @@ _DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EAC
 def failure_of(error: BaseException) -> Failure | None:
     """Return what an error says of the machine or the stored data. None for a mistake in the program."""
     if isinstance(error, UnusableIndexError):
-        return Failure(Cause.INDEX, str(error))
+        return Failure(FailureCause.INDEX, str(error))
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
-        return Failure(Cause.MEMORY, "Out of memory. Raise this process's limit, or give it less at a time.")
+        return Failure(
+            FailureCause.MEMORY, "Out of memory. Raise this process's limit, or give it less at a time."
+        )
     if isinstance(error, OSError) and error.errno in _DISK_TROUBLE:
         what = f"use {error.filename}" if error.filename else "read or write a file"
-        return Failure(Cause.UNWRITABLE, f"Cannot {what}: {error.strerror}.")
+        return Failure(FailureCause.UNWRITABLE, f"Cannot {what}: {error.strerror}.")
     # Readers of users' files turn these two into an `InputError`, so here they come from a stored value.
     if isinstance(error, msgspec.DecodeError | zlib.error):
         return _damaged(f"a stored value is unreadable: {error}")
@@ -64,20 +66,20 @@ def _database_failure(error: Exception) -> Failure | None:
     if code in _CORRUPT or said.startswith("Could not decode to UTF-8"):
         return _damaged(said.partition(" with text ")[0])
     if code in _NO_TABLE_OR_COLUMN or said.startswith(("no such table", "no such column")):
-        return Failure(Cause.NOT_SET_UP, Cause.NOT_SET_UP.value)
+        return Failure(FailureCause.NOT_SET_UP, FailureCause.NOT_SET_UP.value)
     if code in _REFUSED_WRITE or code in _FILE_TROUBLE:
         reason = _is_sqlite() and (settings.READ_ONLY or why_unwritable(settings.HOME))
         if reason or code in _REFUSED_WRITE:
-            return Failure(Cause.UNWRITABLE, f"Cannot write to {_database()}: {reason or said}.")
-        return Failure(Cause.AWAY, f"Cannot use {_database()}: {said}. Is its disk full or failing?")
+            return Failure(FailureCause.UNWRITABLE, f"Cannot write to {_database()}: {reason or said}.")
+        return Failure(FailureCause.AWAY, f"Cannot use {_database()}: {said}. Is its disk full or failing?")
     if isinstance(error, OperationalError | InterfaceError):
-        return Failure(Cause.AWAY, f"The database is unavailable: {said}")
+        return Failure(FailureCause.AWAY, f"The database is unavailable: {said}")
     return None
 
 
 def _damaged(said: str) -> Failure:
     remedy = "Move it away, and then `patchatlas load` a backup" if _is_sqlite() else "Restore a backup"
-    return Failure(Cause.DAMAGED, f"Found damage in {_database()} ({said}). {remedy}.")
+    return Failure(FailureCause.DAMAGED, f"Found damage in {_database()} ({said}). {remedy}.")
 
 
 def _is_sqlite() -> bool:

@@ -64,15 +64,15 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "catalog.views.head.without_body",
+    "catalog.middleware.head.without_body",
     "django.middleware.security.SecurityMiddleware",
-    "catalog.views.origins.open_to_programs",
-    "catalog.views.caching.CachingMiddleware",
+    "catalog.middleware.cors.open_to_programs",
+    "catalog.middleware.caching.CachingMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "catalog.views.rates.limit_rates",
-    "catalog.views.turns.take_turns",
+    "catalog.middleware.rates.limit_rates",
+    "catalog.middleware.turns.take_turns",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -81,7 +81,7 @@ MIDDLEWARE = [
     "catalog.admin.typed.keep_typed_work",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
-    "catalog.views.outages.DatabaseMiddleware",
+    "catalog.middleware.outages.DatabaseMiddleware",
 ]
 
 ROOT_URLCONF = "catalog.urls"
@@ -122,7 +122,7 @@ WHITENOISE_USE_FINDERS = True  # no collectstatic step
 WHITENOISE_MAX_AGE = 24 * 3600
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
-    "staticfiles": {"BACKEND": "catalog.product.StampedStaticFiles"},
+    "staticfiles": {"BACKEND": "catalog.code_stamp.StampedStaticFiles"},
 }
 
 CONTENT_SECURITY_POLICY = {
@@ -160,7 +160,7 @@ AXES_FAILURE_LIMIT = limits.WRONG_PASSWORDS
 AXES_COOLOFF_TIME = timedelta(minutes=limits.LOCKOUT_MINUTES)
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
-AXES_CLIENT_IP_CALLABLE = "catalog.views.client.client_address"
+AXES_CLIENT_IP_CALLABLE = "catalog.middleware.client.client_address"
 AXES_LOCKOUT_TEMPLATE = "admin/locked_out.html"
 AXES_VERBOSE = False
 

@@ -13,7 +13,7 @@ from catalog.ingest.loading import load
 from catalog.ingest.scans import enter_scan
 from catalog.ingest.transaction import writing
 from catalog.models import Patch
-from catalog.queries.backup import backup_json
+from catalog.queries.exports.backup import backup_json
 from catalog.resolve.components import component_of
 from catalog.upstream.families import family_of
 

@@ -4,9 +4,9 @@ from django.apps import apps
 from django.db import connection, transaction
 
 from catalog.formats.lists import read_document
-from catalog.ingest.additions import add_document
-from catalog.ingest.edits import editing
-from catalog.queries.curation import curation_json
+from catalog.ingest.curation.additions import add_document
+from catalog.ingest.curation.edits import editing
+from catalog.queries.exports.curation import curation_json
 from tests.factories import load_text
 
 

@@ -14,8 +14,8 @@ from catalog.admin.forms import CuratedForm, family_field, line, paragraph
 from catalog.domain.errors import InputError
 from catalog.domain.vocabulary import Subject
 from catalog.formats import values
-from catalog.ingest.additions import add_architecture
-from catalog.ingest.edits import Draft, Verdict
+from catalog.ingest.curation.additions import add_architecture
+from catalog.ingest.curation.edits import Draft, Verdict
 from catalog.models import Architecture, Family, Registry
 
 # Its home in 1.0.0.
@@ -45,8 +45,8 @@ class NewArchitectureForm(ArchitectureForm):
             raise forms.ValidationError("Use letters, digits, underscores, dots and hyphens.") from None
 
 
-class StandingFilter(admin.SimpleListFilter):
-    title = "standing"
+class StatusFilter(admin.SimpleListFilter):
+    title = "status"
     parameter_name = "standing"
     conditions: dict[str, tuple[str, dict[str, object]]] = {
         "patched": ("Patched", {"project_count__gt": 0}),
@@ -75,7 +75,7 @@ class ArchitectureAdmin(CuratedAdmin[Architecture]):
     curation_form = ArchitectureForm
     addition_form = NewArchitectureForm
     list_display = ["name", "family", "registries", "project_count", "patch_count"]
-    list_filter = [StandingFilter, "listed_by", AnyFamilyFilter]
+    list_filter = [StatusFilter, "listed_by", AnyFamilyFilter]
     list_select_related = ["family"]
     ordering = ["-prominence", "name"]
     search_fields = ["search_text"]

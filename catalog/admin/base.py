@@ -18,7 +18,7 @@ from django.utils.safestring import SafeString
 from catalog.admin.typed import NOT_SAVED, typed_before_login, typist
 from catalog.domain import limits
 from catalog.models import Edit
-from catalog.queries.search import search
+from catalog.queries.search.matching import search
 
 Row = TypeVar("Row", bound=Model)
 
@@ -39,10 +39,10 @@ class CatalogAdmin(admin.ModelAdmin[Row]):
         return False
 
     def has_curate_permission(self, request: HttpRequest) -> bool:
-        return may(request, f"change_{self.opts.model_name}")
+        return has_perms(request, f"change_{self.opts.model_name}")
 
     def has_scan_permission(self, request: HttpRequest) -> bool:
-        return may(request, "add_job")
+        return has_perms(request, "add_job")
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Row], search_term: str
@@ -113,7 +113,7 @@ class NamesFilter(admin.SimpleListFilter):
         )
 
 
-def may(request: HttpRequest, *permissions: str) -> bool:
+def has_perms(request: HttpRequest, *permissions: str) -> bool:
     user = request.user
     return isinstance(user, User) and user.has_perms([f"catalog.{each}" for each in permissions])
 

@@ -17,7 +17,7 @@ from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
 from catalog.formats.statements import shorten
-from catalog.ingest.edits import editing
+from catalog.ingest.curation.edits import editing
 
 Action = Callable[[Any, HttpRequest, QuerySet[Any]], HttpResponse | None]
 _PLURALS = {

@@ -9,8 +9,8 @@ from django.http import HttpRequest
 
 from catalog.admin.forms import CuratedForm, stored_form, why_field
 from catalog.domain.scan import Json
-from catalog.ingest.baselines import same
-from catalog.ingest.overrides import curated_values
+from catalog.ingest.curation.baselines import same
+from catalog.ingest.curation.overrides import curated_values
 
 # Only people write these, in a form or in a list, so any value is somebody's work.
 _PROSE = ("note", "reason")

@@ -9,15 +9,15 @@ from django import forms
 
 from catalog.admin.base import shown
 from catalog.domain.scan import Json
-from catalog.ingest.baselines import Baseline, same
-from catalog.ingest.edits import Place, Verdict
+from catalog.ingest.curation.baselines import Baseline, same
+from catalog.ingest.curation.edits import Place, Verdict
 from catalog.models import EditStep
 
 _ADVICE = "Nothing was saved. Save again to replace that with your value."
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownValues:
     """What a form showed of its object. It travels with the form, in a hidden field."""
 
     values: Json
@@ -43,7 +43,7 @@ class Shown:
         except (ValueError, TypeError, RecursionError):
             raise forms.ValidationError("This form is damaged. Open the page again.") from None
 
-    def standing(self, name: str) -> list[Any]:
+    def value_and_reason(self, name: str) -> list[Any]:
         return [self.values[name], self.reasons.get(name)]
 
 
@@ -54,14 +54,14 @@ class FieldHistory:
     place: Place
     baseline: Baseline
     curator: str
-    now: Shown
-    seen: Shown
-    at_first: Shown
+    now: ShownValues
+    seen: ShownValues
+    at_first: ShownValues
 
     def clash(self, decisions: Json, reasons: dict[str, str]) -> str | None:
         """Return a warning, if the form's decisions or reasons need one for this field."""
         name = self.place[2]
-        value, reason = self.now.standing(name)
+        value, reason = self.now.value_and_reason(name)
         is_replaced = name in decisions and not same(decisions[name], value)
         is_reworded = reasons.get(name, reason) != reason
         if not (is_replaced or is_reworded) or self.seen.told.get(name) == [value, reason]:

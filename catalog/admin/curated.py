@@ -13,12 +13,12 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import redirect
 
-from catalog.admin.base import CatalogAdmin, Row, announce, author, list_url, may, object_url
+from catalog.admin.base import CatalogAdmin, Row, announce, author, has_perms, list_url, object_url
 from catalog.admin.forms import CuratedForm
 from catalog.admin.typed import NOT_SAVED, typed_before_login, typist
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
-from catalog.ingest.edits import Draft, Verdict, editing
+from catalog.ingest.curation.edits import Draft, Verdict, editing
 from catalog.ingest.transaction import lock_catalog
 from catalog.models import Edit
 
@@ -40,7 +40,7 @@ class CuratedAdmin(CatalogAdmin[Row]):
         draft.decide(self.curation_form.subject, {key: decisions})
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return may(request, f"add_{self.opts.model_name}")
+        return has_perms(request, f"add_{self.opts.model_name}")
 
     def has_change_permission(self, request: HttpRequest, obj: Row | None = None) -> bool:
         return self.has_curate_permission(request)

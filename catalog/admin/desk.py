@@ -6,14 +6,14 @@ from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 
-from catalog.admin.base import list_url, may
+from catalog.admin.base import has_perms, list_url
 from catalog.admin.jobs import warn_of_missing_worker
 from catalog.admin.typed import typist
 from catalog.models import Edit, Family, Job
 from catalog.models.jobs import ACTIVE
-from catalog.queries.curation import curation_json
-from catalog.queries.desk import QUEUES, is_new_family, needs_attention, queue_length, waiting_remark
-from catalog.queries.reading import per_revision
+from catalog.queries.exports.curation import curation_json
+from catalog.queries.pages.desk import QUEUES, is_new_family, needs_attention, queue_length, waiting_remark
+from catalog.queries.revisions import per_revision
 
 _RECENT_EDITS = 8
 _CURATED = (
@@ -33,7 +33,7 @@ _waiting_remark = per_revision(waiting_remark)
 
 def front_page(request: HttpRequest) -> HttpResponse:
     def may_see(model: str) -> bool:
-        return may(request, f"view_{model}") or may(request, f"change_{model}")
+        return has_perms(request, f"view_{model}") or has_perms(request, f"change_{model}")
 
     queues = []
     if may_see("job"):
@@ -52,25 +52,25 @@ def front_page(request: HttpRequest) -> HttpResponse:
         "queues": queues,
         "typist": typist(request),
         "waiting": _waiting_remark() if may_see("override") else "",
-        "shelves": _shelves(request),
+        "model_groups": _model_groups(request),
         "active_jobs": Job.objects.filter(state__in=ACTIVE).count() if may_see("job") else 0,
         "recent_edits": Edit.objects.all()[:_RECENT_EDITS] if may_see("edit") else None,
     }
     return admin.site.index(request, context)
 
 
-def _shelves(request: HttpRequest) -> dict[str, list[dict[str, Any]]]:
+def _model_groups(request: HttpRequest) -> dict[str, list[dict[str, Any]]]:
     """The lists that this user may see, by what they are for. Django would sort them by app and name."""
-    shelves: dict[str, list[dict[str, Any]]] = {"Curate": [], "Look up": [], "Accounts": []}
+    model_groups: dict[str, list[dict[str, Any]]] = {"Curate": [], "Look up": [], "Accounts": []}
     for app in admin.site.get_app_list(request):
         for model in app["models"]:
             in_catalog = "Curate" if model["object_name"] in _CURATED else "Look up"
-            shelves[in_catalog if app["app_label"] == "catalog" else "Accounts"].append(model)
-    return shelves
+            model_groups[in_catalog if app["app_label"] == "catalog" else "Accounts"].append(model)
+    return model_groups
 
 
 def curation_file(request: HttpRequest) -> HttpResponse:
-    if not may(request, "view_override"):
+    if not has_perms(request, "view_override"):
         raise PermissionDenied
     headers = {"Content-Disposition": 'attachment; filename="curation.json"'}
     return HttpResponse(curation_json(), content_type="application/json", headers=headers)

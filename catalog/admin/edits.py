@@ -11,8 +11,8 @@ from catalog.admin.base import CatalogAdmin, announce, author, link, object_url,
 from catalog.domain.errors import InputError
 from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import CURATED, DECLARED, LISTED, SCANS
-from catalog.ingest.baselines import baselines
-from catalog.ingest.undoing import projects_removed_by_undoing, undo
+from catalog.ingest.curation.baselines import baselines
+from catalog.ingest.curation.undoing import projects_removed_by_undoing, undo
 from catalog.ingest.write import Write
 from catalog.models import Edit, EditStep, Patch
 from catalog.queries.symbols import current_index

@@ -10,8 +10,8 @@ from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from catalog.admin import bulk
-from catalog.admin.base import CatalogAdmin, Row, link, list_url, may, object_url
-from catalog.admin.patches import FamilyFilter, LibraryFilter, RepositoryFilter
+from catalog.admin.base import CatalogAdmin, Row, has_perms, link, list_url, object_url
+from catalog.admin.patches import FamilyFilter, LibraryFilter, RepositoryListFilter
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
 from catalog.models import CatalogState, Change, IndexedRelease, Patch, Sighting, Snapshot, SourceFile, Target
@@ -41,7 +41,7 @@ class PatchGroupAdmin(CatalogAdmin[Row]):
     ]
 
     def has_curate_permission(self, request: HttpRequest) -> bool:
-        return may(request, "change_patch")
+        return has_perms(request, "change_patch")
 
     @admin.display(description="Patches", ordering="patch_count")
     def its_patches(self, group: Any) -> SafeString:
@@ -54,14 +54,14 @@ class PatchGroupAdmin(CatalogAdmin[Row]):
 class SourceFileAdmin(PatchGroupAdmin[SourceFile]):
     patch_field = "file"
     list_display = ["path", "repository", "its_patches"]
-    list_filter = [RepositoryFilter]
+    list_filter = [RepositoryListFilter]
     fields = ["repository", "path", "package_path", "source_url", "its_patches"]
 
 
 @admin.register(Target)
 class TargetAdmin(PatchGroupAdmin[Target]):
     patch_field = "target"
-    list_display = ["dotted_name", "component", "standing", "project_count", "its_patches"]
+    list_display = ["dotted_name", "component", "status", "project_count", "its_patches"]
     list_filter = ["upstream", "component", LibraryFilter, FamilyFilter]
     ordering = ["-project_count", "-patch_count", "name"]
     fields = [
@@ -80,14 +80,14 @@ class TargetAdmin(PatchGroupAdmin[Target]):
         return code_name(target.name)
 
     @admin.display(description="Upstream", ordering="upstream")
-    def standing(self, target: Target) -> SafeString:
+    def status(self, target: Target) -> SafeString:
         return upstream_badge(target.upstream, target.upstream_since)
 
 
 @admin.register(Snapshot)
 class SnapshotAdmin(CatalogAdmin[Snapshot]):
     list_display = ["__str__", "kind", "scanned_at", "its_sightings"]
-    list_filter = ["kind", RepositoryFilter]
+    list_filter = ["kind", RepositoryListFilter]
     search_fields = ["repository__name", "ref"]
     fields = ["repository", "kind", "ref", "scanned_at", "its_sightings", "skipped_files"]
 
@@ -104,7 +104,7 @@ class SnapshotAdmin(CatalogAdmin[Snapshot]):
         return format_html_join("", "<div>{}: {}</div>", ((each["path"], each["reason"]) for each in skipped))
 
 
-class SeenAdmin(CatalogAdmin[Row]):
+class EvidenceAdmin(CatalogAdmin[Row]):
     """Rows that tie a patch to a snapshot."""
 
     ordering = ["-id"]
@@ -120,13 +120,13 @@ class SeenAdmin(CatalogAdmin[Row]):
 
 
 @admin.register(Sighting)
-class SightingAdmin(SeenAdmin[Sighting]):
+class SightingAdmin(EvidenceAdmin[Sighting]):
     list_display = ["__str__", "its_patch", "snapshot"]
     list_filter = ["snapshot__kind", "retracted"]
 
 
 @admin.register(Change)
-class ChangeAdmin(SeenAdmin[Change]):
+class ChangeAdmin(EvidenceAdmin[Change]):
     list_display = ["what", "its_patch", "snapshot", "at"]
     list_filter = ["what", "witnessed"]
 

@@ -14,13 +14,13 @@ from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Location, Subject
 from catalog.formats import values
-from catalog.ingest.additions import add_family, decide_family
-from catalog.ingest.edits import Draft
+from catalog.ingest.curation.additions import add_family, decide_family
+from catalog.ingest.curation.edits import Draft
 from catalog.models import Family
 from catalog.models.patches import IN_FORCE
-from catalog.queries.desk import is_new_family
 from catalog.queries.families import current_families
 from catalog.queries.filters.base import NONE
+from catalog.queries.pages.desk import is_new_family
 from catalog.queries.symbols import current_index
 from catalog.resolve.families import family_key
 

@@ -11,13 +11,13 @@ from catalog.admin import bulk
 from catalog.admin.base import link, list_url, with_detail
 from catalog.admin.curated import CuratedAdmin
 from catalog.admin.forms import CuratedForm, line, paragraph
-from catalog.admin.patches import RepositoryFilter
+from catalog.admin.patches import RepositoryListFilter
 from catalog.domain.errors import InputError
 from catalog.domain.features import RULE_FIELDS
 from catalog.domain.vocabulary import Hardware, Purpose, Role, State, Subject, Trigger
 from catalog.formats import values
-from catalog.ingest.additions import add_feature
-from catalog.ingest.edits import Draft
+from catalog.ingest.curation.additions import add_feature
+from catalog.ingest.curation.edits import Draft
 from catalog.models import Feature, Repository
 from catalog.queries.known_features import idle_rules, rivals_of
 
@@ -116,7 +116,7 @@ class FeatureAdmin(CuratedAdmin[Feature]):
     curation_form = FeatureForm
     addition_form = NewFeatureForm
     list_display = ["name", "purpose", "hardware", "trigger", "its_patches", "marks"]
-    list_filter = ["verified", RepositoryFilter, "purpose", "hardware", "trigger", "hidden", "retired"]
+    list_filter = ["verified", RepositoryListFilter, "purpose", "hardware", "trigger", "hidden", "retired"]
     search_fields = ["search_text"]
     search_help_text = "Parts of titles, summaries, switches and projects' names."
     actions = [

@@ -11,14 +11,14 @@ from django.contrib.admin.widgets import AutocompleteSelect
 from django.db.models import Model, QuerySet
 
 from catalog.admin.base import shown
-from catalog.admin.clashes import FieldHistory, Shown
+from catalog.admin.clashes import FieldHistory, ShownValues
 from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import CURATED
-from catalog.ingest.baselines import Baseline, baselines, same
-from catalog.ingest.edits import Verdict
+from catalog.ingest.curation.baselines import Baseline, baselines, same
+from catalog.ingest.curation.edits import Verdict
 from catalog.ingest.write import Write
 from catalog.models import Family, Override, Patch
 from catalog.queries.symbols import current_index
@@ -168,7 +168,7 @@ class CuratedForm(forms.Form):
         if is_reset:
             self.decisions[name] = Verdict.RESET
 
-    def _reword(self, name: str, seen: Shown) -> None:
+    def _reword(self, name: str, seen: ShownValues) -> None:
         shown_then = seen.reasons.get(name, "")
         typed = _one_line(self.data.get(f"why_{name}", shown_then))
         if typed == shown_then:
@@ -188,15 +188,15 @@ class CuratedForm(forms.Form):
         return [name for name in self._now.disputes if name in shown_then]
 
     @cached_property
-    def _now(self) -> Shown:
+    def _now(self) -> ShownValues:
         overrides = self._overrides()
         reasons = {each.field: _one_line(each.reason) for each in overrides}
-        return Shown(self.current, reasons, [each.field for each in overrides if each.disputed], {})
+        return ShownValues(self.current, reasons, [each.field for each in overrides if each.disputed], {})
 
     def _overrides(self) -> list[Override]:
         return list(filter(None, map(self.baseline.override, self.curated_fields))) if self.instance else []
 
-    def _refuse_clashes(self, seen: Shown) -> None:
+    def _refuse_clashes(self, seen: ShownValues) -> None:
         at_first = self._now.read(self.cleaned_data.get("seen_at_first"))
         clashes = []
         for name in self.curated_fields:
@@ -210,7 +210,7 @@ class CuratedForm(forms.Form):
         if clashes:  # having been told, the curator may save again
             # A value that was left alone stays as it was seen, or the next save would put it back.
             values = seen.values | {name: self.current[name] for name in clashes if name in self.decisions}
-            told = seen.told | {name: self._now.standing(name) for name in clashes}
+            told = seen.told | {name: self._now.value_and_reason(name) for name in clashes}
             self.data = self.data.copy()  # type: ignore[attr-defined]
             self.data["seen"] = replace(seen, values=values, told=told).text()
 

@@ -9,16 +9,16 @@ from django.utils.safestring import SafeString
 
 from catalog.admin.base import CatalogAdmin, announce, author, list_url
 from catalog.domain.errors import InputError
-from catalog.ingest.additions import accept_scan
-from catalog.ingest.edits import editing
-from catalog.ingest.holds import held_at, held_scan, overtaking_scan
+from catalog.ingest.curation.additions import accept_scan
+from catalog.ingest.curation.edits import editing
+from catalog.ingest.curation.holds import held_at, held_scan, overtaking_scan
 from catalog.ingest.scans import enter_scan
 from catalog.ingest.transaction import writing
 from catalog.jobs.queue import enqueue
 from catalog.jobs.record import log_line
 from catalog.models import Job, JobKind, JobState, Patch, Upload
 from catalog.models.jobs import ACTIVE
-from catalog.queries.desk import is_worker_missing, needs_attention
+from catalog.queries.pages.desk import is_worker_missing, needs_attention
 
 _SHOWN_PATCHES = 200
 _RELOAD_SECONDS = "2"
@@ -43,10 +43,10 @@ def warn_of_missing_worker(request: HttpRequest) -> None:
 @admin.register(Job)
 class JobAdmin(CatalogAdmin[Job]):
     change_form_template = "admin/catalog/job/change_form.html"
-    list_display = ["__str__", "standing", "outcome", "requested_by", "queued_at"]
+    list_display = ["__str__", "status", "outcome", "requested_by", "queued_at"]
     list_filter = [AttentionFilter, "state", "kind"]
     search_fields = ["subject", "outcome", "ref"]
-    fields = ["standing", "outcome", "ref", "requested_by", "queued_at", "finished_at"]
+    fields = ["status", "outcome", "ref", "requested_by", "queued_at", "finished_at"]
     actions = ["retry", "accept", "dismiss"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
@@ -75,7 +75,7 @@ class JobAdmin(CatalogAdmin[Job]):
         return response
 
     @admin.display(description="State", ordering="state")
-    def standing(self, job: Job) -> SafeString:
+    def status(self, job: Job) -> SafeString:
         return format_html('<span class="mark {0}">{0}</span>', job.state)
 
     @admin.action(description="Run again", permissions=["scan"])

@@ -11,9 +11,9 @@ from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import ADDED
 from catalog.formats.statements import shorten
-from catalog.ingest.edits import Verdict, editing
+from catalog.ingest.curation.edits import Verdict, editing
 from catalog.models import AwaitedPatch, Override, Withdrawal
-from catalog.queries.desk import waiting_overrides
+from catalog.queries.pages.desk import waiting_overrides
 
 
 class WaitingFilter(admin.SimpleListFilter):

@@ -11,10 +11,10 @@ from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
 from catalog.formats import values
-from catalog.formats.patch_fields import FIELDS, Curated, PatchField, Section
+from catalog.formats.patch_fields import FIELDS, Curated, FormSection, PatchField
 from catalog.formats.statements import parse_statement
-from catalog.ingest.additions import canonical_target
-from catalog.ingest.edits import Verdict
+from catalog.ingest.curation.additions import canonical_target
+from catalog.ingest.curation.edits import Verdict
 from catalog.models import Architecture, Family, Feature, Patch, Repository
 from catalog.queries.families import current_families
 from catalog.queries.symbols import current_index
@@ -58,7 +58,7 @@ def offer_features(control: Any, repository: str) -> None:
     control.label_from_instance = lambda feature: feature.title
 
 
-def _fields_under(section: Section) -> tuple[str, ...]:
+def _fields_under(section: FormSection) -> tuple[str, ...]:
     follows = {field.name: curated.after for field, curated in _CURATED if curated.section is section}
     declared = list(follows)
     return tuple(sorted(follows, key=lambda name: declared.index(follows[name] or name)))
@@ -85,8 +85,8 @@ else:
 
 class PatchForm(_Controls):
     subject = Subject.PATCH
-    layout = {section.value: _fields_under(section) for section in Section}
-    folded = (Section.SELDOM.value,)
+    layout = {section.value: _fields_under(section) for section in FormSection}
+    folded = (FormSection.SELDOM.value,)
     always_derived = ("target", "family", "families", "feature")
 
     def __init__(self, *data: Any, **options: Any) -> None:
@@ -116,9 +116,9 @@ class PatchForm(_Controls):
 class NewPatchForm(PatchForm):
     layout = {
         "Where it is": ("repository", "path", "line", "statement"),
-        Section.WHAT.value: (*_fields_under(Section.WHAT), "scope"),
-        Section.REVIEW.value: _fields_under(Section.REVIEW),
-        Section.READERS.value: _fields_under(Section.READERS),
+        FormSection.WHAT.value: (*_fields_under(FormSection.WHAT), "scope"),
+        FormSection.REVIEW.value: _fields_under(FormSection.REVIEW),
+        FormSection.READERS.value: _fields_under(FormSection.READERS),
     }
 
     repository = forms.ModelChoiceField(

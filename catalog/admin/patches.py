@@ -16,12 +16,12 @@ from catalog.admin.patch_forms import NewPatchForm, PatchForm, offer_features
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Evidence, State, Subject, Upstream
 from catalog.formats.patch_fields import FIELDS
-from catalog.ingest.additions import add_patch
-from catalog.ingest.edits import Draft, Verdict
+from catalog.ingest.curation.additions import add_patch
+from catalog.ingest.curation.edits import Draft, Verdict
 from catalog.models import Feature, Override, Patch, Repository, Target
 from catalog.models.evidence import PACKED
 from catalog.models.patches import FamilyLink
-from catalog.queries.desk import QUEUES, disputed_overrides
+from catalog.queries.pages.desk import QUEUES, disputed_overrides
 from catalog.templatetags.links import breakable, code_name, short_name
 
 _SHOWN_SIGHTINGS = 4
@@ -42,7 +42,7 @@ class QueueFilter(admin.SimpleListFilter):
         return queryset.filter(queue.condition()) if queue else queryset
 
 
-class RepositoryFilter(NamesFilter):
+class RepositoryListFilter(NamesFilter):
     title = parameter_name = "repository"
 
     def names(self) -> Iterable[str]:
@@ -69,7 +69,7 @@ class FamiliesFilter(FamilyFilter):
     column = "family_links"
 
 
-class FeatureFilter(NamesFilter):
+class FeatureListFilter(NamesFilter):
     """Offers the features of the chosen project, since those of all would be hundreds."""
 
     title = parameter_name = "feature"
@@ -98,8 +98,8 @@ class PatchAdmin(CuratedAdmin[Patch]):
     list_display = ["code", "place", "role", "component", "family_name", "feature_title", "marks"]
     list_select_related = ["feature"]
     list_filter = [
-        *(QueueFilter, "role", "verified", "hidden", RepositoryFilter, "component", FamiliesFilter),
-        *(FeatureFilter, LibraryFilter, "evidence", "state", "scope", "upstream"),
+        *(QueueFilter, "role", "verified", "hidden", RepositoryListFilter, "component", FamiliesFilter),
+        *(FeatureListFilter, LibraryFilter, "evidence", "state", "scope", "upstream"),
         *("purpose", "hardware", "trigger"),
     ]
     search_fields = ["search_text"]

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from catalog.admin import bulk
-from catalog.admin.base import announce, author, desk_page, list_url, may, object_url
+from catalog.admin.base import announce, author, desk_page, has_perms, list_url, object_url
 from catalog.admin.curated import CuratedAdmin
 from catalog.admin.forms import CuratedForm, line, paragraph
 from catalog.admin.typed import NOT_SAVED, typed_before_login
@@ -19,8 +19,8 @@ from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import SnapshotKind, Subject
 from catalog.formats import values
-from catalog.ingest.additions import add_repository
-from catalog.ingest.edits import editing
+from catalog.ingest.curation.additions import add_repository
+from catalog.ingest.curation.edits import editing
 from catalog.jobs.queue import enqueue, enqueue_scans
 from catalog.models import Job, JobKind, Repository
 from catalog.models.evidence import PACKED
@@ -112,7 +112,7 @@ def _repository_at(text: str) -> Json:
 
 
 def scan_now(request: HttpRequest, repositories: list[Repository]) -> HttpResponse:
-    if not may(request, "add_job"):
+    if not has_perms(request, "add_job"):
         raise PermissionDenied
     jobs = [job for repository in repositories for job, _ in enqueue_scans(repository, author(request))]
     messages.success(request, f"Scans in the queue: {len(jobs):,}.")

@@ -11,19 +11,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from catalog.admin.base import announce, author, desk_page, may, shown
+from catalog.admin.base import announce, author, desk_page, has_perms, shown
 from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.formats.document import Document
 from catalog.formats.fields import CURATED_PATCH
 from catalog.formats.lists import read_document
-from catalog.ingest.additions import add_document, apply_corrections
-from catalog.ingest.edits import editing
+from catalog.ingest.curation.additions import add_document, apply_corrections
+from catalog.ingest.curation.edits import editing
 from catalog.ingest.loading import load
-from catalog.ingest.report import ADDED, CHANGED, Report
+from catalog.ingest.report import ADDED, CHANGED, WriteReport
 from catalog.ingest.transaction import lock_catalog
 from catalog.models import Patch, Upload
-from catalog.queries.objects import patch_objects
+from catalog.queries.exports.objects import patch_objects
 from catalog.sources.source import printable
 
 _KEPT_FOR = timedelta(days=1)
@@ -146,7 +146,7 @@ def _consequences(upload: Upload) -> dict[str, Any]:
     }
 
 
-def _first(report: Report, noun: str, outcome: str) -> list[str]:
+def _first(report: WriteReport, noun: str, outcome: str) -> list[str]:
     return list(map(str, report.keys(noun, outcome)[:_SHOWN]))
 
 
@@ -159,5 +159,5 @@ def _document(upload: Upload) -> Document:
 
 
 def _require_permissions(request: HttpRequest) -> None:
-    if not may(request, *_PERMISSIONS):
+    if not has_perms(request, *_PERMISSIONS):
         raise PermissionDenied

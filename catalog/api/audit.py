@@ -9,20 +9,20 @@ from rest_framework.serializers import BooleanField, CharField, ChoiceField, Int
 from rest_framework.views import APIView
 
 from catalog.api.base import BAD_REQUEST, refuse_parameters
-from catalog.api.shapes import Shape
+from catalog.api.serializers import Shape
 from catalog.audit.findings import FindingKind, Severity
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.size import PasteTooLarge, check_request
 from catalog.queries.auditing.answers import answer
 from catalog.queries.auditing.objects import to_json
 from catalog.queries.auditing.questions import from_paste, narrowed, read_limited
-from catalog.queries.auditing.shelf import current_shelf
+from catalog.queries.auditing.scan_store import current_scan_store
 from catalog.queries.symbols import current_index
 
 _TOO_LARGE = OpenApiResponse(OpenApiTypes.OBJECT, "The text is beyond the size limit.")
 
 
-class AuditRequest(Shape):
+class AuditRequestSerializer(Shape):
     text = CharField(help_text="A listing, lock file, config, traceback or question. It is never stored.")
     architecture = CharField(
         required=False,
@@ -31,7 +31,7 @@ class AuditRequest(Shape):
     )
 
 
-class AuditedPackage(Shape):
+class AuditedPackageSerializer(Shape):
     name = CharField(help_text="Normalised, as pip compares names.")
     version = CharField(allow_null=True, help_text="As given. Null for a range, a URL or a bare name.")
     checked = BooleanField(help_text="False where there is no scan of it.")
@@ -41,12 +41,12 @@ class AuditedPackage(Shape):
     )
 
 
-class ReleaseRun(Shape):
+class ReleaseRunSerializer(Shape):
     first = CharField(help_text="The first of some consecutive indexed releases.")
     last = CharField(help_text="The last of them.")
 
 
-class Finding(Shape):
+class FindingSerializer(Shape):
     kind = ChoiceField([each.value for each in FindingKind], help_text="What is wrong.")
     severity = ChoiceField(
         [each.value for each in Severity], help_text="An error raises when that code runs."
@@ -62,7 +62,7 @@ class Finding(Shape):
     transformers = CharField(help_text="The release that it was checked against.")
     cause = CharField(help_text="The name that went or changed. Findings with one cause share it.")
     families = ListField(child=CharField(), help_text="The families that it is limited to. Empty: any model.")
-    not_found_with = ReleaseRun(
+    not_found_with = ReleaseRunSerializer(
         many=True, help_text="The upstream releases with which the problem does not arise."
     )
     fixed_in = CharField(allow_null=True, help_text="The later indexed release of the package that mends it.")
@@ -75,25 +75,27 @@ class Finding(Shape):
     feature = CharField(allow_null=True, help_text="The id of the feature that its patch belongs to.")
 
 
-class NameSpan(ReleaseRun):
+class NameSpanSerializer(ReleaseRunSerializer):
     exists = BooleanField(allow_null=True, help_text="Null where it cannot be known.")
 
 
-class SuspectPatch(Shape):
+class SuspectPatchSerializer(Shape):
     id = CharField(help_text="The patch's id.")
     repository = CharField(help_text="As `owner/name`.")
     target = CharField(allow_null=True, help_text="Null if it is unresolved.")
     releases = ListField(child=CharField(), help_text="For a TypeError, the releases that can raise it.")
 
 
-class ErrorName(Shape):
+class ErrorNameSerializer(Shape):
     name = CharField(help_text="An upstream name, or a replacement's.")
     summary = CharField(help_text="Its history and who patches it, in words.")
-    spans = NameSpan(many=True, help_text="Empty for a replacement.")
-    patches = SuspectPatch(many=True, help_text="The patches on it, or with a replacement of that name.")
+    spans = NameSpanSerializer(many=True, help_text="Empty for a replacement.")
+    patches = SuspectPatchSerializer(
+        many=True, help_text="The patches on it, or with a replacement of that name."
+    )
 
 
-class Diagnosis(Shape):
+class DiagnosisSerializer(Shape):
     package = CharField(allow_null=True, help_text="Whose code fails, or else was running.")
     version = CharField(allow_null=True, help_text="Its version, if the text gave it.")
     text = CharField(
@@ -101,7 +103,7 @@ class Diagnosis(Shape):
     )
 
 
-class WayOut(Shape):
+class WayOutSerializer(Shape):
     pins = ListField(child=CharField(), help_text="Only what changes, as `name==version`.")
     text = CharField(help_text="The change and its outcome, in words.")
     command = CharField(help_text="The line that makes the change.")
@@ -110,25 +112,27 @@ class WayOut(Shape):
     )
 
 
-class ConfiguredFeature(Shape):
+class ConfiguredFeatureSerializer(Shape):
     id = CharField(help_text="The feature's id.")
     on = BooleanField(allow_null=True, help_text="Null where the config does not tell.")
     key = CharField(help_text="The switch that decides it.")
     reason = CharField(help_text="Why, in words.")
 
 
-class Audit(Shape):
+class AuditSerializer(Shape):
     verdict = CharField(help_text="The answer in one sentence for each combination of versions.")
-    diagnosis = Diagnosis(allow_null=True, help_text="For a pasted crash. Otherwise null.")
-    advice = WayOut(many=True, help_text="Up to three ways out, the smallest change first.")
-    features = ConfiguredFeature(many=True, help_text="For a training config: what it turns on and off.")
-    packages = AuditedPackage(many=True, help_text="Every package that the text names.")
-    findings = Finding(many=True, help_text="Gravest first, and grouped by cause.")
+    diagnosis = DiagnosisSerializer(allow_null=True, help_text="For a pasted crash. Otherwise null.")
+    advice = WayOutSerializer(many=True, help_text="Up to three ways out, the smallest change first.")
+    features = ConfiguredFeatureSerializer(
+        many=True, help_text="For a training config: what it turns on and off."
+    )
+    packages = AuditedPackageSerializer(many=True, help_text="Every package that the text names.")
+    findings = FindingSerializer(many=True, help_text="Gravest first, and grouped by cause.")
     nearest_clean = ListField(
         child=CharField(allow_null=True),
         help_text="For each combination, the nearest declared release of transformers with no known error.",
     )
-    names = ErrorName(many=True, help_text="The known names in an error or a traceback.")
+    names = ErrorNameSerializer(many=True, help_text="The known names in an error or a traceback.")
     architecture = CharField(allow_null=True, help_text="What the audit was narrowed to.")
     family = CharField(allow_null=True, help_text="That model's family.")
     patched_by = ListField(child=CharField(), help_text="The repositories that patch that family.")
@@ -144,30 +148,30 @@ class AuditView(APIView):
     @extend_schema(
         operation_id="audit",
         summary="Audit a stack",
-        request=AuditRequest,
-        responses={200: Audit, 400: BAD_REQUEST, 413: _TOO_LARGE},
+        request=AuditRequestSerializer,
+        responses={200: AuditSerializer, 400: BAD_REQUEST, 413: _TOO_LARGE},
     )
     @method_decorator(sensitive_variables())
     def post(self, request: Request) -> Response:
         refuse_parameters(request)
-        shelf, index = current_shelf(), current_index()
+        store, index = current_scan_store(), current_index()
         try:
             check_request(request.META.get("CONTENT_LENGTH"))
             asked = _validated(request)
-            paste = read_limited(asked["text"], shelf, index)
-            question = narrowed(from_paste(paste, shelf, index), asked.get("architecture", ""), index)
+            paste = read_limited(asked["text"], store, index)
+            question = narrowed(from_paste(paste, store, index), asked.get("architecture", ""), index)
         except PasteTooLarge as error:
             return Response({"text": [str(error)]}, status=413)
         except InputError as error:
             raise ValidationError({"architecture": [str(error)]}) from None
-        found = answer(question, shelf, index)
+        found = answer(question, store, index)
         links = {"command": found.command, "link": request.build_absolute_uri(question.link)}
         return Response(to_json(found, paste) | links)
 
 
 def _validated(request: Request) -> dict[str, str]:
     try:
-        asked = AuditRequest(data=request.data)
+        asked = AuditRequestSerializer(data=request.data)
     except RecursionError:
         raise ParseError("The JSON is nested too deeply.") from None
     asked.is_valid(raise_exception=True)

@@ -27,7 +27,7 @@ NOT_FOUND = OpenApiResponse(OpenApiTypes.OBJECT, "There is no such object or pag
 PAGING = ("page", "page_size")
 
 
-class Paging(serializers.Serializer[Any]):
+class PagingSerializer(serializers.Serializer[Any]):
     page = serializers.IntegerField(min_value=1, default=1, help_text="The page, counting from 1.")
     page_size = serializers.IntegerField(
         min_value=1, max_value=limits.MAX_PAGE_SIZE, default=limits.PAGE_SIZE, help_text="Results on a page."
@@ -41,9 +41,9 @@ class Paging(serializers.Serializer[Any]):
             raise NotFound(f"The last page is {paginator.num_pages}.") from None
 
 
-def checked_paging(request: Request, other_problems: dict[str, list[str]]) -> Paging:
+def checked_paging(request: Request, other_problems: dict[str, list[str]]) -> PagingSerializer:
     """Refuses the request with all that is wrong with it."""
-    paging = Paging(data=request.query_params)
+    paging = PagingSerializer(data=request.query_params)
     if not paging.is_valid() or other_problems:
         raise ValidationError(other_problems | dict(paging.errors))
     return paging
@@ -61,7 +61,7 @@ def listed(request: Request, page: Page[Any], results: Iterable[Json]) -> Json:
     }
 
 
-class Listed(serializers.Serializer[Any]):
+class ListedSerializer(serializers.Serializer[Any]):
     count = serializers.IntegerField(help_text="The results on all pages.")
     next = serializers.URLField(allow_null=True, help_text="The next page.")
     previous = serializers.URLField(allow_null=True, help_text="The page before.")
@@ -88,7 +88,7 @@ class ListView(APIView):
         return type(self).objects(rows)
 
 
-def one(request: Request, found: Iterator[Json], missing: str) -> Response:
+def first_or_404(request: Request, found: Iterator[Json], missing: str) -> Response:
     refuse_parameters(request)
     for record in found:
         return Response(record)
@@ -116,11 +116,12 @@ def filter_parameters(filter_class: type[CatalogFilter]) -> list[OpenApiParamete
 def list_schema(
     name: str, item: type[serializers.Serializer[Any]], filter_class: type[CatalogFilter], **about: Any
 ) -> Any:
-    page = type(f"{item.__name__}List", (Listed,), {"results": item(many=True), **about})
+    list_name = item.__name__.removesuffix("Serializer") + "List"
+    page = type(list_name, (ListedSerializer,), {"results": item(many=True), **about})
     return extend_schema(
         operation_id=f"{name}_list",
         summary=f"List {name}",
-        parameters=[*filter_parameters(filter_class), Paging],
+        parameters=[*filter_parameters(filter_class), PagingSerializer],
         responses={200: page, 400: BAD_REQUEST, 404: NOT_FOUND},
     )
 

@@ -7,15 +7,23 @@ from rest_framework.response import Response
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, IntegerField, ListField
 from rest_framework.views import APIView
 
-from catalog.api.base import BAD_REQUEST, NOT_FOUND, PAGING, Listed, Paging, checked_paging, listed
-from catalog.api.shapes import Shape
+from catalog.api.base import (
+    BAD_REQUEST,
+    NOT_FOUND,
+    PAGING,
+    ListedSerializer,
+    PagingSerializer,
+    checked_paging,
+    listed,
+)
+from catalog.api.serializers import Shape
 from catalog.domain.scan import Json
-from catalog.queries import releases
+from catalog.queries.releases import affected
 from catalog.queries.symbols import current_index
 from catalog.upstream.index import SymbolIndex
 
 
-class Release(Shape):
+class ReleaseSerializer(Shape):
     version = CharField(help_text="As its wheel gives it.")
     previous = CharField(allow_null=True, help_text="The indexed release before it.")
     removed = IntegerField(help_text="The patched or imported names that it removed.")
@@ -24,48 +32,52 @@ class Release(Shape):
     rewritten = IntegerField(help_text="The patched functions in which it changed only the body.")
 
 
-class Releases(Listed):
-    results = Release(many=True)
+class ReleasesSerializer(ListedSerializer):
+    results = ReleaseSerializer(many=True)
 
 
-class ParameterStep(Shape):
+class ParameterStepSerializer(Shape):
     release = CharField(help_text="A release on the way.")
     differences = ListField(child=CharField(), help_text="The differences that it made.")
 
 
-class ImportingProject(Shape):
+class ImportingProjectSerializer(Shape):
     repository = CharField(help_text="As owner/name.")
-    releases = ListField(child=CharField(), help_text="Its scanned releases that do. Empty: only its commit.")
+    affected = ListField(child=CharField(), help_text="Its scanned releases that do. Empty: only its commit.")
     current = BooleanField(help_text="Whether its newest release does, or its commit if it has no release.")
 
 
-class AffectedTarget(Shape):
+class AffectedTargetSerializer(Shape):
     target = CharField(help_text="The dotted name.")
-    change = ChoiceField([word.value for word in releases.Change], help_text="What the step does to it.")
+    change = ChoiceField(
+        [word.value for word in affected.NameChangeKind], help_text="What the step does to it."
+    )
     release = CharField(help_text="The release on the way that last changed it.")
     differences = ListField(child=CharField(), help_text="What happened to its parameters.")
-    steps = ParameterStep(many=True, help_text="The same differences, by the release that made each.")
+    steps = ParameterStepSerializer(
+        many=True, help_text="The same differences, by the release that made each."
+    )
     import_paths = ListField(child=CharField(), help_text="The affected paths by which patches reach it.")
     project_count = IntegerField(help_text="The projects that patch or import it.")
     patch_count = IntegerField(help_text="Their patches.")
     repositories = ListField(child=CharField(), help_text="Their names.")
     patched_by = ListField(child=CharField(), help_text="Those of them that have a current patch on it.")
     imported_by = ListField(child=CharField(), help_text="Those whose patching code imports it, in any scan.")
-    imports = ImportingProject(many=True, help_text="Which scans of those import it.")
+    imports = ImportingProjectSerializer(many=True, help_text="Which scans of those import it.")
 
 
-class AffectedProject(Shape):
+class AffectedProjectSerializer(Shape):
     repository = CharField(help_text="As owner/name.")
     removed = IntegerField(help_text="Its targets that are gone.")
     changed = IntegerField(help_text="Its targets with another signature.")
 
 
-class ReleaseChanges(Listed):
-    results = AffectedTarget(many=True)
+class ReleaseChangesSerializer(ListedSerializer):
+    results = AffectedTargetSerializer(many=True)
     library = CharField(help_text="As asked.")
     old = CharField(help_text="The release given as `from`.")
     new = CharField(help_text="The release given as `to`.")
-    projects = AffectedProject(many=True, help_text="All of them, whatever the page.")
+    projects = AffectedProjectSerializer(many=True, help_text="All of them, whatever the page.")
     checked = IntegerField(help_text="The library's targets that have a current, visible patch.")
     rewritten = IntegerField(help_text="The patched functions with only another body: see `change=body`.")
     unknown = ListField(child=CharField(), help_text="The targets that the index cannot judge.")
@@ -77,11 +89,11 @@ class ReleaseList(APIView):
     @extend_schema(
         operation_id="releases_list",
         summary="List releases",
-        parameters=[Paging],
-        responses={200: Releases, 400: BAD_REQUEST, 404: NOT_FOUND},
+        parameters=[PagingSerializer],
+        responses={200: ReleasesSerializer, 400: BAD_REQUEST, 404: NOT_FOUND},
     )
     def get(self, request: Request, library: str) -> Response:
-        summaries = releases.release_summaries(_index_of(library), library)
+        summaries = affected.release_summaries(_index_of(library), library)
         return Response(_page(request, summaries))
 
 
@@ -97,19 +109,19 @@ class ChangeList(APIView):
             OpenApiParameter(
                 "change",
                 str,
-                enum=[word.value for word in releases.Change],
+                enum=[word.value for word in affected.NameChangeKind],
                 description="Only one kind. By default, `removed` and `signature`.",
             ),
-            Paging,
+            PagingSerializer,
         ],
-        responses={200: ReleaseChanges, 400: BAD_REQUEST, 404: NOT_FOUND},
+        responses={200: ReleaseChangesSerializer, 400: BAD_REQUEST, 404: NOT_FOUND},
     )
     def get(self, request: Request, library: str) -> Response:
         index, asked = _index_of(library), request.query_params
         try:
-            changes = releases.release_changes(index, library, asked.get("from"), asked.get("to"))
+            changes = affected.release_changes(index, library, asked.get("from"), asked.get("to"))
             targets = changes.of_kind(asked.get("change"))
-        except releases.BadParameter as error:
+        except affected.BadParameter as error:
             raise ValidationError(error.problems) from error
         page = _page(request, targets, "from", "to", "change")
         about = {name: getattr(changes, name) for name in ("library", "old", "new", "checked", "unknown")}
@@ -125,8 +137,8 @@ def _index_of(library: str) -> SymbolIndex:
 
 
 def _page(
-    request: Request, rows: Sequence[releases.ReleaseSummary | releases.AffectedTarget], *also_known: str
+    request: Request, rows: Sequence[affected.ReleaseSummary | affected.AffectedTarget], *also_known: str
 ) -> Json:
-    unknown = releases.unknown_parameters(request.query_params, *PAGING, *also_known)
+    unknown = affected.unknown_parameters(request.query_params, *PAGING, *also_known)
     page = checked_paging(request, unknown).page_of(rows)
     return listed(request, page, (row.to_json() for row in page))

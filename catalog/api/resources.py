@@ -6,11 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from catalog.api import shapes
-from catalog.api.base import ListView, list_schema, object_schema, one, refuse_parameters
+from catalog.api import serializers
+from catalog.api.base import ListView, first_or_404, list_schema, object_schema, refuse_parameters
 from catalog.domain.scan import Json
 from catalog.models import Architecture, Feature, Patch, Repository
-from catalog.queries import objects
+from catalog.queries.exports import objects
 from catalog.queries.filters.base import CatalogFilter
 from catalog.queries.filters.lists import (
     ArchitectureFilter,
@@ -20,12 +20,12 @@ from catalog.queries.filters.lists import (
     TargetFilter,
 )
 from catalog.queries.filters.patches import PatchFilter
-from catalog.queries.model_names import named_model
-from catalog.queries.selection import Selection
-from catalog.queries.targets import look_up
+from catalog.queries.pages.targets import look_up
+from catalog.queries.search.model_names import named_model
+from catalog.queries.search.selection import Selection
 
 
-@extend_schema_view(get=list_schema("patches", shapes.Patch, PatchFilter))
+@extend_schema_view(get=list_schema("patches", serializers.PatchSerializer, PatchFilter))
 class PatchList(ListView):
     """Every role and state, unless you filter: add `role=patch&state=current` for what the pages count."""
 
@@ -38,11 +38,13 @@ class PatchList(ListView):
         return objects.patch_objects(filters.in_order(Patch.objects.filter(id__in=rows))[: len(rows)])
 
 
-_READ_AS = shapes.ModelName(allow_null=True, help_text="How `q` was read, if it names a model.")
+_READ_AS = serializers.ModelNameSerializer(
+    allow_null=True, help_text="How `q` was read, if it names a model."
+)
 
 
 @extend_schema_view(
-    get=list_schema("architectures", shapes.Architecture, ArchitectureFilter, read_as=_READ_AS)
+    get=list_schema("architectures", serializers.ArchitectureSerializer, ArchitectureFilter, read_as=_READ_AS)
 )
 class ArchitectureList(ListView):
     """Every model class of transformers, and every name that a registry or a family has.
@@ -58,7 +60,7 @@ class ArchitectureList(ListView):
         return {"read_as": model and objects.model_name_object(model)}
 
 
-@extend_schema_view(get=list_schema("repositories", shapes.Repository, RepositoryFilter))
+@extend_schema_view(get=list_schema("repositories", serializers.RepositorySerializer, RepositoryFilter))
 class RepositoryList(ListView):
     """The projects that patch."""
 
@@ -66,7 +68,7 @@ class RepositoryList(ListView):
     objects = objects.repository_objects
 
 
-@extend_schema_view(get=list_schema("features", shapes.Feature, FeatureFilter))
+@extend_schema_view(get=list_schema("features", serializers.FeatureSerializer, FeatureFilter))
 class FeatureList(ListView):
     """What the projects do by patching, and how to switch it. `q` reads titles, summaries and switches."""
 
@@ -74,7 +76,7 @@ class FeatureList(ListView):
     objects = objects.feature_objects
 
 
-@extend_schema_view(get=list_schema("files", shapes.File, FileFilter))
+@extend_schema_view(get=list_schema("files", serializers.FileSerializer, FileFilter))
 class FileList(ListView):
     """The source files that hold patches."""
 
@@ -82,7 +84,7 @@ class FileList(ListView):
     objects = objects.file_objects
 
 
-@extend_schema_view(get=list_schema("targets", shapes.Target, TargetFilter))
+@extend_schema_view(get=list_schema("targets", serializers.TargetSerializer, TargetFilter))
 class TargetList(ListView):
     """The upstream names that something writes to."""
 
@@ -93,43 +95,45 @@ class TargetList(ListView):
 class PatchView(APIView):
     """A removed patch keeps its address."""
 
-    @object_schema("patch", shapes.Patch)
+    @object_schema("patch", serializers.PatchSerializer)
     def get(self, request: Request, id: str) -> Response:
         found = objects.patch_objects(Patch.objects.visible().filter(id=id)[:1])
-        return one(request, found, "No patch has this id.")
+        return first_or_404(request, found, "No patch has this id.")
 
 
 class FeatureView(APIView):
     """A retired feature keeps its address. `/api/v1/patches/?feature=` gives its patches."""
 
-    @object_schema("feature", shapes.Feature)
+    @object_schema("feature", serializers.FeatureSerializer)
     def get(self, request: Request, id: str) -> Response:
         found = objects.feature_objects(Feature.objects.filter(id=id, hidden=False)[:1])
-        return one(request, found, "No feature has this id.")
+        return first_or_404(request, found, "No feature has this id.")
 
 
 class ArchitectureView(APIView):
     """The name's letter case matters."""
 
-    @object_schema("architecture", shapes.Architecture)
+    @object_schema("architecture", serializers.ArchitectureSerializer)
     def get(self, request: Request, name: str) -> Response:
         found = objects.architecture_objects(Architecture.objects.filter(name=name)[:1])
-        return one(request, found, "No architecture has this name. Letter case matters.")
+        return first_or_404(request, found, "No architecture has this name. Letter case matters.")
 
 
 class RepositoryView(APIView):
     """The name's letter case does not matter."""
 
-    @object_schema("repository", shapes.Repository)
+    @object_schema("repository", serializers.RepositorySerializer)
     def get(self, request: Request, owner: str, name: str) -> Response:
         repositories = Repository.objects.filter(key=f"{owner}/{name}".lower())
-        return one(request, objects.repository_objects(repositories[:1]), "No repository has this name.")
+        return first_or_404(
+            request, objects.repository_objects(repositories[:1]), "No repository has this name."
+        )
 
 
 class TargetView(APIView):
     """Any upstream name, patched or not, under any of its import paths."""
 
-    @object_schema("target", shapes.Target)
+    @object_schema("target", serializers.TargetSerializer)
     def get(self, request: Request, name: str) -> Response:
         refuse_parameters(request)
         if (found := look_up(name)) is None:

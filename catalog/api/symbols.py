@@ -5,15 +5,15 @@ from rest_framework.serializers import BooleanField, CharField, ChoiceField, Lis
 from rest_framework.views import APIView
 
 from catalog.api.base import object_schema, refuse_parameters
-from catalog.api.shapes import Shape
+from catalog.api.serializers import Shape
 from catalog.domain import limits
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Upstream
+from catalog.queries.releases.timeline import Stage, name_history
 from catalog.queries.symbols import current_index
-from catalog.queries.timeline import Stage, name_history
 
 
-class Span(Shape):
+class SpanSerializer(Shape):
     first = CharField(help_text="The first of some consecutive indexed releases that agree on the name.")
     last = CharField(help_text="The last of them.")
     exists = BooleanField(allow_null=True, help_text="Null where it cannot be known.")
@@ -29,16 +29,16 @@ class Span(Shape):
     former_keywords = ListField(child=CharField(), help_text="Those that a decorator still accepts.")
 
 
-class BodyChange(Shape):
+class BodyChangeSerializer(Shape):
     release = CharField(help_text="The function's body differs here from that in `previous`.")
     previous = CharField(help_text="The indexed release before it.")
     url = CharField(allow_null=True, help_text="Upstream's comparison of the two.")
 
 
-class Symbol(Shape):
+class SymbolSerializer(Shape):
     name = CharField(help_text="As asked. A registry's item has the history of its registry.")
-    spans = Span(many=True, help_text="Every indexed release, in version order.")
-    upstream = ChoiceField([word.value for word in Upstream], help_text="Its standing in the newest release.")
+    spans = SpanSerializer(many=True, help_text="Every indexed release, in version order.")
+    upstream = ChoiceField([word.value for word in Upstream], help_text="Its status in the newest release.")
     since = CharField(allow_null=True, help_text="The release that removed it.")
     kind = CharField(allow_null=True, help_text="`module`, `class`, `function`, `property` or `attribute`.")
     canonical = CharField(allow_null=True, help_text="Where the newest release that has it defines it.")
@@ -49,13 +49,13 @@ class Symbol(Shape):
     inheritors = ListField(
         child=CharField(), help_text="For a class's member, the subclasses that get it from there."
     )
-    body_changes = BodyChange(many=True, help_text="For a function, oldest first.")
+    body_changes = BodyChangeSerializer(many=True, help_text="For a function, oldest first.")
 
 
 class SymbolView(APIView):
     """The history of any upstream name. 404 if no indexed release has it."""
 
-    @object_schema("symbol", Symbol)
+    @object_schema("symbol", SymbolSerializer)
     def get(self, request: Request, name: str) -> Response:
         refuse_parameters(request)
         if len(name) > limits.NAME_LENGTH or not (history := name_history(current_index(), name)).is_known:
@@ -64,7 +64,7 @@ class SymbolView(APIView):
             {
                 "name": name,
                 "spans": list(map(_span, history.stages)),
-                "upstream": history.standing.value,
+                "upstream": history.status.value,
                 "since": history.since or None,
                 "kind": history.symbol.kind,
                 "canonical": history.symbol.canonical,

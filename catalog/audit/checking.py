@@ -18,10 +18,10 @@ from catalog.audit.checks import (
     refused,
     signature,
 )
+from catalog.audit.execution.hiding import hide_unreached
 from catalog.audit.findings import Finding
-from catalog.audit.hiding import hide_unreached
 from catalog.audit.package import Package, per_package
-from catalog.audit.releases import Releases, Watched
+from catalog.audit.releases import Releases, WatchedReleases
 from catalog.audit.sites import Site, UseSite
 from catalog.audit.use_sites import METHOD
 from catalog.domain.insides import Action, Use
@@ -104,7 +104,7 @@ def stretches(site: Site, package: Package, at: Releases, library: str) -> Itera
         yield Stretch(range(len(releases)), None)
         return
     while position < len(releases):
-        watched = Watched(at, library, releases, position)
+        watched = WatchedReleases(at, library, releases, position)
         finding = check_site(site, package, watched)
         yield Stretch(range(position, watched.end), finding)
         position = watched.end

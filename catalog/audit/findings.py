@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from catalog.audit.execution.reach import reach_of
 from catalog.audit.package import Package
-from catalog.audit.reach import reach_of
 from catalog.audit.sites import Site, name_of, target_of
 from catalog.domain.names import library_of
 

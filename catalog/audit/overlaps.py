@@ -9,7 +9,7 @@ from catalog.domain.grouping import grouped
 T = TypeVar("T")
 
 
-class Write(NamedTuple, Generic[T]):
+class ProjectWrite(NamedTuple, Generic[T]):
     project: str
     target: str
     item: T
@@ -20,18 +20,18 @@ class Write(NamedTuple, Generic[T]):
 class Overlap(Generic[T]):
     target: str
     """The name that all write to, or the class that one swaps and whose members another patches."""
-    writes: tuple[Write[T], ...]
+    writes: tuple[ProjectWrite[T], ...]
 
     @property
     def is_swap(self) -> bool:
         return any(write.target != self.target for write in self.writes)
 
-    def meeting(self, write: Write[T]) -> list[Write[T]]:
+    def meeting(self, write: ProjectWrite[T]) -> list[ProjectWrite[T]]:
         """The other projects' writes that this one meets here."""
         return _meeting(write, self.writes, swap=self.is_swap, target=self.target)
 
 
-def find_overlaps(writes: Iterable[Write[T]]) -> list[Overlap[T]]:
+def find_overlaps(writes: Iterable[ProjectWrite[T]]) -> list[Overlap[T]]:
     """In order of target. Keys that are known only at run time (`[*]`) meet nothing."""
     known = [write for write in writes if not write.target.endswith("[*]")]
     by_target = grouped(known, lambda write: write.target)
@@ -47,7 +47,9 @@ def find_overlaps(writes: Iterable[Write[T]]) -> list[Overlap[T]]:
     return found
 
 
-def _meeting(write: Write[T], group: Iterable[Write[T]], *, swap: bool, target: str) -> list[Write[T]]:
+def _meeting(
+    write: ProjectWrite[T], group: Iterable[ProjectWrite[T]], *, swap: bool, target: str
+) -> list[ProjectWrite[T]]:
     return [
         other
         for other in group

@@ -73,7 +73,7 @@ class Releases:
         return f"{library_of(name)} {self.versions[library_of(name)]}"
 
 
-class Watched(Releases):
+class WatchedReleases(Releases):
     """Notes the next release of one library at which any answer that it gave could change.
 
     A site's findings over all releases thus take one check for each change, not one for each release.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from catalog.audit.sites import UseSite, name_of
 from catalog.domain.conditions import Condition, Kind
 from catalog.domain.insides import RESULT, SELF, Action, Routine
-from catalog.domain.scan import Binding, ScannedPatch
+from catalog.domain.scan import ReplacementBinding, ScannedPatch
 from catalog.upstream.families import family_of
 
 # The idiom of the patches that `method_patches` makes.
@@ -16,7 +16,7 @@ METHOD = "method"
 def sites_in_replacement(routine: Routine, patch: ScannedPatch) -> Iterator[UseSite]:
     """Yield the uses in a patch's replacement. A `try` around the patch is long over when they run."""
     name = name_of(patch)
-    is_class = bool(routine.methods) or patch.replacement_binding is Binding.CLASS
+    is_class = bool(routine.methods) or patch.replacement_binding is ReplacementBinding.CLASS
     owner = (name if is_class else name.rpartition(".")[0]) + RESULT
     outer = tuple(each for each in patch.conditions if each.kind is not Kind.TRY)
     for use in routine.uses:
@@ -51,7 +51,7 @@ def method_patches(routines: Iterable[Routine], patch: ScannedPatch) -> Iterator
             replacement_path=method.path,
             replacement_line=method.line,
             replacement_params=method.parameters,
-            replacement_binding=Binding.BOUND,
+            replacement_binding=ReplacementBinding.BOUND,
             idiom=METHOD,
         )
 

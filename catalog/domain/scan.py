@@ -25,7 +25,7 @@ LINK = "a symbolic link, which is not followed"
 SUBMODULE = "a git submodule, whose files are in another repository"
 
 
-class Binding(StrEnum):
+class ReplacementBinding(StrEnum):
     """How a replacement receives the object or class that it is called on."""
 
     FUNCTION = "function"  # on a class, its first parameter is the instance
@@ -111,7 +111,7 @@ class ScannedPatch:
     idiom: str = "assignment"
     attribute: str | None = None
     """The name written to, given where there is no target."""
-    replacement_binding: Binding | None = None
+    replacement_binding: ReplacementBinding | None = None
     temporary: bool = False
     """The call that applies it also undoes it, as a context manager does."""
     reads_original: bool = False
@@ -151,7 +151,7 @@ _WORDS = {
     "component": Component,
     "role": Role,
     "scope": Scope,
-    "replacement_binding": Binding,
+    "replacement_binding": ReplacementBinding,
     "hardware": Hardware,
     "trigger": Trigger,
     "area": Area,

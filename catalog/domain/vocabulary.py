@@ -119,7 +119,7 @@ class State(StrEnum):
 
 
 class Upstream(StrEnum):
-    """A target's standing in the newest indexed release of its library."""
+    """A target's status in the newest indexed release of its library."""
 
     PRESENT = "present"
     REMOVED = "removed"
@@ -156,7 +156,7 @@ class Origin(StrEnum):
     LOCAL = "local"
 
 
-class Happening(StrEnum):
+class ChangeKind(StrEnum):
     """What a snapshot showed of a patch."""
 
     APPEARED = "appeared"

@@ -13,11 +13,11 @@ from catalog.formats.values import optional
 _SIGNATURE = {
     "reason": optional(values.text),
     "author": optional(values.name),
-    "decided_at": optional(values.moment),
+    "decided_at": optional(values.timestamp),
 }
 _DECISION = _SIGNATURE | {
     "origin": optional(values.word(Origin)),
-    "revised_at": optional(values.moment),
+    "revised_at": optional(values.timestamp),
     "disputed": values.yes_or_no,
 }
 _IDENTITY = {
@@ -55,13 +55,13 @@ def added_row(record: Any) -> Row:
     """Read a row that a curator added, with the time at which that was."""
     row = entries.row(record)
     if isinstance(record, dict):
-        row.listed_at = checked(record, {LISTED_AT: optional(values.moment)}).get(LISTED_AT)
+        row.listed_at = checked(record, {LISTED_AT: optional(values.timestamp)}).get(LISTED_AT)
     return row
 
 
 def edit(record: Any) -> Json:
-    checks = {"author": values.name, "made_at": values.moment, "summary": values.text, "steps": _steps}
-    return checked(record, checks | {"undone_at": optional(values.moment)}, required=["author", "made_at"])
+    checks = {"author": values.name, "made_at": values.timestamp, "summary": values.text, "steps": _steps}
+    return checked(record, checks | {"undone_at": optional(values.timestamp)}, required=["author", "made_at"])
 
 
 def _steps(records: Any) -> list[Json]:

@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 from enum import Enum, StrEnum, auto
 from typing import Any
 
-from catalog.domain.scan import Binding
+from catalog.domain.scan import ReplacementBinding
 from catalog.domain.vocabulary import (
     Area,
     Component,
@@ -36,7 +36,7 @@ class Storage(Enum):
     SIGHTING = auto()  # only among a sighting's facts, for the audit
 
 
-class Section(StrEnum):
+class FormSection(StrEnum):
     """The headings of a curator's form, in order."""
 
     WHAT = "What it is"
@@ -46,7 +46,7 @@ class Section(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Kind:
+class ValueKind:
     """A type of value: its check, its type in JSON, and the value that goes without saying."""
 
     check: Check
@@ -62,7 +62,7 @@ class Kind:
 class Curated:
     """How a curator's form offers a field."""
 
-    section: Section
+    section: FormSection
     hint: str = ""
     label: str | None = None
     after: str = ""  # the field that it follows, where that is not the one declared before it
@@ -71,7 +71,7 @@ class Curated:
 @dataclass(frozen=True, slots=True)
 class PatchField:
     name: str
-    kind: Kind
+    kind: ValueKind
     meaning: str
     """As the API's manual gives it."""
     _: KW_ONLY
@@ -87,16 +87,16 @@ class PatchField:
     public: bool = True
 
 
-def one_of(words: Iterable[str], default: str | None = None, *, nullable: bool = False) -> Kind:
+def one_of(words: Iterable[str], default: str | None = None, *, nullable: bool = False) -> ValueKind:
     """Return the kind of a field that holds a word of a closed set."""
     allowed = tuple(map(str, words))
     check = values.word(allowed)
-    return Kind(optional(check) if nullable else check, str, default, nullable, words=allowed)
+    return ValueKind(optional(check) if nullable else check, str, default, nullable, words=allowed)
 
 
-def names(check: Check) -> Kind:
+def names(check: Check) -> ValueKind:
     """Return the kind of a field that holds a list of distinct names."""
-    return Kind(list_of(check), list, [], nullable=False)
+    return ValueKind(list_of(check), list, [], nullable=False)
 
 
 def _written(value: Any) -> str:
@@ -114,12 +114,12 @@ def _option(value: Any) -> dict[str, Any]:
     return dict.fromkeys(checks) | values.checked(value, checks, required=["name", "kind"])
 
 
-KEY = Kind(values.name, nullable=False)
-NAME = Kind(optional(values.name))
-IDENTIFIER = Kind(optional(values.identifier))
-TEXT = Kind(optional(values.text), is_long=True)
-LINE = Kind(optional(values.line_number), int)
-FLAG = Kind(values.yes_or_no, bool, False, nullable=False)
+KEY = ValueKind(values.name, nullable=False)
+NAME = ValueKind(optional(values.name))
+IDENTIFIER = ValueKind(optional(values.identifier))
+TEXT = ValueKind(optional(values.text), is_long=True)
+LINE = ValueKind(optional(values.line_number), int)
+FLAG = ValueKind(values.yes_or_no, bool, False, nullable=False)
 
 # In the order of the CSV's columns, so a new field goes last.
 FIELDS = (
@@ -133,23 +133,23 @@ FIELDS = (
         searched=True,
     ),
     PatchField(
-        "line", LINE, "In `commit`, or else in `release`.", curated=Curated(Section.SELDOM), derived=True
+        "line", LINE, "In `commit`, or else in `release`.", curated=Curated(FormSection.SELDOM), derived=True
     ),
     PatchField("statement", TEXT, "The imported row's text, unchanged.", searched=True),
     PatchField(
         "written",
-        Kind(_written, nullable=False, is_long=True),
+        ValueKind(_written, nullable=False, is_long=True),
         "The target as the code spells it.",
-        curated=Curated(Section.SELDOM, "The target as the code spells it."),
+        curated=Curated(FormSection.SELDOM, "The target as the code spells it."),
         derived=True,
         searched=True,
     ),
     PatchField(
         "target",
-        Kind(optional(values.dotted_name)),
+        ValueKind(optional(values.dotted_name)),
         "The owner's canonical path plus the attribute. Null if unresolved.",
         curated=Curated(
-            Section.WHAT,
+            FormSection.WHAT,
             "A dotted name under any import path; empty if unknown. Family and component follow it.",
         ),
         derived=True,
@@ -160,7 +160,7 @@ FIELDS = (
         "library",
         IDENTIFIER,
         "The target's top-level package.",
-        curated=Curated(Section.SELDOM),
+        curated=Curated(FormSection.SELDOM),
         derived=True,
         may_be_none=True,
     ),
@@ -169,20 +169,26 @@ FIELDS = (
         IDENTIFIER,
         "The first of its `families`. Null for shared code.",
         curated=Curated(
-            Section.WHAT, "The first of its families. Any other takes the place of them all; empty for none."
+            FormSection.WHAT,
+            "The first of its families. Any other takes the place of them all; empty for none.",
         ),
         derived=True,
         may_be_none=True,
     ),
     PatchField(
-        "component", one_of(Component), "The part of a model.", curated=Curated(Section.WHAT), derived=True
+        "component",
+        one_of(Component),
+        "The part of a model.",
+        curated=Curated(FormSection.WHAT),
+        derived=True,
     ),
     PatchField(
         "role",
         one_of(Role),
         "Only `patch` changes another project's behaviour.",
         curated=Curated(
-            Section.WHAT, "Only a patch is counted. Own writes to the project's own class; inert never runs."
+            FormSection.WHAT,
+            "Only a patch is counted. Own writes to the project's own class; inert never runs.",
         ),
         derived=True,
     ),
@@ -190,14 +196,14 @@ FIELDS = (
         "scope",
         one_of(Scope),
         "A module or class, or one model object.",
-        curated=Curated(Section.SELDOM),
+        curated=Curated(FormSection.SELDOM),
         derived=True,
     ),
     PatchField(
         "replacement",
         TEXT,
         "What is written there.",
-        curated=Curated(Section.SELDOM),
+        curated=Curated(FormSection.SELDOM),
         derived=True,
         may_be_none=True,
         searched=True,
@@ -210,51 +216,51 @@ FIELDS = (
         "state",
         one_of(State, State.CURRENT.value),
         "Whether the newest scan that could hold the file found it.",
-        curated=Curated(Section.SELDOM),
+        curated=Curated(FormSection.SELDOM),
         derived=True,
     ),
     PatchField(
         "source_url",
-        Kind(optional(values.web_address), nullable=False),
+        ValueKind(optional(values.web_address), nullable=False),
         "A link to the line, or failing that to the file or the repository.",
     ),
     PatchField("commit", NAME, "The commit that its line and facts were read in, if it is one."),
     PatchField("release", NAME, "Otherwise the release that they were read in."),
     PatchField(
-        "upstream", one_of(Upstream), "The target's standing in the newest indexed release.", loaded=False
+        "upstream", one_of(Upstream), "The target's status in the newest indexed release.", loaded=False
     ),
     PatchField("upstream_since", NAME, "The release that removed the target.", loaded=False),
     PatchField(
         "verified",
         FLAG,
         "A curator has checked it.",
-        curated=Curated(Section.REVIEW, "You have checked it. That takes it off the desk."),
+        curated=Curated(FormSection.REVIEW, "You have checked it. That takes it off the desk."),
     ),
     PatchField(
         "hidden",
         FLAG,
         "A curator has taken it out of sight.",
-        curated=Curated(Section.REVIEW, "In no public page, count or export."),
+        curated=Curated(FormSection.REVIEW, "In no public page, count or export."),
         public=False,
     ),
-    PatchField("note", TEXT, "A curator's note.", curated=Curated(Section.READERS), searched=True),
+    PatchField("note", TEXT, "A curator's note.", curated=Curated(FormSection.READERS), searched=True),
     PatchField(
         "reason",
         TEXT,
         "Why the project patches this.",
-        curated=Curated(Section.READERS, "Why the project patches this."),
+        curated=Curated(FormSection.READERS, "Why the project patches this."),
     ),
     PatchField(
         "upstream_url",
-        Kind(optional(values.short_web_address)),
+        ValueKind(optional(values.short_web_address)),
         "An upstream issue or pull request.",
-        curated=Curated(Section.READERS, label="Upstream issue or pull request"),
+        curated=Curated(FormSection.READERS, label="Upstream issue or pull request"),
     ),
     PatchField(
         "unneeded_since",
         NAME,
         "The release since which it is no longer needed.",
-        curated=Curated(Section.READERS, "For instance: transformers 4.52.0", "No longer needed since"),
+        curated=Curated(FormSection.READERS, "For instance: transformers 4.52.0", "No longer needed since"),
     ),
     PatchField(
         "architectures",
@@ -262,7 +268,7 @@ FIELDS = (
         "Architectures that a curator linked it to.",
         storage=Storage.LINKS,
         curated=Curated(
-            Section.WHAT, "The patch counts for these too, whatever its family.", "Linked architectures"
+            FormSection.WHAT, "The patch counts for these too, whatever its family.", "Linked architectures"
         ),
     ),
     PatchField(
@@ -282,7 +288,7 @@ FIELDS = (
     PatchField("idiom", NAME, "How the write is made, such as `assignment`.", storage=Storage.DETAIL),
     PatchField(
         "conditions",
-        Kind(values.conditions, list, [], nullable=False, item_type=dict),
+        ValueKind(values.conditions, list, [], nullable=False, item_type=dict),
         "What must hold for it to run; each has a `kind` and a `text`.",
         storage=Storage.DETAIL,
     ),
@@ -292,7 +298,7 @@ FIELDS = (
     PatchField(
         "replacement_params",
         # Empty text is a value here: a function without parameters.
-        Kind(lambda value: None if value is None else values.text(value)),
+        ValueKind(lambda value: None if value is None else values.text(value)),
         "Its parameters; `=` marks one with a default.",
         storage=Storage.DETAIL,
         may_be_none=True,
@@ -301,16 +307,16 @@ FIELDS = (
         "families",
         names(values.identifier),
         "Every family that it is aimed at. They may be known where its target is not.",
-        curated=Curated(Section.WHAT, "All that it is aimed at, separated by commas.", after="family"),
+        curated=Curated(FormSection.WHAT, "All that it is aimed at, separated by commas.", after="family"),
         derived=True,
         searched=True,
     ),
     PatchField(
         "feature",
-        Kind(optional(values.feature_id)),
+        ValueKind(optional(values.feature_id)),
         "The id of the feature that it belongs to, or null.",
         curated=Curated(
-            Section.WHAT, "One of its project's features. Purpose, trigger and switches follow it."
+            FormSection.WHAT, "One of its project's features. Purpose, trigger and switches follow it."
         ),
         derived=True,
     ),
@@ -326,13 +332,13 @@ FIELDS = (
     ),
     PatchField(
         "entry_points",
-        Kind(lambda value: list_of(values.text)(value) or None, list),
+        ValueKind(lambda value: list_of(values.text)(value) or None, list),
         "The public functions that lead to it. Null if none is known.",
         storage=Storage.DETAIL,
     ),
     PatchField(
         "options",
-        Kind(lambda value: values.objects(value, _option) or None, list, item_type=dict),
+        ValueKind(lambda value: values.objects(value, _option) or None, list, item_type=dict),
         "The options that lead to it, each with a `name`, a `kind` and a `default`. Null if none is known.",
         storage=Storage.DETAIL,
     ),
@@ -344,7 +350,7 @@ FIELDS = (
     ),
     PatchField(
         "replacement_binding",
-        one_of(Binding, nullable=True),
+        one_of(ReplacementBinding, nullable=True),
         "How the replacement receives the object that it is called on.",
         storage=Storage.SIGHTING,
         public=False,

@@ -12,23 +12,23 @@ from catalog.domain.scan import Json
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
-class _Condition(msgspec.Struct):
+class _ConditionShape(msgspec.Struct):
     kind: Kind
     name: str = ""
     op: str = ""
     value: str = ""
     names: tuple[str, ...] = ()
-    terms: tuple["_Condition", ...] = ()
+    terms: tuple["_ConditionShape", ...] = ()
     outer: bool = False
     as_text: bool = False
 
 
-class _Use(msgspec.Struct):
+class _UseShape(msgspec.Struct):
     action: Action
     line: _Count
     path: str = ""
     route: str = ""
-    conditions: tuple[_Condition, ...] = ()
+    conditions: tuple[_ConditionShape, ...] = ()
     values: _Count | None = None
     keywords: tuple[str, ...] = ()
     open_ended: bool = False
@@ -37,30 +37,30 @@ class _Use(msgspec.Struct):
     ahead_of: _Count | None = None
 
 
-class _Load(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+class _LoadShape(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     line: _Count
     path: str
-    conditions: tuple[_Condition, ...] = ()
+    conditions: tuple[_ConditionShape, ...] = ()
 
 
-class _Routine(msgspec.Struct):
+class _RoutineShape(msgspec.Struct):
     path: str
     line: _Count
     name: str | None = None
     is_replacement: bool = False
-    uses: tuple[_Use, ...] = ()
-    conditions: tuple[_Condition, ...] = ()
+    uses: tuple[_UseShape, ...] = ()
+    conditions: tuple[_ConditionShape, ...] = ()
     delegates: bool = False
     methods: tuple[tuple[str, str, _Count, str], ...] = ()
     serves: tuple[tuple[str, str], ...] = ()
     receivers: tuple[str, ...] = ()
     called_here: tuple[str, ...] = ()
-    loads: tuple[_Load, ...] = ()
+    loads: tuple[_LoadShape, ...] = ()
 
 
 def checked_routines(given: Any) -> list[Json]:
     try:
-        msgspec.convert(given, list[_Routine])
+        msgspec.convert(given, list[_RoutineShape])
     except (msgspec.ValidationError, RecursionError) as error:
         raise InputError(f'"routines" is not as an export writes it: {error}') from None
     return list(given)

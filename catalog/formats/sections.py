@@ -8,7 +8,7 @@ from catalog.domain import limits
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json, Part, Scan
 from catalog.domain.summaries import summary_of
-from catalog.domain.vocabulary import Happening, SnapshotKind
+from catalog.domain.vocabulary import ChangeKind, SnapshotKind
 from catalog.formats import curation, entries, fields, repeats, values
 from catalog.formats.document import (
     CURATOR,
@@ -62,7 +62,9 @@ _IN_A_FILE: dict[str, values.Check] = {
     "part": optional(Part),
     "loaded_by": values.texts,
 }
-_CHANGE = fields.remembered(_SNAPSHOT | {"what": values.word(Happening), "at": optional(values.moment)}) | {
+_CHANGE = fields.remembered(
+    _SNAPSHOT | {"what": values.word(ChangeKind), "at": optional(values.timestamp)}
+) | {
     "patch": values.patch_id,
     "witnessed": values.yes_or_no,
 }
@@ -204,7 +206,7 @@ def _check_count(records: int) -> None:
 
 
 def _snapshot(record: Any, before: SnapshotRecord) -> SnapshotRecord:
-    found = checked(record, _SNAPSHOT | {"scanned_at": optional(values.moment)}, required=_SNAPSHOT)
+    found = checked(record, _SNAPSHOT | {"scanned_at": optional(values.timestamp)}, required=_SNAPSHOT)
     if found["kind"] == SnapshotKind.LIST:
         return SnapshotRecord(**found)
     try:
@@ -273,7 +275,7 @@ def checked_facts(given: Any) -> Json:
     if len(facts) < len(given):  # a later release may know more
         facts = values.storable({field: given[field] for field in given if field not in facts}) | facts
     if LISTED_AT in facts:
-        checked(facts, {LISTED_AT: values.moment})
+        checked(facts, {LISTED_AT: values.timestamp})
     return facts
 
 

@@ -132,7 +132,7 @@ def yes_or_no(value: Any) -> bool:
     return found
 
 
-def moment(value: Any) -> datetime:
+def timestamp(value: Any) -> datetime:
     try:
         found = datetime.fromisoformat(value)
         return found.replace(tzinfo=found.tzinfo or UTC).astimezone(UTC)

@@ -9,8 +9,8 @@ from catalog.domain.scan import Json
 from catalog.domain.search import search_text, spelling_key
 from catalog.domain.vocabulary import KNOWN_REGISTRIES, Subject
 from catalog.ingest import bulk
-from catalog.ingest.overrides import curated_values
-from catalog.ingest.write import Write, by
+from catalog.ingest.curation.overrides import curated_values
+from catalog.ingest.write import Write, index_by
 from catalog.models import Architecture, Patch, Registry
 from catalog.resolve.known_families import KnownFamilies
 from catalog.upstream.index import SymbolIndex
@@ -20,7 +20,7 @@ Listing = Architecture.listed_by.through
 
 
 def declare_registries(write: Write, records: Iterable[Json], *, only_adds: bool = False) -> None:
-    stored = by("name", Registry.objects.values())
+    stored = index_by("name", Registry.objects.values())
     wanted = {}
     for record in records:
         name = record["name"]
@@ -37,7 +37,7 @@ def declare_architectures(write: Write, records: list[Json], *, only_adds: bool 
         return
     names = {record["name"] for record in records}
     rows = Architecture.objects.filter(name__among=names)
-    stored = by("name", rows.values("name", "key", "declared", "family"))
+    stored = index_by("name", rows.values("name", "key", "declared", "family"))
     curated = curated_values(Subject.ARCHITECTURE, names)
     wanted: dict[str, Json] = {}
     for record in records:
@@ -91,7 +91,7 @@ def settle_architectures(write: Write) -> None:
     rows = Architecture.objects.order_by()
     if not stale.every_architecture:
         rows = rows.filter(Q(name__among=stale.architectures) | Q(family__among=stale.families))
-    stored = by("name", rows.values())
+    stored = index_by("name", rows.values())
     named = classes.keys() | write.families.architectures.keys()
     unsaid = named if stale.every_architecture else stale.architectures & named
     declared: dict[str, Json] = {name: {} for name in unsaid}
@@ -105,7 +105,7 @@ def settle_architectures(write: Write) -> None:
         values["family"] = values["family"] and write.families.canonical(values["family"])
     families = {values["family"] for values in effective.values()} - {None}
     stale.families |= {row["family_id"] for row in stored.values()} - families - {None}
-    patchers = _Patchers(families)
+    patchers = _PatchCounts(families)
     wanted = {
         name: _columns(name, values, classes.get(name), patchers.of(name, values["family"]))
         for name, values in effective.items()
@@ -146,7 +146,7 @@ def _prominence(name: str, projects: int, registries: int) -> int:
     return 2000 if registries else int(generates)
 
 
-class _Patchers:
+class _PatchCounts:
     """Patches in force by repository: those of a family, and those that a curator linked."""
 
     def __init__(self, families: Iterable[str]) -> None:

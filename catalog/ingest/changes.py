@@ -8,13 +8,13 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from catalog.domain.scan import Json
-from catalog.domain.vocabulary import Happening, Role
+from catalog.domain.vocabulary import ChangeKind, Role
 from catalog.ingest import bulk
 from catalog.ingest.evidence import snapshot_ids
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.ordering import built
-from catalog.ingest.ledger.records import Entry, Reading, ReadingKey
-from catalog.ingest.report import Report
+from catalog.ingest.ledger.records import LedgerPatch, LedgerSnapshot, SnapshotKey
+from catalog.ingest.report import WriteReport
 from catalog.ingest.write import Write
 from catalog.models import Change, IndexedRelease, Snapshot
 from catalog.upstream.index import SymbolIndex
@@ -22,57 +22,57 @@ from catalog.upstream.index import SymbolIndex
 
 class Event(NamedTuple):
     repository: str
-    snapshot: ReadingKey
+    snapshot: SnapshotKey
     patch: str
-    what: Happening
+    what: ChangeKind
     at: datetime | None
     witnessed: bool
 
 
 def scan_events(
-    ledger: Ledger, reading: Reading, earlier: Collection[Reading], report: Report
+    ledger: Ledger, snapshot: LedgerSnapshot, earlier: Collection[LedgerSnapshot], report: WriteReport
 ) -> Iterator[Event]:
     """What a scan has just changed. A patch appeared only if an earlier scan could have seen it.
 
     What differs only from the scans of another edition of the scanner may not be the project's doing.
     """
-    event = partial(Event, ledger.repository, reading.key, at=timezone.now(), witnessed=True)
+    event = partial(Event, ledger.repository, snapshot.key, at=timezone.now(), witnessed=True)
     for patch_id in sorted(report.went):
-        seen_in = {each.key for each, _ in ledger.entries[patch_id].scans}
+        seen_in = {each.key for each, _ in ledger.patches[patch_id].scans}
         editions = {each.scanner for each in earlier if each.key in seen_in}
-        if not editions or reading.scanner in editions:
-            yield event(patch_id, Happening.WENT)
+        if not editions or snapshot.scanner in editions:
+            yield event(patch_id, ChangeKind.WENT)
     for patch_id in sorted(report.appeared):
-        editions = {each.scanner for each in earlier if _speaks_of(each, ledger.entries[patch_id])}
-        if not editions or reading.scanner in editions:
-            yield event(patch_id, Happening.APPEARED if editions else Happening.FOUND)
+        editions = {each.scanner for each in earlier if _speaks_of(each, ledger.patches[patch_id])}
+        if not editions or snapshot.scanner in editions:
+            yield event(patch_id, ChangeKind.APPEARED if editions else ChangeKind.FOUND)
 
 
 def listed_events(ledger: Ledger, patch_ids: Iterable[str]) -> Iterator[Event]:
     """The rows that a list has brought into a catalog in use, so that the desk shows them."""
     now = timezone.now()
     for patch_id in sorted(patch_ids):
-        if listing := ledger.entries[patch_id].listing:
-            yield Event(ledger.repository, listing[0].key, patch_id, Happening.FOUND, now, witnessed=True)
+        if listing := ledger.patches[patch_id].listing:
+            yield Event(ledger.repository, listing[0].key, patch_id, ChangeKind.FOUND, now, witnessed=True)
 
 
-def history_events(ledger: Ledger, new: Collection[ReadingKey]) -> Iterator[Event]:
+def history_events(ledger: Ledger, new: Collection[SnapshotKey]) -> Iterator[Event]:
     """How each newly loaded scan differs from the one before it, if one scanner made both.
 
     The events are dated as the scan's source is.
     """
-    scans = [each for each in ledger.readings.values() if not each.is_list]
+    scans = [each for each in ledger.snapshots.values() if not each.is_list]
     if len(scans) < 2 or not any(scan.key in new for scan in scans):
         return
     scans.sort(key=lambda scan: -scan.position)
     dates = {scan: built(scan) for scan in scans}
-    for entries in ledger.files.values():
-        for patch_id, scan, what in _file_history(entries, scans):
+    for patches in ledger.files.values():
+        for patch_id, scan, what in _file_history(patches, scans):
             if scan.key in new:
                 yield Event(ledger.repository, scan.key, patch_id, what, dates[scan], witnessed=False)
 
 
-def revise_history(write: Write, ledger: Ledger, scans: Collection[ReadingKey]) -> list[Event]:
+def revise_history(write: Write, ledger: Ledger, scans: Collection[SnapshotKey]) -> list[Event]:
     """Delete the changes of these loaded scans that no longer follow from them, and return those to add.
 
     A later release may ship a scan anew, or one between two others. What this catalog witnessed stays.
@@ -145,18 +145,20 @@ def note_releases(index: SymbolIndex) -> None:
     bulk.insert(IndexedRelease, rows)
 
 
-def _file_history(entries: list[Entry], scans: list[Reading]) -> Iterator[tuple[str, Reading, Happening]]:
-    holders = {scan for scan in scans if _speaks_of(scan, entries[0])}
-    for entry in entries:
+def _file_history(
+    patches: list[LedgerPatch], scans: list[LedgerSnapshot]
+) -> Iterator[tuple[str, LedgerSnapshot, ChangeKind]]:
+    holders = {scan for scan in scans if _speaks_of(scan, patches[0])}
+    for patch in patches:
         was_there, scanner = None, None
         for scan in scans:
-            seen = entry.sightings.get(scan)
-            if seen or scan in holders:
-                is_there = bool(seen and not seen.retracted and seen.facts["role"] == Role.PATCH)
+            sighting = patch.sightings.get(scan)
+            if sighting or scan in holders:
+                is_there = bool(sighting and not sighting.retracted and sighting.facts["role"] == Role.PATCH)
                 if scan.scanner == scanner and was_there != is_there:
-                    yield entry.id, scan, Happening.APPEARED if is_there else Happening.WENT
+                    yield patch.id, scan, ChangeKind.APPEARED if is_there else ChangeKind.WENT
                 was_there, scanner = is_there, scan.scanner
 
 
-def _speaks_of(scan: Reading, entry: Entry) -> bool:
-    return scan.could_hold(entry.package_path, next(iter(entry.sightings.values())).path)
+def _speaks_of(scan: LedgerSnapshot, patch: LedgerPatch) -> bool:
+    return scan.could_hold(patch.package_path, next(iter(patch.sightings.values())).path)

@@ -67,7 +67,7 @@ def _families(write: Write, derived: Json, curated: Json) -> list[str]:
 def patch_columns(write: Write, patch_id: str, repository: str, values: Json) -> Json:
     """Return the patch's effective column values, except for its file."""
     target = values["target"]
-    values = {**values, "id": patch_id, "repository": repository, **write.standing(target)}
+    values = {**values, "id": patch_id, "repository": repository, **write.upstream_status(target)}
     place = f"{repository.lower()} {values['path']}"[: limits.NAME_LENGTH]
     listed = (each for name in _SEARCHED_LISTS for each in values[name])
     feature = write.features.by_id.get(values["feature"])

@@ -11,7 +11,7 @@ from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Role
 from catalog.ingest import bulk
 from catalog.ingest.ledger.book import Ledger
-from catalog.ingest.ledger.records import Reading, ReadingKey, Seen
+from catalog.ingest.ledger.records import LedgerSighting, LedgerSnapshot, SnapshotKey
 from catalog.ingest.write import Write
 from catalog.models import Patch, Repository, Sighting, Snapshot, SourceFile
 from catalog.models.evidence import PACKED
@@ -27,16 +27,16 @@ class StoredLedger:
 
     url: str
     ledger: Ledger
-    snapshots: dict[Reading, Json] = field(default_factory=dict)
-    sightings: dict[tuple[str, Reading], tuple[int, Seen]] = field(default_factory=dict)
+    snapshots: dict[LedgerSnapshot, Json] = field(default_factory=dict)
+    sightings: dict[tuple[str, LedgerSnapshot], tuple[int, LedgerSighting]] = field(default_factory=dict)
 
     def is_as_read(self) -> bool:
         return all(
-            self.sightings.get((patch_id, reading), (None, None))[1] == seen
-            for patch_id, reading, seen in _sightings(self.ledger)
+            self.sightings.get((patch_id, snapshot), (None, None))[1] == sighting
+            for patch_id, snapshot, sighting in _sightings(self.ledger)
         ) and not any(
-            reading not in self.snapshots or _differs(self.snapshots[reading], _snapshot_columns(reading))
-            for reading in self.ledger.readings.values()
+            snapshot not in self.snapshots or _differs(self.snapshots[snapshot], _snapshot_columns(snapshot))
+            for snapshot in self.ledger.snapshots.values()
         )
 
 
@@ -45,26 +45,28 @@ def read_ledgers(repositories: Iterable[str], file_ids: Collection[int] | None =
     names = list(repositories)
     rows = Repository.objects.filter(name__among=names).values_list("name", "url", "import_packages", "tags")
     ledgers = {name: StoredLedger(url, Ledger(name, packages, tags)) for name, url, packages, tags in rows}
-    readings: dict[int, tuple[StoredLedger, Reading]] = {}
+    snapshots: dict[int, tuple[StoredLedger, LedgerSnapshot]] = {}
     for row in Snapshot.objects.filter(repository__among=names).values(*_SNAPSHOT_COLUMNS):
         stored = ledgers[row["repository"]]
-        reading = Reading(row["kind"], row["ref"], row["scanned_at"], row["summary"], None, row["position"])
-        stored.ledger.readings[reading.key] = reading
-        stored.ledger.packages |= reading.packages
-        stored.snapshots[reading] = dict(row)
-        readings[row["id"]] = stored, reading
+        snapshot = LedgerSnapshot(
+            row["kind"], row["ref"], row["scanned_at"], row["summary"], None, row["position"]
+        )
+        stored.ledger.snapshots[snapshot.key] = snapshot
+        stored.ledger.packages |= snapshot.packages
+        stored.snapshots[snapshot] = dict(row)
+        snapshots[row["id"]] = stored, snapshot
     paths = _package_paths(names, file_ids)
     if file_ids is None:
-        sightings = Sighting.objects.filter(snapshot__among=readings)
+        sightings = Sighting.objects.filter(snapshot__among=snapshots)
     else:
         sightings = Sighting.objects.filter(patch__among=paths)
     # Sorted here: the database would sort whole rows, on disk.
     found = sorted(sightings.values_list(*_SIGHTING_COLUMNS, *_SEEN_COLUMNS))
     for row_id, snapshot_id, patch_id, *facts in found:
-        stored, reading = readings[snapshot_id]
-        entry = stored.ledger.entries.get(patch_id) or stored.ledger.add_entry(patch_id, paths[patch_id])
-        seen = entry.sightings[reading] = Seen(*facts)
-        stored.sightings[patch_id, reading] = row_id, seen
+        stored, snapshot = snapshots[snapshot_id]
+        patch = stored.ledger.patches.get(patch_id) or stored.ledger.add_patch(patch_id, paths[patch_id])
+        sighting = patch.sightings[snapshot] = LedgerSighting(*facts)
+        stored.sightings[patch_id, snapshot] = row_id, sighting
     return [ledgers[name] for name in names]
 
 
@@ -81,7 +83,7 @@ def _package_paths(repositories: list[str], file_ids: Collection[int] | None) ->
     return {patch_id: paths[file_id] for patch_id, file_id in patches}
 
 
-def snapshot_ids(repositories: Iterable[str]) -> dict[tuple[str, ReadingKey], int]:
+def snapshot_ids(repositories: Iterable[str]) -> dict[tuple[str, SnapshotKey], int]:
     rows = Snapshot.objects.filter(repository__among=repositories).order_by()
     found = rows.values_list("repository", "kind", "ref", "id")
     return {(repository, (kind, ref)): row_id for repository, kind, ref, row_id in found}
@@ -92,13 +94,18 @@ def write_evidence(write: Write, ledgers: Collection[StoredLedger]) -> None:
     ids = snapshot_ids(stored.ledger.repository for stored in ledgers)
     new, different = [], []
     for stored in ledgers:
-        for patch_id, reading, seen in _sightings(stored.ledger):
-            row_id, old = stored.sightings.get((patch_id, reading), (None, None))
-            if old is seen or old == seen:
+        for patch_id, snapshot, sighting in _sightings(stored.ledger):
+            row_id, old = stored.sightings.get((patch_id, snapshot), (None, None))
+            if old is sighting or old == sighting:
                 continue
-            row = {"path": seen.path, "line": seen.line, "facts": seen.facts, "retracted": seen.retracted}
+            row = {
+                "path": sighting.path,
+                "line": sighting.line,
+                "facts": sighting.facts,
+                "retracted": sighting.retracted,
+            }
             if old is None:
-                snapshot_id = ids[stored.ledger.repository, reading.key]
+                snapshot_id = ids[stored.ledger.repository, snapshot.key]
                 new.append(row | {"patch_id": patch_id, "snapshot_id": snapshot_id})
             else:
                 different.append(row | {"id": row_id})
@@ -107,25 +114,29 @@ def write_evidence(write: Write, ledgers: Collection[StoredLedger]) -> None:
     write.changed |= bool(new or different)
 
 
-def _sightings(ledger: Ledger) -> Iterator[tuple[str, Reading, Seen]]:
-    for entry in ledger.entries.values():
-        for reading, seen in entry.sightings.items():
-            yield entry.id, reading, seen
+def _sightings(ledger: Ledger) -> Iterator[tuple[str, LedgerSnapshot, LedgerSighting]]:
+    for patch in ledger.patches.values():
+        for snapshot, sighting in patch.sightings.items():
+            yield patch.id, snapshot, sighting
 
 
 def _write_snapshots(write: Write, ledgers: Collection[StoredLedger]) -> None:
     new = []
     for stored in ledgers:
         patches = Counter(
-            reading
-            for _, reading, seen in _sightings(stored.ledger)
-            if seen.facts["role"] == Role.PATCH and not seen.retracted
+            snapshot
+            for _, snapshot, sighting in _sightings(stored.ledger)
+            if sighting.facts["role"] == Role.PATCH and not sighting.retracted
         )
-        for reading in stored.ledger.readings.values():
-            columns = _snapshot_columns(reading) | {"patch_count": patches[reading]}
-            old = stored.snapshots.get(reading)
+        for snapshot in stored.ledger.snapshots.values():
+            columns = _snapshot_columns(snapshot) | {"patch_count": patches[snapshot]}
+            old = stored.snapshots.get(snapshot)
             if old is None:
-                place = {"repository_id": stored.ledger.repository, "kind": reading.kind, "ref": reading.ref}
+                place = {
+                    "repository_id": stored.ledger.repository,
+                    "kind": snapshot.kind,
+                    "ref": snapshot.ref,
+                }
                 new.append(place | dict.fromkeys(PACKED, b"") | columns)
             elif _differs(old, columns):
                 write.changed |= bool(Snapshot.objects.filter(id=old["id"]).update(**columns))
@@ -134,15 +145,15 @@ def _write_snapshots(write: Write, ledgers: Collection[StoredLedger]) -> None:
     write.stale.repositories.update(str(row["repository_id"]) for row in new)
 
 
-def _snapshot_columns(reading: Reading) -> Json:
+def _snapshot_columns(snapshot: LedgerSnapshot) -> Json:
     columns: Json = {
-        "scanned_at": reading.scanned_at,
-        "summary": reading.summary,
-        "position": reading.position,
+        "scanned_at": snapshot.scanned_at,
+        "summary": snapshot.summary,
+        "position": snapshot.position,
     }
-    if reading.imports is not None:
-        columns["packed_imports"] = _packed(reading.imports)
-        columns["packed_routines"] = _packed(reading.routines) if reading.routines else b""
+    if snapshot.imports is not None:
+        columns["packed_imports"] = _packed(snapshot.imports)
+        columns["packed_routines"] = _packed(snapshot.routines) if snapshot.routines else b""
     return columns
 
 

@@ -4,10 +4,10 @@ from django.db.models import Q
 
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import SERVING_ENGINES, Location, Subject
+from catalog.ingest.curation.overrides import curated_values
 from catalog.ingest.ledgers import recompute_patches
-from catalog.ingest.overrides import curated_values
 from catalog.ingest.report import UNCHANGED
-from catalog.ingest.write import Write, by
+from catalog.ingest.write import Write, index_by
 from catalog.models import Family, Override, Patch, Target
 from catalog.models.patches import in_families
 from catalog.resolve.known_families import KnownFamilies
@@ -26,7 +26,7 @@ def declare_families(
     if not records:
         return
     names = {record["name"] for record in records}
-    stored = by("name", Family.objects.filter(name__among=names).values("name", "declared"))
+    stored = index_by("name", Family.objects.filter(name__among=names).values("name", "declared"))
     curated = curated_values(Subject.FAMILY, names)
     wanted: dict[str, Json] = {}
     for record in records:
@@ -63,7 +63,7 @@ def settle_families(write: Write) -> None:
     before = write.families
     curated = curated_values(Subject.FAMILY, _overridden())
     write.ensure_families(curated)  # a curator's word is enough to make a family
-    stored = by("name", Family.objects.order_by().values())
+    stored = index_by("name", Family.objects.order_by().values())
     effective = {
         name: {"name": name} | derived_family(write, name, row["declared"]) | curated.get(name, {})
         for name, row in stored.items()
@@ -110,7 +110,7 @@ def _columns(values: Json, canonical: str) -> Json:
 
 def _place_engine_targets(write: Write) -> list[str]:
     """Give targets in serving engines the family that their module spells. Return those that moved."""
-    stored = by("name", Target.objects.filter(library__in=SERVING_ENGINES).values("name", "family_id"))
+    stored = index_by("name", Target.objects.filter(library__in=SERVING_ENGINES).values("name", "family_id"))
     wanted = {name: {"family_id": write.families.of_path(name)} for name in stored}
     write.ensure_families(columns["family_id"] for columns in wanted.values())
     return [name for name, outcome in write.sync(Target, wanted, stored).items() if outcome != UNCHANGED]

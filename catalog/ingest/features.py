@@ -11,10 +11,10 @@ from catalog.domain.scan import Json
 from catalog.domain.search import fold, search_text
 from catalog.domain.vocabulary import Subject, Trigger
 from catalog.formats.fields import FEATURE, RETIRED, SHIPPED
+from catalog.ingest.curation.overrides import curated_values, note_rewriting
 from catalog.ingest.ledgers import recompute_patches
-from catalog.ingest.overrides import curated_values, note_rewriting
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
-from catalog.ingest.write import Write, by
+from catalog.ingest.write import Write, index_by
 from catalog.models import Feature, Override, Patch, Repository
 from catalog.queries.known_features import read_features
 
@@ -68,14 +68,14 @@ def settle_features(write: Write, declared: dict[str, Json] | None = None) -> No
     `declared` replaces what files said of some. A feature exists once it has a title and a known repository,
     so one that a curator added consists of its overrides alone.
     """
-    stored = by("id", Feature.objects.order_by().values())
+    stored = index_by("id", Feature.objects.order_by().values())
     overridden = Override.objects.filter(subject=Subject.FEATURE).order_by().values_list("key", flat=True)
     said: dict[str, Json] = {key: {} for key in overridden}
     said |= {key: row["declared"] for key, row in stored.items()} | (declared or {})
     if not said:
         return
     curated = curated_values(Subject.FEATURE, said)
-    repositories = by("key", Repository.objects.order_by().values("key", "name", "url", "tags"))
+    repositories = index_by("key", Repository.objects.order_by().values("key", "name", "url", "tags"))
     wanted = {}
     for key in said:
         values = derived_feature(said[key]) | curated.get(key, {})

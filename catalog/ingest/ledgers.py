@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import CURATED_PATCH
+from catalog.ingest.curation.overrides import curated_values
 from catalog.ingest.evidence import StoredLedger, read_ledgers, write_evidence
 from catalog.ingest.ledger.book import Ledger
 from catalog.ingest.ledger.deriving import derive_file
-from catalog.ingest.overrides import curated_values
 from catalog.ingest.patches import store_patches
-from catalog.ingest.report import UNCHANGED, Report
+from catalog.ingest.report import UNCHANGED, WriteReport
 from catalog.ingest.write import Write
 from catalog.models import Override, Patch
 
@@ -25,7 +25,7 @@ def open_ledgers(
     `afresh` derives the patches again even where the evidence stays as it was.
     """
     ledgers = read_ledgers(repositories)
-    curated = curated_values(Subject.PATCH, (key for stored in ledgers for key in stored.ledger.entries))
+    curated = curated_values(Subject.PATCH, (key for stored in ledgers for key in stored.ledger.patches))
     before = _derived(ledgers, curated)
     yield [stored.ledger for stored in ledgers]
     changed = []
@@ -50,10 +50,10 @@ def derived_values(patch_ids: Collection[str]) -> dict[str, Json]:
     return _derived(_ledgers_of(patch_ids), patch_ids)
 
 
-def _note_unchanged(report: Report, ledger: Ledger) -> None:
+def _note_unchanged(report: WriteReport, ledger: Ledger) -> None:
     for patch_id in ledger.mentioned:
         report.note("patches", patch_id, UNCHANGED)
-    for path in {ledger.entries[patch_id].package_path for patch_id in ledger.mentioned}:
+    for path in {ledger.patches[patch_id].package_path for patch_id in ledger.mentioned}:
         report.note("files", (ledger.repository, path), UNCHANGED)
 
 
@@ -66,7 +66,7 @@ def _ledgers_of(patch_ids: Collection[str]) -> list[StoredLedger]:
 def _derived(ledgers: Iterable[StoredLedger], patch_ids: Collection[str]) -> dict[str, Json]:
     found: dict[str, Json] = {}
     for stored in ledgers if patch_ids else ():
-        paths = {entry.package_path for entry in stored.ledger.entries.values() if entry.id in patch_ids}
+        paths = {patch.package_path for patch in stored.ledger.patches.values() if patch.id in patch_ids}
         for path in paths:
             found |= derive_file(stored.ledger, path, stored.url).patches
     return {patch_id: values for patch_id, values in found.items() if patch_id in patch_ids}

@@ -22,21 +22,21 @@ from catalog.ingest.changes import (
     record_events,
     revise_history,
 )
-from catalog.ingest.corrections import differences, restated
-from catalog.ingest.curation import apply_overrides, load_edits, load_overrides, with_local_keys
+from catalog.ingest.curation.corrections import differences, restated
+from catalog.ingest.curation.decisions import apply_overrides, load_edits, load_overrides, with_local_keys
+from catalog.ingest.curation.identities import await_patches, deliver_waiting_decisions, local_ids
+from catalog.ingest.curation.withdrawals import load_withdrawals, remove_withdrawn_objects, without_withdrawn
 from catalog.ingest.families import declare_families
 from catalog.ingest.features import declare_features
-from catalog.ingest.identities import await_patches, deliver_waiting_decisions, local_ids
 from catalog.ingest.ledger.book import Ledger, distinct_rows
 from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.ingest.ledgers import open_ledgers
-from catalog.ingest.report import ADDED, Report
+from catalog.ingest.report import ADDED, WriteReport
 from catalog.ingest.repositories import declare_repositories
 from catalog.ingest.transaction import lock_catalog, writing
-from catalog.ingest.withdrawals import load_withdrawals, remove_withdrawn_objects, without_withdrawn
 from catalog.ingest.write import Write
 from catalog.models import CatalogState, Patch
-from catalog.queries.desk import waiting_remark
+from catalog.queries.pages.desk import waiting_remark
 from catalog.queries.shipped import UNKNOWN_RELEASE, shipped_fingerprint
 
 _SHIPPED_FIRST = ("families.json", "repositories.json", "tags.json")
@@ -65,25 +65,27 @@ def _shipped_features() -> Document:
     return whole
 
 
-def load_shipped(*, dry_run: bool = False) -> Report:
+def load_shipped(*, dry_run: bool = False) -> WriteReport:
     """Merge the shipped files, and note their fingerprint, so that a later release can tell its own."""
     with loading_many():
         return _load(shipped_documents(), dry_run=dry_run, shipped=True, fingerprint=shipped_fingerprint())
 
 
-def load_shipped_if_newer(*, dry_run: bool = False) -> Report | None:
+def load_shipped_if_newer(*, dry_run: bool = False) -> WriteReport | None:
     """Return None if these very files are merged, perhaps by a process that this one had to wait for."""
     with transaction.atomic():
         return None if lock_catalog().shipped == shipped_fingerprint() else load_shipped(dry_run=dry_run)
 
 
-def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> Report:
+def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> WriteReport:
     """Users' files are all read before other writers are made to wait. Pass an iterator that reads them."""
     with loading_many():
         return _load(documents if shipped else list(documents), dry_run=dry_run, shipped=shipped)
 
 
-def _load(documents: Iterable[Document], *, dry_run: bool, shipped: bool, fingerprint: str = "") -> Report:
+def _load(
+    documents: Iterable[Document], *, dry_run: bool, shipped: bool, fingerprint: str = ""
+) -> WriteReport:
     """Apart from `load`, so that the documents are freed before the garbage collector returns."""
     with writing(dry_run=dry_run) as write:
         write.stale.every_architecture |= shipped
@@ -165,43 +167,43 @@ class _Loader:
 
     def _add_evidence(self, parts: dict[str, Document], *, is_backup: bool) -> None:
         with open_ledgers(self.write, parts, afresh=self.shipped) as ledgers:
-            known = {ledger: (set(ledger.readings), set(ledger.entries)) for ledger in ledgers}
+            known = {ledger: (set(ledger.snapshots), set(ledger.patches)) for ledger in ledgers}
             for ledger in ledgers:
-                withdrawn = [entry for entry in ledger.entries.values() if entry.is_withdrawn]
+                withdrawn = [patch for patch in ledger.patches.values() if patch.is_withdrawn]
                 self._enter(ledger, parts[ledger.repository])
-                for entry in withdrawn:
-                    if not entry.is_withdrawn:
-                        self.write.report.note("patches", entry.id, ADDED)
+                for patch in withdrawn:
+                    if not patch.is_withdrawn:
+                        self.write.report.note("patches", patch.id, ADDED)
                 self.aliases |= ledger.aliases
         if is_backup:
             return
         events: list[Event] = []
-        for ledger, (readings, patches) in known.items():
+        for ledger, (snapshots, patches) in known.items():
             scans = {(each.kind, each.ref) for each in parts[ledger.repository].snapshots}
-            if self.shipped and not scans.isdisjoint(readings):
+            if self.shipped and not scans.isdisjoint(snapshots):
                 events += revise_history(self.write, ledger, scans)
             else:
-                events += history_events(ledger, ledger.readings.keys() - readings)
+                events += history_events(ledger, ledger.snapshots.keys() - snapshots)
             if self.rows_are_news and parts[ledger.repository].origin != CURATOR:
                 events += listed_events(
-                    ledger, (ledger.entries.keys() - patches) & self.write.report.appeared
+                    ledger, (ledger.patches.keys() - patches) & self.write.report.appeared
                 )
         record_events(events)
 
     def _enter(self, ledger: Ledger, part: Document) -> None:
         self.named.update(row.id for row in part.rows if row.id)
         self.named.update(sighting.patch for sighting in part.sightings)
-        restore_snapshots(ledger, part, self.named & ledger.entries.keys())
+        restore_snapshots(ledger, part, self.named & ledger.patches.keys())
         derive = partial(self.write.resolver.facts, ledger.repository)
         if part.origin == LABELLED:
             ledger.replace_rows(part.origin, part.rows, derive)
             return
-        known = set(ledger.entries)
-        entries = ledger.add_rows(part.origin, part.rows, derive)
+        known = set(ledger.patches)
+        patches = ledger.add_rows(part.origin, part.rows, derive)
         if known and part.origin != CURATOR and not self.shipped:
-            for row, entry in zip(distinct_rows(part.rows), entries, strict=True):
-                if entry.id in known and (said := restated(row, entry)):
-                    self.restated[entry.id] = said
+            for row, patch in zip(distinct_rows(part.rows), patches, strict=True):
+                if patch.id in known and (said := restated(row, patch)):
+                    self.restated[patch.id] = said
 
 
 def _batches(parts: dict[str, Document]) -> Iterator[dict[str, Document]]:

@@ -8,12 +8,12 @@ from catalog.domain.scan import Json
 from catalog.domain.search import search_text, spelling_key
 from catalog.domain.vocabulary import Role, State, Subject
 from catalog.ingest import bulk
+from catalog.ingest.curation.overrides import curated_values
 from catalog.ingest.effective import effective_values, patch_columns
 from catalog.ingest.evidence import StoredLedger
 from catalog.ingest.ledger.deriving import DerivedFile, derive_file
-from catalog.ingest.overrides import curated_values
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
-from catalog.ingest.write import Write, by
+from catalog.ingest.write import Write, index_by
 from catalog.models import Architecture, Patch, SourceFile, Target
 from catalog.models.patches import FamilyLink
 
@@ -59,9 +59,9 @@ def store_patches(write: Write, ledgers: Collection[StoredLedger]) -> None:
 def _owners(ledgers: Collection[StoredLedger]) -> dict[str, str]:
     owners: dict[str, str] = {}
     for ledger in (stored.ledger for stored in ledgers):
-        if shared := owners.keys() & ledger.entries.keys():
+        if shared := owners.keys() & ledger.patches.keys():
             raise _foreign_id(min(shared), ledger.repository, owners[min(shared)])
-        owners |= dict.fromkeys(ledger.entries, ledger.repository)
+        owners |= dict.fromkeys(ledger.patches, ledger.repository)
     return owners
 
 
@@ -95,7 +95,7 @@ def _store_files(
 
 
 def _store_rows(write: Write, wanted: Mapping[str, Json]) -> dict[str, str]:
-    stored = by("id", Patch.objects.filter(id__among=wanted).order_by().values())
+    stored = index_by("id", Patch.objects.filter(id__among=wanted).order_by().values())
     for patch_id, old in stored.items():
         if old["repository_id"] != wanted[patch_id]["repository_id"]:
             raise _foreign_id(patch_id, wanted[patch_id]["repository_id"], old["repository_id"])
@@ -154,7 +154,7 @@ def _ensure_targets(write: Write, names: set[str]) -> None:
                 "family_id": write.families.of_path(name),
                 "component": facts["component"],
                 "search_text": search_text(name),
-                **write.standing(name),
+                **write.upstream_status(name),
             }
         )
     write.ensure_families(record["family_id"] for record in records)
@@ -171,7 +171,7 @@ def _store_links(write: Write, effective: Mapping[str, Json], outcomes: Mapping[
     Link.objects.filter(id__among=[old[link] for link in gone]).delete()
     named = {name: {"name": name, "key": spelling_key(name)} for _, name in new}
     known = Architecture.objects.filter(name__among=named).values("name", "key")
-    write.sync(Architecture, named, by("name", known))
+    write.sync(Architecture, named, index_by("name", known))
     bulk.insert(Link, [{"patch_id": patch_id, "architecture_id": name} for patch_id, name in new])
     write.stale.architectures.update(name for _, name in wanted | gone)
     write.changed |= bool(gone or new)

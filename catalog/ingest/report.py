@@ -8,7 +8,7 @@ _OUTCOMES = (ADDED, CHANGED, UNCHANGED)
 _NOUNS = ("patches", "features", "files", "repositories", "architectures", "families", "overrides", "edits")
 
 
-class Difference(NamedTuple):
+class ListDifference(NamedTuple):
     """A value that a list gives for a known patch, which has another."""
 
     patch: str
@@ -18,7 +18,7 @@ class Difference(NamedTuple):
 
 
 @dataclass
-class Report:
+class WriteReport:
     """What a write added, changed and left alone."""
 
     outcomes: dict[str, dict[Hashable, str]] = field(default_factory=lambda: defaultdict(dict))
@@ -27,7 +27,7 @@ class Report:
     appeared: set[str] = field(default_factory=set)
     went: set[str] = field(default_factory=set)
     held: bool = False  # a scan waits for a curator, and nothing was changed
-    passed_over: list[Difference] = field(default_factory=list)
+    passed_over: list[ListDifference] = field(default_factory=list)
 
     def note(self, noun: str, key: Hashable, outcome: str) -> None:
         """An object that several files mention counts once, by the most that happened to it."""

@@ -8,10 +8,10 @@ from catalog.domain.scan import Json
 from catalog.domain.search import search_text
 from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import REPOSITORY
+from catalog.ingest.curation.overrides import curated_values, note_rewriting
 from catalog.ingest.features import settle_features
 from catalog.ingest.ledgers import open_ledgers
-from catalog.ingest.overrides import curated_values, note_rewriting
-from catalog.ingest.write import Write, by
+from catalog.ingest.write import Write, index_by
 from catalog.models import Repository
 
 _linked_by = itemgetter("url", "tags")
@@ -30,7 +30,7 @@ def declare_repository(write: Write, record: Json, *, only_adds: bool = False) -
 def declare_repositories(write: Write, records: Iterable[Json], *, only_adds: bool = False) -> dict[str, str]:
     """Gives the catalog's spelling of each name, by that name in lower case."""
     given = {record["name"].lower(): record for record in records}
-    stored = by("key", Repository.objects.filter(key__among=given).values())
+    stored = index_by("key", Repository.objects.filter(key__among=given).values())
     names = {key: stored.get(key, record)["name"] for key, record in given.items()}
     for key, row in () if only_adds else stored.items():
         if given[key].get("description") not in (None, row["declared"].get("description")):

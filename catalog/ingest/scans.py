@@ -10,17 +10,17 @@ from catalog.domain.vocabulary import RELEASE_KINDS
 from catalog.formats import values
 from catalog.formats.fitting import fitted_scan
 from catalog.ingest.changes import record_events, scan_events
-from catalog.ingest.holds import drop_overtaken, hold, is_drastic
-from catalog.ingest.identities import deliver_waiting_decisions
+from catalog.ingest.curation.holds import drop_overtaken, hold, is_drastic
+from catalog.ingest.curation.identities import deliver_waiting_decisions
 from catalog.ingest.ledgers import open_ledgers
-from catalog.ingest.report import Report
+from catalog.ingest.report import WriteReport
 from catalog.ingest.repositories import declare_repository
 from catalog.ingest.transaction import writing
 from catalog.ingest.write import Write
 from catalog.models import Job, Repository
 
 
-def save_scan(repository: str, scan: Scan, *, dry_run: bool = False, job: Job | None = None) -> Report:
+def save_scan(repository: str, scan: Scan, *, dry_run: bool = False, job: Job | None = None) -> WriteReport:
     """Merge a scan into the catalog, adding the repository if it is new. A drastic one is held instead."""
     with writing(dry_run=dry_run) as write:
         known = Repository.objects.filter(key=values.repository_name(repository).lower()).first()
@@ -37,7 +37,7 @@ def save_scan(repository: str, scan: Scan, *, dry_run: bool = False, job: Job | 
     outcome = " ".join([outcome, *write.report.remarks])
     if not dry_run:
         hold(job, known.name, fitted_scan(scan), outcome)
-    return Report(remarks=[outcome], held=True)
+    return WriteReport(remarks=[outcome], held=True)
 
 
 def enter_scan(write: Write, name: str, scan: Scan, scanned_at: datetime | None = None) -> None:
@@ -57,9 +57,9 @@ def enter_scan(write: Write, name: str, scan: Scan, scanned_at: datetime | None 
             record["distribution"] = scan.source.distribution
     repository = declare_repository(write, record, only_adds=True)
     with open_ledgers(write, [repository]) as [ledger]:
-        earlier = [replace(reading) for reading in ledger.readings.values()]
-        reading = ledger.add_scan(scan, scanned_at)
-    events = list(scan_events(ledger, reading, earlier, write.report))
+        earlier = [replace(snapshot) for snapshot in ledger.snapshots.values()]
+        snapshot = ledger.add_scan(scan, scanned_at)
+    events = list(scan_events(ledger, snapshot, earlier, write.report))
     record_events(events)
     if unsure := len(write.report.appeared) + len(write.report.went) - len(events):
         write.report.remarks.append(

@@ -14,7 +14,7 @@ from catalog.formats.lists import read_file
 from catalog.formats.repeats import shortened
 from catalog.formats.writing import document_text
 from catalog.ingest.ledger.book import Ledger
-from catalog.ingest.ledger.records import Reading
+from catalog.ingest.ledger.records import LedgerSnapshot
 from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.resolve.rows import RowResolver
 from catalog.upstream.index import SymbolIndex
@@ -39,10 +39,10 @@ class FixtureBuilder:
             by_repository[row.repository.lower()].append(row)
         for some in by_repository.values():
             ledger = self._ledger(some[0].repository)
-            for row, entry in zip(
+            for row, patch in zip(
                 some, ledger.add_rows(listed.origin, some, self._derive(ledger)), strict=True
             ):
-                row.id = entry.id
+                row.id = patch.id
         patches = [
             {"id": row.id, "repository": row.repository, "path": row.path} | row.given
             for row in rows.values()
@@ -70,10 +70,12 @@ class FixtureBuilder:
     def released_paths(self, repository: str) -> dict[str, set[str]]:
         """Return, for each release that is the newest to have some patch, the files that those link to."""
         found: dict[str, set[str]] = defaultdict(set)
-        for entry in self._stored_ledger(repository).entries.values():
-            for reading, seen in entry.scans[:1]:
-                if reading.is_release:
-                    found[reading.ref].update(filter(None, [seen.path, seen.facts.get("replacement_path")]))
+        for patch in self._stored_ledger(repository).patches.values():
+            for snapshot, sighting in patch.scans[:1]:
+                if snapshot.is_release:
+                    found[snapshot.ref].update(
+                        filter(None, [sighting.path, sighting.facts.get("replacement_path")])
+                    )
         return found
 
     def write_tags(self, repository: str, tags: Json) -> None:
@@ -87,7 +89,7 @@ class FixtureBuilder:
         ledger, listed = self._ledger(repository), self._read("patches.json")
         rows = [row for row in listed.rows if row.repository.lower() == repository.lower()]
         ledger.add_rows(listed.origin, rows, self._derive(ledger))
-        restore_snapshots(ledger, self._read(_scans_file(repository)), set(ledger.entries))
+        restore_snapshots(ledger, self._read(_scans_file(repository)), set(ledger.patches))
         return ledger
 
     def _ledger(self, repository: str) -> Ledger:
@@ -110,33 +112,33 @@ def _scans_file(repository: str) -> str:
     return f"scans/{repository.replace('/', '+')}.json.xz"
 
 
-def _scanned(ledger: Ledger) -> list[Reading]:
+def _scanned(ledger: Ledger) -> list[LedgerSnapshot]:
     """Return the snapshots in the order of the file, newest first."""
     return sorted(
-        (each for each in ledger.readings.values() if not each.is_list), key=lambda each: each.position
+        (each for each in ledger.snapshots.values() if not each.is_list), key=lambda each: each.position
     )
 
 
 def _snapshots(ledger: Ledger) -> Iterator[Json]:
-    before = Reading("", "")
-    for reading in _scanned(ledger):
-        identity = {"repository": ledger.repository, "kind": reading.kind, "ref": reading.ref}
-        imports = shortened(reading.imports or [], before.imports or [])
-        read = {"scanned_at": reading.scanned_at, "summary": reading.summary, "imports": imports}
-        routines = shortened(reading.routines, before.routines)
+    before = LedgerSnapshot("", "")
+    for snapshot in _scanned(ledger):
+        identity = {"repository": ledger.repository, "kind": snapshot.kind, "ref": snapshot.ref}
+        imports = shortened(snapshot.imports or [], before.imports or [])
+        read = {"scanned_at": snapshot.scanned_at, "summary": snapshot.summary, "imports": imports}
+        routines = shortened(snapshot.routines, before.routines)
         yield identity | read | ({"routines": routines} if routines else {})
-        before = reading
+        before = snapshot
 
 
 def _sightings(ledger: Ledger) -> Iterator[Json]:
     """Yield one record for each run of snapshots that saw a patch alike."""
-    readings = _scanned(ledger)
-    for entry in sorted(ledger.entries.values(), key=lambda entry: (entry.package_path, entry.id)):
-        for seen, run in groupby(readings, entry.sightings.get):
-            if seen is None:
+    snapshots = _scanned(ledger)
+    for patch in sorted(ledger.patches.values(), key=lambda patch: (patch.package_path, patch.id)):
+        for sighting, run in groupby(snapshots, patch.sightings.get):
+            if sighting is None:
                 continue
             first, *others = run
-            place = {"patch": entry.id, "repository": ledger.repository, "kind": first.kind, "ref": first.ref}
-            record = place | {"path": seen.path, "line": seen.line, "facts": seen.facts}
-            more = {"retracted": seen.retracted, "repeats": len(others)}
+            place = {"patch": patch.id, "repository": ledger.repository, "kind": first.kind, "ref": first.ref}
+            record = place | {"path": sighting.path, "line": sighting.line, "facts": sighting.facts}
+            more = {"retracted": sighting.retracted, "repeats": len(others)}
             yield record | {key: value for key, value in more.items() if value}

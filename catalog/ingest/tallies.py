@@ -8,7 +8,7 @@ from catalog.domain.scan import Json
 from catalog.domain.vocabulary import SnapshotKind
 from catalog.ingest import bulk
 from catalog.ingest.report import UNCHANGED
-from catalog.ingest.write import Write, by
+from catalog.ingest.write import Write, index_by
 from catalog.models import Feature, Patch, Repository, Snapshot, Target
 from catalog.models.patches import IN_FORCE, VISIBLE
 
@@ -76,9 +76,9 @@ def tally_features(write: Write) -> None:
 
 
 def recheck_upstream(write: Write) -> None:
-    """Copy each target's standing from a new symbol index onto the target and its patches."""
-    stored = by("name", Target.objects.values("name", "upstream", "upstream_since"))
-    wanted = {name: write.standing(name) for name in stored}
+    """Copy each target's status from a new symbol index onto the target and its patches."""
+    stored = index_by("name", Target.objects.values("name", "upstream", "upstream_since"))
+    wanted = {name: write.upstream_status(name) for name in stored}
     for name, outcome in write.sync(Target, wanted, stored).items():
         if outcome != UNCHANGED:
             Patch.objects.filter(target=name).update(**wanted[name])

@@ -10,14 +10,14 @@ from django.db import models
 from catalog.domain.membership import KnownFeatures
 from catalog.domain.vocabulary import Location
 from catalog.ingest import bulk
-from catalog.ingest.report import ADDED, CHANGED, UNCHANGED, Report
+from catalog.ingest.report import ADDED, CHANGED, UNCHANGED, WriteReport
 from catalog.models import Family
 from catalog.queries.families import read_families
 from catalog.queries.known_features import read_features
 from catalog.resolve.known_families import KnownFamilies
 from catalog.resolve.rows import RowResolver
 from catalog.upstream.index import SymbolIndex
-from catalog.upstream.standing import standing
+from catalog.upstream.status import upstream_status
 
 
 @dataclass
@@ -37,11 +37,11 @@ class Stale:
 @dataclass
 class Write:
     index: SymbolIndex
-    report: Report = field(default_factory=Report)
+    report: WriteReport = field(default_factory=WriteReport)
     changed: bool = False
     """Whether anything that a reader can see is different. Set it after writing through the ORM."""
     stale: Stale = field(default_factory=Stale)
-    _standings: dict[str | None, Mapping[str, str]] = field(default_factory=dict)
+    _statuses: dict[str | None, Mapping[str, str]] = field(default_factory=dict)
 
     @cached_property
     def resolver(self) -> RowResolver:
@@ -57,11 +57,11 @@ class Write:
         """`settle_features` replaces it when a feature changes."""
         return read_features()
 
-    def standing(self, target: str | None) -> Mapping[str, str]:
-        if target not in self._standings:
-            upstream, since = standing(self.index, target or "")
-            self._standings[target] = {"upstream": upstream.value, "upstream_since": since}
-        return self._standings[target]
+    def upstream_status(self, target: str | None) -> Mapping[str, str]:
+        if target not in self._statuses:
+            upstream, since = upstream_status(self.index, target or "")
+            self._statuses[target] = {"upstream": upstream.value, "upstream_since": since}
+        return self._statuses[target]
 
     def sync(
         self, model: type[models.Model], wanted: Mapping[Any, bulk.Record], stored: Mapping[Any, bulk.Record]
@@ -94,5 +94,5 @@ class Write:
         self.sync(Family, {name: {"name": name, "location": location} for name, location in located}, {})
 
 
-def by(column: str, records: Iterable[Any]) -> dict[Any, dict[str, Any]]:
+def index_by(column: str, records: Iterable[Any]) -> dict[Any, dict[str, Any]]:
     return {record[column]: record for record in records}

@@ -15,8 +15,8 @@ from catalog.domain.errors import InputError
 from catalog.domain.scan import Scan
 from catalog.domain.vocabulary import SnapshotKind
 from catalog.failures import failure_of
-from catalog.ingest.additions import add_repository
-from catalog.ingest.edits import editing
+from catalog.ingest.curation.additions import add_repository
+from catalog.ingest.curation.edits import editing
 from catalog.ingest.scans import save_scan
 from catalog.ingest.symbols import publish_index
 from catalog.jobs.provenance import belongs_to, named_repositories

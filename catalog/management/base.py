@@ -14,7 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console, RenderableType
 
 from catalog.domain.errors import InputError
-from catalog.failures import Cause, failure_of
+from catalog.failures import FailureCause, failure_of
 from catalog.management.terminal import TextConsole, TextOutput
 from catalog.models import Repository
 from catalog.queries.shipped import is_outdated
@@ -75,7 +75,7 @@ class CatalogCommand(BaseCommand):
             yield
         except DatabaseError as error:
             failure = failure_of(error)
-            if failure is None or failure.cause not in (Cause.UNWRITABLE, Cause.AWAY):
+            if failure is None or failure.cause not in (FailureCause.UNWRITABLE, FailureCause.AWAY):
                 raise
             self.console.print(f"{failure.message} {consequence}")
 

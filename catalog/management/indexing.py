@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from catalog import locations
-from catalog.upstream.build import Outcome, add_releases, build_afresh
+from catalog.upstream.build import IndexingOutcome, add_releases, build_afresh
 
 
 def add_with_progress(
@@ -30,7 +30,7 @@ def add_with_progress(
             bar.start()
         bar.update(task, description=step, completed=done, total=total or None)
 
-    def finished(outcome: Outcome) -> None:
+    def finished(outcome: IndexingOutcome) -> None:
         if not bar.disable:
             bar.stop()
         for file, reason in outcome.skipped.items():

@@ -7,7 +7,7 @@ from catalog import locations
 from catalog.formats.document import Document
 from catalog.formats.lists import read_file
 from catalog.ingest.loading import load
-from catalog.ingest.report import Report
+from catalog.ingest.report import WriteReport
 from catalog.management.base import CatalogCommand
 
 # These lie among the fixtures, so `fixtures/*` names them, but they are no part of the catalog.
@@ -19,12 +19,12 @@ _NOT_FOR_LOADING = (
 
 def load_files(
     paths: Iterable[Path], *, registry: str | None = None, limit: int | None = None, dry_run: bool = False
-) -> Report:
+) -> WriteReport:
     """Load files, all of them or none. `registry` is credited with the architectures in them."""
     return load((_read(path, registry, limit) for path in paths), dry_run=dry_run)
 
 
-def print_report(command: CatalogCommand, report: Report) -> None:
+def print_report(command: CatalogCommand, report: WriteReport) -> None:
     for remark in report.remarks:
         command.console.print(remark)
     command.stdout.write("\n".join(report.lines()))

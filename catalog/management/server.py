@@ -12,14 +12,14 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
+from catalog.code_stamp import code_stamp
 from catalog.domain import limits
 from catalog.management.companions import STOP_SECONDS, Companions
-from catalog.product import product_stamp
+from catalog.middleware.outages import note_failure
 from catalog.queries.auditing.warming import warm_up
 from catalog.queries.shipped import shipped_fingerprint
 from catalog.queries.soundness import check_every_page
 from catalog.queries.symbols import current_index
-from catalog.views.outages import note_failure
 
 # With threads, a long export is not cut off at gunicorn's timeout. Audits can take only half of them.
 _THREADS = 2 * limits.AUDITS_AT_ONCE
@@ -61,7 +61,7 @@ class Server(BaseApplication):
         gc.disable()  # what is built here is kept, so collecting would only delay the start
         get_resolver().url_patterns  # noqa: B018
         current_index()
-        product_stamp()
+        code_stamp()
         shipped_fingerprint()
         connections.close_all()
         gc.freeze()  # so that the workers go on sharing this memory, and collect only their own

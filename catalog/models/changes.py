@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from catalog.domain.vocabulary import Happening
+from catalog.domain.vocabulary import ChangeKind
 from catalog.models.evidence import Snapshot
 from catalog.models.fields import NameField, one_of, word_field
 from catalog.models.patches import Patch
@@ -13,14 +13,14 @@ class Change(models.Model):
 
     patch = models.ForeignKey(Patch, models.CASCADE, related_name="changes")
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="changes")
-    what = word_field(Happening)
+    what = word_field(ChangeKind)
     at = models.DateTimeField("when", null=True, blank=True, db_index=True)
     witnessed = models.BooleanField(
         default=False, help_text="This catalog saw it happen, and did not read it from a loaded history."
     )
 
     class Meta:
-        constraints = [one_of("change", "what", Happening)]
+        constraints = [one_of("change", "what", ChangeKind)]
 
     def __str__(self) -> str:
         return f"{self.patch_id} {self.what}"

@@ -1,7 +1,7 @@
 """The families as the catalog has them now."""
 
 from catalog.models import Family
-from catalog.queries.reading import per_revision
+from catalog.queries.revisions import per_revision
 from catalog.queries.symbols import current_index
 from catalog.resolve.known_families import KnownFamilies
 from catalog.upstream.index import SymbolIndex

@@ -5,12 +5,12 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from catalog.audit.overlaps import Write, find_overlaps
+from catalog.audit.overlaps import ProjectWrite, find_overlaps
 from catalog.domain.grouping import grouped
 from catalog.domain.usage import fitted_usage
 from catalog.domain.vocabulary import OptionKind, Purpose, Scope, Trigger
 from catalog.models import Feature, Patch
-from catalog.queries.reading import per_revision
+from catalog.queries.revisions import per_revision
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -72,7 +72,7 @@ def default_for(feature: Feature, patches: Iterable[Any]) -> bool | None:
     return ("True" in defaults) != bool(switch.get("off"))
 
 
-def meetings(writes: Iterable[Write[Item]]) -> dict[Item, dict[Item, set[str]]]:
+def meetings(writes: Iterable[ProjectWrite[Item]]) -> dict[Item, dict[Item, set[str]]]:
     """Return, for each item, the other projects' items that it overlaps, and on which targets."""
     found: dict[Item, dict[Item, set[str]]] = defaultdict(lambda: defaultdict(set))
     for overlap in find_overlaps(set(writes)):
@@ -98,4 +98,6 @@ def overlaps_of(feature: Feature) -> list[FeatureOverlap]:
 def _feature_meetings() -> dict[str, dict[str, set[str]]]:
     patches = Patch.objects.in_force().filter(feature__isnull=False, target__isnull=False).order_by()
     rows = patches.values_list("repository", "target", "feature", "scope").distinct()
-    return meetings(Write(name, target, key, scope == Scope.PROCESS) for name, target, key, scope in rows)
+    return meetings(
+        ProjectWrite(name, target, key, scope == Scope.PROCESS) for name, target, key, scope in rows
+    )

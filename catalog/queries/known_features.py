@@ -7,7 +7,7 @@ from catalog.domain.features import matches
 from catalog.domain.membership import KnownFeatures
 from catalog.domain.scan import Json
 from catalog.models import Feature, Patch, PatchQuerySet
-from catalog.queries.objects import patch_objects
+from catalog.queries.exports.objects import patch_objects
 
 _FIELDS = ("id", "repository", "title", "summary", "purpose", "hardware", "trigger", "switches", "rules")
 

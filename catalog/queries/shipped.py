@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from catalog import locations
-from catalog.queries.reading import stamp
+from catalog.queries.revisions import stamp
 
 # In place of a fingerprint, for shipped data that came with a backup or from 1.0.0.
 UNKNOWN_RELEASE = "unknown"

@@ -10,7 +10,7 @@ from django.conf import settings
 from catalog import locations
 from catalog.domain.errors import InputError
 from catalog.models import CatalogState
-from catalog.queries.reading import forget_answers, stamp
+from catalog.queries.revisions import forget_answers, stamp
 from catalog.upstream.database import UnusableIndexError
 from catalog.upstream.files import WriteError
 from catalog.upstream.index import SymbolIndex

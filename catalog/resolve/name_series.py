@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from catalog.resolve.name_table import Checkpoint, Family, Member, NameTable
+from catalog.resolve.name_table import Checkpoint, FamilyName, NameTable, SeriesMember
 from catalog.resolve.name_words import ORDINARY_WORDS, VARIANTS, NameWords, Word, joined
 
 FAMILY_ORIGIN = "the name of a family"
@@ -17,8 +17,8 @@ class Series(NamedTuple):
     """A run of words that is a family's name, or that checkpoints' names begin with."""
 
     key: str
-    family: Family | None
-    members: list[Member]
+    family: FamilyName | None
+    members: list[SeriesMember]
     # The words that follow it in the name that is being read.
     rest: tuple[Word, ...]
 
@@ -97,12 +97,12 @@ def _find_series(table: NameTable, name: NameWords, start: int) -> Series | None
     return None
 
 
-def _nearest(series: Series, name: NameWords) -> list[Member]:
+def _nearest(series: Series, name: NameWords) -> list[SeriesMember]:
     """Return the members that share most with the name, and of those the ones that add least."""
     typed, sparse = {word.text for word in series.rest}, name.sparse
     distinctive = {word.text for word in series.rest if word.is_distinctive}
 
-    def likeness(member: Member) -> tuple[int, ...]:
+    def likeness(member: SeriesMember) -> tuple[int, ...]:
         parts, later = member.checkpoint.parts, member.later_words
         return (
             len(distinctive & later),
@@ -120,7 +120,7 @@ def _nearest(series: Series, name: NameWords) -> list[Member]:
     return [member for member, score in zip(series.members, scores, strict=True) if score == best]
 
 
-def _means_the_family(series: Series, name: NameWords, nearest: list[Member]) -> bool:
+def _means_the_family(series: Series, name: NameWords, nearest: list[SeriesMember]) -> bool:
     """Return whether the name is the family's, rather than that of checkpoints which are called alike."""
     if series.key in ORDINARY_WORDS:
         return False
@@ -133,7 +133,7 @@ def _means_the_family(series: Series, name: NameWords, nearest: list[Member]) ->
     return spelt_exactly or all(member.marks for member in nearest)
 
 
-def _beside_nearest(series: Series, name: NameWords, nearest: list[Member]) -> Placing | None:
+def _beside_nearest(series: Series, name: NameWords, nearest: list[SeriesMember]) -> Placing | None:
     """Return the place of the likeliest of the nearest members, unless it is plainly another model."""
     if not nearest:
         return None
@@ -162,7 +162,7 @@ def _beside_nearest(series: Series, name: NameWords, nearest: list[Member]) -> P
     return Placing(series, chosen.architecture, chosen.family, matched, chosen.origin, certain, unknown)
 
 
-def _agree(series: Series, name: NameWords, nearest: list[Member], family: str) -> bool:
+def _agree(series: Series, name: NameWords, nearest: list[SeriesMember], family: str) -> bool:
     """Return whether all that the name may mean is of this family. A bare `qwen` may mean any Qwen."""
     is_bare = series.key.isalpha() and not name.sizes
     return all(member.checkpoint.family == family for member in (series.members if is_bare else nearest))

@@ -18,7 +18,7 @@ class Checkpoint(NamedTuple):
     parts: NameWords
 
 
-class Member(NamedTuple):
+class SeriesMember(NamedTuple):
     """A checkpoint in a series, which is any run of words that its name begins with."""
 
     checkpoint: Checkpoint
@@ -55,7 +55,7 @@ class Member(NamedTuple):
         return any(word.is_distinctive and not word.after_size for word in following)
 
 
-class Family(NamedTuple):
+class FamilyName(NamedTuple):
     name: str
     architecture: str
 
@@ -63,7 +63,7 @@ class Family(NamedTuple):
 class NameTable:
     def __init__(self, document: Json) -> None:
         self.families = {
-            joined(split_name(name).words): Family(name, architecture)
+            joined(split_name(name).words): FamilyName(name, architecture)
             for name, architecture in document["families"].items()
         }
         self.by_id: dict[str, Checkpoint] = {}
@@ -86,9 +86,9 @@ class NameTable:
                     if word.after_size:
                         break
                     series += word.text
-                    by_series[series].append(Member(checkpoint, length))
+                    by_series[series].append(SeriesMember(checkpoint, length))
         self.by_name: dict[str, list[Checkpoint]] = dict(by_name)
-        self.by_series: dict[str, list[Member]] = dict(by_series)
+        self.by_series: dict[str, list[SeriesMember]] = dict(by_series)
 
 
 @cache

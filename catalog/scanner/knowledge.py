@@ -7,9 +7,9 @@ from functools import cache, cached_property
 from catalog.domain.names import library_of
 from catalog.resolve.families import shipped_family_names
 from catalog.resolve.targets import resolve_target
-from catalog.scanner.naming import Naming
-from catalog.scanner.spelling import is_class_name
-from catalog.upstream.bindings import ASSIGNED, SELF, SUBMODULE, Kind
+from catalog.scanner.code.spelling import is_class_name
+from catalog.scanner.families.naming import Naming
+from catalog.upstream.bindings import ASSIGNED, SELF, SUBMODULE, BindingKind
 from catalog.upstream.index import OTHER_IMPLEMENTATIONS, SymbolIndex
 from catalog.upstream.symbols import Symbol
 
@@ -56,7 +56,7 @@ class Knowledge:
     def defines_anywhere(self, name: str, library: str | None = None) -> bool:
         """Whether transformers, one of its companions or this library ever defined a bare name."""
         return any(
-            found and found.kind != Kind.REFERENCE
+            found and found.kind != BindingKind.REFERENCE
             for place, timeline in self.index.database.everywhere(name).items()
             if place.scope != ASSIGNED
             and (library_of(place.module) == library or library_of(place.module) not in OTHER_IMPLEMENTATIONS)

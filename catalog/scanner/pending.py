@@ -15,15 +15,15 @@ from catalog.domain.scan import SUBMODULE, Scan, Skipped, SourceInfo
 from catalog.domain.vocabulary import Role
 from catalog.scanner import cache, limits
 from catalog.scanner.cache import FinishedScan
-from catalog.scanner.callers import Callers
+from catalog.scanner.code.project import Project
 from catalog.scanner.evaluation.machine import Machine
-from catalog.scanner.imports import collect_imports, parts_of
 from catalog.scanner.insides.loads import collect_loads
 from catalog.scanner.insides.refusals import collect_refusals
 from catalog.scanner.insides.routines import Routines
 from catalog.scanner.knowledge import Knowledge
-from catalog.scanner.patches import collect_patches
-from catalog.scanner.project import Project
+from catalog.scanner.results.imports import collect_imports, parts_of
+from catalog.scanner.results.patches import collect_patches
+from catalog.scanner.triggers.callers import Callers
 from catalog.sources.layout import PACKAGE_ROOTS
 from catalog.sources.source import File
 from catalog.upstream.index import SymbolIndex

@@ -11,10 +11,10 @@ from django.utils.safestring import SafeString, mark_safe
 
 from catalog.audit import wording
 from catalog.audit.findings import Finding, Severity
-from catalog.audit.focus import Focus
-from catalog.audit.grid import Cell
-from catalog.audit.report import Advice, Report
-from catalog.audit.sections import Section, in_sections
+from catalog.audit.reports.grid import Cell
+from catalog.audit.reports.report import Advice, Report
+from catalog.audit.reports.sections import Section, in_sections
+from catalog.audit.stacks.focus import Focus
 from catalog.domain import limits
 from catalog.formats.pastes.facts import Mention
 from catalog.queries.auditing.answers import Answer

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.html import escape, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
-from catalog.queries.matrix import Matrix
+from catalog.queries.pages.matrix import Matrix
 from catalog.templatetags.links import family_link, model_link
 
 register = template.Library()

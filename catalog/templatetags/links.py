@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from catalog.queries.model_names import catalogued_model
-from catalog.queries.repositories import shared_project_names
+from catalog.queries.pages.repositories import shared_project_names
+from catalog.queries.search.model_names import catalogued_model
 from catalog.upstream.families import TRANSFORMERS
 
 register = template.Library()

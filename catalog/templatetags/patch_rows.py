@@ -10,7 +10,7 @@ from catalog.domain.links import LinkKind, link_kind
 from catalog.domain.vocabulary import Evidence, Role, Scope, State
 from catalog.models import Patch
 from catalog.queries.features import shown_features
-from catalog.queries.implementations import implementation_of
+from catalog.queries.pages.implementations import implementation_of
 from catalog.templatetags.features import feature_badges, feature_link
 from catalog.templatetags.links import (
     breakable,
@@ -36,7 +36,7 @@ def patch_rows(patches: Iterable[Patch], one_feature: bool = False) -> SafeStrin
 
 
 def _badges(patch: Patch) -> str:
-    """The target's standing upstream, then whatever is unusual about the patch."""
+    """The target's status upstream, then whatever is unusual about the patch."""
     implementation = implementation_of(patch)
     unusual = [
         ("", implementation not in (None, TRANSFORMERS) and f"on {implementation}"),
@@ -49,8 +49,8 @@ def _badges(patch: Patch) -> str:
     badges = "".join(
         f' <span class="badge {kind}">{escape(label)}</span>' for kind, label in unusual if label
     )
-    standing = upstream_badge(patch.upstream, patch.upstream_since) if patch.target_id else ""
-    return standing + badges
+    status = upstream_badge(patch.upstream, patch.upstream_since) if patch.target_id else ""
+    return status + badges
 
 
 def _row(patch: Patch, purpose: str) -> str:

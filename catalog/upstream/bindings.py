@@ -25,7 +25,7 @@ ONE_VALUE = "one"
 EACH = "[]"
 
 
-class Kind(StrEnum):
+class BindingKind(StrEnum):
     MODULE = "module"
     CLASS = "class"
     FUNCTION = "function"
@@ -80,7 +80,7 @@ class Binding(NamedTuple):
     returns: tuple[str, ...] = ()
 
     def encode(self) -> str:
-        if self.kind == Kind.BODY:
+        if self.kind == BindingKind.BODY:
             # No two bodies are alike, so the keys of JSON would be repeated half a million times.
             return " ".join((self.body or "", *self.returns))
         defaults = self._field_defaults
@@ -92,7 +92,7 @@ class Binding(NamedTuple):
 def decode(text: str) -> Binding:
     if not text.startswith("{"):
         body, *returns = text.split(" ")
-        return Binding(Kind.BODY, body=body, returns=tuple(returns))
+        return Binding(BindingKind.BODY, body=body, returns=tuple(returns))
     fields = json.loads(text)
     return Binding._make(
         tuple(value)
@@ -102,8 +102,8 @@ def decode(text: str) -> Binding:
     )
 
 
-ATTRIBUTE = Binding(Kind.ATTRIBUTE)
-OPEN_MODULE = Binding(Kind.MODULE, (Trait.OPEN,))
+ATTRIBUTE = Binding(BindingKind.ATTRIBUTE)
+OPEN_MODULE = Binding(BindingKind.MODULE, (Trait.OPEN,))
 
 # One module's encoded bindings, by scope (a class's dotted name within the module) and name.
 Facts = dict[tuple[str, str], str]

@@ -24,7 +24,7 @@ Progress = Callable[[str, int, int], None]
 
 
 @dataclass
-class Outcome:
+class IndexingOutcome:
     distribution: str
     version: str
     # The import packages that were added: none if the release was already indexed.
@@ -46,8 +46,8 @@ def add_releases(
     pins: Iterable[tuple[str, str | None]],
     cache: Path,
     progress: Progress = lambda *_: None,
-    finished: Callable[[Outcome], None] = lambda _: None,
-) -> list[Outcome]:
+    finished: Callable[[IndexingOutcome], None] = lambda _: None,
+) -> list[IndexingOutcome]:
     """Index each pin from `parse_pin` (without a version, the newest release), creating the file if need be.
 
     Each release is swapped in whole before the next begins, so a failure or an interruption
@@ -57,7 +57,7 @@ def add_releases(
     with worker_pool() as pool:
         for name, version in pins:
             progress(f"Fetching {name} {version or ''}".strip(), 0, 0)
-            outcome = Outcome(name, version or newest_version(name))
+            outcome = IndexingOutcome(name, version or newest_version(name))
             if not _holds(path, outcome):
                 outcome = _add_wheel(path, Wheel(fetch_wheel(name, outcome.version, cache)), pool, progress)
             outcomes.append(outcome)
@@ -70,7 +70,7 @@ def build_afresh(
     pins: Iterable[tuple[str, str | None]],
     cache: Path,
     progress: Progress = lambda *_: None,
-    finished: Callable[[Outcome], None] = lambda _: None,
+    finished: Callable[[IndexingOutcome], None] = lambda _: None,
 ) -> None:
     """Like `add_releases` for a new file, in one step: much faster, but an interruption loses everything."""
     with worker_pool() as pool, locked(path), replacing(path, b"") as tables:
@@ -101,15 +101,15 @@ def add_cached_release(tables: Tables, release: Release, cache: Path) -> bool:
     return release in tables.releases()
 
 
-def _holds(path: Path, wanted: Outcome) -> bool:
+def _holds(path: Path, wanted: IndexingOutcome) -> bool:
     return path.exists() and any(
         release.distribution == wanted.distribution and Version(release.version) == Version(wanted.version)
         for release in Database(path).releases
     )
 
 
-def _add_wheel(path: Path, wheel: Wheel, pool: LazyPool, progress: Progress) -> Outcome:
-    outcome = Outcome(wheel.distribution, wheel.version)
+def _add_wheel(path: Path, wheel: Wheel, pool: LazyPool, progress: Progress) -> IndexingOutcome:
+    outcome = IndexingOutcome(wheel.distribution, wheel.version)
     with locked(path):
         # Another run may have added it while this one waited.
         if not _holds(path, outcome):
@@ -119,8 +119,8 @@ def _add_wheel(path: Path, wheel: Wheel, pool: LazyPool, progress: Progress) -> 
     return outcome
 
 
-def _write_wheel(tables: Tables, wheel: Wheel, pool: LazyPool, progress: Progress) -> Outcome:
-    outcome = Outcome(wheel.distribution, wheel.version, _own_libraries(wheel, tables.releases()))
+def _write_wheel(tables: Tables, wheel: Wheel, pool: LazyPool, progress: Progress) -> IndexingOutcome:
+    outcome = IndexingOutcome(wheel.distribution, wheel.version, _own_libraries(wheel, tables.releases()))
 
     def read(library: str, modules: list[str]) -> dict[str, Facts]:
         facts = {}

@@ -21,7 +21,7 @@ _REMEMBERED = 50_000
 AnySpan = TypeVar("AnySpan", Span, BodySpan)
 
 
-class Change(StrEnum):
+class NameChangeKind(StrEnum):
     REMOVED = "removed"
     SIGNATURE = "signature"
     BODY = "body"
@@ -35,7 +35,7 @@ class Step(NamedTuple):
 
 
 class NameChange(NamedTuple):
-    change: Change
+    change: NameChangeKind
     release: str
     """The release on the way that last changed it. Going back, the last one before that change."""
     differences: list[Difference]
@@ -50,12 +50,12 @@ def change_of(index: SymbolIndex, name: str, old: str, new: str) -> NameChange |
     way = _on_the_way(index, name, index.history(name), old, new)
     (_, before), (release, after) = way[0], way[-1]
     if before.exists and after.exists is False:
-        return NameChange(Change.REMOVED, release, [], [])
+        return NameChange(NameChangeKind.REMOVED, release, [], [])
     if changed := span_differences(before, after):
         steps = _dated(changed, way)
-        return NameChange(Change.SIGNATURE, steps[-1].release, changed, steps)
+        return NameChange(NameChangeKind.SIGNATURE, steps[-1].release, changed, steps)
     if rewritten := body_changed_in(index, name, old, new):
-        return NameChange(Change.BODY, rewritten, [], [])
+        return NameChange(NameChangeKind.BODY, rewritten, [], [])
     return None
 
 

@@ -15,7 +15,14 @@ from catalog.domain.vocabulary import SnapshotKind
 from catalog.sources.decoding import decode_source
 from catalog.sources.layout import PACKAGE_ROOTS
 from catalog.sources.source import File, Source, within_total
-from catalog.upstream.wheel_reader import BATCH, PARALLEL_BYTES, Member, Reading, members_of, read_source
+from catalog.upstream.wheel_reader import (
+    BATCH,
+    PARALLEL_BYTES,
+    ParsedModule,
+    WheelMember,
+    members_of,
+    read_source,
+)
 from catalog.upstream.workers import LazyPool
 
 _NOT_READ = (0, 1)  # a size and a checksum that no file has
@@ -37,7 +44,7 @@ class Checkout:
         return self.source.origin.kind is SnapshotKind.WHEEL
 
     @cached_property
-    def members(self) -> dict[str, Member]:
+    def members(self) -> dict[str, WheelMember]:
         paths = [path for path in self.source.tree.paths() if path.startswith(self._folder)]
         entries = dict.fromkeys(paths, _NOT_READ)
         for file in within_total(self.source.tree.read([path for path in paths if path.endswith(".py")])):
@@ -69,7 +76,7 @@ class Checkout:
                 return str(Version(text))
         return None
 
-    def read(self, modules: list[str], pool: LazyPool) -> Iterator[Reading]:
+    def read(self, modules: list[str], pool: LazyPool) -> Iterator[ParsedModule]:
         members = [self.members[module] for module in modules]
         contents = map(self._content, members)
         if sum(member.size for member in members) < PARALLEL_BYTES:
@@ -80,7 +87,7 @@ class Checkout:
         except BrokenExecutor as error:
             raise InputError(f"A process that was reading {self.library} was killed.") from error
 
-    def _content(self, member: Member) -> bytes | Skipped:
+    def _content(self, member: WheelMember) -> bytes | Skipped:
         if not (member.path and member.is_source):
             return b""
         # A folder's tree first names the folders that it could not list.

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from catalog.domain.errors import InputError
-from catalog.upstream.bindings import EXPORTS, Binding, Kind, decode
+from catalog.upstream.bindings import EXPORTS, Binding, BindingKind, decode
 from catalog.upstream.files import WriteError, connect_read_only, forget_check
 from catalog.upstream.tables import FORMAT, in_version_order
 
@@ -36,7 +36,7 @@ class UnusableIndexError(Exception):
     """The index is damaged, or cannot be built. Unlike an `InputError`, it is no fault of the question."""
 
 
-class Place(NamedTuple):
+class ScopePath(NamedTuple):
     module: str
     scope: str
 
@@ -101,7 +101,7 @@ class Database:
         with self.copied() as copy:  # some builds of SQLite lack `Connection.serialize`
             return copy.read_bytes()
 
-    def everywhere(self, name: str, modules: str = "*", scopes: str = "*") -> dict[Place, Timeline]:
+    def everywhere(self, name: str, modules: str = "*", scopes: str = "*") -> dict[ScopePath, Timeline]:
         """A name's timeline in each place that ever bound it and fits the two glob patterns."""
         rows = self._query(
             "SELECT module, path, release, text FROM bindings CROSS JOIN scopes ON scopes.id = scope"
@@ -111,15 +111,15 @@ class Database:
         changes = defaultdict(list)
         for module, scope, release, text in rows:
             changes[module, scope].append((release, text))
-        return {Place(*place): self._in_order(changes[place]) for place in sorted(changes)}
+        return {ScopePath(*place): self._in_order(changes[place]) for place in sorted(changes)}
 
     def has_name(self, name: str) -> bool:
         return bool(self._query("SELECT 1 FROM bindings WHERE name = ? LIMIT 1", (name,)))
 
-    def scopes(self, modules: str) -> list[Place]:
+    def scopes(self, modules: str) -> list[ScopePath]:
         """Return the modules that fit a glob pattern, and the classes that any release has in them."""
         rows = self._query("SELECT module, path FROM scopes WHERE module GLOB ? ORDER BY 1, 2", (modules,))
-        return [Place(*row) for row in rows]
+        return [ScopePath(*row) for row in rows]
 
     def names_in(self, modules: str, scope: str) -> list[str]:
         """Return the names that any release binds in one scope of the modules that fit a glob pattern."""
@@ -133,10 +133,10 @@ class Database:
     def references(self) -> set[str]:
         """The dotted name of everything that any release imports or gives another name."""
         bindings = (decode(text) for (text,) in self._query("SELECT text FROM records WHERE text GLOB '{*'"))
-        targets = (each.target for each in bindings if each.kind == Kind.REFERENCE and each.target)
+        targets = (each.target for each in bindings if each.kind == BindingKind.REFERENCE and each.target)
         return {target.replace(":", ".").rstrip(".") for target in targets if not target.startswith(":")}
 
-    def _exporters(self, name: str) -> dict[Place, Timeline]:
+    def _exporters(self, name: str) -> dict[ScopePath, Timeline]:
         return self.everywhere(name, scopes=EXPORTS)
 
     def _timeline(self, module: str, scope: str, name: str) -> Timeline:

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from catalog.domain.errors import InputError
-from catalog.upstream.bindings import SELF, Binding, Kind, decode
+from catalog.upstream.bindings import SELF, Binding, BindingKind, decode
 from catalog.upstream.build import add_wheels
 from catalog.upstream.foreign import TORCH_MODULE, TORCH_MODULE_SOURCE
 from catalog.upstream.index import SymbolIndex
@@ -48,7 +48,9 @@ def _imported_functions(index: SymbolIndex, wheels: list[Wheel]) -> dict[str, st
         theirs = SymbolIndex(index_path(Path(folder)))
         symbols = {name: theirs.lookup(name) for name in index.database.references()}
     return {
-        name: Binding(Kind.FUNCTION, parameters=str(found.signature), decorators=found.decorators).encode()
+        name: Binding(
+            BindingKind.FUNCTION, parameters=str(found.signature), decorators=found.decorators
+        ).encode()
         for name, found in symbols.items()
         if found.signature
     }

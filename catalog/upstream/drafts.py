@@ -17,7 +17,7 @@ _GENERATED = (".version", "._version")
 
 
 @dataclass(frozen=True)
-class Draft:
+class DraftIndex:
     index: SymbolIndex
     library: str
     distribution: str
@@ -32,7 +32,7 @@ class Draft:
     """The files whose names stay unknown, each with the reason."""
 
 
-def draft_index(index: SymbolIndex, checkout: Checkout, folder: Path) -> Draft | None:
+def draft_index(index: SymbolIndex, checkout: Checkout, folder: Path) -> DraftIndex | None:
     """Write a copy of `index` with the checkout into `folder`. None if it only shares the library's name."""
     path, skipped = folder / f"{checkout.library}.sqlite", {}
 
@@ -62,7 +62,7 @@ def draft_index(index: SymbolIndex, checkout: Checkout, folder: Path) -> Draft |
         tables.seal()
     compiled = {name for name, each in checkout.members.items() if each.path and not each.is_source}
     changed = {module for module, _ in known.items() ^ digests.items()} - compiled
-    return Draft(
+    return DraftIndex(
         SymbolIndex(path),
         checkout.library,
         distribution,

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from catalog.domain.signature import Signature
-from catalog.upstream.bindings import SELF, Binding, Kind, Trait
-from catalog.upstream.moment import Moment
+from catalog.upstream.bindings import SELF, Binding, BindingKind, Trait
+from catalog.upstream.cursor import ReleaseCursor
 from catalog.upstream.symbols import Form, Symbol
 
 
@@ -17,7 +17,7 @@ class Entity(NamedTuple):
     # The module that defines it, if that is in the library at hand.
     module: str | None = None
 
-    def is_own(self, kind: Kind) -> bool:
+    def is_own(self, kind: BindingKind) -> bool:
         return self.module is not None and self.binding is not None and self.binding.kind == kind
 
     @property
@@ -28,13 +28,13 @@ class Entity(NamedTuple):
     @property
     def signature(self) -> Signature | None:
         binding = self.binding
-        if binding is None or binding.kind != Kind.FUNCTION or binding.parameters is None:
+        if binding is None or binding.kind != BindingKind.FUNCTION or binding.parameters is None:
             return None
         return Signature.parse(binding.parameters)
 
-    def reread(self, moment: Moment) -> "Entity":
+    def reread(self, cursor: ReleaseCursor) -> "Entity":
         """A module or class once more, so that a remembered answer about it expires when it changes."""
-        return self._replace(binding=moment.binding(self.module or "", self.scope, SELF) or self.binding)
+        return self._replace(binding=cursor.binding(self.module or "", self.scope, SELF) or self.binding)
 
     def symbol(self) -> Symbol:
         if (binding := self.binding) is None:
@@ -48,8 +48,8 @@ UNKNOWABLE = Entity(None)
 
 
 def _form(binding: Binding) -> Form | None:
-    if binding.kind != Kind.FUNCTION:
-        return Form.PROPERTY if binding.kind == Kind.PROPERTY else None
+    if binding.kind != BindingKind.FUNCTION:
+        return Form.PROPERTY if binding.kind == BindingKind.PROPERTY else None
     if Trait.STATIC_METHOD in binding.traits:
         return Form.STATIC_METHOD
     return Form.CLASS_METHOD if Trait.CLASS_METHOD in binding.traits else Form.PLAIN

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from catalog.upstream.bindings import SELF
-from catalog.upstream.database import Database, Place, Timeline, extent
+from catalog.upstream.database import Database, ScopePath, Timeline, extent
 from catalog.upstream.symbols import ModelClass
 
 TRANSFORMERS = "transformers"
@@ -53,14 +53,14 @@ def find_model_classes(
     return found
 
 
-def _descendants(classes: dict[Place, Timeline], root: str) -> set[Place]:
+def _descendants(classes: dict[ScopePath, Timeline], root: str) -> set[ScopePath]:
     """Bases are matched by name, which is enough here and needs no look-up for each release."""
     children = defaultdict(list)
     for place, timeline in classes.items():
         for base in {base for _, binding in timeline if binding for base in binding.bases}:
             local = base.startswith(":")
             children[place.module if local else "", base.replace(":", ".").rpartition(".")[2]].append(place)
-    found: set[Place] = set()
+    found: set[ScopePath] = set()
     pending = children["", root]
     while pending:
         if (place := pending.pop()) not in found:

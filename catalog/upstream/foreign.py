@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from catalog.domain.signature import Signature
-from catalog.upstream.bindings import ATTRIBUTE, Binding, Kind, decode
+from catalog.upstream.bindings import ATTRIBUTE, Binding, BindingKind, decode
 
 TORCH_MODULE = "torch.nn.Module"
 TORCH_MODULE_SOURCE = "torch.nn.modules.module"
@@ -58,7 +58,7 @@ def members(path: str) -> dict[str, Binding] | None:
     if path == TORCH_MODULE:
         return _described(TORCH_MODULE)
     if found := _standard_class(path):
-        method = Binding(Kind.FUNCTION)
+        method = Binding(BindingKind.FUNCTION)
         return {name: method if callable(value) else ATTRIBUTE for name, value in vars(found).items()}
     return None
 
@@ -72,7 +72,7 @@ def metaclass(path: str) -> str | None:
 def function(path: str) -> Binding | None:
     """A function of the standard library, or one that a shipped library imports from a described one."""
     if inspect.isfunction(found := _standard(path)):
-        return Binding(Kind.FUNCTION, parameters=str(Signature.from_function(found)))
+        return Binding(BindingKind.FUNCTION, parameters=str(Signature.from_function(found)))
     return _described("functions").get(path)
 
 

@@ -3,26 +3,26 @@
 import re
 from collections.abc import Callable
 
-from catalog.upstream.bindings import CONVERTERS, SELF, Binding, Kind, Trait
+from catalog.upstream.bindings import CONVERTERS, SELF, Binding, BindingKind, Trait
+from catalog.upstream.cursor import ReleaseCursor
 from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity
-from catalog.upstream.moment import Moment
 
 _FAST_MODULE = re.compile(r"(\w+\.models\.\w+\.image_processing_(?!pil_)\w+)_fast")
 # What such an alias says about itself: it serves `XImageProcessorFast` too.
-FAST_MODULE = Binding(Kind.MODULE, (Trait.FAST_ALIASES,))
+FAST_MODULE = Binding(BindingKind.MODULE, (Trait.FAST_ALIASES,))
 
 
-def module_behind(moment: Moment, alias: str) -> Entity:
+def module_behind(cursor: ReleaseCursor, alias: str) -> Entity:
     """The module `image_processing_x` that stands in for `image_processing_x_fast`."""
     if found := _FAST_MODULE.fullmatch(alias):
-        library = moment.binding(moment.library, SELF, SELF)
-        if library and Trait.FAST_ALIASES in library.traits and moment.binding(found[1], SELF, SELF):
+        library = cursor.binding(cursor.library, SELF, SELF)
+        if library and Trait.FAST_ALIASES in library.traits and cursor.binding(found[1], SELF, SELF):
             return Entity(True, found[1], FAST_MODULE, found[1])
     return ABSENT
 
 
 def class_behind(
-    moment: Moment, module: str, name: str, hook: Binding, named: Callable[[str], Entity]
+    cursor: ReleaseCursor, module: str, name: str, hook: Binding, named: Callable[[str], Entity]
 ) -> Entity:
     """What `hook`, the `__getattr__` of a lazy module, gives for a name that the module does not export."""
     if not name.endswith(hook.endings):
@@ -31,9 +31,9 @@ def class_behind(
     if plain != name:
         return named(f"{module}.{plain}")
     # A tokenizer that is gone is replaced by the one whose converter it shares.
-    converter = moment.binding(f"{moment.library}.convert_slow_tokenizer", CONVERTERS, name)
+    converter = cursor.binding(f"{cursor.library}.convert_slow_tokenizer", CONVERTERS, name)
     if not (converter and converter.target):
         return ABSENT
     twin = converter.target.lstrip(":").replace("Converter", "Tokenizer")
-    found = named(f"{moment.library}.{twin}") if twin != name else ABSENT
+    found = named(f"{cursor.library}.{twin}") if twin != name else ABSENT
     return found if found.exists else UNKNOWABLE

@@ -11,13 +11,13 @@ from packaging.version import Version
 
 from catalog.domain.names import library_of, without_key
 from catalog.upstream import foreign
-from catalog.upstream.bindings import ASSIGNED, CONVERTERS, EXPORTS, SELF, SUBMODULE, Kind
-from catalog.upstream.database import Database, Place, Timeline, extent
+from catalog.upstream.bindings import ASSIGNED, CONVERTERS, EXPORTS, SELF, SUBMODULE, BindingKind
+from catalog.upstream.cursor import Memory, ReleaseCursor
+from catalog.upstream.database import Database, ScopePath, Timeline, extent
 from catalog.upstream.entities import Entity
 from catalog.upstream.families import TRANSFORMERS, family_of, family_timelines, find_model_classes
 from catalog.upstream.instances import Instances
 from catalog.upstream.lookup import Lookup
-from catalog.upstream.moment import Memory, Moment
 from catalog.upstream.routes import Reached, RouteFinder
 from catalog.upstream.symbols import UNKNOWN, Attribute, Body, BodySpan, ModelClass, Span, Symbol
 from catalog.upstream.tables import date_key
@@ -31,7 +31,7 @@ OTHER_IMPLEMENTATIONS = ("diffusers", "megatron", "sglang", "torch", "vllm")
 _COPIES = re.compile(r"\.(?:modular_\w+|dummy_\w+_objects)$")
 
 
-class _Stretch(NamedTuple):
+class _NameStretch(NamedTuple):
     """What a name is, from one position in its library's releases to another."""
 
     first: int
@@ -46,7 +46,7 @@ class SymbolIndex:
         self.database = Database(path)
         self.fingerprint = self.database.meta["fingerprint"]
         self._memory: Memory = {}
-        self._known_stretches: dict[str, tuple[_Stretch, ...]] = {}
+        self._known_stretches: dict[str, tuple[_NameStretch, ...]] = {}
         self._known_routes: dict[str, tuple[tuple[range, Reached], ...]] = {}
         self._symbol = lru_cache(maxsize=50_000)(lambda found: self._described(found).symbol())
         self._histories = lru_cache(maxsize=50_000)(self._history)
@@ -111,7 +111,9 @@ class SymbolIndex:
     def _classes_named(self, name: str) -> list[str]:
         last_seen = {}
         for place, timeline in self.database.everywhere(name, scopes=SELF).items():
-            defined = [(at, found if found and found.kind == Kind.CLASS else None) for at, found in timeline]
+            defined = [
+                (at, found if found and found.kind == BindingKind.CLASS else None) for at, found in timeline
+            ]
             ends = [at for at, (_, found) in enumerate(defined) if found]
             if ends and not _COPIES.search(place.module):
                 count = len(self.database.versions[library_of(place.module)])
@@ -128,8 +130,8 @@ class SymbolIndex:
             for place, timeline in self.database.everywhere(name, f"{library}*").items()
             if _is_original(place, library)
             and place.scope not in (EXPORTS, CONVERTERS, ASSIGNED)
-            and (binding := lookup.moment.read(timeline))
-            and binding.kind != Kind.REFERENCE
+            and (binding := lookup.cursor.read(timeline))
+            and binding.kind != BindingKind.REFERENCE
         ]
 
     def inheritors(self, name: str, release: str | None = None) -> list[str]:
@@ -138,11 +140,11 @@ class SymbolIndex:
         if lookup is None:
             return []
         owner, _, member = name.rpartition(".")
-        is_member = bool(owner) and lookup.owner(owner).is_own(Kind.CLASS)
+        is_member = bool(owner) and lookup.owner(owner).is_own(BindingKind.CLASS)
         base = lookup.owner(owner) if is_member else lookup.named(name)
-        if not base.is_own(Kind.CLASS):
+        if not base.is_own(BindingKind.CLASS):
             return []
-        children = self._subclasses(lookup.moment.library, lookup.moment.position)
+        children = self._subclasses(lookup.cursor.library, lookup.cursor.position)
         heirs: set[str] = set()
         pending = [base]
         while pending:
@@ -169,8 +171,8 @@ class SymbolIndex:
                 # The variants of an attention class all derive from the plain one.
                 lineages = [{each.path for each in lookup.inheritance.lineage(kind)} for kind in found]
                 bases = (kind for kind in found if all(kind.path in lineage for lineage in lineages))
-                return next((kind.path for kind in bases if kind.is_own(Kind.CLASS)), None)
-            last = lookup.moment.start - 1
+                return next((kind.path for kind in bases if kind.is_own(BindingKind.CLASS)), None)
+            last = lookup.cursor.start - 1
         return None
 
     def attribute(self, owner: str, name: str, release: str | None = None) -> Attribute:
@@ -204,7 +206,7 @@ class SymbolIndex:
         """Answer a question at a release of a name's library, with the positions where that holds."""
         lookup = self._lookup_at(library_of(name), self.position(library_of(name), release) or 0)
         answer = question(lookup)
-        return range(lookup.moment.start, lookup.moment.end), answer
+        return range(lookup.cursor.start, lookup.cursor.end), answer
 
     def follow(self, route: str, release: str) -> tuple[range, Reached]:
         """Return where a route leads in an indexed release, and the positions for which that holds."""
@@ -262,7 +264,7 @@ class SymbolIndex:
         if release is None:
             return frozenset(family for family, _ in self._families)
         lookup = self._lookup_for(TRANSFORMERS, release)
-        return frozenset(name for name, timeline in self._families if lookup and lookup.moment.read(timeline))
+        return frozenset(name for name, timeline in self._families if lookup and lookup.cursor.read(timeline))
 
     def family_behind(self, name: str) -> str | None:
         """The family of a name, also where it is a top-level export such as `transformers.Gemma3Config`."""
@@ -292,25 +294,25 @@ class SymbolIndex:
     def _lookup_at(self, library: str, position: int) -> Lookup:
         if len(self._memory) + len(self._known_stretches) + len(self._known_routes) > REMEMBERED_ANSWERS:
             self._memory, self._known_stretches, self._known_routes = {}, {}, {}
-        return Lookup(Moment(self.database, self._memory, library, position))
+        return Lookup(ReleaseCursor(self.database, self._memory, library, position))
 
-    def _stretch_at(self, name: str, position: int) -> _Stretch:
+    def _stretch_at(self, name: str, position: int) -> _NameStretch:
         known = self._known_stretches.get(name, ())
         for stretch in known:
             if stretch.first <= position <= stretch.last:
                 return stretch
         lookup = self._lookup_at(library_of(name), position)
         found = lookup.named(name)
-        stretch = _Stretch(lookup.moment.start, lookup.moment.end - 1, found)
+        stretch = _NameStretch(lookup.cursor.start, lookup.cursor.end - 1, found)
         self._known_stretches[name] = (*known, stretch)
         return stretch
 
-    def _stretches(self, name: str) -> Iterator[_Stretch]:
+    def _stretches(self, name: str) -> Iterator[_NameStretch]:
         """Over all releases, newest first. Neighbours may agree."""
         last = self._position_for(name, None)
         while last is not None and last >= 0:
             first, _, found = self._stretch_at(name, last)
-            yield _Stretch(first, last, found)
+            yield _NameStretch(first, last, found)
             last = first - 1
 
     def _described(self, found: Entity) -> Entity:
@@ -336,12 +338,12 @@ class SymbolIndex:
         lookup = self._lookup_at(library, position)
         children = defaultdict(list)
         for place, timeline in self.database.everywhere(SELF, f"{library}*", "?*").items():
-            if _is_original(place, library) and (binding := lookup.moment.read(timeline)):
+            if _is_original(place, library) and (binding := lookup.cursor.read(timeline)):
                 child = Entity(True, place.dotted(), binding, place.module)
                 for base in lookup.inheritance.bases(child):
                     children[base.path].append(child)
         return dict(children)
 
 
-def _is_original(place: Place, library: str) -> bool:
+def _is_original(place: ScopePath, library: str) -> bool:
     return library_of(place.module) == library and not _COPIES.search(place.module)

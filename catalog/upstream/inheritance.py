@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from catalog.domain.signature import Parameter, ParameterKind, Signature
 from catalog.upstream import foreign, implied
-from catalog.upstream.bindings import ATTRIBUTE, Binding, Kind, Trait
+from catalog.upstream.bindings import ATTRIBUTE, Binding, BindingKind, Trait
+from catalog.upstream.cursor import ReleaseCursor
 from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity
-from catalog.upstream.moment import Moment
 
 Lineage = tuple[Entity, ...]
 
@@ -17,11 +17,11 @@ _OBJECT = Entity(True, foreign.OBJECT)
 class Inheritance:
     def __init__(
         self,
-        moment: Moment,
+        cursor: ReleaseCursor,
         follow: Callable[[str, str], Entity],
         bound: Callable[[str, str, str, Binding], Entity],
     ) -> None:
-        self._moment, self._follow, self._bound = moment, follow, bound
+        self._cursor, self._follow, self._bound = cursor, follow, bound
 
     def member(self, owner: Entity, name: str) -> Entity:
         # Most names are the class's own, and need no look at its ancestors.
@@ -47,16 +47,16 @@ class Inheritance:
 
     def lineage(self, found: Entity) -> Lineage:
         """A class and its ancestors, in the order in which Python searches them."""
-        if not found.is_own(Kind.CLASS):
+        if not found.is_own(BindingKind.CLASS):
             return tuple(Entity(True, path) for path in foreign.lineage(found.path or "?"))
-        return self._moment.recall((found.path,), lambda: self._linearise(found), (UNKNOWABLE,))
+        return self._cursor.recall((found.path,), lambda: self._linearise(found), (UNKNOWABLE,))
 
     def bases(self, found: Entity) -> list[Entity]:
         assert found.binding and found.module
         return [self._follow(base, found.module) for base in found.binding.bases]
 
     def _linearise(self, found: Entity) -> Lineage:
-        found = found.reread(self._moment)
+        found = found.reread(self._cursor)
         lines = [self.lineage(base) for base in self.bases(found)] or [(_OBJECT,)]
         if any(each.path == foreign.TYPED_DICT for line in lines for each in line):
             # A TypedDict takes over its bases' keys, and nothing else of them.
@@ -80,7 +80,7 @@ class Inheritance:
                 return UNKNOWABLE
             return Entity(True, f"{owner.path}.{name}", members[name]) if name in members else ABSENT
         decorators = owner.binding.decorators if owner.binding else ()
-        if binding := self._moment.binding(owner.module, owner.scope, name):
+        if binding := self._cursor.binding(owner.module, owner.scope, name):
             return _wrapped(self._bound(owner.module, owner.scope, name, binding), name, decorators)
         if name in implied.OF_DATACLASSES and self._dataclass_traits(owner):
             binding = self._dataclass_init(owner) if name == "__init__" else ATTRIBUTE
@@ -107,7 +107,7 @@ class Inheritance:
     def _dataclass_init(self, owner: Entity) -> Binding:
         lineage = self.lineage(owner)
         if any(not each.module and foreign.members(each.path or "?") is None for each in lineage):
-            return Binding(Kind.FUNCTION)
+            return Binding(BindingKind.FUNCTION)
         fields: dict[str, Parameter] = {}
         for ancestor, annotations in self._own_bindings(lineage[::-1], "__annotations__"):
             traits = self._dataclass_traits(ancestor)
@@ -115,11 +115,11 @@ class Inheritance:
                 named = Trait.KEYWORD_ONLY in traits
                 fields[field.name] = replace(field, kind=ParameterKind.KEYWORD_ONLY) if named else field
         ordered = sorted(fields.values(), key=lambda field: field.kind)
-        return Binding(Kind.FUNCTION, parameters=str(Signature((Parameter("self"), *ordered))))
+        return Binding(BindingKind.FUNCTION, parameters=str(Signature((Parameter("self"), *ordered))))
 
     def _own_bindings(self, lineage: Lineage, name: str) -> Iterator[tuple[Entity, Binding]]:
         for ancestor in lineage:
-            if ancestor.module and (binding := self._moment.binding(ancestor.module, ancestor.scope, name)):
+            if ancestor.module and (binding := self._cursor.binding(ancestor.module, ancestor.scope, name)):
                 yield ancestor, binding
 
 

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from catalog.upstream import foreign, implied
-from catalog.upstream.bindings import BODY, EACH, SELF, SUBMODULE, Binding, Kind, Trait
+from catalog.upstream.bindings import BODY, EACH, SELF, SUBMODULE, Binding, BindingKind, Trait
 from catalog.upstream.entities import Entity
 from catalog.upstream.lookup import Lookup
 from catalog.upstream.symbols import Attribute, Body, Doubt
@@ -17,11 +17,11 @@ _DEEPEST_ROUTE = 4
 
 class Instances:
     def __init__(self, lookup: Lookup) -> None:
-        self._lookup, self._moment = lookup, lookup.moment
+        self._lookup, self._cursor = lookup, lookup.cursor
 
     def attribute(self, owner: Entity, name: str, depth: int = 0) -> Attribute:
         """Return what an instance has under a name. `layers[]` asks for an item of the list `layers`."""
-        if not owner.is_own(Kind.CLASS):
+        if not owner.is_own(BindingKind.CLASS):
             return Attribute(None)
         lineage = self._lookup.inheritance.lineage(owner)
         stores = [(each, found) for each in lineage if (found := self._binding(each, SUBMODULE + name))]
@@ -29,7 +29,7 @@ class Instances:
         if name.endswith(EACH):
             return Attribute(True if classes else None, classes)
         member = self._lookup.member(owner, name)
-        if member.is_own(Kind.PROPERTY) and depth < _DEEPEST_ROUTE:
+        if member.is_own(BindingKind.PROPERTY) and depth < _DEEPEST_ROUTE:
             return Attribute(True, self._returned_classes(owner, member, depth), _holder(member))
         for ancestor, found in stores:
             if not found.traits or (Trait.ANNOTATED in found.traits and self._is_dataclass(ancestor)):
@@ -60,7 +60,7 @@ class Instances:
         if function.module is None:
             return None
         scope, _, name = function.scope.rpartition(".")
-        found = self._moment.binding(function.module, scope, BODY + name)
+        found = self._cursor.binding(function.module, scope, BODY + name)
         if found is None or found.body is None:
             return None
         shapes = (self._shape(function.module, each) for each in found.returns)
@@ -70,7 +70,7 @@ class Instances:
         if ":" not in stored:
             return stored
         found = self._lookup.follow(stored, module)
-        return found.path if found.is_own(Kind.CLASS) else None
+        return found.path if found.is_own(BindingKind.CLASS) else None
 
     def _returned_classes(self, owner: Entity, getter: Entity, depth: int) -> tuple[str, ...]:
         """Follow a property such as `return self.model.language_model`."""
@@ -86,12 +86,12 @@ class Instances:
         return classes
 
     def _binding(self, owner: Entity, name: str) -> Binding | None:
-        return self._moment.binding(owner.module, owner.scope, name) if owner.module else None
+        return self._cursor.binding(owner.module, owner.scope, name) if owner.module else None
 
     def _classes(self, holder: Entity, references: tuple[str, ...]) -> tuple[str, ...]:
         """Return the classes by their canonical paths. None are known if one of them is not."""
         found = [self._lookup.follow(each, holder.module or "") for each in references]
-        is_known = all(each.is_own(Kind.CLASS) for each in found)
+        is_known = all(each.is_own(BindingKind.CLASS) for each in found)
         return tuple(dict.fromkeys(each.path or "" for each in found)) if is_known else ()
 
     def _is_dataclass(self, owner: Entity) -> bool:
@@ -101,7 +101,7 @@ class Instances:
         """Whether a class computes the names of attributes, or was indexed without its instances."""
         if ancestor.module is None:
             return False
-        if not self._moment.binding(ancestor.module, SELF, BODY):
+        if not self._cursor.binding(ancestor.module, SELF, BODY):
             return True
         if ancestor.scope == _OUTPUT:
             return False

@@ -2,19 +2,19 @@
 
 from catalog.domain.names import library_of
 from catalog.upstream import former_names, implied
-from catalog.upstream.bindings import ATTRIBUTE, EXPORTS, OTHER_CLASS, SELF, Binding, Kind, Trait
+from catalog.upstream.bindings import ATTRIBUTE, EXPORTS, OTHER_CLASS, SELF, Binding, BindingKind, Trait
+from catalog.upstream.cursor import ReleaseCursor
 from catalog.upstream.entities import ABSENT, UNKNOWABLE, Entity
 from catalog.upstream.inheritance import Inheritance
-from catalog.upstream.moment import Moment
 
 # transformers leaves these files out when it gathers a package's exports.
 _NOT_SERVED = ("modular_", "convert_")
 
 
 class Lookup:
-    def __init__(self, moment: Moment) -> None:
-        self.moment = moment
-        self.inheritance = Inheritance(moment, self.follow, self.bound)
+    def __init__(self, cursor: ReleaseCursor) -> None:
+        self.cursor = cursor
+        self.inheritance = Inheritance(cursor, self.follow, self.bound)
 
     def named(self, dotted: str) -> Entity:
         owner, _, name = dotted.rpartition(".")
@@ -22,27 +22,27 @@ class Lookup:
 
     def owner(self, dotted: str) -> Entity:
         """Like `named`, but as on import a submodule beats its package's attribute of the same name."""
-        return self.moment.recall(dotted, lambda: self._owner(dotted), UNKNOWABLE)
+        return self.cursor.recall(dotted, lambda: self._owner(dotted), UNKNOWABLE)
 
     def member(self, owner: Entity, name: str) -> Entity:
         if not name or owner.exists is False:
             return ABSENT
-        if owner.is_own(Kind.MODULE):
-            found = self.moment.recall((owner.path, name), lambda: self._in_module(owner, name), ABSENT)
+        if owner.is_own(BindingKind.MODULE):
+            found = self.cursor.recall((owner.path, name), lambda: self._in_module(owner, name), ABSENT)
             if not found.exists and owner.binding is former_names.FAST_MODULE and name.endswith("Fast"):
                 return self.member(owner, name.removesuffix("Fast"))
             return found
-        if owner.is_own(Kind.CLASS):
+        if owner.is_own(BindingKind.CLASS):
             return self.inheritance.member(owner, name)
         path = owner.path and f"{owner.path}.{name}"
-        if owner.is_own(Kind.FUNCTION) and name in implied.OF_FUNCTIONS:
+        if owner.is_own(BindingKind.FUNCTION) and name in implied.OF_FUNCTIONS:
             return Entity(True, path, ATTRIBUTE)
         return Entity(None, path)
 
     def submodules(self, owner: Entity, name: str) -> list[Entity]:
         """Return the classes that a sub-module of a class's objects may have, by its stored name."""
-        for ancestor in self.inheritance.lineage(owner) if owner.is_own(Kind.CLASS) else ():
-            binding = self.moment.binding(ancestor.module, ancestor.scope, name) if ancestor.module else None
+        for ancestor in self.inheritance.lineage(owner) if owner.is_own(BindingKind.CLASS) else ():
+            binding = self.cursor.binding(ancestor.module, ancestor.scope, name) if ancestor.module else None
             if ancestor.module and binding and set(binding.bases) - {OTHER_CLASS}:
                 return [self.follow(each, ancestor.module) for each in binding.bases]
         return []
@@ -51,7 +51,7 @@ class Lookup:
         """What a stored reference means in the module that holds it."""
         start, _, path = reference.partition(":")
         start = start or module
-        if library_of(start) != self.moment.library:
+        if library_of(start) != self.cursor.library:
             return Entity(True, f"{start}.{path}".rstrip(".")) if start != "?" else Entity(True)
         found = self.owner(start)
         for name in path.split(".") if path else ():
@@ -62,16 +62,16 @@ class Lookup:
         """The object that a module's or class's own binding stands for."""
         inner = f"{scope}.{name}" if scope else name
         path = f"{module}.{inner}"
-        if binding.kind == Kind.CLASS:
-            return Entity(True, path, self.moment.binding(module, inner, SELF) or binding, module)
-        if binding.kind != Kind.REFERENCE:
+        if binding.kind == BindingKind.CLASS:
+            return Entity(True, path, self.cursor.binding(module, inner, SELF) or binding, module)
+        if binding.kind != BindingKind.REFERENCE:
             return Entity(True, path, binding, module)
         target = binding.target or ""
         if target == f"{module}:{name}" and not scope:
             found = self._module(path)
         else:
-            found = self.moment.recall((path, target, None), lambda: self.follow(target, module), ABSENT)
-        if found.exists and found.binding and found.binding.kind == Kind.FUNCTION and scope:
+            found = self.cursor.recall((path, target, None), lambda: self.follow(target, module), ABSENT)
+        if found.exists and found.binding and found.binding.kind == BindingKind.FUNCTION and scope:
             # `run = staticmethod(function)`
             return found._replace(
                 binding=found.binding._replace(traits=found.binding.traits + binding.traits)
@@ -85,13 +85,13 @@ class Lookup:
         return module if module.exists else self.named(dotted)
 
     def _module(self, name: str) -> Entity:
-        binding = self.moment.binding(name, SELF, SELF)
+        binding = self.cursor.binding(name, SELF, SELF)
         return Entity(True, name, binding, name) if binding else ABSENT
 
     def _in_module(self, owner: Entity, name: str) -> Entity:
-        module, about = owner.module, owner.reread(self.moment).binding
+        module, about = owner.module, owner.reread(self.cursor).binding
         assert module and about
-        if binding := self.moment.binding(module, SELF, name):
+        if binding := self.cursor.binding(module, SELF, name):
             found = self.bound(module, SELF, name, binding)
             if found.exists is not False:
                 return found
@@ -111,10 +111,10 @@ class Lookup:
         """A lazy package serves what the modules below it list in `__all__`."""
         if not about.serves:
             return ABSENT
-        for place, timeline in self.moment.database.exporters(name).items():
+        for place, timeline in self.cursor.database.exporters(name).items():
             below = place.module.startswith(f"{about.serves}.")
             is_served = below and not place.module.rpartition(".")[2].startswith(_NOT_SERVED)
-            if is_served and self.moment.read(timeline):
+            if is_served and self.cursor.read(timeline):
                 found = self.member(self._module(place.module), name)
                 if found.exists:
                     return found
@@ -122,7 +122,7 @@ class Lookup:
 
     def _submodule(self, module: str, about: Binding, name: str) -> Entity:
         found = self._module(f"{module}.{name}")
-        return found if found.exists else former_names.module_behind(self.moment, f"{module}.{name}")
+        return found if found.exists else former_names.module_behind(self.cursor, f"{module}.{name}")
 
     def _starred(self, module: str, about: Binding, name: str) -> Entity:
         answer = ABSENT
@@ -131,7 +131,7 @@ class Lookup:
             if source.module is None or source.binding is None:
                 found = ABSENT if name.startswith("_") else UNKNOWABLE
             elif Trait.HAS_EXPORTS in source.binding.traits:
-                listed = self.moment.binding(source.module, EXPORTS, name)
+                listed = self.cursor.binding(source.module, EXPORTS, name)
                 found = self.member(source, name) if listed else ABSENT
             else:
                 found = ABSENT if name.startswith("_") else self.member(source, name)
@@ -145,4 +145,4 @@ class Lookup:
         if not (about.target and name.endswith(("Fast", "Tokenizer"))):
             return ABSENT
         hook = self.member(self.follow(about.target, module), "__getattr__").binding
-        return former_names.class_behind(self.moment, module, name, hook, self.named) if hook else ABSENT
+        return former_names.class_behind(self.cursor, module, name, hook, self.named) if hook else ABSENT

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from catalog.domain.insides import ITEM, RESULT
 from catalog.domain.signature import Signature
 from catalog.upstream import foreign
-from catalog.upstream.bindings import SUBMODULE, Kind, Trait
+from catalog.upstream.bindings import SUBMODULE, BindingKind, Trait
 from catalog.upstream.entities import Entity
 from catalog.upstream.families import family_of
 from catalog.upstream.instances import Instances
@@ -52,7 +52,7 @@ class Reached:
     """The classes, attributes and functions that the answer rests on."""
 
 
-class _Value(NamedTuple):
+class _RouteValue(NamedTuple):
     entity: Entity
     is_instance: bool = False
     is_exact: bool = False
@@ -71,9 +71,9 @@ class RouteFinder:
         found = self._lookup.owner(start) if bracket else self._lookup.named(start)
         is_there = bool(holder) and self._lookup.owner(holder).exists
         reached = Reached(start, Attribute(found.exists if is_there else None, holder=holder))
-        return self._walk(_Value(found), reached, _STEP.findall(bracket + rest), 0)
+        return self._walk(_RouteValue(found), reached, _STEP.findall(bracket + rest), 0)
 
-    def _walk(self, value: _Value | None, reached: Reached, steps: list[str], depth: int) -> Reached:
+    def _walk(self, value: _RouteValue | None, reached: Reached, steps: list[str], depth: int) -> Reached:
         for step in steps:
             if value is None and step == steps[-1] != RESULT and _is_tuple(reached):
                 assert reached.callee
@@ -89,7 +89,9 @@ class RouteFinder:
             return reached
         return replace(reached, callee=self._callee(value)[0])
 
-    def _read(self, value: _Value, name: str, passed: tuple[str, ...]) -> tuple[_Value | None, Reached]:
+    def _read(
+        self, value: _RouteValue, name: str, passed: tuple[str, ...]
+    ) -> tuple[_RouteValue | None, Reached]:
         if not value.is_instance:
             return None, Reached()
         owner = value.entity
@@ -99,18 +101,18 @@ class RouteFinder:
             return None, Reached(dotted, in_subclass=True, passed=passed)
         if kind := self._common_class(attribute.classes):
             passed = (*passed, dotted, kind.path or "")
-            return _Value(kind, is_instance=True), Reached(dotted, attribute, passed=passed)
+            return _RouteValue(kind, is_instance=True), Reached(dotted, attribute, passed=passed)
         member = self._lookup.member(owner, name)
-        is_method = attribute.exists and member.is_own(Kind.FUNCTION)
-        return _Value(member, receiver=owner) if is_method else None, Reached(
+        is_method = attribute.exists and member.is_own(BindingKind.FUNCTION)
+        return _RouteValue(member, receiver=owner) if is_method else None, Reached(
             dotted, attribute, passed=passed
         )
 
-    def _callee(self, value: _Value) -> tuple[Callee | None, Entity, Entity | None]:
+    def _callee(self, value: _RouteValue) -> tuple[Callee | None, Entity, Entity | None]:
         """Return what a call runs, as an answer and as an entity, and the class of its `self`."""
         entity = value.entity
         receiver: Entity | None
-        if entity.is_own(Kind.CLASS):
+        if entity.is_own(BindingKind.CLASS):
             lineage = self._lookup.inheritance.lineage(entity)
             is_module = any(each.path == foreign.TORCH_MODULE for each in lineage)
             method = ("forward" if is_module else "__call__") if value.is_instance else "__init__"
@@ -119,7 +121,7 @@ class RouteFinder:
                 return None, function, receiver
         else:
             function, receiver, method = entity, value.receiver, (entity.path or "").rpartition(".")[2]
-        if not (function.is_own(Kind.FUNCTION) and function.binding):
+        if not (function.is_own(BindingKind.FUNCTION) and function.binding):
             return None, function, receiver
         traits = function.binding.traits
         is_bound = Trait.CLASS_METHOD in traits or (
@@ -148,9 +150,11 @@ class RouteFinder:
                 return hook.binding.keywords if hook.binding else ()
         return ()
 
-    def _call(self, value: _Value, passed: tuple[str, ...], depth: int) -> tuple[_Value | None, Reached]:
-        if value.entity.is_own(Kind.CLASS) and not value.is_instance:
-            return _Value(value.entity, is_instance=True), Reached(passed=passed)
+    def _call(
+        self, value: _RouteValue, passed: tuple[str, ...], depth: int
+    ) -> tuple[_RouteValue | None, Reached]:
+        if value.entity.is_own(BindingKind.CLASS) and not value.is_instance:
+            return _RouteValue(value.entity, is_instance=True), Reached(passed=passed)
         callee, function, receiver = self._callee(value)
         body = self._instances.body(function) if callee else None
         if callee is None or body is None:
@@ -162,12 +166,12 @@ class RouteFinder:
                 shapes.append(shape)
             elif receiver and depth < _DEEPEST_DELEGATION and shape.endswith(RESULT):
                 steps = _STEP.findall(shape.removeprefix("self"))
-                inner = self._walk(_Value(receiver, is_instance=True), Reached(), steps, depth + 1)
+                inner = self._walk(_RouteValue(receiver, is_instance=True), Reached(), steps, depth + 1)
                 shapes, passed = [*shapes, *inner.shapes], passed + inner.passed
             else:
                 shapes.append(None)
         classes = {shape for shape in shapes if shape and "." in shape}
-        result = _Value(self._lookup.owner(classes.pop()), True, True) if len(classes) == 1 else None
+        result = _RouteValue(self._lookup.owner(classes.pop()), True, True) if len(classes) == 1 else None
         return result, Reached(callee=callee, shapes=tuple(dict.fromkeys(shapes)), passed=passed)
 
     def _common_class(self, classes: tuple[str, ...]) -> Entity | None:
@@ -178,20 +182,20 @@ class RouteFinder:
 
     def _has_a_subclass_with(self, owner: Entity, name: str) -> bool:
         """A family's class is searched for subclasses in that family, and any other in its own module."""
-        moment, family = self._lookup.moment, family_of(owner.path or "")
+        cursor, family = self._lookup.cursor, family_of(owner.path or "")
         if not family and owner.scope.endswith(_ABSTRACT):
             # Whichever class has the attribute, it may be among those that this one is mixed into.
             places = (
-                moment.database.remembered_places(each, f"{moment.library}.*")
+                cursor.database.remembered_places(each, f"{cursor.library}.*")
                 for each in (SUBMODULE + name, name)
             )
             return any(
-                moment.read(timeline) for each in places for place, timeline in each.items() if place.scope
+                cursor.read(timeline) for each in places for place, timeline in each.items() if place.scope
             )
-        modules = f"{moment.library}.models.*{family}.*" if family else owner.module or ""
+        modules = f"{cursor.library}.models.*{family}.*" if family else owner.module or ""
         for stored in (SUBMODULE + name, name):
-            for place, timeline in moment.database.remembered_places(stored, modules, "[A-Z_]*").items():
-                if moment.read(timeline) and place.dotted() != owner.path:
+            for place, timeline in cursor.database.remembered_places(stored, modules, "[A-Z_]*").items():
+                if cursor.read(timeline) and place.dotted() != owner.path:
                     heir = self._lookup.owner(place.dotted())
                     if any(each.path == owner.path for each in self._lookup.inheritance.lineage(heir)):
                         return True

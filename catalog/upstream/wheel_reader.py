@@ -14,7 +14,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from catalog.domain.errors import InputError
 from catalog.domain.names import library_of
 from catalog.domain.scan import Skipped
-from catalog.upstream.bindings import OPEN_MODULE, SELF, Binding, Facts, Kind
+from catalog.upstream.bindings import OPEN_MODULE, SELF, Binding, BindingKind, Facts
 from catalog.upstream.reading.modules import read_module
 from catalog.upstream.workers import LazyPool
 
@@ -29,7 +29,7 @@ _STRAYS = frozenset(
 _ZIP_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError)
 
 
-class Member(NamedTuple):
+class WheelMember(NamedTuple):
     module: str
     # None for a folder without `__init__.py`.
     path: str | None = None
@@ -48,8 +48,8 @@ class Member(NamedTuple):
         return (self.size % 2**28 << 33) + (self.checksum << 1) + is_package
 
 
-class Reading(NamedTuple):
-    member: Member
+class ParsedModule(NamedTuple):
+    member: WheelMember
     facts: Facts
     problem: str | None = None
 
@@ -79,7 +79,7 @@ class Wheel:
         with _archive(self.path) as archive:
             return _read(archive, self.members[module]).facts
 
-    def read(self, modules: list[str], pool: LazyPool) -> Iterator[Reading]:
+    def read(self, modules: list[str], pool: LazyPool) -> Iterator[ParsedModule]:
         members = [self.members[module] for module in modules]
         try:
             if sum(member.size for member in members) < PARALLEL_BYTES:
@@ -107,13 +107,13 @@ def _archive(path: Path) -> zipfile.ZipFile:
 _worker_archive = lru_cache(maxsize=1)(_archive)
 
 
-def _members(archive: zipfile.ZipFile) -> dict[str, Member]:
+def _members(archive: zipfile.ZipFile) -> dict[str, WheelMember]:
     return members_of((info.filename, info.file_size, info.CRC) for info in archive.infolist())
 
 
-def members_of(files: Iterable[tuple[str, int, int]]) -> dict[str, Member]:
+def members_of(files: Iterable[tuple[str, int, int]]) -> dict[str, WheelMember]:
     """Return the modules among files, each given by its path in a wheel, its size and its CRC-32."""
-    members: dict[str, Member] = {}
+    members: dict[str, WheelMember] = {}
     # In this order a package replaces a module of its name, as on import.
     for path, size, checksum in sorted(files):
         *folders, file = path.split("/")
@@ -124,17 +124,17 @@ def members_of(files: Iterable[tuple[str, int, int]]) -> dict[str, Member]:
         is_code = suffix == "py" or file.endswith((".so", ".pyd"))
         if is_code and parts and all(part.isidentifier() for part in parts):
             module = ".".join(parts)
-            members[module] = Member(module, path, size, checksum)
+            members[module] = WheelMember(module, path, size, checksum)
             while module := module.rpartition(".")[0]:
-                members.setdefault(module, Member(module))
+                members.setdefault(module, WheelMember(module))
     return members
 
 
-def _read_in_worker(path: Path, member: Member) -> Reading:
+def _read_in_worker(path: Path, member: WheelMember) -> ParsedModule:
     return _read(_worker_archive(path), member)
 
 
-def _read(archive: zipfile.ZipFile, member: Member) -> Reading:
+def _read(archive: zipfile.ZipFile, member: WheelMember) -> ParsedModule:
     if not (member.path and member.is_source):
         return read_source(member, b"")
     if member.size > MAX_SOURCE_BYTES:
@@ -144,21 +144,21 @@ def _read(archive: zipfile.ZipFile, member: Member) -> Reading:
     return read_source(member, source)
 
 
-def read_source(member: Member, source: bytes | Skipped) -> Reading:
+def read_source(member: WheelMember, source: bytes | Skipped) -> ParsedModule:
     """Return a module's facts. The names of one that is compiled or cannot be read stay unknown."""
     unknown = {(SELF, SELF): OPEN_MODULE.encode()}
     if member.path is None:
         # Other distributions may add to a top-level namespace package.
-        return Reading(
-            member, {(SELF, SELF): Binding(Kind.MODULE).encode()} if "." in member.module else unknown
+        return ParsedModule(
+            member, {(SELF, SELF): Binding(BindingKind.MODULE).encode()} if "." in member.module else unknown
         )
     if not member.is_source:
-        return Reading(member, unknown)
+        return ParsedModule(member, unknown)
     if isinstance(source, Skipped):
-        return Reading(member, unknown, source.reason)
+        return ParsedModule(member, unknown, source.reason)
     try:
-        return Reading(member, read_module(member.module, source, member.path.endswith("/__init__.py")))
+        return ParsedModule(member, read_module(member.module, source, member.path.endswith("/__init__.py")))
     except (SyntaxError, ValueError) as error:
-        return Reading(member, unknown, str(error))
+        return ParsedModule(member, unknown, str(error))
     except RecursionError:
-        return Reading(member, unknown, "it is nested too deeply")
+        return ParsedModule(member, unknown, "it is nested too deeply")

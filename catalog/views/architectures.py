@@ -7,15 +7,15 @@ from django.views.decorators.http import require_safe
 
 from catalog.domain.search import spelling_key
 from catalog.models import Architecture, Family, Patch, Registry
-from catalog.queries import objects
-from catalog.queries.architectures import shared_code
-from catalog.queries.breakdown import break_down
-from catalog.queries.example_models import example_models
+from catalog.queries.exports import objects
 from catalog.queries.families import current_families
 from catalog.queries.filters.lists import ArchitectureFilter
 from catalog.queries.filters.patches import aimed_at
-from catalog.queries.model_names import named_model
-from catalog.queries.patchers import ModelPageFilter, patchers
+from catalog.queries.pages.architectures import shared_code
+from catalog.queries.pages.breakdown import break_down
+from catalog.queries.pages.example_models import example_models
+from catalog.queries.pages.patchers import ModelPageFilter, patchers
+from catalog.queries.search.model_names import named_model
 from catalog.queries.symbols import current_index
 from catalog.upstream.families import TRANSFORMERS
 from catalog.views import selects

@@ -15,7 +15,7 @@ from catalog.queries.auditing.answers import answer
 from catalog.queries.auditing.asking_again import continued, form_text
 from catalog.queries.auditing.grid import release_grid
 from catalog.queries.auditing.questions import Question, from_link, from_paste, narrowed, read
-from catalog.queries.auditing.shelf import current_shelf
+from catalog.queries.auditing.scan_store import current_scan_store
 from catalog.queries.auditing.strips import feature_strips
 from catalog.queries.symbols import current_index
 
@@ -26,7 +26,7 @@ from catalog.queries.symbols import current_index
 @require_http_methods(["GET", "HEAD", "POST"])
 def audit(request: HttpRequest) -> HttpResponse:
     """A paste is read and forgotten: its answer is at a link that holds only what was recognised."""
-    shelf, index = current_shelf(), current_index()
+    store, index = current_scan_store(), current_index()
     context: dict[str, Any] = {"limit": limits.PASTE_BYTES // 10**6}
     try:
         if request.method == "POST":
@@ -34,13 +34,13 @@ def audit(request: HttpRequest) -> HttpResponse:
             check_text(text)
             # A refusal shows the form as it was sent. Nothing else ever shows a paste.
             context |= {"text": text, "model": request.POST.get("architecture", "")}
-            context["action"] = (earlier := from_link(request.GET, shelf, index)).link
-            question = narrowed(from_paste(read(text, shelf, index), shelf, index), context["model"], index)
+            context["action"] = (earlier := from_link(request.GET, store, index)).link
+            question = narrowed(from_paste(read(text, store, index), store, index), context["model"], index)
             question = continued(question, text, earlier)
             if question == Question():
                 raise InputError("No package, version, model or error was recognised in that text.")
             return HttpResponseRedirect(question.link, status=303)
-        question = from_link(request.GET, shelf, index)
+        question = from_link(request.GET, store, index)
     except InputError as error:
         status = 413 if isinstance(error, PasteTooLarge) else 400
         response = render(request, "audit/page.html", context | {"problem": str(error)}, status=status)
@@ -48,7 +48,7 @@ def audit(request: HttpRequest) -> HttpResponse:
         return response
     if question != Question():
         context |= {"text": form_text(question), "model": question.focus.name, "action": question.link}
-        context["answer"] = answer(question, shelf, index)
+        context["answer"] = answer(question, store, index)
     return render(request, "audit/page.html", context)
 
 
@@ -56,14 +56,17 @@ def audit(request: HttpRequest) -> HttpResponse:
 def family_strips(request: HttpRequest, family: str, name: str) -> HttpResponse:
     repository = get_object_or_404(Repository, key=name.lower())
     model = get_object_or_404(Family, name=family)
-    strips = feature_strips(repository.name, model.name, current_shelf(), current_index())
+    strips = feature_strips(repository.name, model.name, current_scan_store(), current_index())
     return render(request, "audit/strips.html", {"repository": repository, "family": model, "strips": strips})
 
 
 @require_safe
 def repository_grid(request: HttpRequest, name: str) -> HttpResponse:
     repository = get_object_or_404(Repository, key=name.lower())
-    context = {"repository": repository, "grid": release_grid(repository, current_shelf(), current_index())}
+    context = {
+        "repository": repository,
+        "grid": release_grid(repository, current_scan_store(), current_index()),
+    }
     return render(request, "audit/grid.html", context)
 
 

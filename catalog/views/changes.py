@@ -12,9 +12,9 @@ from django.utils.feedgenerator import Atom1Feed
 from django.views.decorators.http import require_safe
 
 from catalog.domain import limits
-from catalog.queries import changes
-from catalog.queries.changes import PROJECTS, UPSTREAM, ChangeFilter, ReleaseEntry, ScanEntry
-from catalog.queries.model_names import named_model
+from catalog.queries.releases import changes
+from catalog.queries.releases.changes import PROJECTS, UPSTREAM, ChangeFilter, ReleaseEntry, ScanEntry
+from catalog.queries.search.model_names import named_model
 from catalog.sources.source import printable
 from catalog.views import selects
 from catalog.views.listing import Listing

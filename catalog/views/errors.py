@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from catalog.domain import limits
-from catalog.failures import Cause, failure_of
+from catalog.failures import FailureCause, failure_of
 
 RETRY_SECONDS = 5
 
@@ -45,9 +45,9 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return _explained(request, 500, "Something went wrong on our side", detail)
 
 
-def out_of_service(request: HttpRequest, cause: Cause) -> HttpResponse:
+def out_of_service(request: HttpRequest, cause: FailureCause) -> HttpResponse:
     """Answer 503, and promise no better luck soon where someone must act first."""
-    if cause in (Cause.NOT_SET_UP, Cause.DAMAGED, Cause.UNWRITABLE):
+    if cause in (FailureCause.NOT_SET_UP, FailureCause.DAMAGED, FailureCause.UNWRITABLE):
         return _explained(request, 503, "The site needs attention", cause.value)
     return come_back_later(request, 503, cause.value, RETRY_SECONDS)
 

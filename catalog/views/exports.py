@@ -4,7 +4,7 @@ from django.http import HttpRequest, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.views.decorators.http import require_safe
 
-from catalog.queries.export import patches_csv, public_json
+from catalog.queries.exports.streams import patches_csv, public_json
 from catalog.queries.filters.patches import PatchFilter
 
 

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 from catalog.models import Feature, Patch
 from catalog.queries.features import overlaps_of, usage_for
 from catalog.queries.filters.lists import FeatureFilter
-from catalog.queries.selection import table_rows
+from catalog.queries.search.selection import table_rows
 from catalog.views import selects
 from catalog.views.listing import Listing
 

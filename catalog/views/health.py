@@ -4,13 +4,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from catalog.environment import why_read_only
-from catalog.failures import Cause
-from catalog.queries.reading import revision
+from catalog.failures import FailureCause
+from catalog.middleware.outages import note_failure
+from catalog.queries.revisions import revision
 from catalog.queries.shipped import is_outdated
 from catalog.queries.soundness import read_every_table
 from catalog.queries.symbols import current_index
 from catalog.status import Flag
-from catalog.views.outages import note_failure
 
 
 @require_safe
@@ -18,7 +18,7 @@ from catalog.views.outages import note_failure
 def check(request: HttpRequest) -> HttpResponse:
     """Answer 200 if pages can be served, with what else an operator should know."""
     if Flag.DAMAGE_FOUND.is_set():
-        return _unavailable(Cause.DAMAGED)
+        return _unavailable(FailureCause.DAMAGED)
     try:
         read_every_table()
         current_index()
@@ -41,6 +41,6 @@ def check(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _unavailable(cause: Cause) -> HttpResponse:
-    detail = "The database does not answer." if cause is Cause.AWAY else cause.value
+def _unavailable(cause: FailureCause) -> HttpResponse:
+    detail = "The database does not answer." if cause is FailureCause.AWAY else cause.value
     return JsonResponse({"status": "unavailable", "detail": detail}, status=503)

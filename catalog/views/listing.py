@@ -12,8 +12,8 @@ from django.shortcuts import render
 
 from catalog.domain import limits
 from catalog.queries.filters.base import CatalogFilter
-from catalog.queries.offers import model_in_search
-from catalog.queries.search import suggest_spelling
+from catalog.queries.search.matching import suggest_spelling
+from catalog.queries.search.suggestions import model_in_search
 from catalog.views.paging import requested_page
 
 Parameters = dict[str, list[str]]

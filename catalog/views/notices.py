@@ -3,7 +3,7 @@
 from django.db import Error
 from django.http import HttpRequest
 
-from catalog.queries.reading import Stamp, stamp
+from catalog.queries.revisions import RevisionStamp, stamp
 from catalog.queries.shipped import shipped_fingerprint
 from catalog.status import Flag
 
@@ -15,7 +15,7 @@ _OUTDATED = "This catalog lacks the newer data that came with this release. `pat
 _EMPTY = "The catalog is empty. `patchatlas load` brings the shipped projects."
 
 
-def notice_for(state: Stamp) -> str:
+def notice_for(state: RevisionStamp) -> str:
     """Return the notice for one state of the catalog, or nothing if all is well."""
     if state.revision == "empty":
         return _EMPTY

@@ -8,12 +8,12 @@ from packaging.utils import canonicalize_name
 
 from catalog.domain import limits
 from catalog.models import Registry, Repository
-from catalog.queries.architectures import shared_code
-from catalog.queries.compare import shared_targets
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
-from catalog.queries.home import overview
-from catalog.queries.matrix import matrix
-from catalog.queries.selection import Selection
+from catalog.queries.pages.architectures import shared_code
+from catalog.queries.pages.compare import shared_targets
+from catalog.queries.pages.home import overview
+from catalog.queries.pages.matrix import matrix
+from catalog.queries.search.selection import Selection
 from catalog.views import selects
 from catalog.views.listing import Listing
 from catalog.views.paging import requested_page

@@ -8,22 +8,27 @@ from django.views.decorators.http import require_safe
 from catalog.domain import limits
 from catalog.domain.condition_words import describe
 from catalog.domain.vocabulary import Subject
-from catalog.ingest.overrides import in_force
+from catalog.ingest.curation.overrides import in_force
 from catalog.models import Architecture, Override, Patch
-from catalog.queries.columns import FACETS
 from catalog.queries.features import default_for, shown_features, usage_for
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
-from catalog.queries.implementations import implementation_of
-from catalog.queries.offers import offered_architectures, offered_features, offered_repositories, patchers_of
-from catalog.queries.selection import Selection, table_rows
-from catalog.queries.sightings import presence_of
-from catalog.queries.targets import upstream_name
+from catalog.queries.pages.implementations import implementation_of
+from catalog.queries.pages.sightings import presence_of
+from catalog.queries.pages.targets import upstream_name
+from catalog.queries.search.columns import FACETS
+from catalog.queries.search.selection import Selection, table_rows
+from catalog.queries.search.suggestions import (
+    patchers_of,
+    suggested_architectures,
+    suggested_features,
+    suggested_repositories,
+)
 from catalog.views.listing import Listing
 from catalog.views.paging import requested_page
 
 _EXPLAINED = ("role", "scope", "target", "library", "family", "families", "component", "state", "feature")
 _FIRST_FACETS = ("purpose", "hardware", "trigger", "repository", "feature")
-_OFFERED_FEATURES = 4
+_SUGGESTED_FEATURES = 4
 _OPEN_OPTIONS = 7
 _ALL_OPTIONS = 250
 
@@ -43,12 +48,12 @@ def patch_list(request: HttpRequest) -> HttpResponse:
         return listing.render("patches/list.html")
     selection, query = Selection(listing.filters), listing.filters.query
     listing.page = requested_page(request, selection)
-    offers = bool(query) and not listing.model and listing.page.number == 1
-    architectures = _one_of_each_family(offered_architectures(query)) if offers else []
-    repositories = offered_repositories(query) if offers else []
-    upstream = upstream_name(query) if offers and not selection else None
+    suggestions = bool(query) and not listing.model and listing.page.number == 1
+    architectures = _one_of_each_family(suggested_architectures(query)) if suggestions else []
+    repositories = suggested_repositories(query) if suggestions else []
+    upstream = upstream_name(query) if suggestions and not selection else None
     patchers = patchers_of(listing.model) if listing.lists_model and listing.model else Counter()
-    features = offered_features(query) if offers else []
+    features = suggested_features(query) if suggestions else []
     # Titles repeat from project to project, so features are offered only within one.
     hidden = () if listing.parameters.keys() & {"repository", "feature"} else ("feature",)
     facets = [name for name in dict.fromkeys((*_FIRST_FACETS, *FACETS)) if name not in hidden]
@@ -60,10 +65,10 @@ def patch_list(request: HttpRequest) -> HttpResponse:
         facets=[_facet(name, selection.facet(name), listing.parameters.get(name, [])) for name in facets],
         architectures=architectures,
         repositories=repositories,
-        features=features[:_OFFERED_FEATURES],
+        features=features[:_SUGGESTED_FEATURES],
         feature_count=len(features),
         upstream_name=upstream,
-        has_offers=bool(architectures or repositories or features or upstream),
+        has_suggestions=bool(architectures or repositories or features or upstream),
         model_projects=list(patchers),
         model_patch_count=patchers.total(),
     )

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 
 from catalog.formats.cells import csv_line
 from catalog.models import Repository
-from catalog.queries import releases
+from catalog.queries.releases import affected
 from catalog.queries.symbols import current_index
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
@@ -22,7 +22,7 @@ def library_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def release_list(request: HttpRequest, library: str) -> HttpResponse:
     index = _index_of(library)
-    summaries = releases.release_summaries(index, library)
+    summaries = affected.release_summaries(index, library)
     context = _picker(index, library) | {
         "summaries": summaries,
         "widest": max(1, *(len(each.removed) + len(each.changed) for each in summaries)),
@@ -37,9 +37,9 @@ def changes_page(request: HttpRequest, library: str) -> HttpResponse:
     index = _index_of(library)
     context = _picker(index, library) | {"old": request.GET.get("from"), "new": request.GET.get("to")}
     try:
-        changes = releases.release_changes(index, library, request.GET.get("from"), request.GET.get("to"))
+        changes = affected.release_changes(index, library, request.GET.get("from"), request.GET.get("to"))
         targets = changes.of_kind(request.GET.get("change"))
-    except releases.BadParameter as error:
+    except affected.BadParameter as error:
         return render(request, "releases/changes.html", context | {"problem": error}, status=400)
     if name := request.GET.get("repository"):
         chosen = context["chosen"] = get_object_or_404(Repository, key=name.replace("\0", "").lower()).name
@@ -58,17 +58,17 @@ def changes_page(request: HttpRequest, library: str) -> HttpResponse:
 @require_safe
 def changes_csv(request: HttpRequest, library: str) -> HttpResponse:
     index = _index_of(library)
-    if problems := releases.unknown_parameters(request.GET, "from", "to", "change"):
+    if problems := affected.unknown_parameters(request.GET, "from", "to", "change"):
         return JsonResponse(problems, status=400)
     try:
-        changes = releases.release_changes(index, library, request.GET.get("from"), request.GET.get("to"))
+        changes = affected.release_changes(index, library, request.GET.get("from"), request.GET.get("to"))
         targets = changes.of_kind(request.GET.get("change"))
-    except releases.BadParameter as error:
+    except affected.BadParameter as error:
         return JsonResponse(error.problems, status=400)
     records = (target.to_json() for target in targets)
     rows = [
-        releases.CHANGE_COLUMNS,
-        *([record[name] for name in releases.CHANGE_COLUMNS] for record in records),
+        affected.CHANGE_COLUMNS,
+        *([record[name] for name in affected.CHANGE_COLUMNS] for record in records),
     ]
     disposition = content_disposition_header(True, f"{library}-{changes.old}-to-{changes.new}.csv")
     headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}

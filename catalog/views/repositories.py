@@ -8,11 +8,11 @@ from django.views.decorators.http import require_safe
 from catalog.domain import limits
 from catalog.domain.vocabulary import Evidence
 from catalog.models import Patch, Repository, SourceFile
-from catalog.queries.breakdown import count_by
 from catalog.queries.features import feature_counts, features_by_purpose, shown_features
 from catalog.queries.filters.lists import FileFilter, RepositoryFilter
-from catalog.queries.repositories import declared_range, release_history, scans_of
-from catalog.queries.selection import table_rows
+from catalog.queries.pages.breakdown import count_by
+from catalog.queries.pages.repositories import declared_range, release_history, scans_of
+from catalog.queries.search.selection import table_rows
 from catalog.views import selects
 from catalog.views.listing import Listing
 from catalog.views.paging import requested_page

@@ -7,7 +7,7 @@ from catalog.domain.labels import label_of
 from catalog.domain.vocabulary import Component, Hardware, Purpose, Trigger, Upstream
 from catalog.models import Registry, Repository, Target
 from catalog.queries.filters.base import NONE
-from catalog.queries.reading import per_revision
+from catalog.queries.revisions import per_revision
 from catalog.views.listing import Select
 
 

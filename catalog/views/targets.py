@@ -4,13 +4,13 @@ from django.views.decorators.http import require_safe
 
 from catalog.domain import limits
 from catalog.domain.vocabulary import Role, State
-from catalog.queries.breakdown import count_by
 from catalog.queries.filters.lists import TargetFilter
-from catalog.queries.selection import table_rows
+from catalog.queries.pages.breakdown import count_by
+from catalog.queries.pages.target_groups import groups_holding, target_groups
+from catalog.queries.pages.targets import look_up, upstream_name
+from catalog.queries.releases.timeline import upstream_context
+from catalog.queries.search.selection import table_rows
 from catalog.queries.symbols import current_index
-from catalog.queries.target_groups import groups_holding, target_groups
-from catalog.queries.targets import look_up, upstream_name
-from catalog.queries.timeline import upstream_context
 from catalog.views import selects
 from catalog.views.listing import Listing
 from catalog.views.paging import requested_page

@@ -110,11 +110,11 @@ def test_the_desk_says_when_no_worker_runs(desk):
 
 
 def test_the_front_page_leads_to_each_list_that_its_user_may_see(desk):
-    shelves = desk.get("/admin/").context["shelves"]
-    assert {each["model"] for models in shelves.values() for each in models} == set(
+    model_groups = desk.get("/admin/").context["model_groups"]
+    assert {each["model"] for models in model_groups.values() for each in models} == set(
         apps.get_app_config("catalog").get_models()
     )
-    assert "Patches" in [each["name"] for each in shelves["Curate"]]
+    assert "Patches" in [each["name"] for each in model_groups["Curate"]]
 
 
 @pytest.mark.parametrize(

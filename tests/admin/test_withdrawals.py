@@ -7,7 +7,7 @@ from django.apps import apps
 from django.db.migrations.loader import MigrationLoader
 
 from catalog.domain.errors import InputError
-from catalog.ingest.undoing import undo
+from catalog.ingest.curation.undoing import undo
 from catalog.models import Architecture, AwaitedPatch, Edit, Feature, Override, Patch, Repository, Withdrawal
 from tests.curating import PROJECT, patch_of, scanned
 from tests.factories import backup, feature, load_json, load_text

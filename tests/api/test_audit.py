@@ -32,12 +32,12 @@ def test_the_reply_has_the_fields_that_the_schema_gives(client):
     found = post(client, {"text": TRACEBACK}).json()
     [name] = found["names"]
     for shape, record in [
-        (audit.Audit, found),
-        (audit.AuditedPackage, found["packages"][0]),
-        (audit.Finding, found["findings"][0]),
-        (audit.ErrorName, name),
-        (audit.NameSpan, name["spans"][0]),
-        (audit.SuspectPatch, name["patches"][0]),
+        (audit.AuditSerializer, found),
+        (audit.AuditedPackageSerializer, found["packages"][0]),
+        (audit.FindingSerializer, found["findings"][0]),
+        (audit.ErrorNameSerializer, name),
+        (audit.NameSpanSerializer, name["spans"][0]),
+        (audit.SuspectPatchSerializer, name["patches"][0]),
     ]:
         assert set(record) == set(shape().fields)
 

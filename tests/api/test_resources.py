@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from catalog.api import shapes
+from catalog.api import serializers
 from tests.factories import (
     KERNELS,
     LLAMA,
@@ -21,12 +21,12 @@ from tests.factories import (
 
 pytestmark = pytest.mark.usefixtures("sample")
 LISTS = {
-    "patches": shapes.Patch,
-    "architectures": shapes.Architecture,
-    "repositories": shapes.Repository,
-    "features": shapes.Feature,
-    "files": shapes.File,
-    "targets": shapes.Target,
+    "patches": serializers.PatchSerializer,
+    "architectures": serializers.ArchitectureSerializer,
+    "repositories": serializers.RepositorySerializer,
+    "features": serializers.FeatureSerializer,
+    "files": serializers.FileSerializer,
+    "targets": serializers.TargetSerializer,
 }
 
 

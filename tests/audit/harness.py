@@ -44,7 +44,7 @@ def found(index, release, *packages):
     return [(each.kind, each.severity, each.line) for each in findings(index, release, *packages)]
 
 
-class ListShelf:
+class ListScanStore:
     def __init__(self, *packages):
         self.packages = packages
 

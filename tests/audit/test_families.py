@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from catalog.audit.advice import best_release
-from catalog.audit.focus import Focus
+from catalog.audit.advice.other_releases import best_release
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
+from catalog.audit.stacks.focus import Focus
 from catalog.domain.vocabulary import Scope
 from tests.audit.harness import findings, package
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from catalog.audit import grid
-from catalog.audit.impact import impact_on
+from catalog.audit.reports import grid
+from catalog.audit.reports.impact import impact_on
 from tests.audit.harness import LLAMA, findings, package, replacing
 
 ATTENTION = f"{LLAMA}.LlamaAttention.forward"

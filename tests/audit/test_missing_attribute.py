@@ -2,9 +2,9 @@
 
 import pytest
 
-from catalog.audit.advice import with_ways_out
+from catalog.audit.advice.other_releases import with_ways_out
 from catalog.audit.releases import Releases
-from tests.audit.harness import LLAMA, QWEN_VL, ListShelf, of_kind, package, replacing
+from tests.audit.harness import LLAMA, QWEN_VL, ListScanStore, of_kind, package, replacing
 
 # `num_heads` is there up to 4.47.1.
 ATTENTION = f"{LLAMA}.LlamaAttention.forward"
@@ -224,6 +224,8 @@ def test_a_class_decorator_adds_only_its_own_attributes(index):
 def test_a_release_in_which_the_class_is_unknown_is_no_way_out(index):
     zorb = replacing(index, ATTENTION, "self.rotary_emb.dim")
     at = Releases(index, {"transformers": "4.47.1"})
-    [finding] = with_ways_out(of_kind("missing-attribute", index, "4.47.1", zorb), zorb, at, ListShelf(zorb))
+    [finding] = with_ways_out(
+        of_kind("missing-attribute", index, "4.47.1", zorb), zorb, at, ListScanStore(zorb)
+    )
     assert finding.name == "dim"
     assert finding.absent_in[-1][1] == "4.42.4"

@@ -1,4 +1,4 @@
-from catalog.audit.overlaps import Write, find_overlaps
+from catalog.audit.overlaps import ProjectWrite, find_overlaps
 from tests.audit.harness import LLAMA, findings, package
 
 
@@ -10,17 +10,20 @@ def meetings(*writes):
 
 
 def test_one_project_does_not_overlap_itself():
-    assert meetings(Write("a", "m.C", 1), Write("a", "m.C", 2), Write("a", "m.C.run", 3)) == []
+    assert (
+        meetings(ProjectWrite("a", "m.C", 1), ProjectWrite("a", "m.C", 2), ProjectWrite("a", "m.C.run", 3))
+        == []
+    )
 
 
 def test_a_swapped_class_meets_a_patch_of_its_method():
-    writes = Write("a", "m.C", 1), Write("b", "m.C.run", 2), Write("c", "m.Cell.run", 3)
+    writes = ProjectWrite("a", "m.C", 1), ProjectWrite("b", "m.C.run", 2), ProjectWrite("c", "m.Cell.run", 3)
     assert meetings(*writes) == [("m.C", True, ["a", "b"])]
 
 
 def test_different_methods_and_unknown_keys_do_not_meet():
-    assert meetings(Write("a", "m.C.run", 1), Write("b", "m.C.stop", 2)) == []
-    assert meetings(Write("a", "m.TABLE[*]", 1), Write("b", "m.TABLE[*]", 2)) == []
+    assert meetings(ProjectWrite("a", "m.C.run", 1), ProjectWrite("b", "m.C.stop", 2)) == []
+    assert meetings(ProjectWrite("a", "m.TABLE[*]", 1), ProjectWrite("b", "m.TABLE[*]", 2)) == []
 
 
 def test_each_side_of_a_swap_is_told_about_the_other(index):

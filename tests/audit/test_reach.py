@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from catalog.audit.focus import Focus
 from catalog.audit.package import FeatureFacts
-from catalog.audit.report import audit
-from catalog.audit.stack import Combination
-from tests.audit.harness import LLAMA, ListShelf, findings, of_kind, package, replacing
+from catalog.audit.reports.report import audit
+from catalog.audit.stacks.focus import Focus
+from catalog.audit.stacks.stack import Combination
+from tests.audit.harness import LLAMA, ListScanStore, findings, of_kind, package, replacing
 
 ATTENTION = f"{LLAMA}.LlamaAttention.forward"
 BROKEN = f"from {LLAMA} import LlamaFlashAttention2\nLlamaFlashAttention2.forward = ring\n"
@@ -17,7 +17,7 @@ ORDINARY = f"import {LLAMA} as m\nm.LlamaMLP = Gate\nm.LlamaRMSNorm = Norm\n"
 
 def report(index, release, zorb):
     versions = {"transformers": release}
-    return audit(Combination((zorb,), versions, versions), index, ListShelf(zorb), Focus())
+    return audit(Combination((zorb,), versions, versions), index, ListScanStore(zorb), Focus())
 
 
 def test_code_for_other_hardware_is_counted_apart(index):

@@ -4,14 +4,14 @@ import weakref
 import pytest
 
 from catalog.audit.checking import check_site, stretches
-from catalog.audit.focus import Focus
-from catalog.audit.grid import row
 from catalog.audit.releases import Releases
-from catalog.audit.report import audit
-from catalog.audit.stack import assemble
+from catalog.audit.reports.grid import row
+from catalog.audit.reports.report import audit
+from catalog.audit.stacks.focus import Focus
+from catalog.audit.stacks.stack import assemble
 from catalog.audit.wording import ways_out
 from catalog.formats.pastes.facts import Mention
-from tests.audit.harness import LLAMA, ListShelf, package
+from tests.audit.harness import LLAMA, ListScanStore, package
 from tests.audit.test_quiet import ALARMS, QUIET, ROTARY, START
 
 FLASH = (
@@ -22,10 +22,10 @@ ALL_MODELS = Focus()
 
 
 def report(index, release, *history, focus=ALL_MODELS):
-    shelf = ListShelf(*history)
-    stack = assemble([Mention("zorb", "1.0"), Mention("transformers", release)], shelf, index, {})
+    store = ListScanStore(*history)
+    stack = assemble([Mention("zorb", "1.0"), Mention("transformers", release)], store, index, {})
     [combination] = stack.combinations()
-    return audit(combination, index, shelf, focus)
+    return audit(combination, index, store, focus)
 
 
 def test_the_report_opens_with_the_verdict_and_the_nearest_clean_release(index):
@@ -90,8 +90,8 @@ def test_what_was_not_checked_is_said(index):
     ],
 )
 def test_an_inexact_version_is_checked_as_another_and_said_to_be(index, mention, release, remark):
-    shelf = ListShelf(package(index, PLAIN, declares="<4.52"))
-    [entry] = assemble([Mention("zorb", "1.0"), mention], shelf, index, {}).libraries
+    store = ListScanStore(package(index, PLAIN, declares="<4.52"))
+    [entry] = assemble([Mention("zorb", "1.0"), mention], store, index, {}).libraries
     assert entry.checked_as == release
     assert remark in entry.remark and bool(remark) == bool(entry.remark)
 
@@ -127,9 +127,9 @@ def test_a_package_that_is_outside_other_ranges_keeps_its_errors(index):
     zorb = package(index, FLASH)
     zorb.scan.source.requires.update(peft="<0.10", accelerate="<1")
     pins = {"zorb": "1.0", "transformers": "4.50.0", "peft": "0.14.0", "accelerate": "1.2.0"}
-    shelf = ListShelf(zorb)
-    [combination] = assemble([Mention(*pin) for pin in pins.items()], shelf, index, {}).combinations()
-    found = audit(combination, index, shelf, ALL_MODELS)
+    store = ListScanStore(zorb)
+    [combination] = assemble([Mention(*pin) for pin in pins.items()], store, index, {}).combinations()
+    found = audit(combination, index, store, ALL_MODELS)
     assert [(each.kind, each.severity, each.library) for each in found.findings] == [
         ("missing-import", "error", "transformers"),
         ("missing-target", "error", "transformers"),

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from catalog.audit.findings import Finding, FindingKind, Severity
-from catalog.audit.impact import effect_of, impact_on
 from catalog.audit.releases import Releases
-from catalog.audit.since import new_findings
+from catalog.audit.reports.impact import effect_of, impact_on
+from catalog.audit.reports.since import new_findings
 from catalog.domain.scan import ScannedPatch
 from tests.audit.harness import package
 from tests.upstream.wheels import build_index

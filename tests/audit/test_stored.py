@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from catalog.audit.stack import assemble
+from catalog.audit.stacks.stack import assemble
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.facts import Mention
 from catalog.models import Snapshot
-from tests.audit.harness import LLAMA, ListShelf
+from tests.audit.harness import LLAMA, ListScanStore
 from tests.audit.stocked import save
 from tests.factories import backup, load_json, load_text
 
@@ -79,5 +79,5 @@ def test_spoilt_routines_are_refused(zorb, routines):
 def test_only_a_release_of_the_same_minor_version_stands_in_for_another_library(
     index, name, version, checked_as
 ):
-    [entry] = assemble([Mention(name, version)], ListShelf(), index, {}).entries
+    [entry] = assemble([Mention(name, version)], ListScanStore(), index, {}).entries
     assert (entry.name, entry.checked_as) == (name, checked_as)

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import pytest
 
-from catalog.audit.crashes import Crash, Place
-from catalog.audit.focus import Focus
+from catalog.audit.crashes.culprits import Crash, CrashFrame
 from catalog.audit.package import Package
-from catalog.audit.report import audit
-from catalog.audit.shelves import RationedShelf
-from catalog.audit.stack import assemble
+from catalog.audit.reports.report import audit
+from catalog.audit.stacks.focus import Focus
+from catalog.audit.stacks.scan_store import RationedScanStore
+from catalog.audit.stacks.stack import assemble
 from catalog.domain import limits
-from catalog.formats.pastes.facts import Clue, Mention, Symptom
-from tests.audit.harness import LLAMA, QWEN_VL, ListShelf, package
+from catalog.formats.pastes.facts import Mention, ParsedError, Symptom
+from tests.audit.harness import LLAMA, QWEN_VL, ListScanStore, package
 
 
 def patching(module, name):
@@ -40,9 +40,9 @@ def scans(index):
 
 
 def report(index, pins, *history, focus=ALL_MODELS, **more):
-    shelf = ListShelf(*history)
-    [stack] = assemble([Mention(*pin) for pin in pins.items()], shelf, index, {}).combinations()
-    return audit(stack, index, RationedShelf(shelf), focus, **more)
+    store = ListScanStore(*history)
+    [stack] = assemble([Mention(*pin) for pin in pins.items()], store, index, {}).combinations()
+    return audit(stack, index, RationedScanStore(store), focus, **more)
 
 
 def pins_of(found):
@@ -96,7 +96,7 @@ def test_the_users_own_range_is_kept(index, scans):
 
 def test_advice_keeps_the_model_that_crashed(index, scans):
     zorb = release(scans[VL_FLASH], "zorb", "1.0", transformers="!=4.49.*,!=4.50.*,!=4.51.*,!=4.52.*")
-    crash = Crash((Clue(Symptom.MISSING, f"{QWEN_VL}.Qwen2_5_VLFlashAttention2"),), "ImportError")
+    crash = Crash((ParsedError(Symptom.MISSING, f"{QWEN_VL}.Qwen2_5_VLFlashAttention2"),), "ImportError")
     found = report(index, {"zorb": "1.0", "transformers": "4.53.0"}, zorb, crash=crash)
     assert found.culprits and not found.ways_out and found.best.errors
 
@@ -110,12 +110,14 @@ def test_a_release_without_the_model_is_the_headline(index, scans):
 
 def test_a_crash_whose_cause_is_unknown_gets_no_cure(index, scans):
     pins, zorb = {"zorb": "1.0", "transformers": "4.50.0"}, release(scans[FLASH], "zorb", "1.0")
-    assert report(index, pins, zorb, crash=Crash(error="KeyError", places=(Place("zorb"),))).ways_out == ()
+    assert (
+        report(index, pins, zorb, crash=Crash(error="KeyError", places=(CrashFrame("zorb"),))).ways_out == ()
+    )
 
 
 def test_a_fault_that_the_stand_in_has_mended_is_found_in_the_release_before(index, scans):
     history = [release(scans[FLASH], "zorb", "1.0.9"), release(scans[PLAIN], "zorb", "1.1.7")]
-    crash = Crash((Clue(Symptom.MISSING, f"{LLAMA}.LlamaFlashAttention2"),), "ImportError")
+    crash = Crash((ParsedError(Symptom.MISSING, f"{LLAMA}.LlamaFlashAttention2"),), "ImportError")
     found = report(index, {"zorb": "1.1.2", "transformers": "4.50.0"}, *history, crash=crash)
     assert (found.earlier_culprit.version, pins_of(found)) == ("1.0.9", [("zorb==1.1.7",)])
 

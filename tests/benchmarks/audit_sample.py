@@ -22,13 +22,13 @@ def alarms():
     from catalog.audit.checking import check_package
     from catalog.audit.findings import Severity
     from catalog.audit.releases import Releases
-    from catalog.queries.auditing.shelf import current_shelf
+    from catalog.queries.auditing.scan_store import current_scan_store
     from catalog.queries.symbols import current_index
 
-    shelf, index = current_shelf(), current_index()
-    for name in sorted(shelf.repositories):
-        releases = shelf.releases(name)
-        package = shelf.package(name, releases[-1]) if releases else shelf.unreleased(name)
+    store, index = current_scan_store(), current_index()
+    for name in sorted(store.repositories):
+        releases = store.releases(name)
+        package = store.package(name, releases[-1]) if releases else store.unreleased(name)
         versions = {}
         for library in {"transformers", *package.scan.source.requires} if package else ():
             declared = [each for each in index.releases(library) if package.supports(library, each)]

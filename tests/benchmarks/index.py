@@ -22,7 +22,7 @@ from pathlib import Path
 from catalog import locations
 from catalog.sources.wheels import fetch_wheel
 from catalog.upstream.index import SymbolIndex
-from catalog.upstream.standing import standing
+from catalog.upstream.status import upstream_status
 from catalog.upstream.store import index_path, open_index
 
 LIBRARY, RELEASE, BEFORE = "transformers", "5.27.0", "5.26.0"
@@ -128,7 +128,9 @@ def time_look_ups(home):
     names = sample_targets(open_index(home, locations.SHIPPED_INDEX))
     jobs = {
         f"history of {TARGETS:,} targets": lambda index: [index.history(name) for name in names],
-        f"standing of {TARGETS:,} targets": lambda index: [standing(index, name) for name in names],
+        f"upstream status of {TARGETS:,} targets": lambda index: [
+            upstream_status(index, name) for name in names
+        ],
         "model classes": SymbolIndex.model_classes,
         "inheritors of from_pretrained": lambda index: index.inheritors(
             f"{LIBRARY}.PreTrainedModel.from_pretrained"

@@ -64,7 +64,7 @@ def test_a_newcomer_goes_from_search_to_architecture_project_and_patch(page):
     page.keyboard.press("/")
     page.keyboard.type("LlamaForCausalLM")
     page.keyboard.press("Enter")
-    offer = page.locator(".offers li").first
+    offer = page.locator(".suggestions li").first
     expect(offer).to_contain_text("Kernels")
     expect(offer).to_contain_text("tuner")
 

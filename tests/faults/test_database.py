@@ -83,7 +83,7 @@ def test_an_export_has_begun_before_it_can_lose_the_database(db, client, monkeyp
     def gone():
         raise OperationalError("the server closed the connection")
 
-    monkeypatch.setattr("catalog.queries.export.consistent_reads", gone)
+    monkeypatch.setattr("catalog.queries.exports.streams.consistent_reads", gone)
     pieces = iter(client.get(path))
     assert next(pieces) == b""
     with pytest.raises(OperationalError):

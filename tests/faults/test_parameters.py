@@ -8,7 +8,6 @@ import pytest
 from django.contrib import admin
 from django.urls import URLResolver, get_resolver, reverse
 
-from catalog.queries.changes import ChangeFilter
 from catalog.queries.filters.lists import (
     ArchitectureFilter,
     FeatureFilter,
@@ -16,6 +15,7 @@ from catalog.queries.filters.lists import (
     RepositoryFilter,
     TargetFilter,
 )
+from catalog.queries.releases.changes import ChangeFilter
 from tests.factories import KERNELS, LLAMA, PATH, TUNER, feature, load_features, patch, save, scanned, wheel
 
 AWKWARD = [

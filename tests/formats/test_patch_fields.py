@@ -10,7 +10,7 @@ from catalog.admin.patch_forms import PatchForm
 from catalog.domain.conditions import Condition, Kind
 from catalog.formats.patch_fields import FIELDS, Storage, stored_in
 from catalog.models import Patch
-from catalog.queries.objects import patch_objects
+from catalog.queries.exports.objects import patch_objects
 from tests.factories import curate, load_json
 
 # What the catalog keeps for its own lists and joins.

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from catalog.models import Change
-from catalog.queries.backup import backup_json
+from catalog.queries.exports.backup import backup_json
 from tests.curating import scanned
 from tests.factories import empty_the_catalog, load_json
 

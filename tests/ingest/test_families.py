@@ -8,12 +8,12 @@ from django.http import QueryDict
 from catalog.domain.errors import InputError
 from catalog.domain.vocabulary import Subject
 from catalog.formats.document import LABELLED
-from catalog.ingest.edits import Verdict, editing
+from catalog.ingest.curation.edits import Verdict, editing
 from catalog.models import Architecture, Family, Patch, Repository, Target
-from catalog.queries.curation import curation_json
-from catalog.queries.desk import is_new_family
+from catalog.queries.exports.curation import curation_json
 from catalog.queries.filters.patches import PatchFilter
-from catalog.queries.selection import Selection
+from catalog.queries.pages.desk import is_new_family
+from catalog.queries.search.selection import Selection
 from tests.factories import (
     CHATGLM,
     KERNELS,

@@ -8,8 +8,8 @@ from catalog.domain.errors import InputError
 from catalog.domain.scan import Option
 from catalog.domain.vocabulary import Hardware, OptionKind, Trigger
 from catalog.models import Feature, Override, Patch, Repository
-from catalog.queries.curation import curation_json
-from catalog.queries.export import public_json
+from catalog.queries.exports.curation import curation_json
+from catalog.queries.exports.streams import public_json
 from tests.factories import (
     KERNELS,
     PATH,

@@ -6,7 +6,7 @@ from catalog.domain.errors import InputError
 from catalog.ingest import loading
 from catalog.ingest.loading import load_shipped
 from catalog.models import Architecture, Override, Patch, Repository, SourceFile, Target
-from catalog.queries.reading import revision
+from catalog.queries.revisions import revision
 from tests.factories import (
     IN_FORCE,
     KERNELS,
@@ -112,7 +112,7 @@ def test_counts_are_of_patches_in_force(sample):
     assert Target.objects.get(name=f"{LLAMA}.LlamaForCausalLM.forward").repositories == [KERNELS, TUNER]
 
 
-def test_a_target_knows_its_standing_upstream(sample):
+def test_a_target_knows_its_upstream_status(sample):
     removed = patch("FlashAttention2")
     assert (removed.upstream, removed.upstream_since) == ("removed", "4.48.0")
     assert [patch(text).upstream for text in ("LlamaMLP", "_tuner_patched", "setattr")] == [

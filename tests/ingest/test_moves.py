@@ -52,7 +52,7 @@ def ledger_of(*scans):
 
 def histories(*scans):
     """The paths that each patch had, oldest first."""
-    entries = ledger_of(*scans).entries.values()
+    entries = ledger_of(*scans).patches.values()
     return sorted([seen.path for _, seen in reversed(entry.scans)] for entry in entries)
 
 

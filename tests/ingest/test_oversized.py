@@ -12,7 +12,7 @@ from catalog.domain.scan import Option, Scan, ScannedImport, Skipped, SourceInfo
 from catalog.domain.vocabulary import OptionKind, SnapshotKind
 from catalog.ingest.scans import save_scan
 from catalog.models import Architecture, Job, Patch, Repository
-from catalog.queries.export import public_json
+from catalog.queries.exports.streams import public_json
 from tests.factories import (
     KERNELS,
     LLAMA,

@@ -3,8 +3,8 @@ import pytest
 from catalog.domain.scan import Scan, Skipped, SourceInfo
 from catalog.domain.vocabulary import Role, SnapshotKind
 from catalog.models import Override, Patch, Snapshot
-from catalog.queries.repositories import release_history
-from catalog.queries.scans import stored_scan
+from catalog.queries.auditing.scans import stored_scan
+from catalog.queries.pages.repositories import release_history
 from tests.factories import (
     KERNELS,
     LLAMA,

@@ -4,10 +4,10 @@ import pytest
 
 from catalog.domain.vocabulary import Subject
 from catalog.formats.lists import read_document
-from catalog.ingest.additions import add_architecture, add_document, add_repository
-from catalog.ingest.edits import Verdict, editing
+from catalog.ingest.curation.additions import add_architecture, add_document, add_repository
+from catalog.ingest.curation.edits import Verdict, editing
+from catalog.ingest.curation.undoing import undo
 from catalog.ingest.transaction import writing
-from catalog.ingest.undoing import undo
 from catalog.models import Architecture, Family, Repository, Target
 from tests.factories import commit, curate, load_json, patch, save, scanned
 

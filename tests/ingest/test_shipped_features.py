@@ -10,8 +10,8 @@ from catalog.domain.grouping import grouped
 from catalog.formats.lists import read_file
 from catalog.ingest.loading import load_shipped
 from catalog.models import Feature, Patch
+from catalog.queries.exports.objects import patch_objects
 from catalog.queries.known_features import read_features
-from catalog.queries.objects import patch_objects
 
 
 @pytest.mark.django_db

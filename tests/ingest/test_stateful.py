@@ -9,9 +9,9 @@ import pytest
 
 from catalog.domain.errors import InputError
 from catalog.domain.vocabulary import Subject
-from catalog.ingest.additions import accept_scan
-from catalog.ingest.edits import Verdict, editing
-from catalog.ingest.undoing import undo
+from catalog.ingest.curation.additions import accept_scan
+from catalog.ingest.curation.edits import Verdict, editing
+from catalog.ingest.curation.undoing import undo
 from catalog.models import Patch, Repository
 from tests.factories import KERNELS, backup, commit, empty_the_catalog, load_json, load_text, save, scanned
 from tests.homes import Homes, curation_file, uploaded

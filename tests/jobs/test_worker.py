@@ -114,4 +114,4 @@ def test_a_new_upstream_release_is_indexed_and_reaches_the_feed(world, workers, 
     assert [job.state for job in Job.objects.order_by("id")] == ["done", "skipped"]
     assert Target.objects.get().upstream_since == "99.0"
     assert IndexedRelease.objects.exclude(arrived_at=None).get().version == "99.0"
-    assert "peft 99.0: 1 patched target removed" in client.get("/changes/feed.atom").text
+    assert "peft 99.0: 1 name removed" in client.get("/changes/feed.atom").text

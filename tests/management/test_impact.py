@@ -9,7 +9,8 @@ from dataclasses import replace
 import pytest
 from django.core.management import CommandError, call_command
 
-from catalog.audit import checking, impact
+from catalog.audit import checking
+from catalog.audit.reports import impact
 from catalog.models import CatalogState, Repository
 from catalog.queries import symbols
 from tests.audit.stocked import save

@@ -4,7 +4,7 @@ import pytest
 
 from catalog.queries.auditing.answers import answer
 from catalog.queries.auditing.questions import from_paste, read
-from catalog.queries.auditing.shelf import current_shelf
+from catalog.queries.auditing.scan_store import current_scan_store
 from tests.audit.harness import LLAMA
 from tests.audit.stocked import save
 
@@ -25,8 +25,8 @@ def ask(db, index):
     save(index, "zorb", "1.0", NORM, "zorb")
 
     def answered(text):
-        shelf = current_shelf()
-        return answer(from_paste(read(text, shelf, index), shelf, index), shelf, index)
+        store = current_scan_store()
+        return answer(from_paste(read(text, store, index), store, index), store, index)
 
     return answered
 

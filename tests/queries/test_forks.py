@@ -6,7 +6,7 @@ from catalog.jobs.queue import enqueue_scans
 from catalog.models import Repository
 from catalog.queries.auditing.answers import answer
 from catalog.queries.auditing.questions import from_paste, read
-from catalog.queries.auditing.shelf import current_shelf
+from catalog.queries.auditing.scan_store import current_scan_store
 from tests.factories import KERNELS, commit, curate, load_json, save, scanned, wheel
 from tests.pages import text
 
@@ -28,11 +28,11 @@ def forks(db):
 
 
 def asked(paste, index):
-    return from_paste(read(paste, current_shelf(), index), current_shelf(), index)
+    return from_paste(read(paste, current_scan_store(), index), current_scan_store(), index)
 
 
 def audited(paste, index):
-    found = answer(asked(paste, index), current_shelf(), index)
+    found = answer(asked(paste, index), current_scan_store(), index)
     return [found.repositories[entry.name] for entry in found.patching]
 
 
@@ -79,7 +79,7 @@ def test_in_a_namespace_package_the_next_folder_tells_the_project(index, folder,
 def test_a_forks_wheel_does_not_give_it_the_origins_name(index):
     save(wheel("2.0", scanned("LlamaModel"), day=3), FORK)
     fork = Repository.objects.get(name=FORK)
-    assert (fork.distribution, current_shelf().releases("kernels")) == ("", ["1.0"])
+    assert (fork.distribution, current_scan_store().releases("kernels")) == ("", ["1.0"])
     assert [job.kind for job, _ in enqueue_scans(fork)] == ["commit"]
 
 

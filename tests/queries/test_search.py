@@ -3,10 +3,10 @@ from urllib.parse import urlencode
 import pytest
 from django.http import QueryDict
 
-from catalog.queries import offers, search
-from catalog.queries.columns import FACETS
 from catalog.queries.filters.patches import PatchFilter
-from catalog.queries.selection import Selection
+from catalog.queries.search import matching, suggestions
+from catalog.queries.search.columns import FACETS
+from catalog.queries.search.selection import Selection
 from tests.factories import KERNELS, ROWS, TUNER, load_json
 
 pytestmark = pytest.mark.usefixtures("sample")
@@ -51,10 +51,12 @@ def test_the_exact_name_comes_first():
 
 
 def test_architectures_and_repositories_are_offered():
-    assert [each.name for each in offers.offered_architectures("llamaforcausallm")] == ["LlamaForCausalLM"]
-    assert offers.offered_architectures("qwen2.5-vl")[0].name == "Qwen2_5_VLForConditionalGeneration"
-    assert offers.offered_architectures("qwen3 moe experts")[0].name == "Qwen3MoeForCausalLM"
-    assert [each.name for each in offers.offered_repositories("kernels llama")] == [KERNELS]
+    assert [each.name for each in suggestions.suggested_architectures("llamaforcausallm")] == [
+        "LlamaForCausalLM"
+    ]
+    assert suggestions.suggested_architectures("qwen2.5-vl")[0].name == "Qwen2_5_VLForConditionalGeneration"
+    assert suggestions.suggested_architectures("qwen3 moe experts")[0].name == "Qwen3MoeForCausalLM"
+    assert [each.name for each in suggestions.suggested_repositories("kernels llama")] == [KERNELS]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +69,7 @@ def test_architectures_and_repositories_are_offered():
     ],
 )
 def test_a_spelling_is_suggested_only_when_one_is_near(query, spelling):
-    assert search.suggest_spelling(query) == spelling
+    assert matching.suggest_spelling(query) == spelling
 
 
 @pytest.mark.parametrize(

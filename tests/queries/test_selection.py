@@ -7,10 +7,10 @@ from django.http import QueryDict
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from catalog.queries import columns
 from catalog.queries.filters.patches import PatchFilter
-from catalog.queries.matrix import matrix
-from catalog.queries.selection import Selection
+from catalog.queries.pages.matrix import matrix
+from catalog.queries.search import columns
+from catalog.queries.search.selection import Selection
 from tests.factories import (
     KERNELS,
     LLAMA,

@@ -1,6 +1,6 @@
 import pytest
 
-from catalog.queries.timeline import name_history
+from catalog.queries.releases.timeline import name_history
 from tests.upstream.wheels import build_index
 
 

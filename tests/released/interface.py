@@ -8,7 +8,7 @@ from django.urls import URLResolver, get_resolver
 from drf_spectacular.generators import SchemaGenerator
 
 from catalog.domain.scan import ScannedImport, ScannedPatch, SourceInfo
-from catalog.queries.objects import PATCH_FIELDS
+from catalog.queries.exports.objects import PATCH_FIELDS
 
 
 def interface(backup):

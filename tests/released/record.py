@@ -18,9 +18,9 @@ def fill_the_catalog():
     from catalog.domain.conditions import Condition, Kind
     from catalog.domain.scan import ScannedImport, Skipped
     from catalog.domain.vocabulary import Subject
-    from catalog.ingest.additions import add_patch, add_repository
-    from catalog.ingest.edits import editing
-    from catalog.ingest.undoing import undo
+    from catalog.ingest.curation.additions import add_patch, add_repository
+    from catalog.ingest.curation.edits import editing
+    from catalog.ingest.curation.undoing import undo
     from tests.factories import KERNELS, PATH, commit, load_sample, patch, save, scanned, wheel
 
     load_sample()
@@ -51,7 +51,7 @@ def record(folder):
     from django.conf import settings
     from django.core.management import call_command
 
-    from catalog.queries.curation import curation_json
+    from catalog.queries.exports.curation import curation_json
     from tests.factories import backup
     from tests.released.functions import public_functions
     from tests.released.interface import interface

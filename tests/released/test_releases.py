@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from catalog.domain.signature import Signature
-from catalog.queries.curation import curation_json
+from catalog.queries.exports.curation import curation_json
 from tests.factories import backup, load_sample, load_text
 from tests.released.functions import still_works, takes_the_same
 from tests.released.interface import interface

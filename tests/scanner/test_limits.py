@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from catalog.scanner import limits, writes
+from catalog.scanner import limits
+from catalog.scanner.state import writes
 from catalog.sources.source import FILE_BYTES
 from tests.scanner.snippets import PRELUDE, brief
 

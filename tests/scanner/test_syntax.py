@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from catalog.scanner.syntax import Def, code_lines, parse, parse_body, top_level
+from catalog.scanner.code.syntax import Def, code_lines, parse, parse_body, top_level
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from catalog.domain.vocabulary import Upstream
-from catalog.upstream.standing import standing
+from catalog.upstream.status import upstream_status
 from catalog.upstream.symbols import ModelClass
 from tests.upstream.wheels import build_index, outline
 
@@ -65,8 +65,8 @@ def test_odd_names_do_not_exist(small, name):
         ("torch.nn.LayerNorm", (Upstream.UNKNOWN, "")),
     ],
 )
-def test_standing(small, target, expected):
-    assert standing(small, target) == expected
+def test_upstream_status(small, target, expected):
+    assert upstream_status(small, target) == expected
 
 
 def test_threads_and_forked_processes_get_the_same_answers(tmp_path, small):

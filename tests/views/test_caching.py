@@ -4,8 +4,8 @@ import pytest
 from django.http import HttpResponse
 from django.test import Client
 
+from catalog.middleware import caching
 from catalog.models import CatalogState
-from catalog.views import caching
 from tests.factories import curate, patch
 
 pytestmark = pytest.mark.usefixtures("sample")
@@ -84,7 +84,7 @@ def test_the_memory_is_bounded_and_drops_the_least_recently_used():
 
 
 def test_static_files_are_named_with_the_product_stamp(client):
-    address = f"/static/atlas.css?v={caching.product_stamp()}"
+    address = f"/static/atlas.css?v={caching.code_stamp()}"
     assert address in client.get("/").content.decode()
     response = client.get(address)
     assert (response.status_code, response["Cache-Control"]) == (200, "max-age=86400, public")

@@ -7,7 +7,7 @@ import pytest
 from catalog.domain.vocabulary import SnapshotKind
 from catalog.ingest.scans import save_scan
 from catalog.models import IndexedRelease
-from catalog.queries import changes
+from catalog.queries.releases import changes
 from catalog.views.changes import ENTRIES_PER_PAGE
 from tests.curating import PROJECT, Desk, load_rows, make_curator, patch_of, scan_of, scanned
 from tests.factories import LLAMA

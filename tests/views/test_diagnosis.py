@@ -8,7 +8,7 @@ import pytest
 from django.http import HttpResponse
 
 from catalog.domain import limits
-from catalog.views.turns import take_turns
+from catalog.middleware.turns import take_turns
 from tests.audit.harness import LLAMA
 from tests.audit.stocked import GATE, TRACEBACK, save, stock
 

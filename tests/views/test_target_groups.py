@@ -1,6 +1,6 @@
 import pytest
 
-from catalog.queries.target_groups import pattern_of
+from catalog.queries.pages.target_groups import pattern_of
 from tests.factories import KERNELS, TUNER
 from tests.pages import link, text
 

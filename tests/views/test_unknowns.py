@@ -6,7 +6,7 @@ import pytest
 
 from catalog.formats.document import LABELLED
 from catalog.models import Change, Patch, Snapshot
-from catalog.queries.desk import queue_length
+from catalog.queries.pages.desk import queue_length
 from tests.factories import (
     KERNELS,
     PATH,

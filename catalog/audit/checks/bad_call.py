@@ -3,11 +3,11 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from catalog.audit.execution.uses import finding_for, is_as_upstream_made_it, runs
 from catalog.audit.findings import Finding, FindingKind, Severity
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.audit.sites import UseSite
-from catalog.audit.uses import finding_for, is_as_upstream_made_it, runs
 from catalog.audit.wording import counted, listed
 from catalog.domain.insides import Use
 from catalog.domain.signature import ParameterKind

@@ -2,12 +2,12 @@
 
 from functools import lru_cache
 
-from catalog.audit.callers import has_its_caller_replaced, is_called_by_a_model
+from catalog.audit.execution.callers import has_its_caller_replaced, is_called_by_a_model
+from catalog.audit.execution.uses import finding_for, is_as_upstream_made_it, runs
 from catalog.audit.findings import Finding, FindingKind, Severity
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.audit.sites import UseSite
-from catalog.audit.uses import finding_for, is_as_upstream_made_it, runs
 from catalog.audit.wording import counted
 from catalog.domain.insides import Action, Use
 from catalog.upstream.bindings import ONE_VALUE

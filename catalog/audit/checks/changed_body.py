@@ -1,6 +1,6 @@
 """A patch replaces a function without calling it, and upstream has changed that function since."""
 
-from catalog.audit.circumstances import applies, families_changed
+from catalog.audit.execution.circumstances import applies, families_changed
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases

@@ -1,6 +1,12 @@
 """A patch that is aimed at one family changes torch for the whole process."""
 
-from catalog.audit.circumstances import can_run, families_changed, families_of, is_process_wide, when
+from catalog.audit.execution.circumstances import (
+    can_run,
+    families_changed,
+    families_of,
+    is_process_wide,
+    when,
+)
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases

@@ -2,12 +2,12 @@
 
 from functools import lru_cache
 
+from catalog.audit.execution.shims import is_put_back
+from catalog.audit.execution.uses import finding_for, is_as_upstream_made_it, runs
 from catalog.audit.findings import Finding, FindingKind, Severity
 from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases
-from catalog.audit.shims import is_put_back
 from catalog.audit.sites import UseSite
-from catalog.audit.uses import finding_for, is_as_upstream_made_it, runs
 from catalog.domain.insides import OF_TENSORS, RESULT, Use
 from catalog.domain.names import library_of
 from catalog.upstream.index import SymbolIndex

@@ -1,21 +1,21 @@
 """The patching code, or a module that it loads, imports a name that the release lacks."""
 
-from catalog.audit.circumstances import (
-    Fate,
+from catalog.audit.execution.circumstances import (
+    ErrorOutcome,
     applies,
     can_run,
+    error_outcome,
     families_stopped,
-    fate,
     is_for_absent_family,
     tested_families,
     when,
 )
+from catalog.audit.execution.shims import is_put_back
+from catalog.audit.execution.uses import finding_for, runs
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
-from catalog.audit.shims import is_put_back
 from catalog.audit.sites import UseSite, name_of
-from catalog.audit.uses import finding_for, runs
 from catalog.domain.conditions import Kind
 from catalog.domain.names import without_key
 from catalog.domain.scan import Part, ScannedImport, ScannedPatch
@@ -26,7 +26,7 @@ def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None
     if not missing or not can_run(site, at) or is_put_back(missing, package, at):
         return None
     family, served = at.index.family_behind(site.name), package.patches_needing(site)
-    outcome = fate(site, ImportError, missing, at)
+    outcome = error_outcome(site, ImportError, missing, at)
     if outcome is None or _concerns_only_absent_families(site, family, served, at):
         return None
     if _is_in_uncalled_replacement(site, served, at):
@@ -93,13 +93,17 @@ def _stops_other_patches(site: ScannedImport, served: list[ScannedPatch], at: Re
     return any(patch.target and (patch.family or not own_file) and applies(patch, at) for patch in served)
 
 
-def _tempered(outcome: Fate, site: ScannedImport, served: list[ScannedPatch], at: Releases) -> Fate:
+def _tempered(
+    outcome: ErrorOutcome, site: ScannedImport, served: list[ScannedPatch], at: Releases
+) -> ErrorOutcome:
     """Less grave where the scan cannot tell whether the line is reached."""
     if site.function and not served:
         return _beside_the_patches(site.function, outcome)
     if not site.function and outcome.severity is Severity.ERROR and _is_under_unknown_test(site, at):
         severity = Severity.NOTE if site.part is Part.SUPPORT else Severity.WARNING
-        return Fate(severity, " It stands under a test of the environment that could not be evaluated.")
+        return ErrorOutcome(
+            severity, " It stands under a test of the environment that could not be evaluated."
+        )
     return outcome
 
 
@@ -109,9 +113,9 @@ def _is_under_unknown_test(site: ScannedImport, at: Releases) -> bool:
     return at.holds(tests) is None
 
 
-def _beside_the_patches(function: str, outcome: Fate) -> Fate:
+def _beside_the_patches(function: str, outcome: ErrorOutcome) -> ErrorOutcome:
     """A function that is no patch and applies none has callers that the scan may not know."""
     is_private = function.rpartition(".")[2].startswith("_")
     is_open = outcome.severity is Severity.ERROR and not is_private
     remark = outcome.remark or " That function is no patch, and its callers may test the release first."
-    return Fate(Severity.WARNING if is_open else Severity.NOTE, remark)
+    return ErrorOutcome(Severity.WARNING if is_open else Severity.NOTE, remark)

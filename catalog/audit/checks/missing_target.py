@@ -1,10 +1,17 @@
 """The owner of a patch, or the path that the patch reaches it by, is not in the release."""
 
-from catalog.audit.circumstances import applies, can_run, families_stopped, fate, is_process_wide, when
+from catalog.audit.execution.circumstances import (
+    applies,
+    can_run,
+    error_outcome,
+    families_stopped,
+    is_process_wide,
+    when,
+)
+from catalog.audit.execution.shims import is_put_back
 from catalog.audit.findings import Finding, FindingKind, finding_at
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
-from catalog.audit.shims import is_put_back
 from catalog.audit.sites import Site, name_of
 from catalog.domain.names import without_key
 from catalog.domain.scan import ScannedPatch
@@ -15,7 +22,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
     if not (missing and is_process_wide(patch) and applies(patch, at)) or is_put_back(missing, package, at):
         return None
     failing, error = _first_failure(patch, missing, package, at)
-    outcome = fate(failing, error, missing, at)
+    outcome = error_outcome(failing, error, missing, at)
     if not outcome or not can_run(failing, at):
         return None
     result = "this patch" if failing is patch else f"this patch is never reached: line {failing.line}"

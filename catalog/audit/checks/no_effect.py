@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
-from catalog.audit.circumstances import applies, families_changed, is_process_wide, when
+from catalog.audit.execution.circumstances import applies, families_changed, is_process_wide, when
+from catalog.audit.execution.shims import is_shim
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
-from catalog.audit.shims import is_shim
 from catalog.audit.sites import name_of
 from catalog.domain.conditions import Condition, Kind
 from catalog.domain.names import library_of

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from catalog.audit.circumstances import applies, families_changed, is_process_wide, when
+from catalog.audit.execution.circumstances import applies, families_changed, is_process_wide, when
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
-from catalog.audit.overlaps import Write, find_overlaps
+from catalog.audit.overlaps import ProjectWrite, find_overlaps
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.audit.sites import name_of
@@ -35,11 +35,11 @@ def check(packages: Sequence[Package], at: Releases) -> Iterator[Finding]:
             )
 
 
-def _landing_writes(packages: Sequence[Package], at: Releases) -> list[Write[ScannedPatch]]:
+def _landing_writes(packages: Sequence[Package], at: Releases) -> list[ProjectWrite[ScannedPatch]]:
     """Of each package's writes to a contested target, the most lasting one that takes effect."""
     # Weighing a write costs more than comparing names, so only those that meet another are weighed.
     contested = find_overlaps(
-        Write(package.name, patch.target, patch, is_process_wide(patch))
+        ProjectWrite(package.name, patch.target, patch, is_process_wide(patch))
         for package in packages
         for patch in package.patches
         if patch.target
@@ -62,7 +62,7 @@ def _spares(patch: ScannedPatch, other: ScannedPatch) -> bool:
 
 
 def _other_side(
-    write: Write[ScannedPatch], other: Write[ScannedPatch], package: Package, at: Releases
+    write: ProjectWrite[ScannedPatch], other: ProjectWrite[ScannedPatch], package: Package, at: Releases
 ) -> str:
     where = f"({other.item.path}:{other.item.line}) {when(other.item, at)}"
     if other.target == write.target:

@@ -1,10 +1,10 @@
 """The package raises on its own test of a library's version."""
 
+from catalog.audit.execution.uses import finding_for, runs
 from catalog.audit.findings import Finding, FindingKind, Severity
 from catalog.audit.package import Package
 from catalog.audit.releases import Releases
 from catalog.audit.sites import UseSite
-from catalog.audit.uses import finding_for, runs
 from catalog.domain.conditions import Kind
 
 _CHOICES = (Kind.OPTION, Kind.FAMILY, Kind.HARDWARE, Kind.TRY)

@@ -2,13 +2,13 @@
 
 from packaging.version import Version
 
-from catalog.audit.callers import has_its_caller_replaced
-from catalog.audit.calls import Mismatch
-from catalog.audit.circumstances import applies, families_changed, when
+from catalog.audit.execution.callers import has_its_caller_replaced
+from catalog.audit.execution.circumstances import applies, families_changed, when
 from catalog.audit.findings import Finding, FindingKind, Severity, finding_at
-from catalog.audit.fitting import mismatch_of, parameters_ever
 from catalog.audit.package import Package, per_package
 from catalog.audit.releases import Releases
+from catalog.audit.signatures.calls import Mismatch
+from catalog.audit.signatures.fitting import mismatch_of, parameters_ever
 from catalog.audit.sites import name_of
 from catalog.audit.use_sites import METHOD
 from catalog.domain.conditions import Kind

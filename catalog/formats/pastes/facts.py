@@ -62,14 +62,14 @@ class Symptom(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Clue:
+class ParsedError:
     symptom: Symptom
     name: str
     parameter: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class TracebackFrame:
     path: str
     line: int | None
 
@@ -95,8 +95,8 @@ class TrainingConfig:
 @dataclass(frozen=True, slots=True)
 class Paste:
     packages: tuple[Mention, ...] = ()
-    clues: tuple[Clue, ...] = ()
-    frames: tuple[Frame, ...] = ()
+    errors: tuple[ParsedError, ...] = ()
+    frames: tuple[TracebackFrame, ...] = ()
     model: ModelConfig | None = None
     error: str = ""
     """The built-in exception that was raised, `Exception` for any other, or `UNPACKING`."""

@@ -26,18 +26,18 @@ def read_paste(text: str, known: Mapping[str, str], libraries: Collection[str] =
     rows = {line: read_line(line, known) for line in dict.fromkeys(lines)}
     prose = list(_prose(rows))
     listed = filter(None, [*documents.packages, *read_reports(lines), *rows.values()])
-    clues, error = tuple(dict.fromkeys(read_errors(lines))), read_exception(lines)
+    errors, error = tuple(dict.fromkeys(read_errors(lines))), read_exception(lines)
     # A longer text, or an error, names many packages that are not installed.
-    is_question = len(lines) <= _LINES_OF_A_QUESTION and not (clues or error)
+    is_question = len(lines) <= _LINES_OF_A_QUESTION and not (errors or error)
     unlisted = [line for line, mention in rows.items() if not (mention or line.startswith("#"))]
     told = [
         *filter(None, read_prose(prose, known)),
         *read_bare_names(unlisted, known, in_sentences=is_question),
     ]
     packages = _most_exact([_unaliased(each, known) for each in listed], told)
-    if not clues and not documents.model:
-        clues = tuple(dict.fromkeys(read_names(prose, libraries)))
-    return Paste(packages, clues, tuple(dict.fromkeys(read_frames(lines))), documents.model, error)
+    if not errors and not documents.model:
+        errors = tuple(dict.fromkeys(read_names(prose, libraries)))
+    return Paste(packages, errors, tuple(dict.fromkeys(read_frames(lines))), documents.model, error)
 
 
 def _prose(rows: Mapping[str, Mention | None]) -> Iterator[str]:

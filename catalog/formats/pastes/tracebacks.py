@@ -4,7 +4,7 @@ import builtins
 import re
 from collections.abc import Collection, Iterator
 
-from catalog.formats.pastes.facts import UNPACKING, Clue, Frame, Symptom
+from catalog.formats.pastes.facts import UNPACKING, ParsedError, Symptom, TracebackFrame
 
 _WORD = r"[A-Za-z_]\w{0,99}"
 _DOTTED = rf"{_WORD}(?:\.{_WORD}){{0,12}}"
@@ -46,7 +46,7 @@ _LONGEST_FRAME = 1000
 _BROKEN_PATH = re.compile(r"(?<=\S) │\n│ (?=\S)")
 
 
-def read_errors(lines: list[str]) -> Iterator[Clue]:
+def read_errors(lines: list[str]) -> Iterator[ParsedError]:
     # A narrow terminal or a mail program may have broken a message over lines.
     near = (
         " ".join(lines[max(at - 1, 0) : at + 2]) for at, line in enumerate(lines) if _ERROR_WORDS.search(line)
@@ -57,7 +57,7 @@ def read_errors(lines: list[str]) -> Iterator[Clue]:
             for found in pattern.finditer(text):
                 parts = found.groupdict()
                 name = ".".join(filter(None, (parts.get("owner"), parts["name"])))
-                yield Clue(symptom, name.replace(".<locals>", ""), parts.get("parameter", ""))
+                yield ParsedError(symptom, name.replace(".<locals>", ""), parts.get("parameter", ""))
 
 
 def read_exception(lines: list[str]) -> str:
@@ -72,24 +72,24 @@ def is_exception(name: str) -> bool:
     return name == UNPACKING or (name.endswith(("Error", "Exception")) and hasattr(builtins, name))
 
 
-def read_frames(lines: list[str]) -> Iterator[Frame]:
+def read_frames(lines: list[str]) -> Iterator[TracebackFrame]:
     for line in _FRAME_BREAK.split(_BROKEN_PATH.sub("", "\n".join(lines))):
         if ".py" in line and len(line) <= _LONGEST_FRAME and (frame := _frame(line)):
             yield frame
 
 
-def _frame(line: str) -> Frame | None:
+def _frame(line: str) -> TracebackFrame | None:
     for pattern in _FRAMES:
         if found := pattern.search(line):
             number = found.groupdict().get("line")
-            return Frame(re.sub(r"\\+", "/", found["path"]), int(number) if number else None)
+            return TracebackFrame(re.sub(r"\\+", "/", found["path"]), int(number) if number else None)
     return None
 
 
-def read_names(lines: list[str], libraries: Collection[str]) -> Iterator[Clue]:
+def read_names(lines: list[str], libraries: Collection[str]) -> Iterator[ParsedError]:
     """Upstream names in text without an error: dotted paths, and what looks like a class."""
     paths = [rf"{re.escape(library)}\.(?!__version__|py\b){_DOTTED}" for library in libraries]
     classes = rf"[A-Z][a-z0-9_]{{1,40}}[A-Z]\w{{2,80}}(?:\.{_WORD})?|[A-Z]\w{{2,80}}\.{_WORD}"
     pattern = re.compile(rf"(?<![\w./-])(?:{'|'.join([*paths, classes])})", re.ASCII)
     for line in lines:
-        yield from (Clue(Symptom.NAMED, name) for name in pattern.findall(line))
+        yield from (ParsedError(Symptom.NAMED, name) for name in pattern.findall(line))

@@ -9,7 +9,7 @@ from catalog.domain.vocabulary import Evidence, SnapshotKind, State
 from catalog.formats.document import LABELLED
 from catalog.formats.patch_fields import FIELDS
 from catalog.ingest.ledger.book import Ledger
-from catalog.ingest.ledger.records import Entry, Reading, Seen
+from catalog.ingest.ledger.records import LedgerPatch, LedgerSighting, LedgerSnapshot
 
 UNSAID: Json = {field.name: field.kind.default for field in FIELDS if field.loaded}
 # What a listed row said of these gives way to a scan, even to one that says nothing.
@@ -30,24 +30,26 @@ class DerivedFile:
 
 
 def derive_file(ledger: Ledger, package_path: str, repository_url: str) -> DerivedFile:
-    entries = ledger.files[package_path]
-    pairs = [pair for entry in entries for pair in entry.sightings.items()]
+    patches = ledger.files[package_path]
+    pairs = [pair for patch in patches for pair in patch.sightings.items()]
     # A patch that moved here was also seen in other files.
-    spellings = {path for path in {seen.path for _, seen in pairs} if ledger.file_of(path) == package_path}
+    spellings = {
+        path for path in {sighting.path for _, sighting in pairs} if ledger.file_of(path) == package_path
+    }
     pairs = [pair for pair in pairs if pair[1].path in spellings] or pairs
-    reading, seen = min(pairs, key=lambda pair: (pair[0].is_release, pair[0].position, pair[1].path))
+    snapshot, sighting = min(pairs, key=lambda pair: (pair[0].is_release, pair[0].position, pair[1].path))
     # Only a commit, a list or a tag knows where the repository keeps the file.
-    if reading.is_release or seen.facts.get("release"):
-        url = released_file_url(repository_url, ledger.tags, reading.ref, seen.path)
+    if snapshot.is_release or sighting.facts.get("release"):
+        url = released_file_url(repository_url, ledger.tags, snapshot.ref, sighting.path)
     else:
-        url = blob_url(repository_url, "HEAD", seen.path)
-    holders = [each for each in ledger.readings.values() if each.could_hold(package_path, seen.path)]
-    place = _Place(ledger, repository_url, seen.path, url)
-    return DerivedFile(seen.path, url, {entry.id: _derive(entry, holders, place) for entry in entries})
+        url = blob_url(repository_url, "HEAD", sighting.path)
+    holders = [each for each in ledger.snapshots.values() if each.could_hold(package_path, sighting.path)]
+    place = _FileLocation(ledger, repository_url, sighting.path, url)
+    return DerivedFile(sighting.path, url, {patch.id: _derive(patch, holders, place) for patch in patches})
 
 
 @dataclass(frozen=True, slots=True)
-class _Place:
+class _FileLocation:
     """A file in its repository."""
 
     ledger: Ledger
@@ -55,80 +57,89 @@ class _Place:
     path: str
     url: str
 
-    def line_url(self, reading: Reading, seen: Seen) -> str | None:
+    def line_url(self, snapshot: LedgerSnapshot, sighting: LedgerSighting) -> str | None:
         """Return the link to a scanned line. A release has one only through its tag."""
-        if reading.is_release:
-            return tagged_url(self.repository_url, self.ledger.tags, reading.ref, seen.path, seen.line)
-        ref = reading.ref if reading.kind == SnapshotKind.COMMIT else "HEAD"
-        return blob_url(self.repository_url, ref, seen.path, seen.line)
+        if snapshot.is_release:
+            return tagged_url(
+                self.repository_url, self.ledger.tags, snapshot.ref, sighting.path, sighting.line
+            )
+        ref = snapshot.ref if snapshot.kind == SnapshotKind.COMMIT else "HEAD"
+        return blob_url(self.repository_url, ref, sighting.path, sighting.line)
 
 
-def _derive(entry: Entry, holders: list[Reading], file: _Place) -> Json:
+def _derive(patch: LedgerPatch, holders: list[LedgerSnapshot], file: _FileLocation) -> Json:
     values = dict(UNSAID)
     labelled: list[str] = []
-    if (listing := entry.listing) and (not listing[1].retracted or len(entry.sightings) == 1):
-        reading, seen = listing
-        values.update(seen.facts, path=seen.path, line=seen.line, **family_fields(families_in(seen.facts)))
+    if (listing := patch.listing) and (not listing[1].retracted or len(patch.sightings) == 1):
+        snapshot, sighting = listing
+        values.update(
+            sighting.facts,
+            path=sighting.path,
+            line=sighting.line,
+            **family_fields(families_in(sighting.facts)),
+        )
         values["repository"] = file.ledger.repository
         if not values["source_url"]:
-            line_url = blob_url(file.repository_url, values["commit"] or "HEAD", seen.path, seen.line)
+            line_url = blob_url(file.repository_url, values["commit"] or "HEAD", sighting.path, sighting.line)
             values["source_url"] = file.url if values["release"] and not values["commit"] else line_url
-        if reading.ref == LABELLED:  # it says what no scan can see, so a scan only adds to its families
+        if snapshot.ref == LABELLED:  # it says what no scan can see, so a scan only adds to its families
             labelled = values["families"]
-        if len(entry.sightings) == 1:
-            return values | {"hidden": True, "architectures": []} if seen.retracted else values
-    reading, seen = _shown_sighting(entry.scans, file)
-    values |= _ONLY_AS_SCANNED | seen.facts
-    values |= family_fields(list(dict.fromkeys([*families_in(seen.facts), *labelled])))
+        if len(patch.sightings) == 1:
+            return values | {"hidden": True, "architectures": []} if sighting.retracted else values
+    snapshot, sighting = _shown_sighting(patch.scans, file)
+    values |= _ONLY_AS_SCANNED | sighting.facts
+    values |= family_fields(list(dict.fromkeys([*families_in(sighting.facts), *labelled])))
     return values | {
         "repository": file.ledger.repository,
         "evidence": Evidence.SCANNED.value,
-        "state": _state(entry, holders).value,
-        "path": file.path if reading.is_release else seen.path,
-        "line": seen.line,
-        "commit": reading.ref if reading.kind == SnapshotKind.COMMIT else None,
-        "release": reading.ref if reading.is_release else None,
-        "source_url": file.line_url(reading, seen) or file.url,
+        "state": _state(patch, holders).value,
+        "path": file.path if snapshot.is_release else sighting.path,
+        "line": sighting.line,
+        "commit": snapshot.ref if snapshot.kind == SnapshotKind.COMMIT else None,
+        "release": snapshot.ref if snapshot.is_release else None,
+        "source_url": file.line_url(snapshot, sighting) or file.url,
     }
 
 
-def _shown_sighting(scans: list[tuple[Reading, Seen]], file: _Place) -> tuple[Reading, Seen]:
+def _shown_sighting(
+    scans: list[tuple[LedgerSnapshot, LedgerSighting]], file: _FileLocation
+) -> tuple[LedgerSnapshot, LedgerSighting]:
     """Return the one sighting that gives a patch all its facts, its line and its link.
 
     That is the newest. Where no link reaches its line, an older one that says the same and has a link serves.
     """
     newest = scans[0][1]
-    for reading, seen in scans:
-        if seen.retracted != newest.retracted or not file.line_url(reading, seen):
+    for snapshot, sighting in scans:
+        if sighting.retracted != newest.retracted or not file.line_url(snapshot, sighting):
             continue
-        if seen is newest or _comparable(seen, file.ledger) == _comparable(newest, file.ledger):
-            return reading, seen
+        if sighting is newest or _comparable(sighting, file.ledger) == _comparable(newest, file.ledger):
+            return snapshot, sighting
     return scans[0]
 
 
-def _comparable(seen: Seen, ledger: Ledger) -> Json:
+def _comparable(sighting: LedgerSighting, ledger: Ledger) -> Json:
     """Return a sighting's file and facts, less what differs between a commit and a wheel of one code."""
-    path = seen.facts.get("replacement_path")
-    return seen.facts | {
-        "path": ledger.file_of(seen.path),
+    path = sighting.facts.get("replacement_path")
+    return sighting.facts | {
+        "path": ledger.file_of(sighting.path),
         "replacement_path": path and ledger.file_of(path),
         "replacement_line": None,
     }
 
 
-def _state(entry: Entry, holders: list[Reading]) -> State:
+def _state(patch: LedgerPatch, holders: list[LedgerSnapshot]) -> State:
     """The newest scan that saw the patch, or could have, decides.
 
     A scanner that is older than every one that saw it may simply be blind to it.
     """
-    witnesses = [reading for reading, _ in entry.scans]
-    oldest = min(reading.scanner for reading in witnesses)
-    able = (reading for reading in holders if reading.scanner >= oldest)
-    deciding = min([*able, *witnesses], key=lambda reading: reading.position)
-    seen = entry.sightings.get(deciding)
-    return State.CURRENT if seen and not seen.retracted else State.REMOVED
+    witnesses = [snapshot for snapshot, _ in patch.scans]
+    oldest = min(snapshot.scanner for snapshot in witnesses)
+    able = (snapshot for snapshot in holders if snapshot.scanner >= oldest)
+    deciding = min([*able, *witnesses], key=lambda snapshot: snapshot.position)
+    sighting = patch.sightings.get(deciding)
+    return State.CURRENT if sighting and not sighting.retracted else State.REMOVED
 
 
-def could_hold(reading: Reading, package_path: str, path: str) -> bool:
+def could_hold(snapshot: LedgerSnapshot, package_path: str, path: str) -> bool:
     """The same as `Reading.could_hold`, under the name that it had in 1.0.0."""
-    return reading.could_hold(package_path, path)
+    return snapshot.could_hold(package_path, path)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from catalog.ingest.ledger.records import Entry, Seen
+from catalog.ingest.ledger.records import LedgerPatch, LedgerSighting
 
 _LEADING_NAME = re.compile(r"[\s(]*(?:(?:class|static)method\(|(?:functools\.)?partial\((?=\w))?([\w.]+)")
 
@@ -14,36 +14,40 @@ _LEADING_NAME = re.compile(r"[\s(]*(?:(?:class|static)method\(|(?:functools\.)?p
 class Candidate:
     """A known patch, as the snapshot nearest to the new one saw it."""
 
-    entry: Entry
-    seen: Seen
+    patch: LedgerPatch
+    sighting: LedgerSighting
     distance: int
     listed: bool
 
 
-Key = Callable[[Seen], Hashable | None]
+Key = Callable[[LedgerSighting], Hashable | None]
 
 
 def _fields(*names: str) -> Key:
-    return lambda seen: tuple(seen.facts.get(name) for name in names)
+    return lambda sighting: tuple(sighting.facts.get(name) for name in names)
 
 
-def _written_and_leading_name(seen: Seen) -> Hashable | None:
+def _written_and_leading_name(sighting: LedgerSighting) -> Hashable | None:
     """A row has the replacement's text, perhaps cut. A scan has its names."""
-    leading = _LEADING_NAME.match(seen.facts.get("replacement") or "")
-    return leading and (seen.facts["written"], leading[1].rpartition(".")[2])
+    leading = _LEADING_NAME.match(sighting.facts.get("replacement") or "")
+    return leading and (sighting.facts["written"], leading[1].rpartition(".")[2])
 
 
-def _target_and_role(seen: Seen) -> Hashable | None:
-    return seen.facts.get("target") and (seen.facts["target"], seen.facts["role"], seen.facts["scope"])
+def _target_and_role(sighting: LedgerSighting) -> Hashable | None:
+    return sighting.facts.get("target") and (
+        sighting.facts["target"],
+        sighting.facts["role"],
+        sighting.facts["scope"],
+    )
 
 
-def _same_path_to_the_target(seen: Seen) -> Hashable | None:
+def _same_path_to_the_target(sighting: LedgerSighting) -> Hashable | None:
     """Once its library is indexed, the same code may resolve to another target."""
-    return seen.facts.get("import_path") and (_SAME_CODE(seen), seen.facts["import_path"])
+    return sighting.facts.get("import_path") and (_SAME_CODE(sighting), sighting.facts["import_path"])
 
 
-def _line_and_role(seen: Seen) -> Hashable | None:
-    return seen.line, seen.facts["role"]
+def _line_and_role(sighting: LedgerSighting) -> Hashable | None:
+    return sighting.line, sighting.facts["role"]
 
 
 _SAME_CODE = _fields("written", "replacement")
@@ -52,13 +56,18 @@ _SAME_WRITE = _fields("written", "replacement", "target", "function")
 _BETWEEN_SCANS = (_SAME_WRITE, _fields("written", "replacement", "target"))
 # A function may make one write in several branches. Source order would mix them up when it gains one.
 _IN_THE_SAME_BRANCH: tuple[Key, ...] = (
-    lambda seen: (_SAME_WRITE(seen), *(each.get("text") for each in seen.facts.get("conditions", ()))),
-    lambda seen: (_SAME_WRITE(seen), *seen.facts.get("families", ())),
+    lambda sighting: (
+        _SAME_WRITE(sighting),
+        *(each.get("text") for each in sighting.facts.get("conditions", ())),
+    ),
+    lambda sighting: (_SAME_WRITE(sighting), *sighting.facts.get("families", ())),
 )
 _WITH_A_ROW = (_written_and_leading_name, _target_and_role, _fields("written", "role"), _fields("written"))
 
 
-def match(incoming: Sequence[Seen], candidates: Sequence[Candidate], *, listed: bool) -> dict[int, Entry]:
+def match(
+    incoming: Sequence[LedgerSighting], candidates: Sequence[Candidate], *, listed: bool
+) -> dict[int, LedgerPatch]:
     """Known patches by the position in `incoming` of the sighting that continues each."""
     pairing = _Pairing(incoming)
     scanned = [each for each in candidates if not listed and not each.listed]
@@ -69,10 +78,10 @@ def match(incoming: Sequence[Seen], candidates: Sequence[Candidate], *, listed: 
         pairing.pair(key, scanned)
     pairing.pair(_SAME_CODE, with_a_row)
     pairing.pair(_same_path_to_the_target, scanned)
-    pairing.pair(_unless_a_table([*incoming], [each.seen for each in scanned]), scanned)
+    pairing.pair(_unless_a_table([*incoming], [each.sighting for each in scanned]), scanned)
     pairing.pair(_target_and_role, scanned)
     # A better scanner may find the target of an unresolved patch, or one for each family that it serves.
-    unresolved = [each for each in scanned if not each.seen.facts.get("target")]
+    unresolved = [each for each in scanned if not each.sighting.facts.get("target")]
     pairing.pair(_fields("written", "function", "role"), unresolved)
     pairing.pair(_line_and_role, [each for each in unresolved if each.distance == 0])
     for key in _WITH_A_ROW:
@@ -80,22 +89,24 @@ def match(incoming: Sequence[Seen], candidates: Sequence[Candidate], *, listed: 
     return pairing.found
 
 
-def _unless_a_table(*sides: list[Seen]) -> Key:
+def _unless_a_table(*sides: list[LedgerSighting]) -> Key:
     """A loop writes the same code to many targets. There, only the target tells the entries apart."""
     tables = set()
     for side in sides:
         targets: dict[Hashable, str | None] = {}
-        for seen in side:
-            if targets.setdefault(_SAME_CODE(seen), seen.facts.get("target")) != seen.facts.get("target"):
-                tables.add(_SAME_CODE(seen))
-    return lambda seen: None if _SAME_CODE(seen) in tables else _SAME_CODE(seen)
+        for sighting in side:
+            if targets.setdefault(_SAME_CODE(sighting), sighting.facts.get("target")) != sighting.facts.get(
+                "target"
+            ):
+                tables.add(_SAME_CODE(sighting))
+    return lambda sighting: None if _SAME_CODE(sighting) in tables else _SAME_CODE(sighting)
 
 
 class _Pairing:
-    def __init__(self, incoming: Sequence[Seen]) -> None:
+    def __init__(self, incoming: Sequence[LedgerSighting]) -> None:
         self.waiting = dict(sorted(enumerate(incoming), key=lambda pair: pair[1].line or 0))
-        self.found: dict[int, Entry] = {}
-        self.taken: set[Entry] = set()
+        self.found: dict[int, LedgerPatch] = {}
+        self.taken: set[LedgerPatch] = set()
 
     def pair(self, key: Key, candidates: Sequence[Candidate], *, only_if_sure: bool = False) -> None:
         """Pair those that share a key, in source order. Patches seen lately go before long-gone ones.
@@ -104,20 +115,20 @@ class _Pairing:
         """
         known: dict[Hashable, list[Candidate]] = defaultdict(list)
         for candidate in candidates if self.waiting else ():
-            if candidate.entry not in self.taken and (value := key(candidate.seen)):
+            if candidate.patch not in self.taken and (value := key(candidate.sighting)):
                 known[value].append(candidate)
         new: dict[Hashable, list[int]] = defaultdict(list)
-        for position, seen in self.waiting.items() if known else ():
-            if (value := key(seen)) in known:
+        for position, sighting in self.waiting.items() if known else ():
+            if (value := key(sighting)) in known:
                 new[value].append(position)
         for value, positions in new.items():
             if only_if_sure and len(positions) + len(known[value]) > 2:
                 continue
             nearest = sorted(
-                known[value], key=lambda each: (each.distance, each.seen.line or 0, each.entry.id)
+                known[value], key=lambda each: (each.distance, each.sighting.line or 0, each.patch.id)
             )
-            chosen = sorted(nearest[: len(positions)], key=lambda each: each.seen.line or 0)
+            chosen = sorted(nearest[: len(positions)], key=lambda each: each.sighting.line or 0)
             for position, candidate in zip(positions, chosen, strict=False):
-                self.found[position] = candidate.entry
-                self.taken.add(candidate.entry)
+                self.found[position] = candidate.patch
+                self.taken.add(candidate.patch)
                 del self.waiting[position]

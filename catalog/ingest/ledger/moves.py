@@ -13,7 +13,7 @@ from catalog.domain.families import families_in
 from catalog.domain.grouping import grouped
 from catalog.formats.document import LABELLED
 from catalog.ingest.ledger.matching import Candidate, Key, match
-from catalog.ingest.ledger.records import Entry, Reading, Seen
+from catalog.ingest.ledger.records import LedgerPatch, LedgerSighting, LedgerSnapshot
 from catalog.sources.layout import is_test
 
 
@@ -21,35 +21,35 @@ from catalog.sources.layout import is_test
 class Located(Candidate):
     """A candidate, with the snapshot that saw it and the package path that it had there."""
 
-    reading: Reading
+    snapshot: LedgerSnapshot
     file: str
 
 
-def _write(seen: Seen) -> Hashable:
-    return tuple(map(seen.facts.get, ("written", "replacement", "target", "role", "scope", "function")))
+def _write(sighting: LedgerSighting) -> Hashable:
+    return tuple(map(sighting.facts.get, ("written", "replacement", "target", "role", "scope", "function")))
 
 
-def _write_in_its_branch(seen: Seen) -> Hashable:
-    conditions = tuple(each.get("text") for each in seen.facts.get("conditions", ()))
-    return _write(seen), conditions, tuple(families_in(seen.facts))
+def _write_in_its_branch(sighting: LedgerSighting) -> Hashable:
+    conditions = tuple(each.get("text") for each in sighting.facts.get("conditions", ()))
+    return _write(sighting), conditions, tuple(families_in(sighting.facts))
 
 
-def _distinctive_write(seen: Seen) -> Hashable | None:
-    return _write(seen) if seen.facts.get("target") or seen.facts.get("function") else None
+def _distinctive_write(sighting: LedgerSighting) -> Hashable | None:
+    return _write(sighting) if sighting.facts.get("target") or sighting.facts.get("function") else None
 
 
-def _effect(seen: Seen) -> Hashable | None:
+def _effect(sighting: LedgerSighting) -> Hashable | None:
     """In its new file, the code may import its target and its replacement under other names."""
-    target, replacement = seen.facts.get("target"), seen.facts.get("replacement")
+    target, replacement = sighting.facts.get("target"), sighting.facts.get("replacement")
     if not target or not replacement:
         return None
-    return target, replacement.rpartition(".")[2], seen.facts["role"], seen.facts["scope"]
+    return target, replacement.rpartition(".")[2], sighting.facts["role"], sighting.facts["scope"]
 
 
-def _with_path_end(key: Key, parts: int, seen: Seen) -> Hashable | None:
+def _with_path_end(key: Key, parts: int, sighting: LedgerSighting) -> Hashable | None:
     """When a whole folder moves, the ends of their paths tell its look-alike files apart."""
-    value = key(seen)
-    return value and (value, *seen.path.split("/")[-parts:])
+    value = key(sighting)
+    return value and (value, *sighting.path.split("/")[-parts:])
 
 
 def _narrowing(*keys: Key) -> list[Key]:
@@ -68,21 +68,29 @@ class Moves:
     """Pairs the sightings of one scan with patches that other scans saw in other files."""
 
     def __init__(
-        self, scan: Reading, readings: Collection[Reading], incoming: Sequence[Seen], files: Sequence[str]
+        self,
+        scan: LedgerSnapshot,
+        snapshots: Collection[LedgerSnapshot],
+        incoming: Sequence[LedgerSighting],
+        files: Sequence[str],
     ) -> None:
         """`files` has the package path of each sighting in `incoming`."""
-        self._scan, self._readings, self._incoming, self._files = scan, readings, incoming, files
+        self._scan, self._snapshots, self._incoming, self._files = scan, snapshots, incoming, files
         self._lacked_between = cache(self._is_lacked_between)
         self._present = set(files)
-        self._is_first = all(each.is_list or each is scan for each in readings)
+        self._is_first = all(each.is_list or each is scan for each in snapshots)
         self._found: dict[int, Located] = {}
 
     def is_just_gone(self, candidate: Located) -> bool:
         """Tell whether the scan next to this one, in either direction, has the patch."""
-        seen = candidate.seen
-        return not seen.retracted and not self._lacked_between(candidate.reading, candidate.file, seen.path)
+        sighting = candidate.sighting
+        return not sighting.retracted and not self._lacked_between(
+            candidate.snapshot, candidate.file, sighting.path
+        )
 
-    def find(self, new: Iterable[int], revived: Iterable[int], missing: list[Located]) -> dict[int, Entry]:
+    def find(
+        self, new: Iterable[int], revived: Iterable[int], missing: list[Located]
+    ) -> dict[int, LedgerPatch]:
         """Return the moved patches, by the position of the sighting that continues each.
 
         `new` sightings continue nothing in their own file, and `revived` ones only a long-gone patch.
@@ -96,7 +104,7 @@ class Moves:
         for key in _LONG_GONE:
             self._pair(key, new, scanned)
         self._pair(_effect, new, [each for each in missing if each.listed and self._is_gone_file(each)])
-        return {position: candidate.entry for position, candidate in self._found.items()}
+        return {position: candidate.patch for position, candidate in self._found.items()}
 
     def _is_gone_file(self, row: Located) -> bool:
         """Tell whether a listed row's file may have moved before the project's first scan.
@@ -105,16 +113,16 @@ class Moves:
         """
         return (
             self._is_first
-            and row.reading.ref != LABELLED
+            and row.snapshot.ref != LABELLED
             and row.file not in self._present
             and not is_test(row.file)
         )
 
-    def _is_lacked_between(self, other: Reading, file: str, path: str) -> bool:
+    def _is_lacked_between(self, other: LedgerSnapshot, file: str, path: str) -> bool:
         low, high = sorted([self._scan.position, other.position])
         return any(
             low < each.position < high and each.scanner >= other.scanner and each.could_hold(file, path)
-            for each in self._readings
+            for each in self._snapshots
         )
 
     def _unpaired(self, positions: list[int], candidates: list[Located]) -> tuple[list[int], list[Located]]:
@@ -129,25 +137,25 @@ class Moves:
         positions, candidates = self._unpaired(positions, candidates)
         if not positions or not candidates:
             return
-        lost = grouped(candidates, lambda candidate: key(candidate.seen))
+        lost = grouped(candidates, lambda candidate: key(candidate.sighting))
         for value, gained in grouped(positions, lambda position: key(self._incoming[position])).items():
             if not value or len(lost.get(value, ())) != len(gained):
                 continue
             if len({each.file for each in lost[value]}) > 1 or len({self._files[at] for at in gained}) > 1:
                 continue
             gained.sort(key=lambda position: self._incoming[position].line or 0)
-            in_order = sorted(lost[value], key=lambda each: (each.seen.line or 0, each.entry.id))
+            in_order = sorted(lost[value], key=lambda each: (each.sighting.line or 0, each.patch.id))
             for position, candidate in zip(gained, in_order, strict=True):
                 if self._could_have_moved(candidate, position):
                     self._found[position] = candidate
 
     def _could_have_moved(self, candidate: Located, position: int) -> bool:
-        old, new = candidate.seen, self._incoming[position]
+        old, new = candidate.sighting, self._incoming[position]
         old_families, new_families = families_in(old.facts), families_in(new.facts)
         if old_families and new_families and set(old_families).isdisjoint(new_families):
             return False  # the same line, written for another model
         # Each scan must have looked where the other has the patch, or else there may be two copies.
-        scan, other, file = self._scan, candidate.reading, self._files[position]
+        scan, other, file = self._scan, candidate.snapshot, self._files[position]
         if scan.could_hold(candidate.file, old.path) and (other.is_list or other.could_hold(file, new.path)):
             return True
         # A wheel cannot hold another package's files, but the package itself may have been renamed.
@@ -162,7 +170,7 @@ class Moves:
             if old not in self._present and 2 * count >= sizes[old]:
                 waiting, rest = self._unpaired(positions, candidates)
                 waiting = [position for position in waiting if self._files[position] == new]
-                by_entry = {each.entry: each for each in rest if each.file == old}
+                by_patch = {each.patch: each for each in rest if each.file == old}
                 incoming = [self._incoming[position] for position in waiting]
-                for at, entry in match(incoming, list(by_entry.values()), listed=False).items():
-                    self._found[waiting[at]] = by_entry[entry]
+                for at, patch in match(incoming, list(by_patch.values()), listed=False).items():
+                    self._found[waiting[at]] = by_patch[patch]

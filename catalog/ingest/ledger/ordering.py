@@ -7,27 +7,31 @@ from datetime import UTC, datetime
 from packaging.version import InvalidVersion, Version
 
 from catalog.domain.errors import InputError
-from catalog.formats.values import moment
-from catalog.ingest.ledger.records import Reading
+from catalog.formats.values import timestamp
+from catalog.ingest.ledger.records import LedgerSnapshot
 
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _FIRST_REAL_YEAR = 2021  # reproducible builds stamp every file with 1980 or 2020
 
 
-def newest_first(readings: Iterable[Reading]) -> list[Reading]:
+def newest_first(snapshots: Iterable[LedgerSnapshot]) -> list[LedgerSnapshot]:
     """Releases by version and commits by date, interleaved; then the lists, which have no age."""
-    everything = sorted(readings, key=lambda reading: reading.key)
-    releases = [reading for reading in everything if reading.is_release]
+    everything = sorted(snapshots, key=lambda snapshot: snapshot.key)
+    releases = [snapshot for snapshot in everything if snapshot.is_release]
     releases.sort(key=lambda release: (_version(release) or Version("0"), release.kind))
-    trees = [reading for reading in everything if not reading.is_release and not reading.is_list]
+    trees = [snapshot for snapshot in everything if not snapshot.is_release and not snapshot.is_list]
     trees.sort(key=lambda tree: (built(tree) or _scanned(tree), _scanned(tree)))
     ordered = []
     while releases and trees:
         ordered.append((releases if _is_newer(releases[-1], trees[-1]) else trees).pop())
-    return [*ordered, *reversed(releases or trees), *(reading for reading in everything if reading.is_list)]
+    return [
+        *ordered,
+        *reversed(releases or trees),
+        *(snapshot for snapshot in everything if snapshot.is_list),
+    ]
 
 
-def _is_newer(release: Reading, tree: Reading) -> bool:
+def _is_newer(release: LedgerSnapshot, tree: LedgerSnapshot) -> bool:
     if released_at := built(release):
         return released_at > (built(tree) or _scanned(tree))
     released, declared = _version(release), _version(tree)
@@ -36,18 +40,18 @@ def _is_newer(release: Reading, tree: Reading) -> bool:
     return _scanned(release) > _scanned(tree)
 
 
-def _version(reading: Reading) -> Version | None:
+def _version(snapshot: LedgerSnapshot) -> Version | None:
     with suppress(InvalidVersion):
-        return Version(reading.source.get("version") or "")
+        return Version(snapshot.source.get("version") or "")
     return None
 
 
-def built(reading: Reading) -> datetime | None:
+def built(snapshot: LedgerSnapshot) -> datetime | None:
     with suppress(InputError):
-        date = moment(reading.source.get("date"))
-        return date if date.year >= _FIRST_REAL_YEAR or not reading.is_release else None
+        date = timestamp(snapshot.source.get("date"))
+        return date if date.year >= _FIRST_REAL_YEAR or not snapshot.is_release else None
     return None
 
 
-def _scanned(reading: Reading) -> datetime:
-    return reading.scanned_at or _LONG_AGO
+def _scanned(snapshot: LedgerSnapshot) -> datetime:
+    return snapshot.scanned_at or _LONG_AGO

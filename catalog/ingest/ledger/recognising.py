@@ -6,97 +6,99 @@ from collections.abc import Callable, Collection, Iterable
 from catalog.domain.grouping import grouped
 from catalog.ingest.ledger.matching import match
 from catalog.ingest.ledger.moves import Located, Moves
-from catalog.ingest.ledger.records import Entry, Reading, Seen
+from catalog.ingest.ledger.records import LedgerPatch, LedgerSighting, LedgerSnapshot
 
 FileOf = Callable[[str], str]  # a path's package path
 
 
 def recognise(
-    reading: Reading,
-    incoming: list[Seen],
-    free: list[Entry],
+    snapshot: LedgerSnapshot,
+    incoming: list[LedgerSighting],
+    free: list[LedgerPatch],
     *,
     file_of: FileOf,
-    scans: Collection[Reading] | None,
-) -> dict[int, Entry]:
+    scans: Collection[LedgerSnapshot] | None,
+) -> dict[int, LedgerPatch]:
     """Return patches of `free`, by the position in `incoming` of the sighting that continues each.
 
     `scans` are all of the repository's snapshots. Without them, no patch is followed to a new file.
     """
     if not incoming or not free:
         return {}
-    files = [file_of(seen.path) for seen in incoming]
-    found = _rows_listed_before(incoming, files, free, file_of) if reading.is_list else {}
-    if reading.is_list:
-        free = [entry for entry in free if not entry.listing]
-    nearest = {entry: _candidate(reading, entry, entry.sightings, file_of) for entry in free}
-    _match_within_files(reading, incoming, files, nearest.values(), found)
+    files = [file_of(sighting.path) for sighting in incoming]
+    found = _rows_listed_before(incoming, files, free, file_of) if snapshot.is_list else {}
+    if snapshot.is_list:
+        free = [patch for patch in free if not patch.listing]
+    nearest = {patch: _candidate(snapshot, patch, patch.sightings, file_of) for patch in free}
+    _match_within_files(snapshot, incoming, files, nearest.values(), found)
 
-    if scans is not None and not reading.is_list:
-        moves = Moves(reading, scans, incoming, files)
+    if scans is not None and not snapshot.is_list:
+        moves = Moves(snapshot, scans, incoming, files)
         revived = [
             position
-            for position, entry in found.items()
-            if not entry.listing and not moves.is_just_gone(nearest[entry])
+            for position, patch in found.items()
+            if not patch.listing and not moves.is_just_gone(nearest[patch])
         ]
         new = [position for position in range(len(incoming)) if position not in found]
         continued = set(found.values())
-        found |= moves.find(new, revived, [nearest[entry] for entry in free if entry not in continued])
+        found |= moves.find(new, revived, [nearest[patch] for patch in free if patch not in continued])
 
     if len(found) < len(incoming):
         continued = set(found.values())
         elsewhere = [
-            _candidate(reading, entry, readings, file_of)
-            for entry in free
-            if entry not in continued
-            for file, readings in _readings_by_file(entry, file_of).items()
-            if file != nearest[entry].file
+            _candidate(snapshot, patch, snapshots, file_of)
+            for patch in free
+            if patch not in continued
+            for file, snapshots in _snapshots_by_file(patch, file_of).items()
+            if file != nearest[patch].file
         ]
-        _match_within_files(reading, incoming, files, elsewhere, found)
+        _match_within_files(snapshot, incoming, files, elsewhere, found)
     return found
 
 
-def _readings_by_file(entry: Entry, file_of: FileOf) -> dict[str, list[Reading]]:
-    return grouped(entry.sightings, lambda reading: file_of(entry.sightings[reading].path))
+def _snapshots_by_file(patch: LedgerPatch, file_of: FileOf) -> dict[str, list[LedgerSnapshot]]:
+    return grouped(patch.sightings, lambda snapshot: file_of(patch.sightings[snapshot].path))
 
 
 def _match_within_files(
-    reading: Reading,
-    incoming: list[Seen],
+    snapshot: LedgerSnapshot,
+    incoming: list[LedgerSighting],
     files: list[str],
     candidates: Iterable[Located],
-    found: dict[int, Entry],
+    found: dict[int, LedgerPatch],
 ) -> None:
     """Add to `found` the sightings that continue a candidate of their own file."""
     known = grouped(candidates, lambda candidate: candidate.file)
     waiting = grouped((at for at in range(len(incoming)) if at not in found), files.__getitem__)
     taken = set(found.values())
     for file in sorted(waiting.keys() & known.keys()):
-        positions, free = waiting[file], [each for each in known[file] if each.entry not in taken]
-        matched = match([incoming[position] for position in positions], free, listed=reading.is_list)
-        found.update((positions[at], entry) for at, entry in matched.items())
+        positions, free = waiting[file], [each for each in known[file] if each.patch not in taken]
+        matched = match([incoming[position] for position in positions], free, listed=snapshot.is_list)
+        found.update((positions[at], patch) for at, patch in matched.items())
         taken.update(matched.values())
 
 
-def _candidate(reading: Reading, entry: Entry, among: Iterable[Reading], file_of: FileOf) -> Located:
+def _candidate(
+    snapshot: LedgerSnapshot, patch: LedgerPatch, among: Iterable[LedgerSnapshot], file_of: FileOf
+) -> Located:
     """Return a patch as the nearest of these snapshots saw it. Of two that are as near, the newer counts."""
 
-    def distance(other: Reading) -> tuple[bool, int, int]:
+    def distance(other: LedgerSnapshot) -> tuple[bool, int, int]:
         # A list has no age, so it is compared with the newest scan.
-        steps = other.position if reading.is_list else abs(other.position - reading.position)
+        steps = other.position if snapshot.is_list else abs(other.position - snapshot.position)
         return other.is_list, steps, other.position
 
     nearest = min(among, key=distance)
-    seen = entry.sightings[nearest]
-    return Located(entry, seen, distance(nearest)[1], nearest.is_list, nearest, file_of(seen.path))
+    sighting = patch.sightings[nearest]
+    return Located(patch, sighting, distance(nearest)[1], nearest.is_list, nearest, file_of(sighting.path))
 
 
 def _rows_listed_before(
-    incoming: list[Seen], files: list[str], free: list[Entry], file_of: FileOf
-) -> dict[int, Entry]:
+    incoming: list[LedgerSighting], files: list[str], free: list[LedgerPatch], file_of: FileOf
+) -> dict[int, LedgerPatch]:
     """Return the rows that an earlier list gave for the same file, wherever their patches are now."""
-    found: dict[int, Entry] = {}
-    waiting = {entry: listing[1] for entry in free if (listing := entry.listing)}
+    found: dict[int, LedgerPatch] = {}
+    waiting = {patch: listing[1] for patch in free if (listing := patch.listing)}
     # The same line or statement if there is one, or else the same code.
     for names in (
         ("line", "statement", "written", "replacement", "target"),
@@ -104,14 +106,14 @@ def _rows_listed_before(
         ("written", "replacement"),
     ):
 
-        def key(seen: Seen, names: tuple[str, ...] = names) -> tuple[object, ...]:
-            return tuple(seen.line if name == "line" else seen.facts.get(name) for name in names)
+        def key(sighting: LedgerSighting, names: tuple[str, ...] = names) -> tuple[object, ...]:
+            return tuple(sighting.line if name == "line" else sighting.facts.get(name) for name in names)
 
-        known: dict[tuple[object, ...], list[Entry]] = defaultdict(list)
-        for entry, seen in waiting.items():
-            known[file_of(seen.path), key(seen)].append(entry)
-        for position, seen in enumerate(incoming):
-            if position not in found and any(value := key(seen)) and known.get((files[position], value)):
+        known: dict[tuple[object, ...], list[LedgerPatch]] = defaultdict(list)
+        for patch, sighting in waiting.items():
+            known[file_of(sighting.path), key(sighting)].append(patch)
+        for position, sighting in enumerate(incoming):
+            if position not in found and any(value := key(sighting)) and known.get((files[position], value)):
                 found[position] = known[files[position], value].pop(0)
                 del waiting[found[position]]
     return found

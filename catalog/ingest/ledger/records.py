@@ -6,19 +6,19 @@ from catalog.domain.scan import Json, Scan
 from catalog.domain.summaries import scanner_of
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
 from catalog.formats.document import LISTED_AT
-from catalog.formats.values import moment
+from catalog.formats.values import timestamp
 
-ReadingKey = tuple[str, str]  # kind and ref
+SnapshotKey = tuple[str, str]  # kind and ref
 
 
-def key_of(scan: Scan) -> ReadingKey:
+def key_of(scan: Scan) -> SnapshotKey:
     """Return the snapshot that a scan is a reading of."""
     kind = scan.source.kind.value
     return kind, (scan.source.version if kind in RELEASE_KINDS else None) or scan.source.ref or "local"
 
 
 @dataclass(eq=False)
-class Reading:
+class LedgerSnapshot:
     """A snapshot: one list, commit or wheel."""
 
     kind: str
@@ -30,7 +30,7 @@ class Reading:
     routines: list[Json] = field(default_factory=list)  # they count only where `imports` is given
 
     @cached_property
-    def key(self) -> ReadingKey:
+    def key(self) -> SnapshotKey:
         return self.kind, self.ref
 
     @cached_property
@@ -71,7 +71,7 @@ class Reading:
 
 
 @dataclass(slots=True)
-class Seen:
+class LedgerSighting:
     """A sighting."""
 
     path: str
@@ -82,19 +82,19 @@ class Seen:
     @property
     def listed_at(self) -> datetime | None:
         """When a curator added this row, or took it back."""
-        return moment(self.facts[LISTED_AT]) if LISTED_AT in self.facts else None
+        return timestamp(self.facts[LISTED_AT]) if LISTED_AT in self.facts else None
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class LedgerPatch:
     """A patch: an id and its sightings. Its file is that of the newest one."""
 
     id: str
     package_path: str
-    sightings: dict[Reading, Seen] = field(default_factory=dict)
+    sightings: dict[LedgerSnapshot, LedgerSighting] = field(default_factory=dict)
 
     @property
-    def listing(self) -> tuple[Reading, Seen] | None:
+    def listing(self) -> tuple[LedgerSnapshot, LedgerSighting] | None:
         for pair in self.sightings.items():
             if pair[0].is_list:
                 return pair
@@ -103,10 +103,10 @@ class Entry:
     @property
     def is_withdrawn(self) -> bool:
         """Whether only a row told of it, and that was taken back."""
-        return all(reading.is_list and seen.retracted for reading, seen in self.sightings.items())
+        return all(snapshot.is_list and sighting.retracted for snapshot, sighting in self.sightings.items())
 
     @property
-    def scans(self) -> list[tuple[Reading, Seen]]:
+    def scans(self) -> list[tuple[LedgerSnapshot, LedgerSighting]]:
         """Newest first, with the retracted ones last."""
         found = [pair for pair in self.sightings.items() if not pair[0].is_list]
         return sorted(found, key=lambda pair: (pair[1].retracted, pair[0].position))

@@ -3,7 +3,7 @@ from collections import defaultdict
 from catalog.domain.summaries import scanner_of
 from catalog.formats.document import Document, SnapshotRecord
 from catalog.ingest.ledger.book import Arrival, Ledger
-from catalog.ingest.ledger.records import Reading, Seen
+from catalog.ingest.ledger.records import LedgerSighting, LedgerSnapshot
 
 
 def restore_snapshots(ledger: Ledger, part: Document, reserved: set[str]) -> None:
@@ -11,24 +11,24 @@ def restore_snapshots(ledger: Ledger, part: Document, reserved: set[str]) -> Non
     arrivals: dict[tuple[str, str], dict[str, Arrival]] = defaultdict(dict)
     for each in part.sightings:
         arrivals[each.kind, each.ref][each.patch] = Arrival(
-            Seen(each.path, each.line, each.facts, each.retracted), each.patch
+            LedgerSighting(each.path, each.line, each.facts, each.retracted), each.patch
         )
     reserved = reserved | {each.patch for each in part.sightings}
-    readings = []
+    snapshots = []
     for record in part.snapshots:
-        known = ledger.readings.get((record.kind, record.ref))
+        known = ledger.snapshots.get((record.kind, record.ref))
         if known and _supersedes(known, record):
             continue
         imports = None if record.kind == "list" else record.imports
         read = record.kind, record.ref, record.scanned_at, record.summary
-        readings.append(ledger.add_reading(Reading(*read, imports, routines=record.routines)))
-    for reading in readings:
+        snapshots.append(ledger.add_snapshot(LedgerSnapshot(*read, imports, routines=record.routines)))
+    for snapshot in snapshots:
         ledger.enter(
-            reading, list(arrivals[reading.key].values()), whole=not reading.is_list, reserved=reserved
+            snapshot, list(arrivals[snapshot.key].values()), whole=not snapshot.is_list, reserved=reserved
         )
 
 
-def _supersedes(known: Reading, record: SnapshotRecord) -> bool:
+def _supersedes(known: LedgerSnapshot, record: SnapshotRecord) -> bool:
     """Whether this catalog has read the same source with a later scanner, or with the same one since."""
     if known.scanner != scanner_of(record.summary):
         return known.scanner > scanner_of(record.summary)

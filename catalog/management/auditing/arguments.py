@@ -20,7 +20,7 @@ _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)(?:\[[\w ,.-]*\])?\s*([<>=!~].*)
 
 
 @dataclass
-class Arguments:
+class AuditArguments:
     pins: list[Mention] = field(default_factory=list)
     local: list[str] = field(default_factory=list)
     texts: dict[str, str] = field(default_factory=dict)
@@ -29,8 +29,8 @@ class Arguments:
     """The same for the files that those name with `-c`."""
 
 
-def sort_arguments(words: list[str], known: Mapping[str, str]) -> Arguments:
-    found = Arguments()
+def sort_arguments(words: list[str], known: Mapping[str, str]) -> AuditArguments:
+    found = AuditArguments()
     for word in words:
         if word == "-":
             found.texts["standard input"] = _text(sys.stdin.buffer, "standard input")

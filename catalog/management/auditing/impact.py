@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from catalog.audit.impact import Effect
+from catalog.audit.reports.impact import Effect
 from catalog.audit.wording import counted, listed
 from catalog.formats import markdown
 from catalog.formats.markdown import Block, code, folded, text
 from catalog.management.auditing.markdown import finding_line
 from catalog.management.auditing.printing import NOT_BY_DEFAULT, indented, section
-from catalog.queries.impact import Impact, Project
-from catalog.upstream.changes import Change, NameChange
+from catalog.queries.releases.impact import CheckedProject, Impact
+from catalog.upstream.changes import NameChange, NameChangeKind
 
 _STYLES = {Effect.BREAKS: "bold red", Effect.SILENCES: "bold yellow", Effect.MAY_BREAK: "bold yellow"}
 _MEANINGS = {
@@ -68,22 +68,22 @@ def as_markdown(impact: Impact) -> str:
     return markdown.document(head, blocks)
 
 
-def _lines(impact: Impact, project: Project) -> Iterator[str]:
+def _lines(impact: Impact, project: CheckedProject) -> Iterator[str]:
     for (effect, feature), findings in impact.by_feature(project).items():
         label = f"**{effect.verb.capitalize()}**" + (f" {text(feature)} at" if feature else "")
         yield from (finding_line(each, label, each.message, project.link(each)) for each in findings)
 
 
-def _heading(impact: Impact, project: Project) -> str:
+def _heading(impact: Impact, project: CheckedProject) -> str:
     tally = listed([f"{each.verb} {count}" for each in Effect if (count := _count(project, each))])
     return f"{project.repository.name} {project.scan}{_range_note(impact, project)}: {tally}"
 
 
-def _range_note(impact: Impact, project: Project) -> str:
+def _range_note(impact: Impact, project: CheckedProject) -> str:
     return f" (declares only {impact.library}{project.excluding_range})" if project.excluding_range else ""
 
 
-def _count(project: Project, effect: Effect) -> str:
+def _count(project: CheckedProject, effect: Effect) -> str:
     """For instance `3`, `3 + 2 not by default`, or nothing."""
     usual, other = project.found.counts[effect, True], project.found.counts[effect, False]
     parts = ((usual, f"{usual:,}"), (other, f"{other:,} {NOT_BY_DEFAULT}"))
@@ -91,6 +91,6 @@ def _count(project: Project, effect: Effect) -> str:
 
 
 def _described(change: NameChange) -> str:
-    if change.change is Change.SIGNATURE:
+    if change.change is NameChangeKind.SIGNATURE:
         return f"has other parameters ({'; '.join(map(str, change.differences))})"
-    return "is gone" if change.change is Change.REMOVED else "has another body"
+    return "is gone" if change.change is NameChangeKind.REMOVED else "has another body"

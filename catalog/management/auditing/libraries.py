@@ -7,12 +7,12 @@ from catalog import locations
 from catalog.audit.wording import counted
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.facts import Mention
-from catalog.management.auditing.supply import Supply
+from catalog.management.auditing.supply import ScanSupplier
 from catalog.sources.environments import Installed
 from catalog.sources.opening import installed_source, open_source
 from catalog.sources.source import Source
 from catalog.upstream.checkouts import checkouts_in
-from catalog.upstream.drafts import Draft, draft_index
+from catalog.upstream.drafts import DraftIndex, draft_index
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
 
@@ -20,10 +20,10 @@ from catalog.upstream.index import SymbolIndex
 class LocalLibraries:
     """Adds libraries to copies of the index. Scans keep to the stored one, which keys their cache."""
 
-    def __init__(self, supply: Supply, folder: Path) -> None:
+    def __init__(self, supply: ScanSupplier, folder: Path) -> None:
         """`folder` takes the copies of the index, and must last as long as `index` is used."""
         self._supply, self._folder = supply, folder
-        self._drafts: dict[str, Draft] = {}
+        self._drafts: dict[str, DraftIndex] = {}
         self._remarks: list[str] = []
 
     @property
@@ -82,17 +82,17 @@ class LocalLibraries:
                 return self._mentions(draft, source)
         return []
 
-    def _mentions(self, draft: Draft, source: Source) -> list[Mention]:
+    def _mentions(self, draft: DraftIndex, source: Source) -> list[Mention]:
         mention = Mention(draft.library, draft.version)
         patches_too = (
-            draft.distribution in self._supply.shelf.repositories or TRANSFORMERS in source.info.requires
+            draft.distribution in self._supply.store.repositories or TRANSFORMERS in source.info.requires
         )
         if patches_too and draft.library != TRANSFORMERS:
             self._supply.add_source(mention, source)
         return [mention]
 
 
-def describe_draft(draft: Draft, label: str) -> str:
+def describe_draft(draft: DraftIndex, label: str) -> str:
     """Return how a source was read, as a sentence or two."""
     sentence = f"{label} stands for {draft.library} {draft.version}"
     if draft.base:
@@ -102,7 +102,7 @@ def describe_draft(draft: Draft, label: str) -> str:
     )
 
 
-def unread_files(draft: Draft) -> Iterator[str]:
+def unread_files(draft: DraftIndex) -> Iterator[str]:
     for file, reason in sorted(draft.skipped.items()):
         yield f"The names in {file} stay unknown: {reason}."
 

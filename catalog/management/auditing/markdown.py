@@ -4,18 +4,18 @@ from collections.abc import Collection, Iterator
 
 from catalog.audit.findings import Finding
 from catalog.audit.package import Package
-from catalog.audit.report import Report
-from catalog.audit.verdicts import tally
+from catalog.audit.reports.report import Report
+from catalog.audit.reports.verdicts import tally
 from catalog.audit.wording import ways_out
 from catalog.formats import markdown
 from catalog.formats.markdown import Block, folded, text
 from catalog.management.auditing.printing import NOT_BY_DEFAULT, state_lines, suspect_lines
 from catalog.queries.auditing.answers import Answer
 from catalog.queries.auditing.links import source_url
-from catalog.queries.auditing.shelf import CatalogShelf
+from catalog.queries.auditing.scan_store import CatalogScanStore
 
 
-def as_markdown(found: Answer, shelf: CatalogShelf, scanned: Collection[Package]) -> str:
+def as_markdown(found: Answer, store: CatalogScanStore, scanned: Collection[Package]) -> str:
     """`scanned` are the packages that were read for this audit, whose lines the catalog cannot link to."""
     checked = [f"{each.name} {each.checked_as or ''}".strip() for each in found.entries if each.checked]
     paragraphs = [
@@ -34,7 +34,7 @@ def as_markdown(found: Answer, shelf: CatalogShelf, scanned: Collection[Package]
             folded(each.summary, _bullets(list(suspect_lines(each)) or ["No patch is known."]))
             for each in found.explanations
         ),
-        *(block for report in found.reports for block in _packages(report, shelf, scanned)),
+        *(block for report in found.reports for block in _packages(report, store, scanned)),
     ]
     return markdown.document(head, blocks)
 
@@ -46,10 +46,10 @@ def finding_line(finding: Finding, label: str, message: str, url: str | None) ->
     return f"- {label}{place}{mark}: {text(message)}"
 
 
-def _packages(report: Report, shelf: CatalogShelf, scanned: Collection[Package]) -> Iterator[Block]:
+def _packages(report: Report, store: CatalogScanStore, scanned: Collection[Package]) -> Iterator[Block]:
     for package in report.combination.packages:
         findings = [each for each in report.findings if each.package == package.name]
-        repository = None if package in scanned else shelf.repositories.get(package.name)
+        repository = None if package in scanned else store.repositories.get(package.name)
         items = [
             finding_line(
                 each,

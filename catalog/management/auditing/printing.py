@@ -6,9 +6,9 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from catalog.audit.causes import Cause
 from catalog.audit.findings import Finding, Severity
-from catalog.audit.report import Report
+from catalog.audit.reports.causes import Cause
+from catalog.audit.reports.report import Report
 from catalog.audit.wording import ways_out
 from catalog.queries.auditing.answers import Answer
 from catalog.queries.auditing.explanations import Explanation

@@ -15,7 +15,7 @@ from catalog.formats.pastes.facts import Mention, exact, repository_in
 from catalog.ingest.symbols import publish_index
 from catalog.management.indexing import add_with_progress
 from catalog.management.scanning import scan_with_progress
-from catalog.queries.auditing.shelf import CatalogShelf
+from catalog.queries.auditing.scan_store import CatalogScanStore
 from catalog.queries.symbols import current_index
 from catalog.sources.environments import Installed
 from catalog.sources.opening import installed_source, open_source
@@ -26,9 +26,9 @@ from catalog.upstream.store import index_path
 _LARGE = ("torch", "vllm", "sglang", "diffusers", "megatron")
 
 
-class Supply:
-    def __init__(self, shelf: CatalogShelf, console: Console) -> None:
-        self.shelf, self.console = shelf, console
+class ScanSupplier:
+    def __init__(self, store: CatalogScanStore, console: Console) -> None:
+        self.store, self.console = store, console
         self.index = current_index()
         self.scanned: dict[Mention, Package] = {}
 
@@ -53,7 +53,7 @@ class Supply:
     def add_pin(self, mention: Mention) -> None:
         """A package that was asked for by name is checked at that version, or not at all."""
         is_plain_library = self.index.library_in(mention.name) or mention.name in settings.PATCHED_LIBRARIES
-        if self._lacks(mention) and (mention.name in self.shelf.repositories or not is_plain_library):
+        if self._lacks(mention) and (mention.name in self.store.repositories or not is_plain_library):
             self._download(mention)
 
     def add_listed(self, mention: Mention, *, in_traceback: bool = False) -> None:
@@ -85,10 +85,10 @@ class Supply:
         # Half of any environment needs torch.
         libraries = set(self.index.libraries()) - {"torch"}
         depends = not self.index.library_in(mention.name) and not mention.needs.isdisjoint(libraries)
-        return depends or mention.name in self.shelf.repositories
+        return depends or mention.name in self.store.repositories
 
     def _lacks(self, mention: Mention) -> bool:
-        return mention.version is not None and not self.shelf.has(mention.name, mention.version)
+        return mention.version is not None and not self.store.has(mention.name, mention.version)
 
     def _download(self, mention: Mention) -> None:
         with open_source(str(mention), locations.wheel_cache()) as source:
@@ -96,7 +96,7 @@ class Supply:
 
     def _scan(self, mention: Mention, source: Source) -> Mention:
         scan = scan_with_progress(source, self.index, self.console)
-        self.scanned[mention] = self.shelf.around(mention.name, mention.version, scan)
+        self.scanned[mention] = self.store.around(mention.name, mention.version, scan)
         return mention
 
     def _index_release(self, mention: Mention, insist: bool) -> None:

@@ -9,20 +9,20 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from catalog.audit.findings import Finding, Severity
-from catalog.audit.since import report_since
+from catalog.audit.reports.since import report_since
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.facts import Mention, Paste
-from catalog.management.auditing.arguments import Arguments, sort_arguments
+from catalog.management.auditing.arguments import AuditArguments, sort_arguments
 from catalog.management.auditing.libraries import LocalLibraries, indexed_release
 from catalog.management.auditing.markdown import as_markdown
 from catalog.management.auditing.printing import paragraphs
-from catalog.management.auditing.supply import Supply, mention_of
+from catalog.management.auditing.supply import ScanSupplier, mention_of
 from catalog.management.base import REPORT_FORMATS, CatalogCommand
 from catalog.queries.auditing.answers import Answer, answer
 from catalog.queries.auditing.frames import installed_as
 from catalog.queries.auditing.objects import to_json
 from catalog.queries.auditing.questions import focus_on, from_paste, read
-from catalog.queries.auditing.shelf import current_shelf
+from catalog.queries.auditing.scan_store import current_scan_store
 from catalog.sources.environments import installed_for
 from catalog.sources.wheels import parse_pin
 from catalog.upstream.families import TRANSFORMERS
@@ -61,37 +61,37 @@ class Command(CatalogCommand):
 
     def run(self, **options: Any) -> None:
         self.bring_up_to_date()
-        supply = Supply(current_shelf(), self.console)
-        shelf = supply.shelf
+        supply = ScanSupplier(current_scan_store(), self.console)
+        store = supply.store
         focus = focus_on(options["architecture"] or "", supply.index)
-        arguments = sort_arguments(options["stack"], shelf.known_names(supply.index))
+        arguments = sort_arguments(options["stack"], store.known_names(supply.index))
         python = options["python"] or (None if options["stack"] else sys.executable)
         since = None if options["since"] is None else _baseline(options["since"], supply)
         with TemporaryDirectory(prefix="patchatlas-") as folder:
             libraries = LocalLibraries(supply, Path(folder))
             paste = self._gather(arguments, python, supply, libraries)
             index = libraries.index
-            question = from_paste(paste, shelf, index, scanned=supply.scanned)
-            found = answer(replace(question, focus=focus or question.focus), shelf, index, supply.scanned)
+            question = from_paste(paste, store, index, scanned=supply.scanned)
+            found = answer(replace(question, focus=focus or question.focus), store, index, supply.scanned)
             found = replace(found, given_remarks=libraries.remarks(patchers=bool(found.reports)))
             if since:
                 found = _new_since(found, *since)
             if options["json"] or options["format"] == "json":
                 self.stdout.write(json.dumps(to_json(found, paste), indent=2))
             elif options["format"] == "markdown":
-                self.stdout.write(as_markdown(found, shelf, supply.scanned.values()))
+                self.stdout.write(as_markdown(found, store, supply.scanned.values()))
             else:
                 self.show(paragraphs(found))
         if any(_fails(finding, options["fail_on"]) for finding in found.findings):
             self.fail()
 
     def _gather(
-        self, arguments: Arguments, python: str | None, supply: Supply, libraries: LocalLibraries
+        self, arguments: AuditArguments, python: str | None, supply: ScanSupplier, libraries: LocalLibraries
     ) -> Paste:
         """Pins beat local packages, which beat files, which beat the environment."""
         paste = _read_files(arguments, supply)
         installed = {
-            supply.shelf.told_apart(mention_of(each)): each
+            supply.store.told_apart(mention_of(each)): each
             for each in (installed_for(python) if python else ())
         }
         listed = _without(paste.packages, arguments.pins)
@@ -119,7 +119,7 @@ def _fails(finding: Finding, level: str) -> bool:
     return finding.stops
 
 
-def _baseline(pin: str, supply: Supply) -> tuple[str, str]:
+def _baseline(pin: str, supply: ScanSupplier) -> tuple[str, str]:
     """Return the library and the release that `--since` names, after indexing that release if need be."""
     name, version = parse_pin(pin)
     library = supply.index.library_in(name)
@@ -137,8 +137,8 @@ def _new_since(found: Answer, library: str, release: str) -> Answer:
     return replace(found, reports=reports, since=f"{library} {release}")
 
 
-def _read_files(arguments: Arguments, supply: Supply) -> Paste:
-    read_all = partial(read, shelf=supply.shelf, index=supply.index)
+def _read_files(arguments: AuditArguments, supply: ScanSupplier) -> Paste:
+    read_all = partial(read, store=supply.store, index=supply.index)
     texts = list(arguments.texts.values())
     paste = read_all("\n".join(texts))
     if texts and paste == Paste():

@@ -33,7 +33,7 @@ _PARTS = ("scans", "tags", "switches")
 
 
 @dataclass(frozen=True)
-class _Project:
+class _PlannedProject:
     name: str
     place: str  # of its git repository
     distribution: str | None
@@ -92,7 +92,7 @@ class Command(CatalogCommand):
             owner, name = step["name"].split("/")
             place = options["git"].replace("{owner}", owner).replace("{name}", name)
             distribution = builder.repositories[step["name"].lower()].get("distribution")
-            project = _Project(step["name"], place, distribution, step["commit"])
+            project = _PlannedProject(step["name"], place, distribution, step["commit"])
             if "scans" in parts:
                 releases = step["releases"][:1] if options["newest"] else step["releases"]
                 self._build_scans(project, step | {"releases": releases}, builder, index)
@@ -104,15 +104,15 @@ class Command(CatalogCommand):
             raise InputError("\n".join(["Some features cite the wrong line:", *faults]))
 
     def _build_scans(
-        self, project: _Project, step: Json, builder: FixtureBuilder, index: SymbolIndex
+        self, project: _PlannedProject, step: Json, builder: FixtureBuilder, index: SymbolIndex
     ) -> None:
         refs = [*filter(None, [step["commit"]]), *step["releases"]]
         work = [self._take_in(project, ref, index, is_commit=ref == step["commit"]) for ref in refs]
         scans = [each.read() for each in finish_with_progress(work, self.console)]
-        ledger = builder.write_scans(project.name, scans, values.moment(step["scanned_at"]))
-        self.stdout.write(f"{project.name}: {len(ledger.entries):,} rows")
+        ledger = builder.write_scans(project.name, scans, values.timestamp(step["scanned_at"]))
+        self.stdout.write(f"{project.name}: {len(ledger.patches):,} rows")
 
-    def _build_tags(self, project: _Project, builder: FixtureBuilder) -> None:
+    def _build_tags(self, project: _PlannedProject, builder: FixtureBuilder) -> None:
         wanted = _linked_paths(project, builder)
         try:
             found = wanted and find_tags(project.place, project.commit, project.distribution or "", wanted)
@@ -125,7 +125,7 @@ class Command(CatalogCommand):
             builder.write_tags(project.name, found)
 
     def _take_in(
-        self, project: _Project, ref: str, index: SymbolIndex, *, is_commit: bool
+        self, project: _PlannedProject, ref: str, index: SymbolIndex, *, is_commit: bool
     ) -> FinishedScan | PendingScan:
         self.console.print(f"Reading {project.place if is_commit else project.pin(ref)}")
         with project.opened(ref, is_commit=is_commit) as source:
@@ -133,7 +133,7 @@ class Command(CatalogCommand):
             return take_in(source, index, libraries=MODEL_LIBRARIES, cache=cache, include_tests=False)
 
 
-def _linked_paths(project: _Project, builder: FixtureBuilder) -> dict[str, set[str]]:
+def _linked_paths(project: _PlannedProject, builder: FixtureBuilder) -> dict[str, set[str]]:
     """Return the files of each release that a patch or a feature links to."""
     wanted = builder.released_paths(project.name)
     for feature in builder.features(project.name):
@@ -142,7 +142,7 @@ def _linked_paths(project: _Project, builder: FixtureBuilder) -> dict[str, set[s
     return wanted
 
 
-def _switch_faults(project: _Project, features: list[Json]) -> Iterator[str]:
+def _switch_faults(project: _PlannedProject, features: list[Json]) -> Iterator[str]:
     for ref, some in grouped(features, lambda feature: feature.get("read_in")).items():
         if ref:
             with project.opened(ref, is_commit=links.is_commit(ref)) as source:

@@ -9,9 +9,9 @@ from typing import Any
 from catalog.domain.errors import InputError
 from catalog.management.base import CatalogCommand
 from catalog.models import Patch
-from catalog.queries.backup import backup_json
-from catalog.queries.curation import curation_json
-from catalog.queries.export import patches_csv
+from catalog.queries.exports.backup import backup_json
+from catalog.queries.exports.curation import curation_json
+from catalog.queries.exports.streams import patches_csv
 
 
 class Command(CatalogCommand):

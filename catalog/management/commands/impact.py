@@ -11,13 +11,13 @@ from catalog.domain.errors import InputError
 from catalog.management.auditing.impact import as_markdown, as_text
 from catalog.management.auditing.libraries import describe_draft, indexed_release, unread_files
 from catalog.management.base import REPORT_FORMATS, CatalogCommand
-from catalog.queries.auditing.shelf import current_shelf, is_version
-from catalog.queries.impact import Impact, impact_of
+from catalog.queries.auditing.scan_store import current_scan_store, is_version
+from catalog.queries.releases.impact import Impact, impact_of
 from catalog.queries.symbols import current_index
 from catalog.sources.opening import open_source
 from catalog.sources.wheels import parse_pin
 from catalog.upstream.checkouts import checkouts_in
-from catalog.upstream.drafts import Draft, draft_index
+from catalog.upstream.drafts import DraftIndex, draft_index
 from catalog.upstream.index import SymbolIndex
 
 
@@ -75,7 +75,7 @@ def _impact(source: str, since: str | None, folder: Path) -> Impact:
         since = index.releases(library)[position - 1]
     else:
         raise InputError(f"No release of {library} before {version} is indexed. Name one with --since.")
-    impact = impact_of(index, current_shelf(), library, indexed_release(index, library, since), version)
+    impact = impact_of(index, current_scan_store(), library, indexed_release(index, library, since), version)
     if draft is None:
         return impact
     return replace(impact, remarks=(describe_draft(draft, "The source"),), unread=tuple(unread_files(draft)))
@@ -101,7 +101,7 @@ def _version_in(since: str, index: SymbolIndex, library: str) -> str:
     return version.strip()
 
 
-def _draft(index: SymbolIndex, text: str, folder: Path) -> Draft:
+def _draft(index: SymbolIndex, text: str, folder: Path) -> DraftIndex:
     with open_source(text, locations.wheel_cache()) as source:
         for checkout in checkouts_in(source, Path(text).resolve().name, index.libraries()):
             if draft := draft_index(index, checkout, folder):

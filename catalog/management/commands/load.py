@@ -5,7 +5,7 @@ from typing import Any
 from catalog.domain.errors import InputError
 from catalog.formats import values
 from catalog.ingest.loading import load_shipped, load_shipped_if_newer
-from catalog.ingest.report import Report
+from catalog.ingest.report import WriteReport
 from catalog.management.base import CatalogCommand
 from catalog.management.loading import load_files, print_report
 
@@ -47,7 +47,7 @@ class Command(CatalogCommand):
             self.stdout.write("The shipped catalog is merged.")
 
 
-def _load(options: dict[str, Any]) -> Report | None:
+def _load(options: dict[str, Any]) -> WriteReport | None:
     if not options["files"]:
         return (load_shipped_if_newer if options["if_newer"] else load_shipped)(dry_run=options["dry_run"])
     return load_files(

@@ -14,7 +14,7 @@ from catalog.management.base import BAD_INPUT, CatalogCommand
 from catalog.management.companions import start_companion
 from catalog.management.server import Server
 from catalog.models import CatalogState, Repository
-from catalog.queries.reading import stamp
+from catalog.queries.revisions import stamp
 from catalog.queries.shipped import is_outdated
 from catalog.queries.symbols import current_index
 

@@ -19,7 +19,7 @@ _HUB_ID = re.compile(r"[\w.-]+/[\w.-]+")
 
 
 @dataclass(frozen=True)
-class Source:
+class NameSource:
     package: str
     version: str
     # If given, only these owners' checkpoints are taken.
@@ -34,7 +34,7 @@ class Plan:
     """What the table is built from. Where two sources disagree, the earlier one wins."""
 
     checkpoints: list[Pair]
-    sources: list[Source]
+    sources: list[NameSource]
     # Patterns of ids that a source has wrong.
     left_out: list[str]
     # Patterns of ids that may differ from the models that they are named after, and so teach no name.
@@ -45,7 +45,9 @@ def read_plan(path: Path) -> Plan:
     try:
         plan = json.loads(path.read_bytes())
         sources = [
-            Source(each["package"], each["version"], frozenset(each["owners"]) if "owners" in each else None)
+            NameSource(
+                each["package"], each["version"], frozenset(each["owners"]) if "owners" in each else None
+            )
             for each in plan["sources"]
         ]
         own = [(str(hub_id), name) for name, ids in plan["checkpoints"].items() for hub_id in ids]
@@ -91,7 +93,7 @@ def build_table(plan: Plan, classes: KnownClasses, wheel_cache: Path) -> str:
     return _as_text(list(origins), main, checkpoints)
 
 
-def _read_source(source: Source, classes: KnownClasses, wheel_cache: Path) -> list[Pair]:
+def _read_source(source: NameSource, classes: KnownClasses, wheel_cache: Path) -> list[Pair]:
     path = fetch_wheel(source.package, source.version, wheel_cache)
     try:
         with zipfile.ZipFile(path) as wheel:

@@ -6,24 +6,24 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Count
 
-from catalog.audit.crashes import Crash, Place
+from catalog.audit.crashes.culprits import Crash, CrashFrame
 from catalog.audit.findings import Finding, Severity
 from catalog.audit.package import Package
-from catalog.audit.report import Advice, Report, audit
-from catalog.audit.shelves import RationedShelf, Shelf
-from catalog.audit.stack import Entry, Stack, assemble
-from catalog.audit.switches import FeatureState, for_the_model
-from catalog.audit.verdicts import lack_of, not_checked
+from catalog.audit.reports.report import Advice, Report, audit
+from catalog.audit.reports.verdicts import lack_of, not_checked
+from catalog.audit.stacks.scan_store import RationedScanStore, ScanStore
+from catalog.audit.stacks.stack import Stack, StackEntry, assemble
+from catalog.audit.stacks.switches import FeatureState, for_the_model
 from catalog.audit.wording import LIMITS, counted, listed
 from catalog.domain import limits
 from catalog.domain.grouping import grouped
 from catalog.formats.pastes.facts import Mention
 from catalog.models import Patch
-from catalog.queries.auditing.configs import ConfiguredShelf, feature_states
+from catalog.queries.auditing.configs import ConfiguredScanStore, feature_states
 from catalog.queries.auditing.diagnosis import Diagnoser, Diagnosis
 from catalog.queries.auditing.explanations import Explanation, explain
 from catalog.queries.auditing.questions import Question
-from catalog.queries.auditing.shelf import CatalogShelf
+from catalog.queries.auditing.scan_store import CatalogScanStore
 from catalog.queries.families import current_families
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
@@ -32,7 +32,7 @@ from catalog.upstream.index import SymbolIndex
 @dataclass(frozen=True)
 class Answer:
     question: Question
-    entries: list[Entry]
+    entries: list[StackEntry]
     reports: list[Report]
     explanations: list[Explanation]
     patchers: list[tuple[str, int]]
@@ -56,7 +56,7 @@ class Answer:
         return f"Only what is new since {self.since} is counted." if self.since else ""
 
     @property
-    def patching(self) -> list[Entry]:
+    def patching(self) -> list[StackEntry]:
         names = {package.name for report in self.reports for package in report.combination.packages}
         return [entry for entry in self.entries if entry.name in names]
 
@@ -129,7 +129,7 @@ class Answer:
             found.append(
                 f"No known patch has to do with {counted(self.question.other_errors, 'pasted error')}."
             )
-        if len(self.question.clues) == limits.AUDITED_NAMES:
+        if len(self.question.errors) == limits.AUDITED_NAMES:
             found.append(f"Only the first {limits.AUDITED_NAMES} known names in a text are looked up.")
         if self.question.config and not self.question.focus:
             found.append("The config names no model that the catalog knows, so all models count.")
@@ -166,29 +166,29 @@ class Answer:
 
 def answer(
     question: Question,
-    shelf: CatalogShelf,
+    store: CatalogScanStore,
     index: SymbolIndex,
     scanned: Mapping[Mention, Package] | None = None,
 ) -> Answer:
     """`scanned` holds what the command read for this audit. The site gives none, and its work is bounded."""
-    configured = ConfiguredShelf(question.config, shelf) if question.config else None
-    source: Shelf = configured or shelf
+    configured = ConfiguredScanStore(question.config, store) if question.config else None
+    source: ScanStore = configured or store
     own = {key: configured.adapted(each) if configured else each for key, each in (scanned or {}).items()}
     most = limits.AUDITED_RELEASES if scanned is None else None
-    stack = assemble(question.mentions, source, index, own, shelf.repositories, most)
+    stack = assemble(question.mentions, source, index, own, store.repositories, most)
     combinations = list(stack.combinations())
     checked = combinations[: limits.AUDITED_COMBINATIONS] if scanned is None else combinations
     guessed = {each.name for each in question.guessed}
     entries = [replace(entry, version=None) if entry.name in guessed else entry for entry in stack.entries]
     wanted = {each.name: each.specifier for each in question.packages if each.specifier}
-    crash, others = _with_known_paths(question.crash, stack), RationedShelf(source)
+    crash, others = _with_known_paths(question.crash, stack), RationedScanStore(source)
     reports: list[Report] = []
     for each in checked:
         # Of a lock file's combinations, the first that is wrong gets the search.
         advise = not any(report.needs_change for report in reports)
         reports.append(audit(each, index, others, question.focus, crash, wanted, advise=advise))
-    seen = [shelf.repositories[name].name for name in question.seen if name in shelf.repositories]
-    explanations = [explain(clue, shelf, index, seen) for clue in question.clues]
+    seen = [store.repositories[name].name for name in question.seen if name in store.repositories]
+    explanations = [explain(error, store, index, seen) for error in question.errors]
     left_out = counted(len(combinations) - len(checked), "more combination")
     return Answer(
         question,
@@ -196,17 +196,17 @@ def answer(
         reports,
         explanations,
         _patchers(question.focus.family),
-        {name: repository.name for name, repository in shelf.repositories.items()},
+        {name: repository.name for name, repository in store.repositories.items()},
         index,
-        diagnosis=Diagnoser(crash, entries, shelf, index).diagnose(reports, explanations) if crash else None,
-        states=_states(question, stack, shelf),
+        diagnosis=Diagnoser(crash, entries, store, index).diagnose(reports, explanations) if crash else None,
+        states=_states(question, stack, store),
         left_out=(*([] if reports else stack.unchecked), *([left_out] if checked != combinations else [])),
     )
 
 
-def _states(question: Question, stack: Stack, shelf: CatalogShelf) -> tuple[FeatureState, ...]:
+def _states(question: Question, stack: Stack, store: CatalogScanStore) -> tuple[FeatureState, ...]:
     config = question.config
-    states = feature_states(config, shelf) if config else []
+    states = feature_states(config, store) if config else []
     package = next((each for each in stack.packages if config and each.name == config.package), None)
     return tuple(for_the_model(each, package, question.focus.family) if package else each for each in states)
 
@@ -216,7 +216,9 @@ def _with_known_paths(crash: Crash, stack: Stack) -> Crash:
     known = {
         (each.name, path) for each in stack.packages if each.name in crash.packages for path in each.paths
     }
-    places = (each if (each.package, each.path) in known else Place(each.package) for each in crash.places)
+    places = (
+        each if (each.package, each.path) in known else CrashFrame(each.package) for each in crash.places
+    )
     return replace(crash, places=tuple(places))
 
 
@@ -228,5 +230,5 @@ def _patchers(family: str | None) -> list[tuple[str, int]]:
     return list(counts.order_by("-n", "repository_id"))
 
 
-def _is_release(entry: Entry) -> bool:
+def _is_release(entry: StackEntry) -> bool:
     return entry.version is not None and "dev" not in entry.version

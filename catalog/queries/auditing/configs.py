@@ -4,23 +4,32 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from catalog.audit.package import FeatureFacts, Package, Switch
-from catalog.audit.shelves import Shelf, source_of
-from catalog.audit.switches import OFF, ON, UNKNOWN, FeatureState, configured, passed_on, reduced, state_of
+from catalog.audit.stacks.scan_store import ScanStore, source_of
+from catalog.audit.stacks.switches import (
+    OFF,
+    ON,
+    UNKNOWN,
+    FeatureState,
+    configured,
+    passed_on,
+    reduced,
+    state_of,
+)
 from catalog.domain.grouping import grouped
 from catalog.domain.scan import SourceInfo
 from catalog.formats.pastes.facts import TrainingConfig
 from catalog.formats.pastes.hints import ProjectHints, hints
 from catalog.formats.pastes.settings import key_of, read_settings
-from catalog.queries.auditing.shelf import CatalogShelf
+from catalog.queries.auditing.scan_store import CatalogScanStore
 
 _TELLING_KEY = 3  # counts as so many switches, which projects often share
 
 
-def read_config(text: str, named: Collection[str], shelf: CatalogShelf) -> TrainingConfig | None:
+def read_config(text: str, named: Collection[str], store: CatalogScanStore) -> TrainingConfig | None:
     """Return the config in a text. `named` are the packages that the text names."""
     projects = {
-        name: (hinted, _switches(name, shelf))
-        for name, repository in shelf.repositories.items()
+        name: (hinted, _switches(name, store))
+        for name, repository in store.repositories.items()
         if (hinted := hints().of(repository.name)).config_keys or name in named
     }
     keys = {key for each, own in projects.values() for key in (*each.config_keys, *each.model_keys, *own)}
@@ -55,9 +64,9 @@ def _is_sole(
     return any(all(key not in own for other, (_, own) in projects.items() if other != name) for key in keys)
 
 
-def known_settings(name: str, given: Iterable[str], shelf: CatalogShelf) -> TrainingConfig:
+def known_settings(name: str, given: Iterable[str], store: CatalogScanStore) -> TrainingConfig:
     """Return the config in a link, whose settings are `key:meaning`, without any that no feature knows."""
-    switches, settings = _switches(name, shelf), []
+    switches, settings = _switches(name, store), []
     for key, _, meaning in (each.partition(":") for each in given):
         with suppress(KeyError):
             known = {ON, OFF, UNKNOWN, *(each.value for each in switches[key] if each.value)}
@@ -65,37 +74,37 @@ def known_settings(name: str, given: Iterable[str], shelf: CatalogShelf) -> Trai
     return TrainingConfig(name, tuple(settings))
 
 
-def _switches(name: str, shelf: CatalogShelf) -> dict[str, list[Switch]]:
-    settable = (feature for feature in shelf.features_of(name) if state_of(feature, {}))
+def _switches(name: str, store: CatalogScanStore) -> dict[str, list[Switch]]:
+    settable = (feature for feature in store.features_of(name) if state_of(feature, {}))
     return grouped(
         (each for feature in settable for each in feature.switches), lambda each: key_of(each.name)
     )
 
 
-def feature_states(config: TrainingConfig, shelf: CatalogShelf) -> list[FeatureState]:
+def feature_states(config: TrainingConfig, store: CatalogScanStore) -> list[FeatureState]:
     """Return what a config makes of each feature of its project that a setting switches."""
     settings = {
         key: [pair[1] for pair in same] for key, same in grouped(config.settings, lambda p: p[0]).items()
     }
-    return list(filter(None, (state_of(each, settings) for each in shelf.features_of(config.package))))
+    return list(filter(None, (state_of(each, settings) for each in store.features_of(config.package))))
 
 
-def turned_on(config: TrainingConfig, shelf: CatalogShelf) -> list[str]:
+def turned_on(config: TrainingConfig, store: CatalogScanStore) -> list[str]:
     """Return the other patching packages that a config turns on."""
-    through = (each.feature.through for each in feature_states(config, shelf) if each.is_on)
-    return list(dict.fromkeys(filter(None, map(shelf.distribution_of, through))))
+    through = (each.feature.through for each in feature_states(config, store) if each.is_on)
+    return list(dict.fromkeys(filter(None, map(store.distribution_of, through))))
 
 
-class ConfiguredShelf:
+class ConfiguredScanStore:
     """The catalog's scans, with what a config turns on and off in place of their features' defaults."""
 
-    def __init__(self, config: TrainingConfig, shelf: CatalogShelf) -> None:
-        self._shelf: Shelf = shelf
-        own = feature_states(config, shelf)
+    def __init__(self, config: TrainingConfig, store: CatalogScanStore) -> None:
+        self._store: ScanStore = store
+        own = feature_states(config, store)
         self._states = {config.package: _by_id(own)}
         for repository, states in grouped(own, lambda each: each.feature.through).items():
-            if name := shelf.distribution_of(repository):
-                features: list[FeatureFacts] = shelf.features_of(name)
+            if name := store.distribution_of(repository):
+                features: list[FeatureFacts] = store.features_of(name)
                 self._states[name] = _by_id(passed_on(states, features))
 
     def adapted(self, package: Package) -> Package:
@@ -103,17 +112,17 @@ class ConfiguredShelf:
         return configured(package, states) if states else package
 
     def releases(self, name: str) -> list[str]:
-        return self._shelf.releases(name)
+        return self._store.releases(name)
 
     def package(self, name: str, release: str) -> Package:
-        return self.adapted(self._shelf.package(name, release))
+        return self.adapted(self._store.package(name, release))
 
     def unreleased(self, name: str) -> Package | None:
-        package = self._shelf.unreleased(name)
+        package = self._store.unreleased(name)
         return package and self.adapted(package)
 
     def source(self, name: str, release: str) -> SourceInfo:
-        return source_of(self._shelf, name, release)
+        return source_of(self._store, name, release)
 
 
 def _by_id(states: Iterable[FeatureState]) -> dict[str, FeatureState]:

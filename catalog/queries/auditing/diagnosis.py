@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from catalog.audit.advice import began_with
-from catalog.audit.crashes import Crash
+from catalog.audit.advice.other_releases import began_with
+from catalog.audit.crashes.culprits import Crash
 from catalog.audit.findings import Finding
 from catalog.audit.releases import Releases
-from catalog.audit.report import Report
-from catalog.audit.stack import Entry
+from catalog.audit.reports.report import Report
+from catalog.audit.stacks.stack import StackEntry
 from catalog.audit.wording import listed
 from catalog.domain.names import library_of
 from catalog.formats.pastes.facts import Symptom
 from catalog.queries.auditing.explanations import Explanation
-from catalog.queries.auditing.shelf import CatalogShelf
+from catalog.queries.auditing.scan_store import CatalogScanStore
 from catalog.upstream.index import SymbolIndex
 
 
@@ -33,9 +33,9 @@ class Diagnosis:
 
 class Diagnoser:
     def __init__(
-        self, crash: Crash, entries: Sequence[Entry], shelf: CatalogShelf, index: SymbolIndex
+        self, crash: Crash, entries: Sequence[StackEntry], store: CatalogScanStore, index: SymbolIndex
     ) -> None:
-        self.crash, self.shelf, self.index = crash, shelf, index
+        self.crash, self.store, self.index = crash, store, index
         self.versions = {each.name: each.version for each in entries}
 
     def diagnose(self, reports: Sequence[Report], explanations: Sequence[Explanation]) -> Diagnosis:
@@ -45,7 +45,7 @@ class Diagnoser:
         for report in reports:
             if report.earlier_culprit:
                 return self._of_earlier_release(report.earlier_culprit)
-        errors = [each for each in explanations if each.clue.symptom is not Symptom.NAMED]
+        errors = [each for each in explanations if each.error.symptom is not Symptom.NAMED]
         found = (self._of_removal(each, reports[0] if reports else None) for each in errors)
         return next(filter(None, found), None) or self._unknown(errors)
 
@@ -84,8 +84,8 @@ class Diagnoser:
         dropped = explanation.dropped(self.index, release)
         if dropped is None:
             return None
-        clue, name = explanation.clue, explanation.upstream_name
-        what = f"the keyword {clue.parameter} of {name}" if clue.parameter else name
+        error, name = explanation.error, explanation.upstream_name
+        what = f"the keyword {error.parameter} of {name}" if error.parameter else name
         headline = f"{library} {dropped.gone_in} dropped {what}: {dropped.last_in} is the last that has it."
         place = self.crash.places[-1] if self.crash.places else None
         if place and place.package and place.package != library:
@@ -121,9 +121,9 @@ class Diagnoser:
 
     def _replacing(self, explanations: Sequence[Explanation]) -> list[str]:
         """Return the stack's packages that replace a function whose call failed, which leaves no frame."""
-        calls = (each for each in explanations if each.clue.symptom.is_of_a_call)
+        calls = (each for each in explanations if each.error.symptom.is_of_a_call)
         repositories = (suspect.patch.repository_id for each in calls for suspect in each.suspects)
-        names = dict.fromkeys(filter(None, map(self.shelf.distribution_of, repositories)))
+        names = dict.fromkeys(filter(None, map(self.store.distribution_of, repositories)))
         return [name for name in names if name in self.versions or name in self.crash.packages]
 
     def _label(self, name: str) -> str:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from django.db.models import Q
 from packaging.version import Version
 
-from catalog.audit.clues import could_raise
+from catalog.audit.crashes.matching import could_raise
 from catalog.audit.wording import counted, describe_presence, describe_runs
 from catalog.domain.grouping import grouped
 from catalog.domain.names import library_of
 from catalog.domain.scan import ScannedPatch
 from catalog.domain.vocabulary import RELEASE_KINDS, Role
-from catalog.formats.pastes.facts import Clue, Symptom
+from catalog.formats.pastes.facts import ParsedError, Symptom
 from catalog.models import Patch, Sighting
-from catalog.queries.auditing.shelf import CatalogShelf, is_version
-from catalog.queries.timeline import Stage, name_history
+from catalog.queries.auditing.scan_store import CatalogScanStore, is_version
+from catalog.queries.releases.timeline import Stage, name_history
 from catalog.resolve.targets import canonical_names
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
@@ -49,7 +49,7 @@ class Dropped(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    clue: Clue
+    error: ParsedError
     upstream_name: str
     """The name's full path, if it is upstream's and no replacement's."""
     summary: str
@@ -58,11 +58,11 @@ class Explanation:
 
     @property
     def search(self) -> str:
-        return self.upstream_name or self.clue.name.rpartition(".")[2]
+        return self.upstream_name or self.error.name.rpartition(".")[2]
 
     def dropped(self, index: SymbolIndex, release: str | None) -> Dropped | None:
         """Return when upstream dropped the name or the keyword, if `release` (or the newest) lacks it."""
-        return _dropped(self.clue, self.upstream_name, index, release) if self.upstream_name else None
+        return _dropped(self.error, self.upstream_name, index, release) if self.upstream_name else None
 
     @property
     def by_repository(self) -> list[tuple[str, list[Suspect], int]]:
@@ -73,26 +73,26 @@ class Explanation:
         ]
 
 
-def recognise(clue: Clue, shelf: CatalogShelf, index: SymbolIndex) -> Clue | None:
-    """The clue with nothing in it that is unknown here, or None if its name is."""
-    name, replacements = _upstream_name(clue, index), _replacements(clue, shelf)
+def recognise(error: ParsedError, store: CatalogScanStore, index: SymbolIndex) -> ParsedError | None:
+    """The error with nothing in it that is unknown here, or None if its name is."""
+    name, replacements = _upstream_name(error, index), _replacements(error, store)
     if not name and not replacements:
-        return _about_its_class(clue, shelf, index)
+        return _about_its_class(error, store, index)
     targets = filter(None, {name, *(each.patch.target_id for each in replacements)})
     functions = (function for target in targets for function in (target, f"{target}.__init__"))
-    known = not clue.parameter or any(_spans_with(clue.parameter, each, index) for each in functions)
-    return clue if known else replace(clue, parameter="")
+    known = not error.parameter or any(_spans_with(error.parameter, each, index) for each in functions)
+    return error if known else replace(error, parameter="")
 
 
-def explain(clue: Clue, shelf: CatalogShelf, index: SymbolIndex, seen: list[str]) -> Explanation:
+def explain(error: ParsedError, store: CatalogScanStore, index: SymbolIndex, seen: list[str]) -> Explanation:
     """`seen` holds the repositories that the traceback passes through."""
-    name, suspects = _upstream_name(clue, index), _replacements(clue, shelf)
+    name, suspects = _upstream_name(error, index), _replacements(error, store)
     # A name that is upstream's too means a project's copy only if the traceback passes through that project.
     is_copy = any(each.patch.repository_id in seen for each in suspects)
-    if suspects and (not name or (is_copy and not _dropped(clue, name, index, None))):
-        return Explanation(clue, "", _about_replacements(clue, suspects), (), tuple(suspects))
+    if suspects and (not name or (is_copy and not _dropped(error, name, index, None))):
+        return Explanation(error, "", _about_replacements(error, suspects), (), tuple(suspects))
     if not name:
-        return Explanation(clue, "", f"No known patch has to do with {clue.name}.", (), ())
+        return Explanation(error, "", f"No known patch has to do with {error.name}.", (), ())
     # Nobody patches an instance's attribute. It is the patches on its class that read it.
     is_of_instances = not index.ever_existed(name) and any(
         each.exists for each in index.attribute_history(name)
@@ -102,26 +102,26 @@ def explain(clue: Clue, shelf: CatalogShelf, index: SymbolIndex, seen: list[str]
     who = (
         f"{counted(projects, 'project')} patched {what}." if projects else f"No known project patches {what}."
     )
-    summary = f"{name} {describe_presence(index, name)}.{_about_detail(clue, name, index)} {who}"
+    summary = f"{name} {describe_presence(index, name)}.{_about_detail(error, name, index)} {who}"
     stages = [] if is_of_instances else name_history(index, name).stages
-    return Explanation(clue, name, summary, tuple(stages), tuple(map(Suspect, patches)))
+    return Explanation(error, name, summary, tuple(stages), tuple(map(Suspect, patches)))
 
 
-def _about_its_class(clue: Clue, shelf: CatalogShelf, index: SymbolIndex) -> Clue | None:
+def _about_its_class(error: ParsedError, store: CatalogScanStore, index: SymbolIndex) -> ParsedError | None:
     """A member that no release has, or a replacement's, is unknown. But its class may be patched."""
-    about = Clue(Symptom.MEMBER, clue.name.rpartition(".")[0])
-    if not clue.symptom.is_traceable or not about.name.rpartition(".")[2][:1].isupper():
+    about = ParsedError(Symptom.MEMBER, error.name.rpartition(".")[0])
+    if not error.symptom.is_traceable or not about.name.rpartition(".")[2][:1].isupper():
         return None
     name = _upstream_name(about, index)
-    return about if (name and _patches_on(name, index, [])) or _replacements(about, shelf) else None
+    return about if (name and _patches_on(name, index, [])) or _replacements(about, store) else None
 
 
-def _upstream_name(clue: Clue, index: SymbolIndex) -> str:
+def _upstream_name(error: ParsedError, index: SymbolIndex) -> str:
     """The full path of a name that some release has, or that some project patches."""
-    first, dot, rest = clue.name.partition(".")
+    first, dot, rest = error.name.partition(".")
     if first in index.libraries():
-        paths = [clue.name]
-    elif clue.symptom.is_of_a_call and not dot and first.islower():
+        paths = [error.name]
+    elif error.symptom.is_of_a_call and not dot and first.islower():
         paths = _functions_named(first, index)
     else:
         classes = index.classes_named(first) or index.classes_named(first, anywhere=True)
@@ -129,7 +129,7 @@ def _upstream_name(clue: Clue, index: SymbolIndex) -> str:
     for path in paths:
         if index.ever_existed(path) or any(span.exists for span in index.attribute_history(path)):
             return path
-    patched = Patch.objects.visible().filter(target__in=[*paths, clue.name])
+    patched = Patch.objects.visible().filter(target__in=[*paths, error.name])
     return patched.values_list("target", flat=True).first() or ""
 
 
@@ -141,10 +141,10 @@ def _functions_named(name: str, index: SymbolIndex) -> list[str]:
     return places if len(places) == 1 and index.owner(places[0].rpartition(".")[0]).kind == "module" else []
 
 
-def _dropped(clue: Clue, name: str, index: SymbolIndex, release: str | None) -> Dropped | None:
-    if clue.symptom is Symptom.KEYWORD and clue.parameter:
-        having = _spans_with(clue.parameter, name, index)
-    elif clue.symptom is Symptom.MISSING:
+def _dropped(error: ParsedError, name: str, index: SymbolIndex, release: str | None) -> Dropped | None:
+    if error.symptom is Symptom.KEYWORD and error.parameter:
+        having = _spans_with(error.parameter, name, index)
+    elif error.symptom is Symptom.MISSING:
         history = index.history(name) if index.ever_existed(name) else index.attribute_history(name)
         having = [span for span in history if span.exists is not False]
         having = having if any(span.exists for span in having) else []
@@ -172,38 +172,38 @@ def _patches_on(name: str, index: SymbolIndex, seen: list[str]) -> list[Patch]:
     return sorted(patches, key=lambda patch: patch.repository_id not in seen)
 
 
-def _replacements(clue: Clue, shelf: CatalogShelf) -> list[Suspect]:
+def _replacements(error: ParsedError, store: CatalogScanStore) -> list[Suspect]:
     """Patches whose replacement could raise this error, in any release that was scanned."""
-    if not (clue.symptom.is_of_a_call or clue.symptom is Symptom.MEMBER):
+    if not (error.symptom.is_of_a_call or error.symptom is Symptom.MEMBER):
         return []
-    last = clue.name.removesuffix(".__init__").rpartition(".")[2]
-    sightings = Sighting.objects.filter(pk__in=shelf.sightings_by_replacement.get(last, ()))
+    last = error.name.removesuffix(".__init__").rpartition(".")[2]
+    sightings = Sighting.objects.filter(pk__in=store.sightings_by_replacement.get(last, ()))
     named = Patch.objects.visible().filter(role=Role.PATCH, id__in=sightings.values("patch"))
     releases: dict[str, list[str]] = defaultdict(list)
     for patch, facts, kind, ref in sightings.values_list("patch", "facts", "snapshot__kind", "snapshot__ref"):
-        if could_raise(ScannedPatch.from_json({"path": "", "line": 0, **facts}), clue):
+        if could_raise(ScannedPatch.from_json({"path": "", "line": 0, **facts}), error):
             releases[patch] += [ref] if kind in RELEASE_KINDS and is_version(ref) else []
     return [
         Suspect(each, tuple(sorted(releases[each.id], key=Version))) for each in named if each.id in releases
     ]
 
 
-def _about_replacements(clue: Clue, suspects: list[Suspect]) -> str:
+def _about_replacements(error: ParsedError, suspects: list[Suspect]) -> str:
     projects = counted(len({each.patch.repository_id for each in suspects}), "project")
-    if clue.symptom is Symptom.MEMBER:
-        return f"{projects} patched in a class named {clue.name}. Its members are not checked."
-    problem = _PROBLEMS[clue.symptom].format(parameter=clue.parameter or "that parameter")
-    return f"{projects} had replacements named {clue.name} that {problem}."
+    if error.symptom is Symptom.MEMBER:
+        return f"{projects} patched in a class named {error.name}. Its members are not checked."
+    problem = _PROBLEMS[error.symptom].format(parameter=error.parameter or "that parameter")
+    return f"{projects} had replacements named {error.name} that {problem}."
 
 
-def _about_detail(clue: Clue, name: str, index: SymbolIndex) -> str:
-    if clue.symptom is Symptom.MEMBER:
+def _about_detail(error: ParsedError, name: str, index: SymbolIndex) -> str:
+    if error.symptom is Symptom.MEMBER:
         return " The member that failed is not known."
-    if spans := _spans_with(clue.parameter, name, index):
-        kept = [span for span in spans if clue.parameter in span.keywords]
+    if spans := _spans_with(error.parameter, name, index):
+        kept = [span for span in spans if error.parameter in span.keywords]
         how = f" (from {kept[0].first} only as a former keyword)" if kept else ""
         extent = f"from {library_of(name)} {spans[0].first}, last in {spans[-1].last}"
-        return f" It has {clue.parameter} {extent}{how}."
+        return f" It has {error.parameter} {extent}{how}."
     return ""
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from catalog.audit.focus import Focus
+from catalog.audit.stacks.focus import Focus
 from catalog.domain.errors import InputError
 from catalog.formats.pastes.facts import ModelConfig, Paste
-from catalog.queries.model_names import NamedModel, catalogued_model, named_model
+from catalog.queries.search.model_names import NamedModel, catalogued_model, named_model
 from catalog.upstream.index import SymbolIndex
 
 

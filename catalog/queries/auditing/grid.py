@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from catalog.audit.grid import Cell, columns, row
+from catalog.audit.reports.grid import Cell, columns, row
 from catalog.models import Repository
-from catalog.queries.auditing.shelf import CatalogShelf
-from catalog.queries.reading import per_revision
+from catalog.queries.auditing.scan_store import CatalogScanStore
+from catalog.queries.revisions import per_revision
 from catalog.upstream.index import SymbolIndex
 
 
@@ -17,13 +17,13 @@ class Grid:
     """Newest first."""
 
 
-def release_grid(repository: Repository, shelf: CatalogShelf, index: SymbolIndex) -> Grid | None:
-    name = shelf.distribution_of(repository.name)
-    return _grid(name, shelf, index) if name and shelf.releases(name) else None
+def release_grid(repository: Repository, store: CatalogScanStore, index: SymbolIndex) -> Grid | None:
+    name = store.distribution_of(repository.name)
+    return _grid(name, store, index) if name and store.releases(name) else None
 
 
 @per_revision
-def _grid(name: str, shelf: CatalogShelf, index: SymbolIndex) -> Grid:
-    upstream = columns(index, [shelf.source(name, each) for each in shelf.releases(name)])
-    rows = [(each, row(shelf.package(name, each), index, upstream)) for each in shelf.releases(name)[::-1]]
+def _grid(name: str, store: CatalogScanStore, index: SymbolIndex) -> Grid:
+    upstream = columns(index, [store.source(name, each) for each in store.releases(name)])
+    rows = [(each, row(store.package(name, each), index, upstream)) for each in store.releases(name)[::-1]]
     return Grid(name, upstream, rows)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from catalog.audit.report import Report
-from catalog.audit.stack import Entry
+from catalog.audit.reports.report import Report
+from catalog.audit.stacks.stack import StackEntry
 from catalog.audit.wording import ways_out
 from catalog.domain.scan import Json
 from catalog.formats.pastes.facts import Paste
@@ -13,7 +13,7 @@ from catalog.queries.auditing.explanations import Explanation
 
 def to_json(found: Answer, paste: Paste) -> Json:
     named = {entry.name for entry in found.entries}
-    others = [Entry(each.name, each.version) for each in paste.packages if each.name not in named]
+    others = [StackEntry(each.name, each.version) for each in paste.packages if each.name not in named]
     diagnosis = found.diagnosis
     return {
         "verdict": found.verdict,
@@ -76,7 +76,7 @@ def _findings_json(report: Report) -> Iterator[Json]:
 
 def _explanation_json(explanation: Explanation) -> Json:
     return {
-        "name": explanation.upstream_name or explanation.clue.name,
+        "name": explanation.upstream_name or explanation.error.name,
         "summary": explanation.summary,
         "spans": [
             {"first": each.first, "last": each.last, "exists": each.exists}

@@ -2,7 +2,7 @@
 
 from catalog.audit.checking import check_package
 from catalog.audit.releases import Releases
-from catalog.queries.auditing.shelf import current_shelf
+from catalog.queries.auditing.scan_store import current_scan_store
 from catalog.queries.symbols import current_index
 from catalog.upstream.families import TRANSFORMERS
 
@@ -12,8 +12,8 @@ _PACKAGES = 5
 
 def warm_up() -> None:
     """Read the largest scans and look up their names, most of which other packages and releases share."""
-    shelf, index = current_shelf(), current_index()
+    store, index = current_scan_store(), current_index()
     index.families()
     newest = Releases(index, {TRANSFORMERS: index.releases(TRANSFORMERS)[-1]})
-    for name in shelf.largest(_PACKAGES):
-        check_package(shelf.package(name, shelf.releases(name)[-1]), newest)
+    for name in store.largest(_PACKAGES):
+        check_package(store.package(name, store.releases(name)[-1]), newest)

@@ -10,7 +10,7 @@ from django_filters.filterset import FilterSet
 
 from catalog.domain import limits
 from catalog.formats.statements import shorten
-from catalog.queries import search
+from catalog.queries.search import matching
 
 NONE = "none"  # the value that asks for rows with no family, library or target
 
@@ -65,7 +65,7 @@ class AnyWord(AnyOf):
 
 
 def _few_words(query: str) -> None:
-    if len(search.words(query)) > limits.QUERY_WORDS:
+    if len(matching.words(query)) > limits.QUERY_WORDS:
         raise ValidationError(f"More than {limits.QUERY_WORDS} words.")
 
 
@@ -143,11 +143,11 @@ class CatalogFilter(FilterSet):
             reverse = self.order.startswith("-")
             first = [_sorted_by(column, reverse) for column in self.orders[self.order.removeprefix("-")]]
         else:
-            first = list(filter(None, [search.relevance(self.query, self.name_column)]))
+            first = list(filter(None, [matching.relevance(self.query, self.name_column)]))
         return rows.order_by(*first, *default)
 
     def _search(self, rows: QuerySet[Any], name: str, query: str) -> QuerySet[Any]:
-        return search.search(rows, query)
+        return matching.search(rows, query)
 
     def _unfiltered(self, rows: QuerySet[Any], name: str, value: str) -> QuerySet[Any]:
         return rows

@@ -12,8 +12,8 @@ from catalog.models import Architecture, Feature, Patch, Repository, SourceFile,
 from catalog.queries.filters import names
 from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
-from catalog.queries.model_names import NamedModel, named_model
-from catalog.queries.selection import Selection
+from catalog.queries.search.model_names import NamedModel, named_model
+from catalog.queries.search.selection import Selection
 
 _YES_NO = {"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
 
@@ -171,7 +171,7 @@ class TargetFilter(CatalogFilter):
     family = AnyOf(names.family, "A family, by any spelling, or `none` for shared code.")
     library = AnyOf(names.library, "The target's top-level package.")
     component = AnyWord(Component, "The part of a model that it belongs to.")
-    upstream = AnyWord(Upstream, "Its standing in the newest indexed release.")
+    upstream = AnyWord(Upstream, "Its status in the newest indexed release.")
     patched = _patched_filter("whether it has a patch in force, and not only other writes.")
 
     @staticmethod

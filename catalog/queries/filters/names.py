@@ -10,7 +10,7 @@ from catalog.domain.vocabulary import KNOWN_REGISTRIES
 from catalog.models import Architecture, Family, Feature, Patch, Registry, Repository, SourceFile, Target
 from catalog.queries.families import current_families
 from catalog.queries.filters.base import NONE
-from catalog.queries.model_names import named_model
+from catalog.queries.search.model_names import named_model
 from catalog.queries.symbols import current_index
 from catalog.resolve.targets import canonical_names
 

@@ -16,7 +16,7 @@ from catalog.models import Architecture, Patch, SourceFile
 from catalog.models.patches import in_families
 from catalog.queries.filters import names
 from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
-from catalog.queries.model_names import catalogued_model
+from catalog.queries.search.model_names import catalogued_model
 
 IN_FORCE = {"role": [Role.PATCH.value], "state": [State.CURRENT.value]}
 _RAREST_FIRST = (
@@ -65,7 +65,7 @@ class PatchFilter(CatalogFilter):
     scope = AnyWord(Scope, "The whole process, or one model object.")
     evidence = AnyWord(Evidence, "Read from source, or only imported from a list.")
     state = AnyWord(State, "Whether the newest scan still found it.")
-    upstream = AnyWord(Upstream, "The target's standing in the newest indexed release.")
+    upstream = AnyWord(Upstream, "The target's status in the newest indexed release.")
     target = AnyOf(names.target, "A dotted name under any import path, or `none` for unresolved ones.")
     path = AnyOf(names.path, "A source file's path.", method="_path")
     feature = AnyOf(names.feature, "A feature's id, or `none` for patches without one.")

@@ -2,35 +2,35 @@
 
 import ast
 
-from catalog.domain.scan import Binding
+from catalog.domain.scan import ReplacementBinding
 from catalog.scanner import rules
+from catalog.scanner.code.spelling import spell
+from catalog.scanner.code.syntax import Def, last_name
 from catalog.scanner.evaluation import calls, tables
 from catalog.scanner.evaluation.expressions import combine, evaluate
+from catalog.scanner.evaluation.guarded_names import note_top_level_name
 from catalog.scanner.evaluation.names import forced, outside
-from catalog.scanner.facts import SeenImport
-from catalog.scanner.frames import Frame
-from catalog.scanner.guarded_names import note_top_level_name
-from catalog.scanner.mentions import Row, tie_rows
-from catalog.scanner.spelling import spell
-from catalog.scanner.syntax import Def, last_name
-from catalog.scanner.values import (
+from catalog.scanner.families.mentions import MentionRow, tie_rows
+from catalog.scanner.state.facts import SeenImport
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.values import (
     UNKNOWN,
     Choice,
     Class,
     Const,
-    Entry,
     Function,
     Imported,
     Instance,
     Module,
     Ref,
     Table,
+    TableEntry,
     Unknown,
     Value,
     choice,
     options,
 )
-from catalog.scanner.writes import Store
+from catalog.scanner.state.writes import Store
 
 
 def assign(frame: Frame, target: ast.expr, value: Value | None, source: ast.expr | None = None) -> None:
@@ -92,7 +92,7 @@ def _store(
                 sited = frame.sited(key, target)
                 with frame.assuming(when):
                     tables.store(frame, table, sited, value)
-                    rules.on_entry(frame, target, Entry(value, sited))
+                    rules.on_entry(frame, target, TableEntry(value, sited))
     store = Store(target, owner, key, value, is_item=is_item, owner_node=target.value, value_node=source)
     store.written = spell(target)
     rules.on_store(frame, store)
@@ -105,7 +105,10 @@ def assignment(frame: Frame, node: ast.Assign | ast.AnnAssign) -> None:
     value = evaluate(frame, node.value)
     for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
         if type(target) is ast.Subscript and len(frame.run.mentions) > start:
-            tie_rows(frame, [Row(frame.machine.peek(frame, target.slice), value, frame.run.mentions[start:])])
+            tie_rows(
+                frame,
+                [MentionRow(frame.machine.peek(frame, target.slice), value, frame.run.mentions[start:])],
+            )
         assign(frame, target, value, node.value)
 
 
@@ -177,7 +180,9 @@ def define_function(frame: Frame, node: Def, owner: Class | None = None) -> Func
     for decorator in node.decorator_list:
         name = last_name(decorator)
         if name in ("staticmethod", "classmethod"):
-            function.binding = Binding.STATIC if name == "staticmethod" else Binding.CLASSMETHOD
+            function.binding = (
+                ReplacementBinding.STATIC if name == "staticmethod" else ReplacementBinding.CLASSMETHOD
+            )
         function.is_property |= name in ("property", "cached_property", "setter")
     frame.machine.note_definition(frame, function)
     _decorate(frame, node, function)

@@ -6,16 +6,16 @@ from dataclasses import replace
 from catalog.domain.conditions import UNKNOWN as UNKNOWN_TEST
 from catalog.domain.conditions import Condition, Kind, any_of
 from catalog.scanner import limits, rules
+from catalog.scanner.code.syntax import parameter_names
 from catalog.scanner.evaluation import strings, tables, versions
 from catalog.scanner.evaluation.intrinsics import INTRINSICS, at_path, member
 from catalog.scanner.evaluation.model_tests import holds_part
 from catalog.scanner.evaluation.names import attribute, item
-from catalog.scanner.frames import Call, Frame, Names
-from catalog.scanner.guards import concerns_release
-from catalog.scanner.mentions import note_mention
+from catalog.scanner.families.mentions import note_mention
 from catalog.scanner.rules.submodules import is_module_class
-from catalog.scanner.syntax import parameter_names
-from catalog.scanner.values import (
+from catalog.scanner.state.frames import Call, Frame, Names
+from catalog.scanner.state.guards import concerns_release
+from catalog.scanner.state.values import (
     NONE,
     REMOTE_CODE_LOADERS,
     UNKNOWN,
@@ -23,16 +23,16 @@ from catalog.scanner.values import (
     Choice,
     Class,
     Const,
-    Entry,
     Function,
+    InstalledVersion,
     Instance,
+    ParameterUse,
     Ref,
-    Release,
     Table,
+    TableEntry,
     Test,
     Text,
     Unknown,
-    Use,
     Value,
     choice,
     contents,
@@ -60,7 +60,7 @@ def call_method(frame: Frame, call: Call) -> Value:
             return tables.method(frame, receiver, call)
         case Const(value=str()) | Text():
             return strings.method(receiver, call)
-        case Release():
+        case InstalledVersion():
             return (
                 versions.starts_with(receiver, call.argument(0) or UNKNOWN)
                 if call.name == "startswith"
@@ -69,7 +69,7 @@ def call_method(frame: Frame, call: Call) -> Value:
         case Unknown():
             frame.machine.facts.blind_calls.add(call.name)
             if call.name in ("register", "update"):
-                frame.machine.helpers.note(receiver, Use.HOLDER)
+                frame.machine.helpers.note(receiver, ParameterUse.HOLDER)
             if call.name in _SAME_ORIGIN and receiver.given:
                 return Unknown(given=receiver.given)
             if call.name == "get" and (key := text_of(call.argument(0))):
@@ -170,9 +170,9 @@ def implied_call(node: ast.expr, callee: Value, name: str, arguments: list[Value
     return Call(syntax, callee, name, arguments, {})
 
 
-def _same_release(release: Release, call: Call) -> Value:
+def _same_release(release: InstalledVersion, call: Call) -> Value:
     is_kept = call.name in ("split", "partition", "strip", "replace")
-    return Release(release.library, release.width) if is_kept else UNKNOWN
+    return InstalledVersion(release.library, release.width) if is_kept else UNKNOWN
 
 
 def _call_function(frame: Frame, call: Call, function: Function) -> Value:
@@ -263,7 +263,7 @@ def _bind(frame: Frame, call: Call, function: Function) -> Names:
     if signature.vararg and not call.open_ended:
         found[signature.vararg.arg] = Table.of(given[len(positional) : limits.TABLE_ENTRIES])
     if signature.kwarg and not call.open_ended:
-        entries = [Entry(value, Const(name, frame.at(call.node))) for name, value in named.items()]
+        entries = [TableEntry(value, Const(name, frame.at(call.node))) for name, value in named.items()]
         found[signature.kwarg.arg] = Table(entries, keyed=True)
     return found
 

@@ -9,21 +9,20 @@ from catalog.scanner import limits, rules
 from catalog.scanner.evaluation import calls, names, strings, tables
 from catalog.scanner.evaluation.intrinsics import note_read
 from catalog.scanner.evaluation.truth import compare, truth
-from catalog.scanner.frames import Call, Frame
-from catalog.scanner.guards import bounded
-from catalog.scanner.hardware import device_comparison, hardware_test
-from catalog.scanner.mentions import Row, note_mention, tie_arguments, tie_rows
-from catalog.scanner.values import (
+from catalog.scanner.families.mentions import MentionRow, note_mention, tie_arguments, tie_rows
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.guards import bounded
+from catalog.scanner.state.values import (
     NONE,
     UNKNOWN,
     Choice,
     Class,
     Const,
-    Entry,
     Function,
+    InstalledVersion,
     Ref,
-    Release,
     Table,
+    TableEntry,
     Test,
     Text,
     Unknown,
@@ -35,6 +34,7 @@ from catalog.scanner.values import (
     options,
     text_of,
 )
+from catalog.scanner.triggers.hardware import device_comparison, hardware_test
 
 _OPERATORS = {
     ast.Lt: "<",
@@ -155,8 +155,8 @@ def _slice(frame: Frame, base: Value, node: ast.Slice) -> Value:
         return Table(base.entries[slice(*ends)])
     if isinstance(base, Const) and isinstance(base.value, str):
         return Const(base.value[slice(*ends)], base.site, base.loose)
-    if isinstance(base, Release) and not ends[0] and ends[1] in (1, 2, 3):
-        return Release(base.library, ends[1], base.is_parsed)
+    if isinstance(base, InstalledVersion) and not ends[0] and ends[1] in (1, 2, 3):
+        return InstalledVersion(base.library, ends[1], base.is_parsed)
     return base if isinstance(base, Unknown) else UNKNOWN
 
 
@@ -185,7 +185,7 @@ def _call(frame: Frame, node: ast.Call) -> Value:
         if keyword.arg:
             call.keywords[keyword.arg] = value
             if call.name == "dict":
-                rows.append(Row(Const(keyword.arg), value, mentions[before:]))
+                rows.append(MentionRow(Const(keyword.arg), value, mentions[before:]))
         elif isinstance(value, Table) and value.complete:
             call.keywords |= {name: entry.value for entry in value.entries if (name := text_of(entry.key))}
         else:
@@ -232,7 +232,7 @@ def _sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
             table.entries += tables.elements(frame, spread)[: limits.TABLE_ENTRIES - len(table.entries)]
             table.complete &= tables.is_whole(spread)
         else:
-            table.entries.append(Entry(frame.sited(evaluate(frame, element), element)))
+            table.entries.append(TableEntry(frame.sited(evaluate(frame, element), element)))
     _note_cut(frame, node, table, len(node.elts))
     if 2 <= len(table.entries) <= 5:
         rules.on_row(frame, node, table.values)
@@ -250,8 +250,8 @@ def _dict(frame: Frame, node: ast.Dict) -> Value:
             table = tables.joined(frame, [table, evaluate(frame, value)])
         else:
             start = len(mentions)
-            entry = Entry(evaluate(frame, value), frame.sited(evaluate(frame, key), key))
-            rows.append(Row(entry.key, entry.value, mentions[start:]))
+            entry = TableEntry(evaluate(frame, value), frame.sited(evaluate(frame, key), key))
+            rows.append(MentionRow(entry.key, entry.value, mentions[start:]))
             table.entries.append(entry)
             rules.on_entry(frame, key, entry)
     _note_cut(frame, node, table, len(node.keys))
@@ -272,7 +272,7 @@ def _comprehension(frame: Frame, node: Comprehension) -> Value:
     _generate(frame, node, node.generators, table, len(frame.guards))
     frame.scope.names.update(hidden)
     values = table.values
-    return values[0] if len(values) == 1 and isinstance(values[0], Release) else table
+    return values[0] if len(values) == 1 and isinstance(values[0], InstalledVersion) else table
 
 
 def _generate(
@@ -282,9 +282,9 @@ def _generate(
         when = tuple(frame.guards[base:])
         table.complete &= not when
         if isinstance(node, ast.DictComp):
-            table.entries.append(Entry(evaluate(frame, node.value), evaluate(frame, node.key), when))
+            table.entries.append(TableEntry(evaluate(frame, node.value), evaluate(frame, node.key), when))
         else:
-            table.entries.append(Entry(evaluate(frame, node.elt), None, when))
+            table.entries.append(TableEntry(evaluate(frame, node.elt), None, when))
         return
     iterable = evaluate(frame, loops[0].iter)
     table.complete &= tables.is_whole(iterable)
@@ -391,7 +391,7 @@ def _walrus(frame: Frame, node: ast.NamedExpr) -> Value:
 
 def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     value = evaluate(frame, node.value) if node.value else NONE
-    entries = tables.elements(frame, value) if isinstance(node, ast.YieldFrom) else [Entry(value)]
+    entries = tables.elements(frame, value) if isinstance(node, ast.YieldFrom) else [TableEntry(value)]
     frame.yields += [((*frame.guards, *entry.when), entry.value) for entry in entries]
     frame.cleaning_up = True
     return UNKNOWN

@@ -5,14 +5,14 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from catalog.scanner import limits
-from catalog.scanner.frames import Frame, Names
-from catalog.scanner.syntax import Def, statements_in
-from catalog.scanner.values import (
+from catalog.scanner.code.syntax import Def, statements_in
+from catalog.scanner.state.frames import Frame, Names
+from catalog.scanner.state.values import (
     Class,
     Const,
     Function,
+    InstalledVersion,
     Ref,
-    Release,
     Test,
     Text,
     Unknown,
@@ -95,7 +95,7 @@ class Following:
         if type(value) is Const or type(value) is Text:
             text = pattern_of(value)
             return "." in text and knowledge.covers(text)
-        return type(value) is Release
+        return type(value) is InstalledVersion
 
     def may_write(self, nested: Function) -> bool:
         node = nested.node
@@ -108,14 +108,18 @@ class Following:
 def _is_informative(value: Value) -> bool:
     if isinstance(value, Unknown):
         return bool(value.given) or value.shared or value.inspected
-    return isinstance(value, Ref | Text | Function | Class | Release) or text_of(value) is not None
+    return isinstance(value, Ref | Text | Function | Class | InstalledVersion) or text_of(value) is not None
 
 
 def _is_finding(value: Value) -> bool:
     if isinstance(value, Test):
         return any(leaf.name and leaf.kind != "unknown" for leaf in value.condition.leaves())
     is_name = (text_of(value) or "").replace(".", "").isidentifier()
-    return is_name or isinstance(value, Ref | Function | Class | Release) or getattr(value, "shared", False)
+    return (
+        is_name
+        or isinstance(value, Ref | Function | Class | InstalledVersion)
+        or getattr(value, "shared", False)
+    )
 
 
 def _may_write(node: Def, lines: list[str]) -> bool:

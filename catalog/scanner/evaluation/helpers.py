@@ -2,22 +2,32 @@
 
 from collections import defaultdict
 
-from catalog.scanner.frames import Names
+from catalog.scanner.code.outline import Place, Unit
+from catalog.scanner.code.project import Project
 from catalog.scanner.knowledge import Knowledge
-from catalog.scanner.outline import Place, Unit
-from catalog.scanner.project import Project
-from catalog.scanner.values import Class, Function, Ref, Text, Use, Value, contents, origins, text_of
+from catalog.scanner.state.frames import Names
+from catalog.scanner.state.values import (
+    Class,
+    Function,
+    ParameterUse,
+    Ref,
+    Text,
+    Value,
+    contents,
+    origins,
+    text_of,
+)
 
 
 class Helpers:
     def __init__(self, project: Project, knowledge: Knowledge) -> None:
         self._project = project
         self._knowledge = knowledge
-        self._uses: dict[Place, list[tuple[str, Use]]] = defaultdict(list)
+        self._uses: dict[Place, list[tuple[str, ParameterUse]]] = defaultdict(list)
         self._pending: dict[Unit, bool] = {}
         self._calls: dict[Place, list[tuple[Place, Names]]] = defaultdict(list)
 
-    def note(self, value: Value | None, use: Use) -> None:
+    def note(self, value: Value | None, use: ParameterUse) -> None:
         """If the value came from a parameter, the function's callers must be read."""
         for place, parameter in origins(value):
             if (parameter, use) not in self._uses[place]:
@@ -44,20 +54,20 @@ class Helpers:
                 informed = informed or self._any_tells(value, use)
         return informed
 
-    def _any_tells(self, value: Value, use: Use) -> bool:
+    def _any_tells(self, value: Value, use: ParameterUse) -> bool:
         return any(self._tells(each, use) for each in contents(value))
 
-    def _tells(self, value: Value, use: Use) -> bool:
+    def _tells(self, value: Value, use: ParameterUse) -> bool:
         if isinstance(value, Ref):
             return self._knowledge.covers(value.dotted)
-        if use is Use.CLASS:
+        if use is ParameterUse.CLASS:
             return getattr(value, "shared", False) or text_of(value) is not None
-        if use is Use.NAME:
+        if use is ParameterUse.NAME:
             return isinstance(value, Text | Function | Class) or text_of(value) is not None
-        return use is Use.OWNER and (isinstance(value, Class) or getattr(value, "shared", False))
+        return use is ParameterUse.OWNER and (isinstance(value, Class) or getattr(value, "shared", False))
 
-    def _queue_callers(self, place: Place, parameter: str, use: Use) -> None:
-        if use is not Use.HOLDER and (helper := self._project.unit_at(place)):
+    def _queue_callers(self, place: Place, parameter: str, use: ParameterUse) -> None:
+        if use is not ParameterUse.HOLDER and (helper := self._project.unit_at(place)):
             for unit in self._project.mentioning(helper):
                 self._pending.setdefault(unit, False)
         for caller, arguments in self._calls.get(place, ()):

@@ -5,28 +5,28 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, Kind, all_of, any_of, negate
-from catalog.domain.scan import Binding
+from catalog.domain.scan import ReplacementBinding
+from catalog.scanner.code.spelling import is_dotted, spell_default
 from catalog.scanner.evaluation import tables
 from catalog.scanner.evaluation.model_tests import class_test, holds_part
 from catalog.scanner.evaluation.names import attribute, definitions, dotted_object, module_named
 from catalog.scanner.evaluation.truth import exists, truth
-from catalog.scanner.frames import Call, Frame
-from catalog.scanner.guards import SILENT, bounded
-from catalog.scanner.spelling import is_dotted, spell_default
-from catalog.scanner.values import (
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.guards import SILENT, bounded
+from catalog.scanner.state.values import (
     NONE,
     UNKNOWN,
     Bound,
     Choice,
     Class,
     Const,
-    Entry,
     Function,
+    InstalledVersion,
     Instance,
     Module,
     Ref,
-    Release,
     Table,
+    TableEntry,
     Test,
     Text,
     Unknown,
@@ -149,7 +149,9 @@ def _all_modules(frame: Frame, call: Call, _: Value) -> Value:
     module = Unknown(shared=True)
     if call.name == "copy":
         return call.receiver or UNKNOWN
-    return Table([Entry(Table.of([UNKNOWN, module]) if call.name == "items" else module)], complete=False)
+    return Table(
+        [TableEntry(Table.of([UNKNOWN, module]) if call.name == "items" else module)], complete=False
+    )
 
 
 @_handles("type")
@@ -254,7 +256,7 @@ def _bool(frame: Frame, call: Call, thing: Value) -> Value:
 )
 def _same(frame: Frame, call: Call, thing: Value) -> Value:
     if call.name in ("str", "int"):
-        if isinstance(thing, Release) or (isinstance(thing, Const) and text_of(thing) is not None):
+        if isinstance(thing, InstalledVersion) or (isinstance(thing, Const) and text_of(thing) is not None):
             return replace(thing, is_parsed=call.name == "int")
         return thing if isinstance(thing, Unknown) else UNKNOWN
     return UNKNOWN if call.name == "compile" and not isinstance(thing, Function) else thing
@@ -265,17 +267,17 @@ def _second(frame: Frame, call: Call, first: Value) -> Value:
     second = call.argument(1) or UNKNOWN
     if call.name == "cast":
         return second
-    return replace(second, is_parsed=True) if isinstance(second, Release) else UNKNOWN
+    return replace(second, is_parsed=True) if isinstance(second, InstalledVersion) else UNKNOWN
 
 
 @_handles("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter")
 def _sequence(frame: Frame, call: Call, items: Value) -> Value:
     if not call.arguments:
         return Table([], complete=False)
-    if isinstance(items, Unknown | Release):
+    if isinstance(items, Unknown | InstalledVersion):
         return items
     entries = tables.elements(frame, items)
-    if len(entries) == 1 and isinstance(entries[0].value, Release):
+    if len(entries) == 1 and isinstance(entries[0].value, InstalledVersion):
         return entries[0].value
     return Table(
         entries, complete=tables.is_whole(items) and call.name in ("list", "tuple", "set", "frozenset")
@@ -294,12 +296,12 @@ def _some(frame: Frame, call: Call, first: Value) -> Value:
 def _dict(frame: Frame, call: Call, first: Value) -> Value:
     lines = {each.arg: each.value for each in call.node.keywords}
     named = [
-        Entry(value, Const(name, frame.at(lines.get(name, call.node))))
+        TableEntry(value, Const(name, frame.at(lines.get(name, call.node))))
         for name, value in call.keywords.items()
     ]
     if isinstance(first, Table) and not first.keyed:
         rows = [(tables.unpack(frame, entry.value, 2, None), entry.when) for entry in first.entries]
-        first = Table([Entry(value, key, when) for (key, value), when in rows], keyed=True)
+        first = Table([TableEntry(value, key, when) for (key, value), when in rows], keyed=True)
     return tables.joined(
         frame,
         [*([first] if call.arguments else []), Table(named, keyed=True, complete=bool(call.everything))],
@@ -312,10 +314,10 @@ def _zip(frame: Frame, call: Call, first: Value) -> Value:
         tables.elements(frame, each) for each in call.arguments[: 1 if call.name == "enumerate" else None]
     ]
     height = max(map(len, columns), default=0)
-    padded = [column if len(column) == height else [Entry(UNKNOWN)] * height for column in columns]
+    padded = [column if len(column) == height else [TableEntry(UNKNOWN)] * height for column in columns]
     counter = [UNKNOWN] if call.name == "enumerate" else []
     rows = [
-        Entry(Table.of([*counter, *(entry.value for entry in row)]), None, row[0].when)
+        TableEntry(Table.of([*counter, *(entry.value for entry in row)]), None, row[0].when)
         for row in zip(*padded, strict=True)
     ]
     return Table(rows, complete=False)
@@ -337,7 +339,7 @@ def _len(frame: Frame, call: Call, items: Value) -> Value:
 
 @_handles("staticmethod", "classmethod", "property")
 def _descriptor(frame: Frame, call: Call, function: Value) -> Value:
-    binding = Binding.STATIC if call.name == "staticmethod" else Binding.CLASSMETHOD
+    binding = ReplacementBinding.STATIC if call.name == "staticmethod" else ReplacementBinding.CLASSMETHOD
     changes = {"is_property": True} if call.name == "property" else {"binding": binding}
     return choice(
         (when, replace(each, **changes) if isinstance(each, Function) else each)
@@ -349,7 +351,7 @@ def _descriptor(frame: Frame, call: Call, function: Value) -> Value:
 def _partial(frame: Frame, call: Call, function: Value) -> Value:
     if not isinstance(function, Function):
         return Unknown(maker="partial", parts=tuple(call.everything))
-    binding = Binding.STATIC if call.name == "partial" else function.binding
+    binding = ReplacementBinding.STATIC if call.name == "partial" else function.binding
     arguments = (*function.arguments, *call.arguments[1:])[:50]
     return replace(
         function, binding=binding, arguments=arguments, keywords=(function.keywords or {}) | call.keywords

@@ -4,30 +4,30 @@ import ast
 from collections.abc import Callable
 
 from catalog.domain.conditions import Condition, Kind, conjuncts
-from catalog.domain.scan import Binding, Skipped
+from catalog.domain.scan import ReplacementBinding, Skipped
 from catalog.scanner import limits
+from catalog.scanner.code.outline import Place, Unit
+from catalog.scanner.code.project import Project
+from catalog.scanner.code.syntax import Unparsable, last_name, root_name
 from catalog.scanner.evaluation import bindings, expressions, statements
 from catalog.scanner.evaluation.following import Following
 from catalog.scanner.evaluation.helpers import Helpers
 from catalog.scanner.evaluation.relevance import Relevance
-from catalog.scanner.facts import Facts, SeenImport
-from catalog.scanner.frames import Frame, Names, Run
-from catalog.scanner.guards import way
+from catalog.scanner.families.mentions import note_mention
 from catalog.scanner.knowledge import Knowledge
-from catalog.scanner.mentions import note_mention
-from catalog.scanner.outline import Place, Unit
-from catalog.scanner.project import Project
-from catalog.scanner.syntax import Unparsable, last_name, root_name
-from catalog.scanner.values import (
+from catalog.scanner.state.facts import Facts, SeenImport
+from catalog.scanner.state.frames import Frame, Names, Run
+from catalog.scanner.state.guards import way
+from catalog.scanner.state.values import (
     NONE,
     Class,
-    Entry,
     Function,
     Instance,
     Module,
+    NameScope,
     Ref,
-    Scope,
     Table,
+    TableEntry,
     Unknown,
     Value,
     choice,
@@ -49,7 +49,7 @@ class Machine:
         self.helpers = Helpers(project, knowledge)
         self.following = Following(self)
         self.resolving: set[tuple[str, str]] = set()
-        self._scopes: dict[str, Scope] = {}
+        self._scopes: dict[str, NameScope] = {}
         self._results: dict[Place, Value | None] = {}
         self._nesting = 0
         self._steps = 0
@@ -78,11 +78,11 @@ class Machine:
         if type(function) is Function and is_due and self._nesting <= limits.IMPORT_DEPTH:
             self._run_alone(function)
 
-    def load(self, path: str | None) -> Scope | None:
+    def load(self, path: str | None) -> NameScope | None:
         """A module's names, running its top level once."""
         if path is None or path in self._scopes or self._nesting > limits.IMPORT_DEPTH:
             return self._scopes.get(path or "")
-        scope = self._scopes[path] = Scope(path)
+        scope = self._scopes[path] = NameScope(path)
         frame = Frame(self, Run(Place(path)), scope)
         self._guarded(frame, lambda: self._run_module(frame))
         return scope
@@ -228,9 +228,9 @@ class Machine:
         signature = function.node.args
         positional = [*signature.posonlyargs, *signature.args]
         parameters = [*positional, *signature.kwonlyargs, *filter(None, [signature.vararg, signature.kwarg])]
-        scope = Scope(function.scope.path, function.scope)
+        scope = NameScope(function.scope.path, function.scope)
         scope.names = {each.arg: Unknown(each.arg, (function.place, each.arg)) for each in parameters}
-        if function.owner and positional and function.binding is not Binding.STATIC:
+        if function.owner and positional and function.binding is not ReplacementBinding.STATIC:
             scope.names[positional[0].arg] = _receiver(function.owner, function)
         frame = Frame(
             self, run, scope, function, caller, caller.depth + 1 if caller else 0, f"{function.name}."
@@ -263,14 +263,14 @@ class Machine:
         self.run_nested(frame)
         if frame.yields:
             return Table(
-                [Entry(value, None, when) for when, value in frame.yields[: limits.TABLE_ENTRIES]],
+                [TableEntry(value, None, when) for when, value in frame.yields[: limits.TABLE_ENTRIES]],
                 complete=False,
             )
         return choice(frame.results)
 
 
 def _receiver(owner: Class, function: Function) -> Value:
-    is_class = function.binding is Binding.CLASSMETHOD or function.name.endswith(
+    is_class = function.binding is ReplacementBinding.CLASSMETHOD or function.name.endswith(
         ("__new__", "__init_subclass__")
     )
     return owner if is_class else Instance(owner, generic=True)

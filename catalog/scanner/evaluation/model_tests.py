@@ -7,11 +7,11 @@ what it examines: nothing for the model's own type, and `x.__class__` for the cl
 import re
 
 from catalog.domain.conditions import Condition, Kind
-from catalog.scanner.frames import Frame
-from catalog.scanner.guards import AND_OTHERS, CLASS_OF, SILENT
-from catalog.scanner.naming import looks_like_a_class
-from catalog.scanner.spelling import is_class_name
-from catalog.scanner.values import Ref, Unknown, Value, options, text_of
+from catalog.scanner.code.spelling import is_class_name
+from catalog.scanner.families.naming import looks_like_a_class
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.guards import AND_OTHERS, CLASS_OF, SILENT
+from catalog.scanner.state.values import Ref, Unknown, Value, options, text_of
 
 _CLASS_NAME_OF = (f"{CLASS_OF}.__name__", f"{CLASS_OF}.__qualname__")
 _ABOUT_A_MODEL = re.compile(

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 from catalog.domain.conditions import Condition, Kind
-from catalog.domain.scan import Binding
+from catalog.domain.scan import ReplacementBinding
 from catalog.scanner import limits
+from catalog.scanner.code.spelling import is_class_name, is_dotted, is_name_like
 from catalog.scanner.evaluation.model_tests import equals_one_of
-from catalog.scanner.frames import Frame, Names
-from catalog.scanner.spelling import is_class_name, is_dotted, is_name_like
-from catalog.scanner.values import (
+from catalog.scanner.state.frames import Frame, Names
+from catalog.scanner.state.values import (
     HOLE,
     MINOR,
     NONE,
@@ -19,18 +19,18 @@ from catalog.scanner.values import (
     Choice,
     Class,
     Const,
-    Entry,
     Function,
     Imported,
+    InstalledVersion,
     Instance,
     Module,
+    NameScope,
+    ParameterUse,
     Ref,
-    Release,
-    Scope,
     Table,
+    TableEntry,
     Test,
     Unknown,
-    Use,
     Value,
     When,
     choice,
@@ -75,7 +75,7 @@ def outside(dotted: str, spelled: str) -> Value:
         return Test(Condition(Kind.TYPE_CHECKING))
     if dotted.endswith("__version__") and dotted.count(".") in (1, 2):
         # torch's is a subclass of `str` that compares as a version.
-        return Release(dotted.partition(".")[0], is_parsed=dotted == "torch.__version__")
+        return InstalledVersion(dotted.partition(".")[0], is_parsed=dotted == "torch.__version__")
     return Ref(dotted, spelled) if len(dotted) < limits.NAME_LENGTH else UNKNOWN
 
 
@@ -96,12 +96,12 @@ def attribute(frame: Frame, base: Value, name: str) -> Value:
             return _unwrapped(_of_instance(frame, base, name))
         case Class():
             return _unwrapped(_of_class(frame, base, name))
-        case Release() if name in _VERSION_TEXTS:
-            return Release(base.library, base.width)
-        case Release() if name in _VERSION_WIDTHS:
-            return Release(base.library, _VERSION_WIDTHS[name] or base.width, is_parsed=True)
+        case InstalledVersion() if name in _VERSION_TEXTS:
+            return InstalledVersion(base.library, base.width)
+        case InstalledVersion() if name in _VERSION_WIDTHS:
+            return InstalledVersion(base.library, _VERSION_WIDTHS[name] or base.width, is_parsed=True)
         case Function() if name in _SAME_OBJECT:
-            return replace(base, binding=Binding.FUNCTION, receiver=None)
+            return replace(base, binding=ReplacementBinding.FUNCTION, receiver=None)
         case Function() if name == "__name__":
             return Const(base.name.rpartition(".")[2], base.place, loose=True)
     return UNKNOWN
@@ -123,8 +123,8 @@ def item(frame: Frame, base: Value, key: Value) -> Value:
             return outside(f"{base.dotted}[{key_name(key)}]", "")
         case Module() if name := text_of(key):
             return attribute(frame, base, name)
-        case Release() if key in (Const(0), Const(1)):
-            return Release(base.library, 1 if key == Const(0) else MINOR, base.is_parsed)
+        case InstalledVersion() if key in (Const(0), Const(1)):
+            return InstalledVersion(base.library, 1 if key == Const(0) else MINOR, base.is_parsed)
         case Unknown():
             name = f"{base.name}.{key.value}" if base.name and isinstance(key, Const) else base.name
             found = Unknown(name[:200], base.given, base.shared, base.about, base.inspected)
@@ -147,7 +147,7 @@ def definitions(names: Names) -> Table:
     entries = []
     for name, value in names.items():
         if isinstance(value, Function | Class):
-            entries.append(Entry(value, Const(name, value.place)))
+            entries.append(TableEntry(value, Const(name, value.place)))
     return Table(entries[: limits.TABLE_ENTRIES], keyed=True, complete=False)
 
 
@@ -155,7 +155,7 @@ def module_named(frame: Frame, name: Value, package: Value | None = None) -> Val
     """What `import_module` or `sys.modules` gives."""
     if isinstance(name, Choice):
         return choice((when, module_named(frame, each, package)) for when, each in name.options)
-    frame.machine.helpers.note(name, Use.NAME)
+    frame.machine.helpers.note(name, ParameterUse.NAME)
     text, project = pattern_of(name), frame.machine.project
     dotted = text.lstrip(".")
     if dotted != text and frame.machine.knowledge.covers(pattern_of(package)):
@@ -216,7 +216,7 @@ def _is_setting(name: str) -> bool:
     return bool(_SETTING.search(name.lower()))
 
 
-def _implicit(frame: Frame, scope: Scope, name: str) -> Value | None:
+def _implicit(frame: Frame, scope: NameScope, name: str) -> Value | None:
     if name == "__name__":
         return Const(
             frame.machine.project.dotted(scope.path.removesuffix(".py").removesuffix("/__init__")), loose=True
@@ -229,7 +229,7 @@ def _implicit(frame: Frame, scope: Scope, name: str) -> Value | None:
     return None
 
 
-def _as_global(frame: Frame, scope: Scope, name: str, value: Value) -> Value:
+def _as_global(frame: Frame, scope: NameScope, name: str, value: Value) -> Value:
     """A flag may have changed by the time that a function reads it."""
     if type(value) is Const and (value.value is None or isinstance(value.value, bool)):
         return Unknown(name, maker="flag")
@@ -292,14 +292,14 @@ def _of_outside(frame: Frame, base: Ref, name: str) -> Value:
 
 def _unwrapped(value: Value) -> Value:
     """A static method, read through its class, is a plain function."""
-    if type(value) is Function and value.binding is Binding.STATIC and value.keywords is None:
-        return replace(value, binding=Binding.FUNCTION, owner=None)
+    if type(value) is Function and value.binding is ReplacementBinding.STATIC and value.keywords is None:
+        return replace(value, binding=ReplacementBinding.FUNCTION, owner=None)
     return value
 
 
 def _of_class(frame: Frame, base: Class, name: str) -> Value:
     found = base.declared(name)
-    if type(found) is Function and found.binding is Binding.CLASSMETHOD:
+    if type(found) is Function and found.binding is ReplacementBinding.CLASSMETHOD:
         return found.bound_to(base)
     if type(found) is Const and not isinstance(found.value, str):
         return Unknown(name, maker="flag")
@@ -320,7 +320,7 @@ def _of_instance(frame: Frame, base: Instance, name: str) -> Value:
     unknown = Unknown(f"self.{name}")
     declared = base.of.declared(name) and _of_class(frame, base.of, name)
     if type(declared) is Function:
-        bound = declared.bound_to(base) if declared.binding is Binding.FUNCTION else declared
+        bound = declared.bound_to(base) if declared.binding is ReplacementBinding.FUNCTION else declared
         return unknown if declared.is_property else bound
     heirs = base.of.heirs[:_MOST_HEIRS] if base.generic else []
     found = [each.assigned[name] for each in base.of.lineage + heirs if name in each.assigned]

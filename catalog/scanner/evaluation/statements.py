@@ -9,14 +9,14 @@ from typing import Any
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, Handler, Kind, any_of, conjuncts, negate
 from catalog.domain.conditions import UNKNOWN as UNKNOWN_TEST
 from catalog.scanner import limits
+from catalog.scanner.code.syntax import last_name, statements_in
 from catalog.scanner.evaluation import bindings, calls, tables, versions
 from catalog.scanner.evaluation.expressions import evaluate, test
 from catalog.scanner.evaluation.names import forced
 from catalog.scanner.evaluation.truth import compare
-from catalog.scanner.frames import Frame, Names
-from catalog.scanner.guards import SILENT, concerns_release, either
-from catalog.scanner.syntax import last_name, statements_in
-from catalog.scanner.values import NONE, UNKNOWN, Instance, Table, Value, When, choice, contents
+from catalog.scanner.state.frames import Frame, Names
+from catalog.scanner.state.guards import SILENT, concerns_release, either
+from catalog.scanner.state.values import NONE, UNKNOWN, Instance, Table, Value, When, choice, contents
 
 Ending = tuple[When, Names]
 _MOST_NEEDS = 6

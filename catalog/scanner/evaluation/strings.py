@@ -7,13 +7,13 @@ from math import prod
 
 from catalog.domain.conditions import ALWAYS, NEVER
 from catalog.scanner import limits
-from catalog.scanner.frames import Call
-from catalog.scanner.values import (
+from catalog.scanner.state.frames import Call
+from catalog.scanner.state.values import (
     HOLE,
     UNKNOWN,
     Choice,
     Const,
-    Release,
+    InstalledVersion,
     Table,
     Test,
     Text,
@@ -58,8 +58,8 @@ def method(text: Const | Text, call: Call) -> Value:
         items = call.argument(0)
         if not isinstance(items, Table) or not items.complete:
             return UNKNOWN
-        if items.entries and isinstance(first := items.values[0], Release):
-            return Release(first.library, len(items.entries))
+        if items.entries and isinstance(first := items.values[0], InstalledVersion):
+            return InstalledVersion(first.library, len(items.entries))
         return concatenate([part for value in items.values for part in (text, value)][1:])
     arguments = [_plain(value) for value in call.everything]
     if not _PURE.fullmatch(call.name) or UNKNOWN in arguments:

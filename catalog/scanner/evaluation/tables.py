@@ -2,16 +2,16 @@
 
 from catalog.scanner import limits
 from catalog.scanner.evaluation.names import item
-from catalog.scanner.frames import Call, Frame
-from catalog.scanner.guards import SILENT
-from catalog.scanner.values import (
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.guards import SILENT
+from catalog.scanner.state.values import (
     NONE,
     UNKNOWN,
     Choice,
     Const,
-    Entry,
-    Release,
+    InstalledVersion,
     Table,
+    TableEntry,
     Unknown,
     Value,
     When,
@@ -27,15 +27,15 @@ _PLAIN_ENTRIES = 24
 _NAMED_ENTRIES = 100
 
 
-def elements(frame: Frame, iterable: Value) -> list[Entry]:
+def elements(frame: Frame, iterable: Value) -> list[TableEntry]:
     """What a loop visits. One unknown element stands for all that are not known."""
     match iterable:
         case Table() if iterable.entries or iterable.complete:
             frame.machine.tick(frame, len(iterable.entries) // 20)
-            return [Entry(entry.key or entry.value, None, entry.when) for entry in iterable.entries]
+            return [TableEntry(entry.key or entry.value, None, entry.when) for entry in iterable.entries]
         case Choice():
             found = [
-                Entry(entry.value, None, when + entry.when)
+                TableEntry(entry.value, None, when + entry.when)
                 for when, each in _less_empty(iterable)
                 if each is not NONE and len(frame.guards) < 200
                 for entry in elements(frame, each)
@@ -44,10 +44,10 @@ def elements(frame: Frame, iterable: Value) -> list[Entry]:
         case Unknown():
             element = Unknown("", iterable.given, iterable.shared, iterable.about, iterable.inspected)
             element.holder, element.step = iterable, EACH
-            return [Entry(element)]
-        case Release():
-            return [Entry(iterable)]
-    return [Entry(UNKNOWN)]
+            return [TableEntry(element)]
+        case InstalledVersion():
+            return [TableEntry(iterable)]
+    return [TableEntry(UNKNOWN)]
 
 
 def _less_empty(iterable: Choice) -> list[tuple[When, Value]]:
@@ -70,7 +70,7 @@ def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Val
             if each is not NONE
         ]
         return [choice((when, row[at]) for when, row in rows) for at in range(count)]
-    if isinstance(value, Release):
+    if isinstance(value, InstalledVersion):
         return [item(frame, value, Const(at)) for at in range(count)]
     if isinstance(value, Table) and value.complete:
         values = [entry.key or entry.value for entry in value.entries]
@@ -92,7 +92,9 @@ def joined(frame: Frame, parts: list[Value]) -> Table:
             if isinstance(each, Table):
                 frame.machine.tick(frame, len(each.entries) // 20)
                 found.keyed |= each.keyed
-                found.entries += [Entry(entry.value, entry.key, when + entry.when) for entry in each.entries]
+                found.entries += [
+                    TableEntry(entry.value, entry.key, when + entry.when) for entry in each.entries
+                ]
                 del found.entries[limits.TABLE_ENTRIES :]
     return found
 
@@ -103,7 +105,7 @@ def store(frame: Frame, table: Table, key: Value | None, value: Value) -> None:
     table.complete = False
     room = _NAMED_ENTRIES if text_of(key) else 0 if isinstance(value, Table) else _PLAIN_ENTRIES
     if not is_plain or len(table.entries) <= room:
-        table.add(Entry(value, key if table.keyed else None, tuple(frame.guards)))
+        table.add(TableEntry(value, key if table.keyed else None, tuple(frame.guards)))
 
 
 def method(frame: Frame, table: Table, call: Call) -> Value:
@@ -111,14 +113,15 @@ def method(frame: Frame, table: Table, call: Call) -> Value:
     match call.name:
         case "items":
             pairs = [
-                Entry(Table.of([each.key or UNKNOWN, each.value]), None, each.when) for each in table.entries
+                TableEntry(Table.of([each.key or UNKNOWN, each.value]), None, each.when)
+                for each in table.entries
             ]
             return Table(pairs, complete=table.complete)
         case "keys":
             return Table(elements(frame, table) if table.entries else [], complete=table.complete)
         case "values":
             return Table(
-                [Entry(each.value, None, each.when) for each in table.entries], complete=table.complete
+                [TableEntry(each.value, None, each.when) for each in table.entries], complete=table.complete
             )
         case "copy":
             return joined(frame, [table])
@@ -133,7 +136,7 @@ def method(frame: Frame, table: Table, call: Call) -> Value:
         case "append" | "add" | "insert":
             store(frame, table, None, second or first)
         case "extend" | "update":
-            named = Table([Entry(value, Const(name)) for name, value in call.keywords.items()])
+            named = Table([TableEntry(value, Const(name)) for name, value in call.keywords.items()])
             table.complete = False
             for entry in joined(frame, [first, named]).entries:
                 with frame.assuming(entry.when):

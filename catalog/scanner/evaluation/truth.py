@@ -6,21 +6,21 @@ from functools import lru_cache
 from catalog.domain import conditions
 from catalog.domain.conditions import ALWAYS, COMPARISONS, NEVER, Condition, Kind, all_of, any_of, negate
 from catalog.scanner import limits
+from catalog.scanner.code.spelling import is_dotted
 from catalog.scanner.evaluation import versions
 from catalog.scanner.evaluation.model_tests import as_list_of_supported, equals_one_of, holds_part
 from catalog.scanner.evaluation.names import is_switch, selects
-from catalog.scanner.frames import Frame
-from catalog.scanner.guards import SILENT, bounded, is_way, one_of
-from catalog.scanner.spelling import is_dotted
-from catalog.scanner.values import (
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.guards import SILENT, bounded, is_way, one_of
+from catalog.scanner.state.values import (
     NONE,
     Choice,
     Class,
     Const,
     Function,
+    InstalledVersion,
     Module,
     Ref,
-    Release,
     Table,
     Test,
     Text,
@@ -50,7 +50,7 @@ def truth(frame: Frame, value: Value) -> Condition:
                     for when, each in value.options
                 ]
             )
-        case Function() | Class() | Module() | Release():
+        case Function() | Class() | Module() | InstalledVersion():
             return ALWAYS
         case Ref():
             return (

@@ -7,15 +7,15 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from catalog.domain.conditions import ALWAYS, COMPARISONS, UNKNOWN, Condition, Kind, all_of, negate
-from catalog.scanner.frames import Call, Frame
-from catalog.scanner.spelling import is_name_like
-from catalog.scanner.values import (
+from catalog.scanner.code.spelling import is_name_like
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.values import (
     MINOR,
     NONE,
     Choice,
     Const,
+    InstalledVersion,
     Ref,
-    Release,
     Table,
     Test,
     Unknown,
@@ -57,9 +57,9 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition | None:
     """None where neither side is a version."""
     left, right = _joined(frame, left), _joined(frame, right)
-    if isinstance(right, Release) and op in _MIRRORED:
+    if isinstance(right, InstalledVersion) and op in _MIRRORED:
         left, op, right = right, _MIRRORED[op], left
-    if not isinstance(left, Release):
+    if not isinstance(left, InstalledVersion):
         return None
     if op == "in":
         return _within(left.library, pattern_of(right))
@@ -78,7 +78,7 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition | Non
     return _by_prefix(left.library, op, wanted)
 
 
-def starts_with(release: Release, prefix: Value) -> Value:
+def starts_with(release: InstalledVersion, prefix: Value) -> Value:
     text, library = pattern_of(prefix), release.library
     wanted = _version(Const(text.rstrip(".")))
     if not wanted:
@@ -107,17 +107,17 @@ def from_call(frame: Frame, call: Call) -> Value | None:
         return None
     first = call.arguments[0]
     if is_parser or _PARSERS.fullmatch(call.name):
-        known = [value for _, value in options(first) if isinstance(value, Release | Const)]
-        releases = [value for value in known if isinstance(value, Release)]
+        known = [value for _, value in options(first) if isinstance(value, InstalledVersion | Const)]
+        releases = [value for value in known if isinstance(value, InstalledVersion)]
         if releases or (known and call.name != "parse") or (known and _version(known[0])):
             return parsed(releases[0] if releases else first)
         if isinstance(first, Ref) and "." not in first.dotted:
-            return Release(first.dotted, is_parsed=True)
+            return InstalledVersion(first.dotted, is_parsed=True)
     if call.name.lstrip("_").endswith(_READERS) and len(call.arguments) == 1:
         library = text_of(first)
         is_metadata = isinstance(call.callee, Ref) and _METADATA.match(call.callee.dotted)
         if library and (frame.machine.knowledge.covers(library) or (is_metadata and is_name_like(library))):
-            return Release(library)
+            return InstalledVersion(library)
     return None
 
 
@@ -141,7 +141,10 @@ def from_name(frame: Frame, call: Call) -> Value | None:
         word for word in (*call.name.split("_"), *texts) if word in frame.machine.knowledge.libraries
     ]
     libraries += [
-        each.library for value in call.arguments for _, each in options(value) if isinstance(each, Release)
+        each.library
+        for value in call.arguments
+        for _, each in options(value)
+        if isinstance(each, InstalledVersion)
     ]
     wanted = [version for version in map(_version, map(Const, texts)) if version]
     named = (op for word, op in _RELATIONS.items() if re.search(rf"{word}(_|$)", call.name))
@@ -159,12 +162,14 @@ def _joined(frame: Frame, value: Value) -> Value:
         name = value.name.lower()
         named = name.endswith("_version") and _NAMED.search(name)
         if named and named[1] in frame.machine.knowledge.libraries:
-            return Release(named[1], is_parsed=named[1] == "torch")
+            return InstalledVersion(named[1], is_parsed=named[1] == "torch")
         return value
-    if isinstance(value, Table) and value.entries and isinstance(first := value.values[0], Release):
-        return Release(first.library, len(value.entries) if value.complete else first.width, first.is_parsed)
+    if isinstance(value, Table) and value.entries and isinstance(first := value.values[0], InstalledVersion):
+        return InstalledVersion(
+            first.library, len(value.entries) if value.complete else first.width, first.is_parsed
+        )
     if isinstance(value, Choice):
-        return next((each for _, each in value.options if isinstance(each, Release)), value)
+        return next((each for _, each in value.options if isinstance(each, InstalledVersion)), value)
     return value
 
 
@@ -177,7 +182,7 @@ def _version(value: Value) -> str | None:
         return None
 
 
-def _by_text(left: Release, op: str, right: Value) -> Condition | None:
+def _by_text(left: InstalledVersion, op: str, right: Value) -> Condition | None:
     """Return the comparison of two strings. None if they are not strings, or if numbers give the same."""
     parts = right.values if isinstance(right, Table) else [right]
     if not parts or any(type(part) is not Const or part.is_parsed or not text_of(part) for part in parts):

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from catalog.domain.conditions import UNKNOWN, Kind
 from catalog.domain.insides import Load, Routine
 from catalog.domain.scan import Part, ScannedImport
+from catalog.scanner.code.outline import Place
+from catalog.scanner.code.project import stem_of
 from catalog.scanner.evaluation.machine import Machine
-from catalog.scanner.guards import tidy
-from catalog.scanner.outline import Place
-from catalog.scanner.project import stem_of
+from catalog.scanner.state.guards import tidy
 
 
 def collect_loads(

@@ -4,14 +4,14 @@ import ast
 from dataclasses import dataclass
 
 from catalog.domain.insides import RESULT
-from catalog.scanner.values import Class, Function, Module, Ref, Value, When, options
+from catalog.scanner.state.values import Class, Function, Module, Ref, Value, When, options
 
 _MOST_ALTERNATIVES = 6
 _EMPTY_BASES = ("builtins.object", "abc.ABC", "typing.Generic")
 
 
 @dataclass(frozen=True, slots=True)
-class Thing:
+class UpstreamObject:
     """An object that is, or derives from, upstream's."""
 
     route: str
@@ -30,7 +30,7 @@ class Keys:
     complete: bool = True
 
 
-Option = Thing | Keys | Ref | Function | Class | Module
+Option = UpstreamObject | Keys | Ref | Function | Class | Module
 # The alternatives, each with what must hold for it. Empty: nothing is known.
 Known = tuple[tuple[When, Option], ...]
 

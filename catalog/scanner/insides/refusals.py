@@ -6,12 +6,12 @@ from catalog.domain.conditions import UNKNOWN
 from catalog.domain.insides import Action, Routine, Use
 from catalog.domain.scan import Part, ScannedPatch
 from catalog.domain.vocabulary import Role
-from catalog.scanner.callers import Callers, as_outer
+from catalog.scanner.code.outline import Place, Unit
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.evaluation.versions import REQUIRING
-from catalog.scanner.guards import SILENT, either, tidy
 from catalog.scanner.insides.routines import patching_functions
-from catalog.scanner.outline import Place, Unit
+from catalog.scanner.state.guards import SILENT, either, tidy
+from catalog.scanner.triggers.callers import Callers, as_outer
 
 _CALLER_STEPS = 2
 _RAISING = frozenset({"raise", "assert", *REQUIRING})

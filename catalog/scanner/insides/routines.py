@@ -10,22 +10,23 @@ from dataclasses import replace
 from functools import cached_property
 
 from catalog.domain.insides import OF_TENSORS, SELF, Action, Method, Routine, Use
-from catalog.domain.scan import Binding, Part, ScannedPatch
+from catalog.domain.scan import Part, ReplacementBinding, ScannedPatch
 from catalog.domain.signature import Signature
 from catalog.domain.vocabulary import Role, Scope
-from catalog.scanner import limits, values
-from catalog.scanner.callers import Callers, as_outer
+from catalog.scanner import limits
+from catalog.scanner.code.outline import Place
+from catalog.scanner.code.spelling import is_class_name
+from catalog.scanner.code.syntax import Def, Unparsable, parameter_names, statements_in
 from catalog.scanner.evaluation.machine import Machine
-from catalog.scanner.frames import Frame, Run
 from catalog.scanner.insides.calls import own_objects
 from catalog.scanner.insides.expressions import exists
-from catalog.scanner.insides.objects import Known, Thing, outside_base
-from catalog.scanner.insides.state import Reading, Scene
+from catalog.scanner.insides.objects import Known, UpstreamObject, outside_base
+from catalog.scanner.insides.state import FunctionContext, RoutineContext
 from catalog.scanner.insides.statements import annotated, read_block
-from catalog.scanner.outline import Place
-from catalog.scanner.spelling import is_class_name
-from catalog.scanner.syntax import Def, Unparsable, parameter_names, statements_in
-from catalog.scanner.values import Bound, Class, Const, Function, Unknown, Value, options
+from catalog.scanner.state import values
+from catalog.scanner.state.frames import Frame, Run
+from catalog.scanner.state.values import Bound, Class, Const, Function, Unknown, Value, options
+from catalog.scanner.triggers.callers import Callers, as_outer
 
 _CALLED = ("__init__", "forward")
 _TELLING_ATTRIBUTES = 3
@@ -56,22 +57,26 @@ class Routines:
 
     def _replacement(self, place: Place, patches: list[ScannedPatch]) -> Routine | None:
         defined = self._written.get(place) or self._machine.facts.definitions.get(place)
-        scene = self._start(place, is_replacement=True)
+        context = self._start(place, is_replacement=True)
         methods: list[Method] = []
         if type(defined) is Class:
             is_swapped_in = any(patch.idiom == "class-swap" for patch in patches)
-            methods = list(self._read_class(scene, defined, is_swapped_in))
+            methods = list(self._read_class(context, defined, is_swapped_in))
         elif type(defined) is Function and isinstance(defined.node, Def):
             first = parameter_names(defined.node)[0][:1]
             owners = [(patch.target or "").split(".")[-2:][0] for patch in patches]
             is_method = first == ["self"] or (
-                first != ["cls"] and all(map(is_class_name, owners)) and defined.binding is Binding.FUNCTION
+                first != ["cls"]
+                and all(map(is_class_name, owners))
+                and defined.binding is ReplacementBinding.FUNCTION
             )
-            self._read_alone(scene, defined, dict.fromkeys(first if is_method else (), (((), Thing(SELF)),)))
-            scene.reading.uses += _returns(defined.node, place.path)
+            self._read_alone(
+                context, defined, dict.fromkeys(first if is_method else (), (((), UpstreamObject(SELF)),))
+            )
+            context.routine.uses += _returns(defined.node, place.path)
         else:
             return None
-        uses, delegates = tuple(scene.reading.uses), scene.reading.delegates
+        uses, delegates = tuple(context.routine.uses), context.routine.delegates
         has_target = any(patch.target for patch in patches)
         receivers = () if has_target else self._receivers(uses, patches)
         if not (has_target or receivers):
@@ -97,94 +102,106 @@ class Routines:
         families = sorted({family for patch in patches for family in patch.families})
         return tuple(filter(None, (knowledge.only_class_with(each, read) for each in families)))
 
-    def _read_class(self, scene: Scene, kind: Class, is_swapped_in: bool) -> Iterator[Method]:
+    def _read_class(self, context: FunctionContext, kind: Class, is_swapped_in: bool) -> Iterator[Method]:
         """Read each method of a replacement class, and yield those that can be compared with upstream's."""
-        receivers = own_objects(scene, kind)
-        if is_swapped_in and not any(type(each) is Thing and each.route for _, each in receivers):
+        receivers = own_objects(context, kind)
+        if is_swapped_in and not any(type(each) is UpstreamObject and each.route for _, each in receivers):
             # An object that is given another class keeps its attributes.
-            receivers = (((), Thing(SELF, kind)),) if outside_base(kind) is not None else receivers
+            receivers = (((), UpstreamObject(SELF, kind)),) if outside_base(kind) is not None else receivers
         for name in dict.fromkeys(name for each in kind.lineage for name in each.names):
             method = kind.declared(name)
             if type(method) is not Function or not isinstance(method.node, Def):
                 continue
-            is_plain = method.binding is Binding.FUNCTION
+            is_plain = method.binding is ReplacementBinding.FUNCTION
             if not (is_swapped_in and name == "__init__"):
                 first = parameter_names(method.node)[0][: int(is_plain)]
                 # Upstream calls an override only while its own class has that method.
-                bases = [each.route for _, each in receivers[:1] if type(each) is Thing and each.route]
-                with scene.frame.assuming(
+                bases = [
+                    each.route for _, each in receivers[:1] if type(each) is UpstreamObject and each.route
+                ]
+                with context.frame.assuming(
                     tuple(exists(f"{base}.{name}") for base in bases if name not in _CALLED)
                 ):
-                    start = len(scene.reading.uses)
-                    self._read_alone(scene, method, dict.fromkeys(first, receivers))
+                    start = len(context.routine.uses)
+                    self._read_alone(context, method, dict.fromkeys(first, receivers))
                 if name != "__init__":
-                    scene.reading.end_branch(start)
+                    context.routine.end_branch(start)
             if is_plain and not method.is_property and not name.startswith("__"):
                 yield Method(name, *method.place, str(Signature.from_ast(method.node.args)))
 
     def _patching(self, function: Function) -> Routine:
-        scene = self._start(function.place, is_replacement=False)
-        self._read_alone(scene, function, {})
+        context = self._start(function.place, is_replacement=False)
+        self._read_alone(context, function, {})
         outer = as_outer(self._callers.conditions(function.place), ())
-        return Routine(*function.place, function.name, uses=tuple(scene.reading.uses), conditions=outer)
+        return Routine(*function.place, function.name, uses=tuple(context.routine.uses), conditions=outer)
 
     def _top_level(self, path: str) -> Routine:
-        scene = self._start(Place(path), is_replacement=False)
+        context = self._start(Place(path), is_replacement=False)
         if not self._machine.relevance.hot_names(path).isdisjoint(self._project.outlines[path].top.words):
-            scene.probed = frozenset(_PROBE.findall(self._project.texts[path]))
+            context.probed = frozenset(_PROBE.findall(self._project.texts[path]))
             with suppress(limits.Exhausted, RecursionError, Unparsable):
-                read_block(scene, self._project.take_tree(path).body)
-        outer = as_outer(self._callers.conditions(Place(path)), ()) if scene.reading.uses else ()
-        return Routine(path, 0, uses=tuple(scene.reading.uses), conditions=outer)
+                read_block(context, self._project.take_tree(path).body)
+        outer = as_outer(self._callers.conditions(Place(path)), ()) if context.routine.uses else ()
+        return Routine(path, 0, uses=tuple(context.routine.uses), conditions=outer)
 
-    def _start(self, place: Place, *, is_replacement: bool) -> Scene:
-        module = self._machine.load(place.path) or values.Scope(place.path)
+    def _start(self, place: Place, *, is_replacement: bool) -> FunctionContext:
+        module = self._machine.load(place.path) or values.NameScope(place.path)
         outermost = Frame(self._machine, Run(place), module)
         # With a caller, the evaluator records nothing of what it is asked.
-        frame = Frame(self._machine, outermost.run, values.Scope(place.path, module), caller=outermost)
-        return Scene(Reading(is_replacement, self._read_function, self._set_on_upstream), frame)
+        frame = Frame(self._machine, outermost.run, values.NameScope(place.path, module), caller=outermost)
+        return FunctionContext(
+            RoutineContext(is_replacement, self._read_function, self._set_on_upstream), frame
+        )
 
-    def _read_alone(self, scene: Scene, function: Function, known: dict[str, Known]) -> None:
-        scene.frame.run.steps = 0
+    def _read_alone(self, context: FunctionContext, function: Function, known: dict[str, Known]) -> None:
+        context.frame.run.steps = 0
         with suppress(limits.Exhausted, RecursionError, Unparsable):
-            self._read_function(scene, function, known, None)
+            self._read_function(context, function, known, None)
 
     def _read_function(
-        self, caller: Scene, function: Function, known: dict[str, Known], passed: dict[str, ast.expr] | None
+        self,
+        caller: FunctionContext,
+        function: Function,
+        known: dict[str, Known],
+        passed: dict[str, ast.expr] | None,
     ) -> Known:
         """Read a function with what is known of its arguments. `passed` is None where upstream calls it."""
-        node, reading, outer = function.node, caller.reading, caller.frame
+        node, routine, outer = function.node, caller.routine, caller.frame
         if not isinstance(node, Def) or outer.depth >= limits.HELPER_DEPTH or outer.is_running(function):
             return ()
         if passed is not None and not known and not self._names_upstream(function):
             return ()
-        things = tuple((name, each) for name in known for _, each in known[name] if type(each) is Thing)
-        earlier = reading.results.setdefault((node, things), [])
+        things = tuple(
+            (name, each) for name in known for _, each in known[name] if type(each) is UpstreamObject
+        )
+        earlier = routine.results.setdefault((node, things), [])
         for guards, result in earlier:
             if guards.issubset(outer.guards) or len(earlier) >= limits.WAYS_TO_A_USE:
                 return result
-        scope = values.Scope(function.scope.path, function.scope)
+        scope = values.NameScope(function.scope.path, function.scope)
         frame = Frame(self._machine, outer.run, scope, function, outer, outer.depth + 1, f"{function.name}.")
         frame.guards = list(outer.guards)
         text = "\n".join(self._project.lines(scope.path)[node.lineno - 1 : node.end_lineno])
-        scene = Scene(reading, frame, dict(known), probed=caller.probed.union(_PROBE.findall(text)))
-        self._bind_parameters(scene, caller, node, passed)
+        context = FunctionContext(
+            routine, frame, dict(known), probed=caller.probed.union(_PROBE.findall(text))
+        )
+        self._bind_parameters(context, caller, node, passed)
         first = next(iter(known.get((*parameter_names(node)[0], "")[0], ())), ((), None))[1]
-        if function.owner and type(first) is Thing and first.own:
-            scene.receiver, scene.owner = first, function.owner
-        start = len(reading.uses)
-        read_block(scene, self._project.body_of(node, scope.path))
-        if passed is not None and len(scene.returned) > 1:
-            reading.end_branch(start)
-        results = [each for _, each in scene.returned]
+        if function.owner and type(first) is UpstreamObject and first.own:
+            context.receiver, context.owner = first, function.owner
+        start = len(routine.uses)
+        read_block(context, self._project.body_of(node, scope.path))
+        if passed is not None and len(context.returned) > 1:
+            routine.end_branch(start)
+        results = [each for _, each in context.returned]
         result = results[0] if results and all(each == results[0] for each in results) else ()
         earlier.append((set(outer.guards), result))
         return result
 
     def _bind_parameters(
-        self, scene: Scene, caller: Scene, node: Def, passed: dict[str, ast.expr] | None
+        self, context: FunctionContext, caller: FunctionContext, node: Def, passed: dict[str, ast.expr] | None
     ) -> None:
-        signature, names = node.args, scene.frame.scope.names
+        signature, names = node.args, context.frame.scope.names
         positional = [*signature.posonlyargs, *signature.args]
         defaults = [None] * (len(positional) - len(signature.defaults)) + list(signature.defaults)
         for each in filter(None, (signature.vararg, signature.kwarg)):
@@ -194,14 +211,14 @@ class Routines:
         ):
             given = (passed or {}).get(each.arg)
             if passed is None or (type(given) is ast.Name and given.id == each.arg in caller.defaults):
-                names[each.arg] = Unknown(each.arg, (scene.frame.place, each.arg))
-                scene.defaults[each.arg] = default if passed is None else caller.defaults[each.arg]
+                names[each.arg] = Unknown(each.arg, (context.frame.place, each.arg))
+                context.defaults[each.arg] = default if passed is None else caller.defaults[each.arg]
             elif type(given) is ast.Constant:
-                names[each.arg] = self._machine.evaluate(scene.frame, given)
+                names[each.arg] = self._machine.evaluate(context.frame, given)
             else:
                 names[each.arg] = Unknown(each.arg, maker="element")
-            if each.arg not in scene.known and not isinstance(names[each.arg], Const):
-                scene.known[each.arg] = annotated(scene, each.annotation)
+            if each.arg not in context.known and not isinstance(names[each.arg], Const):
+                context.known[each.arg] = annotated(context, each.annotation)
 
     def _names_upstream(self, function: Function) -> bool:
         """Whether a helper that is given no upstream object may use one all the same."""

@@ -8,10 +8,10 @@ from typing import Any
 from catalog.domain.conditions import UNKNOWN, Condition, Kind
 from catalog.domain.insides import Action, Use
 from catalog.scanner import limits
-from catalog.scanner.frames import Frame
-from catalog.scanner.guards import is_impossible, tidy
-from catalog.scanner.insides.objects import Known, Thing
-from catalog.scanner.values import Class, Function, When
+from catalog.scanner.insides.objects import Known, UpstreamObject
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.guards import is_impossible, tidy
+from catalog.scanner.state.values import Class, Function, When
 
 # The code looks at upstream in some way that cannot be evaluated, so it may well know what it does.
 EXAMINED = Condition(Kind.CHECKED, "upstream")
@@ -19,11 +19,13 @@ _ERRORS = {Action.READ: AttributeError, Action.CALL: TypeError, Action.UNPACK: V
 
 
 @dataclass
-class Reading:
+class RoutineContext:
     """What a routine and its helpers share."""
 
     is_replacement: bool
-    read_function: Callable[["Scene", Function, dict[str, Known], dict[str, ast.expr] | None], Known]
+    read_function: Callable[
+        ["FunctionContext", Function, dict[str, Known], dict[str, ast.expr] | None], Known
+    ]
     """Reads a helper with some of its arguments, and returns what is known of its result."""
     set_on_upstream: set[str]
     """The attributes that any routine puts on an upstream object."""
@@ -40,10 +42,10 @@ class Reading:
 
 
 @dataclass
-class Scene:
+class FunctionContext:
     """One function that is being read."""
 
-    reading: Reading
+    routine: RoutineContext
     frame: Frame
     """Holds the conditions, and the variables as the evaluator sees them."""
     known: dict[str, Known] = field(default_factory=dict)
@@ -54,7 +56,7 @@ class Scene:
     """The attributes that it asks about with `hasattr`, or with `getattr` and a default."""
     looked_up: dict[str, ast.Call] = field(default_factory=dict)
     """The variables that hold the result of such a `getattr`."""
-    receiver: Thing | None = None
+    receiver: UpstreamObject | None = None
     owner: Class | None = None
     returned: list[tuple[When, Known]] = field(default_factory=list)
 
@@ -65,8 +67,8 @@ class Scene:
             return
         conditions = tuple(each for each in tidy(guards) if each.kind is not Kind.TRY and each != UNKNOWN)
         use = Use(action, self.frame.path, line, route, conditions, **facts)
-        if len(self.reading.uses) < limits.USES_PER_ROUTINE:
-            self.reading.uses.append(use)
+        if len(self.routine.uses) < limits.USES_PER_ROUTINE:
+            self.routine.uses.append(use)
 
     def forget(self, name: str) -> None:
         """Drop what is known of a variable or chain of names, and of the chains that begin with it."""

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 
 from catalog.domain.conditions import Condition, Kind, all_of
 from catalog.domain.insides import RESULT, Action
-from catalog.scanner.frames import Names
-from catalog.scanner.guards import concerns_release
+from catalog.scanner.code.syntax import Def, dotted_name, last_name, statements_in
 from catalog.scanner.insides import tests
 from catalog.scanner.insides.expressions import items_of, read
-from catalog.scanner.insides.objects import Keys, Known, Thing, instance_route, merged
-from catalog.scanner.insides.state import EXAMINED, Scene
-from catalog.scanner.syntax import Def, dotted_name, last_name, statements_in
-from catalog.scanner.values import Function, Ref, Test, Unknown, Value, When, choice
+from catalog.scanner.insides.objects import Keys, Known, UpstreamObject, instance_route, merged
+from catalog.scanner.insides.state import EXAMINED, FunctionContext
+from catalog.scanner.state.frames import Names
+from catalog.scanner.state.guards import concerns_release
+from catalog.scanner.state.values import Function, Ref, Test, Unknown, Value, When, choice
 
 Ending = tuple[When, dict[str, Known], Names]
 # The calls whose results the evaluator understands, and that later tests may depend on.
@@ -23,88 +23,88 @@ _TOO_GENERAL = re.compile(r"(Pre[tT]rained|Auto|_Base)\w+")
 _CHEAP = (ast.Name, ast.Attribute, ast.Constant)
 
 
-def read_block(scene: Scene, body: list[ast.stmt]) -> bool:
+def read_block(context: FunctionContext, body: list[ast.stmt]) -> bool:
     """Read a block, and say whether its end is reached. What an early exit implies stays in the guards."""
-    scene.frame.machine.tick(scene.frame, len(body))
+    context.frame.machine.tick(context.frame, len(body))
     for node in body:
         match node:
             case ast.Assign(targets, value):
-                _assignment(scene, targets, value)
+                _assignment(context, targets, value)
             case ast.AnnAssign(target, annotation, value):
                 if value:
-                    _assignment(scene, [target], value)
-                if type(target) is ast.Name and (known := annotated(scene, annotation)):
-                    scene.known[target.id] = known
+                    _assignment(context, [target], value)
+                if type(target) is ast.Name and (known := annotated(context, annotation)):
+                    context.known[target.id] = known
             case ast.AugAssign(target, _, value):
-                read(scene, value)
-                _assign(scene, target, (), node.lineno)
+                read(context, value)
+                _assign(context, target, (), node.lineno)
             case ast.Expr(value):
-                read(scene, value)
+                read(context, value)
             case ast.Return(value):
-                known = read(scene, value) if value else ()
-                scene.returned.append((tuple(scene.frame.guards), known))
+                known = read(context, value) if value else ()
+                context.returned.append((tuple(context.frame.guards), known))
                 return False
             case ast.Raise() | ast.Continue() | ast.Break():
                 return False
-            case ast.If() if not _if(scene, node):
+            case ast.If() if not _if(context, node):
                 return False
             case ast.Assert(test):
-                if passed := tests.outcomes(scene, test)[0]:
-                    tests.enter(scene, passed._replace(when=tuple(filter(concerns_release, passed.when))))
+                if passed := tests.outcomes(context, test)[0]:
+                    tests.enter(context, passed._replace(when=tuple(filter(concerns_release, passed.when))))
             case ast.For() | ast.While():
-                _loop(scene, node)
-            case ast.With() if not _with(scene, node):
+                _loop(context, node)
+            case ast.With() if not _with(context, node):
                 return False
-            case ast.Try() if not _try(scene, node):
+            case ast.Try() if not _try(context, node):
                 return False
             case ast.Import() | ast.ImportFrom():
-                _leave_to_evaluator(scene, node)
+                _leave_to_evaluator(context, node)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                _define(scene, node)
+                _define(context, node)
             case ast.Delete(targets):
                 for each in targets:
-                    scene.forget(dotted_name(each.value if type(each) is ast.Subscript else each))
+                    context.forget(dotted_name(each.value if type(each) is ast.Subscript else each))
             case ast.Match():
-                _forget_bound(scene, [node])
+                _forget_bound(context, [node])
     return True
 
 
-def annotated(scene: Scene, annotation: ast.expr | None) -> Known:
+def annotated(context: FunctionContext, annotation: ast.expr | None) -> Known:
     """Return an instance of the one upstream class that an annotation names."""
     match annotation:
         case ast.Subscript(outer, inner) if last_name(outer) == "Optional":
-            return annotated(scene, inner)
+            return annotated(context, inner)
         case ast.BinOp(inner, ast.BitOr(), ast.Constant(None)):
-            return annotated(scene, inner)
+            return annotated(context, inner)
         case ast.Constant(str(name)) if name.isidentifier():
-            return annotated(scene, ast.Name(name))
+            return annotated(context, ast.Name(name))
         case ast.Name() | ast.Attribute() if not _TOO_GENERAL.fullmatch(last_name(annotation)):
-            machine = scene.frame.machine
-            kind = machine.peek(scene.frame, annotation)
+            machine = context.frame.machine
+            kind = machine.peek(context.frame, annotation)
             if type(kind) is Ref and machine.knowledge.is_model_code(kind.dotted):
-                return (((), Thing(instance_route(kind))),)
+                return (((), UpstreamObject(instance_route(kind))),)
     return ()
 
 
-def _assignment(scene: Scene, targets: list[ast.expr], value: ast.expr) -> None:
+def _assignment(context: FunctionContext, targets: list[ast.expr], value: ast.expr) -> None:
     seen: Value | None = None
     if isinstance(value, ast.Compare | ast.BoolOp | ast.UnaryOp) or last_name(_callee(value)) == "hasattr":
         known: Known = ()
-        passed, failed = tests.outcomes(scene, value)
+        passed, failed = tests.outcomes(context, value)
         if passed and failed and any(map(_concerns_upstream, passed.when)):
             seen = Test(all_of(passed.when))
     else:
-        known = read(scene, value)
+        known = read(context, value)
         if type(targets[0]) is ast.Name and _is_telling(value):
-            seen = scene.frame.machine.evaluate(scene.frame, value)
+            seen = context.frame.machine.evaluate(context.frame, value)
     for target in targets:
         # An option stays one when it is only given its default: `x = x if x is not None else config.x`.
-        if type(target) is ast.Name and target.id in scene.defaults and type(value) is ast.IfExp:
+        if type(target) is ast.Name and target.id in context.defaults and type(value) is ast.IfExp:
             continue
-        _assign(scene, target, known, target.lineno, seen)
+        _assign(context, target, known, target.lineno, seen)
         match target, value:
             case ast.Name(name), ast.Call(ast.Name("getattr"), [_, ast.Constant(str()), _]) as call:
-                scene.looked_up[name] = call
+                context.looked_up[name] = call
 
 
 def _concerns_upstream(condition: Condition) -> bool:
@@ -119,101 +119,110 @@ def _is_telling(value: ast.expr) -> bool:
     return isinstance(value, _CHEAP) or bool(_TELLING.fullmatch(last_name(_callee(value))))
 
 
-def _assign(scene: Scene, target: ast.expr, known: Known, line: int, seen: Value | None = None) -> None:
+def _assign(
+    context: FunctionContext, target: ast.expr, known: Known, line: int, seen: Value | None = None
+) -> None:
     match target:
         case ast.Name(name):
-            scene.forget(name)
-            scene.frame.scope.names[name] = seen or Unknown(name, maker="element")
+            context.forget(name)
+            context.frame.scope.names[name] = seen or Unknown(name, maker="element")
             if known:
-                scene.known[name] = known
+                context.known[name] = known
         case ast.Tuple(parts) | ast.List(parts):
             fixed = sum(type(part) is not ast.Starred for part in parts)
             for when, each in known:
-                if type(each) is Thing and each.route.endswith(RESULT) and not each.own:
-                    scene.note(
+                if type(each) is UpstreamObject and each.route.endswith(RESULT) and not each.own:
+                    context.note(
                         Action.UNPACK, line, each.route, when, values=fixed, open_ended=fixed < len(parts)
                     )
             for part in parts:
-                _assign(scene, getattr(part, "value", part) if type(part) is ast.Starred else part, (), line)
+                _assign(
+                    context, getattr(part, "value", part) if type(part) is ast.Starred else part, (), line
+                )
         case ast.Attribute(owner, name):
             # The owner of a patch is checked as its target.
-            before = len(scene.reading.uses)
-            holders = read(scene, owner)
+            before = len(context.routine.uses)
+            holders = read(context, owner)
             if any(type(each) is Ref for _, each in holders):
-                del scene.reading.uses[before:]
-            if any(type(each) is Thing and not each.own for _, each in holders):
-                scene.reading.set_on_upstream.add(name)
-            scene.forget(dotted_name(target))
-            scene.known[dotted_name(target) or "."] = ()
-        case ast.Subscript(ast.Name(name), key) if tables := scene.known.get(name):
+                del context.routine.uses[before:]
+            if any(type(each) is UpstreamObject and not each.own for _, each in holders):
+                context.routine.set_on_upstream.add(name)
+            context.forget(dotted_name(target))
+            context.known[dotted_name(target) or "."] = ()
+        case ast.Subscript(ast.Name(name), key) if tables := context.known.get(name):
             is_text = type(key) is ast.Constant and type(key.value) is str
             added = ((ast.literal_eval(key), ()),) if is_text else ()
-            scene.known[name] = tuple(
+            context.known[name] = tuple(
                 (when, Keys(each.names + added, each.complete and is_text) if type(each) is Keys else each)
                 for when, each in tables
             )
 
 
-def _if(scene: Scene, node: ast.If) -> bool:
-    passed, failed = tests.outcomes(scene, node.test)
+def _if(context: FunctionContext, node: ast.If) -> bool:
+    passed, failed = tests.outcomes(context, node.test)
     # A part of a longer test may be missing from the conditions.
     is_told = not (passed and failed) or (
         type(node.test) is not ast.BoolOp and bool(passed.when) and all(map(concerns_release, passed.when))
     )
-    return _branches(scene, [(passed, node.body), (failed, node.orelse)], is_told=is_told)
+    return _branches(context, [(passed, node.body), (failed, node.orelse)], is_told=is_told)
 
 
 def _branches(
-    scene: Scene, branches: Iterable[tuple[tests.Outcome | None, list[ast.stmt]]], *, is_told: bool
+    context: FunctionContext,
+    branches: Iterable[tuple[tests.BranchFacts | None, list[ast.stmt]]],
+    *,
+    is_told: bool,
 ) -> bool:
     """`is_told` says that a branch is taken whenever its conditions hold."""
-    guards, names = scene.frame.guards, scene.frame.scope.names
-    known_before, names_before, base = scene.known, dict(names), len(guards)
+    guards, names = context.frame.guards, context.frame.scope.names
+    known_before, names_before, base = context.known, dict(names), len(guards)
     endings: list[Ending] = []
     for outcome, body in branches:
         if outcome is not None:
-            scene.known = dict(known_before)
-            tests.enter(scene, outcome)
-            start = len(scene.reading.uses)
-            if read_block(scene, body):
-                endings.append((tuple(guards[base:]), scene.known, dict(names)))
+            context.known = dict(known_before)
+            tests.enter(context, outcome)
+            start = len(context.routine.uses)
+            if read_block(context, body):
+                endings.append((tuple(guards[base:]), context.known, dict(names)))
             if not is_told:
-                scene.reading.end_branch(start)
+                context.routine.end_branch(start)
             del guards[base:]
             names.clear()
             names.update(names_before)
     if len(endings) == 1:
         guards += endings[0][0]
-        scene.known = endings[0][1]
+        context.known = endings[0][1]
         names.update(endings[0][2])
     elif endings:
-        _merge(scene, endings, known_before)
+        _merge(context, endings, known_before)
     return bool(endings)
 
 
-def _merge(scene: Scene, endings: list[Ending], before: dict[str, Known]) -> None:
-    scene.known = {}
+def _merge(context: FunctionContext, endings: list[Ending], before: dict[str, Known]) -> None:
+    context.known = {}
     for name in dict.fromkeys(name for _, known, _ in endings for name in known):
         ways = [(when, known.get(name, ())) for when, known, _ in endings]
-        is_assigned = any(names.get(name) is not scene.frame.scope.names.get(name) for _, _, names in endings)
+        is_assigned = any(
+            names.get(name) is not context.frame.scope.names.get(name) for _, _, names in endings
+        )
         if is_assigned or any(type(each) is Keys for _, known in ways for _, each in known):
-            scene.known[name] = _merged_keys(ways) or _unless_converted(merged(ways))
+            context.known[name] = _merged_keys(ways) or _unless_converted(merged(ways))
         elif name in before or all(known == ways[0][1] for _, known in ways):
             # A test of its class holds only inside the branch.
-            scene.known[name] = before.get(name, ways[0][1])
+            context.known[name] = before.get(name, ways[0][1])
     for name in dict.fromkeys(name for _, _, names in endings for name in names):
         values = [(when, names[name]) for when, _, names in endings if name in names]
         is_same = all(value is values[0][1] for _, value in values)
-        scene.frame.scope.names[name] = values[0][1] if is_same else choice(values)
+        context.frame.scope.names[name] = values[0][1] if is_same else choice(values)
 
 
 def _unless_converted(known: Known) -> Known:
     """Drop upstream's object where a branch puts the project's own in its place: later lines expect that."""
-    if any(type(each) is Thing and each.own for _, each in known):
+    if any(type(each) is UpstreamObject and each.own for _, each in known):
         return tuple(
             (when, each)
             for when, each in known
-            if type(each) is not Thing or each.own or any(map(concerns_release, when))
+            if type(each) is not UpstreamObject or each.own or any(map(concerns_release, when))
         )
     return known
 
@@ -232,17 +241,19 @@ def _merged_keys(ways: list[tuple[When, Known]]) -> Known:
     return (((), Keys(tuple(dict.fromkeys(names)), is_whole)),)
 
 
-def _loop(scene: Scene, node: ast.For | ast.While) -> None:
+def _loop(context: FunctionContext, node: ast.For | ast.While) -> None:
     if isinstance(node, ast.While):
-        entered = tests.outcomes(scene, node.test)[0]
+        entered = tests.outcomes(context, node.test)[0]
     else:
-        entered, target, source = tests.Outcome(), node.target, node.iter
+        entered, target, source = tests.BranchFacts(), node.target, node.iter
         match target, source:
             case ast.Tuple([index, item]), ast.Call(ast.Name("enumerate"), [listed, *_]):
-                _assign(scene, index, (), node.lineno)
+                _assign(context, index, (), node.lineno)
                 target, source = item, listed
-        _assign(scene, target, items_of(read(scene, source)) if type(target) is ast.Name else (), node.lineno)
-    _branches(scene, [(entered, node.body), (tests.Outcome(), [])], is_told=_is_over_layers(node))
+        _assign(
+            context, target, items_of(read(context, source)) if type(target) is ast.Name else (), node.lineno
+        )
+    _branches(context, [(entered, node.body), (tests.BranchFacts(), [])], is_told=_is_over_layers(node))
 
 
 def _is_over_layers(node: ast.For | ast.While) -> bool:
@@ -254,25 +265,25 @@ def _parts(node: ast.expr) -> Iterable[ast.expr]:
     return (each for each in ast.walk(node) if isinstance(each, ast.expr))
 
 
-def _with(scene: Scene, node: ast.With) -> bool:
+def _with(context: FunctionContext, node: ast.With) -> bool:
     guards: list[Condition] = []
     for each in node.items:
-        read(scene, each.context_expr)
+        read(context, each.context_expr)
         if last_name(_callee(each.context_expr)) == "suppress":
             guards.append(EXAMINED)
         if each.optional_vars:
-            _assign(scene, each.optional_vars, (), node.lineno)
+            _assign(context, each.optional_vars, (), node.lineno)
     if not guards:
-        return read_block(scene, node.body)
-    with scene.frame.assuming(tuple(guards)):
-        read_block(scene, node.body)
+        return read_block(context, node.body)
+    with context.frame.assuming(tuple(guards)):
+        read_block(context, node.body)
     return True
 
 
-def _try(scene: Scene, node: ast.Try) -> bool:
+def _try(context: FunctionContext, node: ast.Try) -> bool:
     """A handler is a fallback, so nothing in it is noted, and the names that it binds become unknown."""
     if all(isinstance(each, ast.Import | ast.ImportFrom) for each in node.body) and not node.orelse:
-        return _leave_to_evaluator(scene, node)
+        return _leave_to_evaluator(context, node)
     caught = [
         last_name(error) or "BaseException"
         for handler in node.handlers
@@ -281,36 +292,36 @@ def _try(scene: Scene, node: ast.Try) -> bool:
     ]
     # After an import that may fail, the rest of the block runs only in some releases.
     may_stop = caught and any(isinstance(each, ast.Import | ast.ImportFrom) for each in node.body)
-    with scene.frame.assuming((EXAMINED,) if may_stop else (Condition(Kind.TRY, names=tuple(caught)),)):
-        reached = read_block(scene, node.body + node.orelse)
-    _forget_bound(scene, [each for handler in node.handlers for each in handler.body])
+    with context.frame.assuming((EXAMINED,) if may_stop else (Condition(Kind.TRY, names=tuple(caught)),)):
+        reached = read_block(context, node.body + node.orelse)
+    _forget_bound(context, [each for handler in node.handlers for each in handler.body])
     if caught and not reached:
-        scene.frame.guards.append(EXAMINED)
-    return read_block(scene, node.finalbody) and (reached or bool(caught))
+        context.frame.guards.append(EXAMINED)
+    return read_block(context, node.finalbody) and (reached or bool(caught))
 
 
-def _forget_bound(scene: Scene, body: list[ast.stmt]) -> None:
+def _forget_bound(context: FunctionContext, body: list[ast.stmt]) -> None:
     for statement in statements_in(body):
         for target in getattr(statement, "targets", ()):
-            _assign(scene, target, (), statement.lineno)
+            _assign(context, target, (), statement.lineno)
         for alias in statement.names if isinstance(statement, ast.Import | ast.ImportFrom) else ():
-            _assign(scene, ast.Name(alias.asname or alias.name), (), statement.lineno)
+            _assign(context, ast.Name(alias.asname or alias.name), (), statement.lineno)
 
 
-def _leave_to_evaluator(scene: Scene, node: ast.stmt) -> bool:
+def _leave_to_evaluator(context: FunctionContext, node: ast.stmt) -> bool:
     for statement in statements_in([node]):
         for alias in statement.names if isinstance(statement, ast.Import | ast.ImportFrom) else ():
-            scene.forget(alias.asname or alias.name)
-    return scene.frame.machine.execute(scene.frame, [node])
+            context.forget(alias.asname or alias.name)
+    return context.frame.machine.execute(context.frame, [node])
 
 
-def _define(scene: Scene, node: Def | ast.ClassDef) -> None:
-    frame = scene.frame
+def _define(context: FunctionContext, node: Def | ast.ClassDef) -> None:
+    frame = context.frame
     for each in [*node.decorator_list, *getattr(node, "bases", ())]:
-        read(scene, each)
+        read(context, each)
     if frame.function is None:
         return  # the evaluator has the top level's definitions
-    scene.forget(node.name)
+    context.forget(node.name)
     if isinstance(node, ast.ClassDef):
         frame.scope.names[node.name] = frame.machine.facts.definitions.get(frame.at(node), Unknown(node.name))
     else:

@@ -18,15 +18,15 @@ from catalog.domain.conditions import (
     negate,
 )
 from catalog.domain.insides import RESULT
+from catalog.scanner.code.syntax import dotted_name, last_name
 from catalog.scanner.evaluation.expressions import test
 from catalog.scanner.evaluation.truth import is_marker
-from catalog.scanner.guards import SILENT, bounded, concerns_release
 from catalog.scanner.insides import expressions
-from catalog.scanner.insides.objects import Known, Thing, instance_route
-from catalog.scanner.insides.state import EXAMINED, Scene
-from catalog.scanner.options import must_be_set
-from catalog.scanner.syntax import dotted_name, last_name
-from catalog.scanner.values import Ref, When
+from catalog.scanner.insides.objects import Known, UpstreamObject, instance_route
+from catalog.scanner.insides.state import EXAMINED, FunctionContext
+from catalog.scanner.state.guards import SILENT, bounded, concerns_release
+from catalog.scanner.state.values import Ref, When
+from catalog.scanner.triggers.options import must_be_set
 
 # A test that speaks of these tells releases apart, whether or not it can be evaluated.
 _OF_RELEASES = re.compile(
@@ -37,7 +37,7 @@ _ON_BY_DEFAULT = ("use_cache", "return_dict", "use_return_dict")
 _DEFAULT_VALUES = ("sdpa", "eager")
 
 
-class Outcome(NamedTuple):
+class BranchFacts(NamedTuple):
     """What holds where a test has one result."""
 
     when: When = ()
@@ -45,103 +45,107 @@ class Outcome(NamedTuple):
 
 
 # For a test that passes and for one that fails. None where that cannot happen.
-Outcomes = tuple[Outcome | None, Outcome | None]
+Outcomes = tuple[BranchFacts | None, BranchFacts | None]
 
 
-def outcomes(scene: Scene, node: ast.expr) -> Outcomes:
+def outcomes(context: FunctionContext, node: ast.expr) -> Outcomes:
     """Note the uses in a test, and return what its passing and its failing tell."""
     match node:
-        case ast.Name(name) if name in scene.looked_up:
-            return outcomes(scene, scene.looked_up[name])
-        case ast.Compare(ast.Name(name), ops, [ast.Constant(None) as none]) if name in scene.looked_up:
-            return outcomes(scene, ast.Compare(scene.looked_up[name], ops, [none]))
+        case ast.Name(name) if name in context.looked_up:
+            return outcomes(context, context.looked_up[name])
+        case ast.Compare(ast.Name(name), ops, [ast.Constant(None) as none]) if name in context.looked_up:
+            return outcomes(context, ast.Compare(context.looked_up[name], ops, [none]))
         case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
-            return None, Outcome()
+            return None, BranchFacts()
         case ast.UnaryOp(ast.Not(), operand):
-            passed, failed = outcomes(scene, operand)
+            passed, failed = outcomes(context, operand)
             return failed, passed
         case ast.BoolOp(operator, values):
-            return _combined(scene, values, isinstance(operator, ast.And))
+            return _combined(context, values, isinstance(operator, ast.And))
         case ast.Call(ast.Name("isinstance"), [subject, classes]):
-            return _class_test(scene, subject, classes)
+            return _class_test(context, subject, classes)
         case ast.Call(ast.Name("hasattr"), [subject, ast.Constant(str(name))]):
-            return _probe(scene, subject, name, is_exact=True)
+            return _probe(context, subject, name, is_exact=True)
         case ast.Call(ast.Name("getattr"), [subject, ast.Constant(str(name)), _]):
-            return _probe(scene, subject, name, is_exact=False)
+            return _probe(context, subject, name, is_exact=False)
         case ast.Compare(
             ast.Call(ast.Name("getattr"), [subject, ast.Constant(str(name)), _]), [op], [ast.Constant(None)]
         ):
-            passed, failed = _probe(scene, subject, name, is_exact=False)
+            passed, failed = _probe(context, subject, name, is_exact=False)
             return (failed, passed) if isinstance(op, ast.Is) else (passed, failed)
         case ast.Compare(ast.Attribute(_, name) as left, [ast.Gt() | ast.NotEq()], [ast.Constant()]) if (
-            name in scene.probed and dotted_name(left) in scene.known
+            name in context.probed and dotted_name(left) in context.known
         ):
             # The function gave a missing attribute its default, and asks whether it has another value.
-            return Outcome((EXAMINED,)), Outcome()
+            return BranchFacts((EXAMINED,)), BranchFacts()
         case ast.Compare(ast.Call(ast.Name("len"), [subject])) if _is_result(
-            expressions.read(scene, subject)
+            expressions.read(context, subject)
         ):
-            return Outcome((), ((dotted_name(subject), ()),)), Outcome((), ((dotted_name(subject), ()),))
-    expressions.read(scene, node)
-    condition = test(scene.frame, node)
+            return BranchFacts((), ((dotted_name(subject), ()),)), BranchFacts(
+                (), ((dotted_name(subject), ()),)
+            )
+    expressions.read(context, node)
+    condition = test(context.frame, node)
     if not concerns_release(condition) and condition not in (ALWAYS, NEVER) and _speaks_of_releases(node):
         condition = EXAMINED
-    return _outcome(scene, condition), _outcome(scene, negate(condition))
+    return _outcome(context, condition), _outcome(context, negate(condition))
 
 
-def enter(scene: Scene, outcome: Outcome) -> None:
-    scene.frame.guards += outcome.when
+def enter(context: FunctionContext, outcome: BranchFacts) -> None:
+    context.frame.guards += outcome.when
     for name, known in outcome.narrowed:
         if name:
-            scene.known[name] = known
+            context.known[name] = known
 
 
 @contextmanager
-def supposing(scene: Scene, outcome: Outcome, *, is_certain: bool = False) -> Iterator[None]:
-    outer, start = scene.known, len(scene.reading.uses)
-    scene.known = dict(outer) if outcome.narrowed else outer
-    with scene.frame.assuming(()):
-        enter(scene, outcome)
+def supposing(context: FunctionContext, outcome: BranchFacts, *, is_certain: bool = False) -> Iterator[None]:
+    outer, start = context.known, len(context.routine.uses)
+    context.known = dict(outer) if outcome.narrowed else outer
+    with context.frame.assuming(()):
+        enter(context, outcome)
         yield
-    scene.known = outer
+    context.known = outer
     if not is_certain:
-        scene.reading.end_branch(start)
+        context.routine.end_branch(start)
 
 
-def _combined(scene: Scene, operands: list[ast.expr], is_and: bool) -> Outcomes:
+def _combined(context: FunctionContext, operands: list[ast.expr], is_and: bool) -> Outcomes:
     """Each operand is reached only if those before it did not decide."""
-    onward: Outcome | None = Outcome()
-    deciding: list[Outcome] = []
+    onward: BranchFacts | None = BranchFacts()
+    deciding: list[BranchFacts] = []
     for operand in operands:
         if onward is None:
             break
-        with supposing(scene, onward, is_certain=not deciding):
-            going_on, decided = outcomes(scene, operand)[:: 1 if is_and else -1]
+        with supposing(context, onward, is_certain=not deciding):
+            going_on, decided = outcomes(context, operand)[:: 1 if is_and else -1]
         deciding += [decided] if decided else []
-        onward = going_on and Outcome(onward.when + going_on.when, onward.narrowed + going_on.narrowed)
+        onward = going_on and BranchFacts(onward.when + going_on.when, onward.narrowed + going_on.narrowed)
     other = deciding[0] if len(deciding) == 1 else None
     if len(deciding) > 1:
-        other = Outcome(conjuncts(bounded(any_of(all_of(each.when) for each in deciding))))
+        other = BranchFacts(conjuncts(bounded(any_of(all_of(each.when) for each in deciding))))
     return (onward, other) if is_and else (other, onward)
 
 
-def _class_test(scene: Scene, subject: ast.expr, classes: ast.expr) -> Outcomes:
-    before, name = expressions.read(scene, subject), dotted_name(subject)
+def _class_test(context: FunctionContext, subject: ast.expr, classes: ast.expr) -> Outcomes:
+    before, name = expressions.read(context, subject), dotted_name(subject)
     listed = classes.elts if isinstance(classes, ast.Tuple) else [classes]
-    is_checked = scene.frame.machine.knowledge.is_model_code
+    is_checked = context.frame.machine.knowledge.is_model_code
     tested = tuple(
-        (when, Thing(instance_route(each)))
+        (when, UpstreamObject(instance_route(each)))
         for node in listed
-        for when, each in expressions.read(scene, node)
+        for when, each in expressions.read(context, node)
         if type(each) is Ref and is_checked(each.dotted)
     )
     things = [each for _, each in tested]
     rest = tuple(option for option in before if option[1] not in things)
     # Where upstream decides the object's class, the branches are for different releases.
-    is_upstreams = any(type(each) is Thing and "." in each.route.rpartition(RESULT)[2] for _, each in before)
+    is_upstreams = any(
+        type(each) is UpstreamObject and "." in each.route.rpartition(RESULT)[2] for _, each in before
+    )
     doubt = (EXAMINED,) if is_upstreams or (_is_result(before) and not things) else ()
-    families = tuple(each for each in conjuncts(test(scene.frame, _asking(subject, classes))) if each.names)
-    return Outcome(families if things else doubt, ((name, tested),)), Outcome(doubt, ((name, rest),))
+    families = tuple(each for each in conjuncts(test(context.frame, _asking(subject, classes))) if each.names)
+    return BranchFacts(families if things else doubt, ((name, tested),)), BranchFacts(doubt, ((name, rest),))
 
 
 def _asking(subject: ast.expr, classes: ast.expr) -> ast.expr:
@@ -153,39 +157,41 @@ def _is_result(known: Known) -> bool:
     return any(expressions.is_result(each) for _, each in known)
 
 
-def _probe(scene: Scene, subject: ast.expr, name: str, *, is_exact: bool) -> Outcomes:
+def _probe(context: FunctionContext, subject: ast.expr, name: str, *, is_exact: bool) -> Outcomes:
     """`hasattr`, or the truth of a `getattr` with a default, which may fail though the attribute is there."""
-    known = expressions.read(scene, subject)
-    route = expressions.route_to(scene, known[0][1], name) if len(known) == 1 else None
+    known = expressions.read(context, subject)
+    route = expressions.route_to(context, known[0][1], name) if len(known) == 1 else None
     if is_marker(name):
-        return Outcome(), Outcome()
+        return BranchFacts(), BranchFacts()
     if route is None or "config" in last_name(subject):
         if is_exact:
-            return Outcome((EXAMINED,)), Outcome((EXAMINED,))
+            return BranchFacts((EXAMINED,)), BranchFacts((EXAMINED,))
         # A setting that is missing counts as off. On any other object the failing branch is a fallback.
         is_setting = "config" in last_name(subject)
-        return Outcome((Condition(Kind.OPTION, f"config.{name}"),) * is_setting), Outcome(
+        return BranchFacts((Condition(Kind.OPTION, f"config.{name}"),) * is_setting), BranchFacts(
             (EXAMINED,) * (not is_setting)
         )
     there = expressions.exists(route)
-    return Outcome((there,)), Outcome((negate(there),) if is_exact else (any_of([negate(there), EXAMINED]),))
+    return BranchFacts((there,)), BranchFacts(
+        (negate(there),) if is_exact else (any_of([negate(there), EXAMINED]),)
+    )
 
 
 def _speaks_of_releases(node: ast.expr) -> bool:
     return any(_OF_RELEASES.search(last_name(each)) for each in ast.walk(node) if isinstance(each, ast.expr))
 
 
-def _outcome(scene: Scene, condition: Condition) -> Outcome | None:
+def _outcome(context: FunctionContext, condition: Condition) -> BranchFacts | None:
     if condition == NEVER:
         return None
-    terms = (_if_unusual(scene, term) for term in conjuncts(condition))
-    return Outcome(tuple(term for term in terms if term not in (ALWAYS, SILENT, UNKNOWN)))
+    terms = (_if_unusual(context, term) for term in conjuncts(condition))
+    return BranchFacts(tuple(term for term in terms if term not in (ALWAYS, SILENT, UNKNOWN)))
 
 
-def _if_unusual(scene: Scene, condition: Condition) -> Condition:
+def _if_unusual(context: FunctionContext, condition: Condition) -> Condition:
     """Return a condition less the options that hold by default, or that cannot be told."""
     if condition.kind in (Kind.ALL, Kind.ANY):
-        terms = [_if_unusual(scene, term) for term in condition.terms]
+        terms = [_if_unusual(context, term) for term in condition.terms]
         return all_of(terms) if condition.kind is Kind.ALL else any_of(terms)
     option = condition.leaves()[0]
     if option.kind is not Kind.OPTION:
@@ -193,14 +199,14 @@ def _if_unusual(scene: Scene, condition: Condition) -> Condition:
     is_set = bool(must_be_set(condition))
     if option.name.rpartition(".")[2] in _ON_BY_DEFAULT:
         return ALWAYS if is_set or option.op else condition
-    if option.name not in scene.defaults:
+    if option.name not in context.defaults:
         is_setting = "." in option.name or option.name.startswith("$")
         return (
             condition if is_setting and is_set and option.value not in (*_DEFAULT_VALUES, "None") else ALWAYS
         )
-    if scene.reading.is_replacement and option.value == "None":
+    if context.routine.is_replacement and option.value == "None":
         return condition
-    default = scene.defaults[option.name]
+    default = context.defaults[option.name]
     if type(default) is not ast.Constant or option.op not in ("", "==", "!="):
         return ALWAYS
     holds = (str(default.value) == option.value) == (option.op == "==") if option.op else bool(default.value)

@@ -3,7 +3,6 @@
 import ast
 from dataclasses import replace
 
-from catalog.scanner.frames import Call, Frame
 from catalog.scanner.rules import (
     assignment,
     attribute_calls,
@@ -24,8 +23,9 @@ from catalog.scanner.rules import (
     submodules,
     tested_objects,
 )
-from catalog.scanner.values import Choice, Class, Const, Entry, Ref, Unknown, Value, options
-from catalog.scanner.writes import Store, record
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.values import Choice, Class, Const, Ref, TableEntry, Unknown, Value, options
+from catalog.scanner.state.writes import Store, record
 
 # The first rule that answers with a list has dealt with the store.
 _STORE_RULES = (
@@ -108,7 +108,7 @@ def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> None:
     _dispatch(frame, pairs.on_row(frame, node, values))
 
 
-def on_entry(frame: Frame, node: ast.expr, entry: Entry) -> None:
+def on_entry(frame: Frame, node: ast.expr, entry: TableEntry) -> None:
     if entry.key is not None:
         _dispatch(
             frame,

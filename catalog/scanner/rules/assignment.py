@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from catalog.scanner.frames import Frame
-from catalog.scanner.values import Class, Function, Ref, Unknown, Use, contents, text_of
-from catalog.scanner.writes import Store
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.values import Class, Function, ParameterUse, Ref, Unknown, contents, text_of
+from catalog.scanner.state.writes import Store
 
 TORCH_FLAGS = re.compile(r"torch\.(backends|utils\.deterministic|.*\b_?config)(\.|$)")
 
@@ -22,7 +22,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if TORCH_FLAGS.match(owner.dotted) and not is_code:
         return []
     name = text_of(store.key)
-    frame.machine.helpers.note(store.key, Use.NAME)
+    frame.machine.helpers.note(store.key, ParameterUse.NAME)
     return [
         replace(store, reads_original=store.reads_original or f"{owner.dotted}.{name}" in frame.run.reads)
     ]

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from catalog.scanner.frames import Frame
-from catalog.scanner.values import Const, Ref, text_of
-from catalog.scanner.writes import Store
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.values import Const, Ref, text_of
+from catalog.scanner.state.writes import Store
 
 _INTERNALS = ("__code__", "__defaults__", "__kwdefaults__")
 

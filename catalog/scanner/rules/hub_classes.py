@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.frames import Frame
-from catalog.scanner.values import REMOTE_CODE_LOADERS, Class, Const, Function, Ref, Unknown, contents
-from catalog.scanner.writes import Store
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.values import REMOTE_CODE_LOADERS, Class, Const, Function, Ref, Unknown, contents
+from catalog.scanner.state.writes import Store
 
 
 def on_store(frame: Frame, store: Store) -> list[Store] | None:

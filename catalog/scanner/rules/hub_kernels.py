@@ -2,10 +2,19 @@
 
 from dataclasses import replace
 
-from catalog.scanner.frames import Call, Frame
-from catalog.scanner.spelling import spell
-from catalog.scanner.values import UNKNOWN, Const, Entry, Ref, Table, Unknown, Use, options
-from catalog.scanner.writes import Store
+from catalog.scanner.code.spelling import spell
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.values import (
+    UNKNOWN,
+    Const,
+    ParameterUse,
+    Ref,
+    Table,
+    TableEntry,
+    Unknown,
+    options,
+)
+from catalog.scanner.state.writes import Store
 
 # The table itself is private to the package `kernels`, and moves. It is named by the function that fills it.
 _KERNEL_MAPPING = "kernels.register_kernel_mapping"
@@ -16,7 +25,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     """The table lies outside the covered libraries, but it is the layers of transformers that read it."""
     if not (store.idiom == "kernel" and store.is_item):
         return None
-    frame.machine.helpers.note(store.key, Use.NAME)
+    frame.machine.helpers.note(store.key, ParameterUse.NAME)
     return [store] if frame.machine.knowledge.covers("transformers") else []
 
 
@@ -34,7 +43,7 @@ def _marked(frame: Frame, call: Call) -> list[Store]:
     stores = []
     for when, owner in options(call.argument(0, "cls") or UNKNOWN):
         if isinstance(owner, Unknown):
-            frame.machine.helpers.note(owner, Use.OWNER)
+            frame.machine.helpers.note(owner, ParameterUse.OWNER)
             owner = replace(owner, shared=True)
         node = call.argument_node(0, "cls")
         stores.append(
@@ -51,7 +60,9 @@ def _mapped(call: Call, *, is_temporary: bool) -> list[Store]:
     table = Ref(_KERNEL_MAPPING, spell(call.node.func))
     stores = []
     for when, each in options(mapping or UNKNOWN):
-        for entry in each.entries if isinstance(each, Table) and each.entries else [Entry(UNKNOWN, each)]:
+        for entry in (
+            each.entries if isinstance(each, Table) and each.entries else [TableEntry(UNKNOWN, each)]
+        ):
             store = Store(call.node, table, entry.key or UNKNOWN, UNKNOWN, "kernel", is_item=True)
             stores.append(replace(store, temporary=is_temporary, when=when + entry.when))
     return stores

@@ -2,11 +2,11 @@
 
 import re
 
+from catalog.scanner.code.spelling import is_dotted
 from catalog.scanner.evaluation.names import dotted_object
-from catalog.scanner.frames import Call, Frame
-from catalog.scanner.spelling import is_dotted
-from catalog.scanner.values import UNKNOWN, Const, Ref, Table, Use, Value, options, pattern_of
-from catalog.scanner.writes import Store
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.values import UNKNOWN, Const, ParameterUse, Ref, Table, Value, options, pattern_of
+from catalog.scanner.state.writes import Store
 
 _PATCH = re.compile(r"(?:unittest\.)?mock\.patch(?:\.(object|dict|multiple))?")
 _WRAPPERS = ("wrapt.wrap_function_wrapper", "wrapt.patch_function_wrapper", "wrapt.wrap_object")
@@ -18,7 +18,7 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
     if not form and name not in _WRAPPERS:
         return []
     target = call.argument(0, "target", "in_dict", "module") or UNKNOWN
-    frame.machine.helpers.note(target, Use.NAME)
+    frame.machine.helpers.note(target, ParameterUse.NAME)
     stores = [
         store
         for _, each in options(target)

@@ -2,10 +2,19 @@
 
 from dataclasses import replace
 
-from catalog.scanner.frames import Call, Frame
-from catalog.scanner.spelling import is_dotted, spell
-from catalog.scanner.values import UNKNOWN, Const, Instance, Ref, Table, Unknown, Use, pattern_of
-from catalog.scanner.writes import Store
+from catalog.scanner.code.spelling import is_dotted, spell
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.values import (
+    UNKNOWN,
+    Const,
+    Instance,
+    ParameterUse,
+    Ref,
+    Table,
+    Unknown,
+    pattern_of,
+)
+from catalog.scanner.state.writes import Store
 
 _META_PATH = Ref("sys.meta_path")
 _MODULES = Ref("sys.modules")
@@ -15,7 +24,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if not store.is_item or store.owner != _MODULES:
         return None
     name = pattern_of(store.key)
-    frame.machine.helpers.note(store.key, Use.NAME)
+    frame.machine.helpers.note(store.key, ParameterUse.NAME)
     # Taking a module out of the cache only makes it load again.
     if store.value is None or not frame.machine.knowledge.covers(name):
         return []

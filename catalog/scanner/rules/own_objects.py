@@ -1,15 +1,15 @@
 """Writes to the project's own classes, objects and modules: no patches, but later code may read them."""
 
-from catalog.scanner.frames import Frame
-from catalog.scanner.values import (
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.values import (
     Class,
     Const,
     Function,
     Imported,
+    InstalledVersion,
     Instance,
     Module,
     Ref,
-    Release,
     Table,
     Unknown,
     Value,
@@ -18,7 +18,7 @@ from catalog.scanner.values import (
     is_given,
     text_of,
 )
-from catalog.scanner.writes import Store
+from catalog.scanner.state.writes import Store
 
 
 def on_store(frame: Frame, store: Store) -> list[Store] | None:
@@ -47,7 +47,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
 def _remember(names: dict[str, Value], name: str, value: Value) -> None:
     """Keep what may become an owner or a replacement. Flags and counters change too often to be known."""
     telling = isinstance(value, Table) or any(
-        isinstance(each, Ref | Function | Class | Instance | Release) for each in contents(value, 1)
+        isinstance(each, Ref | Function | Class | Instance | InstalledVersion) for each in contents(value, 1)
     )
     shared = isinstance(value, Unknown) and value.shared and not is_given(value)
     before = names.get(name)

@@ -4,13 +4,24 @@ import ast
 import re
 from functools import lru_cache
 
+from catalog.scanner.code.spelling import is_class_name, is_dotted
 from catalog.scanner.evaluation.names import dotted_object
-from catalog.scanner.frames import Call, Frame
 from catalog.scanner.rules.stand_ins import swaps
 from catalog.scanner.rules.submodules import is_module_class
-from catalog.scanner.spelling import is_class_name, is_dotted
-from catalog.scanner.values import NONE, Choice, Class, Const, Function, Ref, Unknown, Value, options, text_of
-from catalog.scanner.writes import Store
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.values import (
+    NONE,
+    Choice,
+    Class,
+    Const,
+    Function,
+    Ref,
+    Unknown,
+    Value,
+    options,
+    text_of,
+)
+from catalog.scanner.state.writes import Store
 
 _DTYPE = re.compile(r"torch\.(b?float|u?int|bool|half|double|long|complex)\w*")
 # These take a name and a function too, and replace nothing.

@@ -6,22 +6,22 @@ from collections.abc import Iterator
 
 from catalog.domain.conditions import Condition, Kind
 from catalog.scanner import limits
-from catalog.scanner.frames import Call, Frame
 from catalog.scanner.knowledge import Knowledge
-from catalog.scanner.values import (
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.values import (
     NONE,
     UNKNOWN,
     Const,
-    Entry,
+    ParameterUse,
     Ref,
     Table,
+    TableEntry,
     Unknown,
-    Use,
     Value,
     options,
     text_of,
 )
-from catalog.scanner.writes import Store
+from catalog.scanner.state.writes import Store
 
 _REGISTRARS = ("register_patch_mapping", "register_monkey_patch_mapping")
 _CONTEXTS = ("apply_patches", "apply_monkey_patches")
@@ -50,14 +50,16 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 def _stores(frame: Frame, call: Call, mapping: Value) -> Iterator[Store]:
     """A class takes the key that is its name, or else the first key that is found in its name."""
-    entries = mapping.entries if isinstance(mapping, Table) and mapping.entries else [Entry(UNKNOWN, mapping)]
+    entries = (
+        mapping.entries if isinstance(mapping, Table) and mapping.entries else [TableEntry(UNKNOWN, mapping)]
+    )
     taken = {text_of(entry.key) for entry in entries}
     for entry in entries:
         keys = [key for _, key in options(entry.key or UNKNOWN)]
         # Where a table chooses the class, it is not known which replacement goes with which.
         value = entry.value if len(keys) == 1 else UNKNOWN
         for key in keys:
-            frame.machine.helpers.note(key, Use.NAME)
+            frame.machine.helpers.note(key, ParameterUse.NAME)
             frame.machine.tick(frame, _STEPS_PER_SEARCH)
             pattern, knowledge = text_of(key) or "", frame.machine.knowledge
             named = _places(knowledge, pattern)

@@ -3,26 +3,26 @@
 import ast
 from dataclasses import replace
 
+from catalog.scanner.code.spelling import is_dotted
 from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.frames import Call, Frame
-from catalog.scanner.naming import looks_like_a_class
+from catalog.scanner.families.naming import looks_like_a_class
 from catalog.scanner.rules.submodules import is_module_class
 from catalog.scanner.rules.tested_objects import upstream_path
-from catalog.scanner.spelling import is_dotted
-from catalog.scanner.values import (
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.values import (
     Choice,
     Const,
-    Entry,
     Function,
     Instance,
     Ref,
     Table,
+    TableEntry,
     Unknown,
     Value,
     options,
     text_of,
 )
-from catalog.scanner.writes import Store
+from catalog.scanner.state.writes import Store
 
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
@@ -31,7 +31,7 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
         # `Rule(when=Trigger(LlamaMLP), forward=split)`
         parts = (part for value in call.everything for part in _parts(value, 3))
         triggers = [part for part in parts if type(part) is Ref and _is_model_class(frame, part)][:1]
-        method = Table([Entry(forward, Const("forward"))], keyed=True)
+        method = Table([TableEntry(forward, Const("forward"))], keyed=True)
         return [store for kind in triggers for store in _methods(frame, call.node, kind, method)]
     if len(kinds) != 1:
         return []

@@ -3,11 +3,22 @@
 import re
 from dataclasses import replace
 
-from catalog.scanner.frames import Call, Frame
+from catalog.scanner.code.spelling import is_class_name, spell
 from catalog.scanner.rules.assignment import TORCH_FLAGS
-from catalog.scanner.spelling import is_class_name, spell
-from catalog.scanner.values import UNKNOWN, Class, Const, Ref, Table, Unknown, Use, Value, is_data, text_of
-from catalog.scanner.writes import Store
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.values import (
+    UNKNOWN,
+    Class,
+    Const,
+    ParameterUse,
+    Ref,
+    Table,
+    Unknown,
+    Value,
+    is_data,
+    text_of,
+)
+from catalog.scanner.state.writes import Store
 
 _AUTO = "transformers.models.auto"
 # Registering through these classes changes the table that the models read.
@@ -34,10 +45,10 @@ _OPEN_LISTS = ("ALL_LAYERNORM_LAYERS",)
 def on_store(frame: Frame, store: Store) -> list[Store] | None:
     if not store.is_item:
         return None
-    frame.machine.helpers.note(store.owner, Use.HOLDER)
+    frame.machine.helpers.note(store.owner, ParameterUse.HOLDER)
     if not isinstance(store.owner, Ref) or not frame.machine.knowledge.covers(store.owner.dotted):
         return []
-    frame.machine.helpers.note(store.key, Use.NAME)
+    frame.machine.helpers.note(store.key, ParameterUse.NAME)
     dotted = store.owner.dotted
     for suffix in _STORAGE:
         dotted = dotted.removesuffix(suffix)

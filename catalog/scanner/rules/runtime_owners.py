@@ -4,23 +4,23 @@ import ast
 import re
 from dataclasses import replace
 
+from catalog.scanner.code.spelling import is_class_name
 from catalog.scanner.evaluation.truth import is_marker
-from catalog.scanner.frames import Frame
-from catalog.scanner.spelling import is_class_name
-from catalog.scanner.values import (
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.values import (
     Bound,
     Class,
     Const,
     Function,
+    ParameterUse,
     Ref,
     Unknown,
-    Use,
     Value,
     is_given,
     options,
     text_of,
 )
-from catalog.scanner.writes import Store
+from catalog.scanner.state.writes import Store
 
 _CLASS_OR_MODULE = re.compile(r"(\w*_)?(cls|class|klass|clazz)|modeling\w*|\w+_modeling\w*")
 _CONFIG_CLASS = re.compile(r"(cfg|config)\.__class__$")
@@ -40,8 +40,8 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
         return [store]
     values = [each for _, each in options(store.value)] if store.value is not None else []
     is_code = any(map(_is_code, values))
-    frame.machine.helpers.note(store.key, Use.NAME)
-    frame.machine.helpers.note(owner, Use.OWNER if is_code or name is None else Use.HOLDER)
+    frame.machine.helpers.note(store.key, ParameterUse.NAME)
+    frame.machine.helpers.note(owner, ParameterUse.OWNER if is_code or name is None else ParameterUse.HOLDER)
     if name in _LABELS or _is_decorated(frame, owner) or _is_in_another_framework(frame):
         return []
     if _CONFIG_CLASS.search(owner.name) and all(type(each) is Const for each in values):

@@ -3,15 +3,15 @@
 import ast
 import re
 
+from catalog.scanner.code.syntax import last_name
 from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.frames import Frame
-from catalog.scanner.mentions import named_arguments
-from catalog.scanner.naming import is_part
+from catalog.scanner.families.mentions import named_arguments
+from catalog.scanner.families.naming import is_part
 from catalog.scanner.rules.submodules import is_module_class
 from catalog.scanner.rules.tested_objects import on_class
-from catalog.scanner.syntax import last_name
-from catalog.scanner.values import UNKNOWN, Class, Function, Unknown, Value, contents
-from catalog.scanner.writes import Store
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.values import UNKNOWN, Class, Function, Unknown, Value, contents
+from catalog.scanner.state.writes import Store
 
 _REGISTERS = re.compile(r"regist|replac|patch|swap|overrid", re.IGNORECASE)
 _NAMES_THE_ORIGINAL = re.compile(

@@ -6,16 +6,16 @@ Quantisers and adapters do that to any model, so a swap counts only where it is 
 import ast
 from dataclasses import replace
 
-from catalog.domain.scan import Binding
+from catalog.domain.scan import ReplacementBinding
+from catalog.scanner.code.spelling import is_class_name, spell
 from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.frames import Call, Frame
-from catalog.scanner.guards import CLASS_OF
-from catalog.scanner.naming import is_part
-from catalog.scanner.routes import routes
+from catalog.scanner.families.naming import is_part
+from catalog.scanner.families.routes import routes
 from catalog.scanner.rules.tested_objects import class_tests, on_class, tested_classes
-from catalog.scanner.spelling import is_class_name, spell
-from catalog.scanner.values import Class, Instance, Ref, Unknown, Value, options, text_of
-from catalog.scanner.writes import Store
+from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.guards import CLASS_OF
+from catalog.scanner.state.values import Class, Instance, Ref, Unknown, Value, options, text_of
+from catalog.scanner.state.writes import Store
 
 _SETTERS = ("set_submodule", "add_module", "register_module")
 
@@ -83,7 +83,9 @@ def _is_own_part(frame: Frame, owner: Unknown) -> bool:
     """Whether one of the project's own models is putting itself together."""
     *_, (root, _) = routes(owner)
     method = frame.function
-    is_its_own = method and (root.name.startswith("self.") or method.binding is Binding.CLASSMETHOD)
+    is_its_own = method and (
+        root.name.startswith("self.") or method.binding is ReplacementBinding.CLASSMETHOD
+    )
     return frame.machine.knowledge.is_own_source or bool(
         method and is_its_own and is_module_class(frame, method.owner)
     )

@@ -3,13 +3,23 @@
 from dataclasses import replace
 
 from catalog.domain.conditions import Condition, Kind
+from catalog.scanner.code.outline import Place
 from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.frames import Frame
-from catalog.scanner.guards import CLASS_OF
-from catalog.scanner.outline import Place
-from catalog.scanner.routes import routes
-from catalog.scanner.values import Const, Ref, Unknown, Use, Value, choice, contents, options, text_of
-from catalog.scanner.writes import SWAPS, Store
+from catalog.scanner.families.routes import routes
+from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.guards import CLASS_OF
+from catalog.scanner.state.values import (
+    Const,
+    ParameterUse,
+    Ref,
+    Unknown,
+    Value,
+    choice,
+    contents,
+    options,
+    text_of,
+)
+from catalog.scanner.state.writes import SWAPS, Store
 
 
 def narrowed(frame: Frame, store: Store) -> list[Store]:
@@ -39,7 +49,7 @@ def tested_classes(frame: Frame, test: Condition) -> list[Value]:
     """Return the classes that a test names. For one that a parameter gives, the callers will be read."""
     kinds = frame.machine.facts.tested_classes.get(test, [])
     for kind in kinds:
-        frame.machine.helpers.note(kind, Use.CLASS)
+        frame.machine.helpers.note(kind, ParameterUse.CLASS)
     guards = (guard for each in frame.stack() for guard in each.guards)
     denials = (guard.terms[0] for guard in guards if guard.kind is Kind.NOT)
     denied = {name for each in denials if each.value == test.value for name in each.name.split()}

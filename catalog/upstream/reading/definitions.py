@@ -4,7 +4,7 @@ import ast
 import re
 
 from catalog.domain.signature import Parameter, ParameterKind, Signature
-from catalog.upstream.bindings import Binding, Kind, Trait
+from catalog.upstream.bindings import Binding, BindingKind, Trait
 from catalog.upstream.reading.syntax import flag, keyword, last_name, text, texts
 
 _METHOD_TRAITS = {"staticmethod": Trait.STATIC_METHOD, "classmethod": Trait.CLASS_METHOD}
@@ -18,7 +18,7 @@ _TRANSPARENT = re.compile(
 
 
 def function_binding(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Binding:
-    binding = Binding(Kind.FUNCTION, parameters=str(_signature(node)))
+    binding = Binding(BindingKind.FUNCTION, parameters=str(_signature(node)))
     if node.name == "__getattr__":
         words = {word for call in _calls(node, "endswith") for word in texts(call)}
         endings = {word for word in words if word.endswith(("Fast", "Tokenizer"))}
@@ -30,12 +30,12 @@ def function_binding(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Binding:
         return binding._replace(keywords=tuple(sorted({word for word in named if _KEYWORD.fullmatch(word)})))
     for decorator in reversed(node.decorator_list):
         binding = decorate(binding, last_name(decorator))
-    return binding._replace(keywords=_renamed(node)) if binding.kind == Kind.FUNCTION else binding
+    return binding._replace(keywords=_renamed(node)) if binding.kind == BindingKind.FUNCTION else binding
 
 
 def decorate(function: Binding, decorator: str) -> Binding:
-    if function.kind == Kind.PROPERTY or _PROPERTY.fullmatch(decorator):
-        return Binding(Kind.PROPERTY)
+    if function.kind == BindingKind.PROPERTY or _PROPERTY.fullmatch(decorator):
+        return Binding(BindingKind.PROPERTY)
     if decorator in _METHOD_TRAITS:
         return function._replace(traits=(*function.traits, _METHOD_TRAITS[decorator]))
     if _TRANSPARENT.fullmatch(decorator) or decorator in function.decorators:

@@ -14,7 +14,7 @@ from catalog.upstream.bindings import (
     SELF,
     SUBMODULE,
     Binding,
-    Kind,
+    BindingKind,
     Trait,
 )
 from catalog.upstream.reading.bodies import GIVEN, UNTOLD, Summary, summarise, summarise_text
@@ -23,7 +23,7 @@ from catalog.upstream.reading.syntax import dotted, entries, last_name, text
 
 _INITIALISERS = ("__init__", "__post_init__", "post_init")
 _TENSORS = ("Tensor", "FloatTensor", "LongTensor", "BoolTensor")
-_LATE = Binding(Kind.ATTRIBUTE, (Trait.LATE,))
+_LATE = Binding(BindingKind.ATTRIBUTE, (Trait.LATE,))
 
 
 class Insides:
@@ -40,7 +40,10 @@ class Insides:
             summaries = {name: self._summary(node) for name, node in scope.functions.items()}
             for name, summary in summaries.items():
                 returns = self._returns(scope.functions[name], summary)
-                yield (scope.path, BODY + name), Binding(Kind.BODY, body=summary.fingerprint, returns=returns)
+                yield (
+                    (scope.path, BODY + name),
+                    Binding(BindingKind.BODY, body=summary.fingerprint, returns=returns),
+                )
                 yield from (((ASSIGNED, each), ATTRIBUTE) for each in summary.assigns)
             if scope.node:
                 found = self._declared(scope.node) | self._stored(
@@ -77,9 +80,9 @@ class Insides:
                 case ast.AnnAssign(ast.Name("config"), kind) | ast.Assign([ast.Name("config_class")], kind):
                     found["config"] = _LATE._replace(bases=self._annotated(kind))
                 case ast.AnnAssign(ast.Name(name), _, None):
-                    found[name] = Binding(Kind.ATTRIBUTE, (Trait.ANNOTATED,))
+                    found[name] = Binding(BindingKind.ATTRIBUTE, (Trait.ANNOTATED,))
                 case ast.AnnAssign(ast.Name(name), _, ast.Call() as call) if last_name(call) == "field":
-                    found[name] = Binding(Kind.ATTRIBUTE, (Trait.ANNOTATED,))
+                    found[name] = Binding(BindingKind.ATTRIBUTE, (Trait.ANNOTATED,))
                 case ast.Assign([ast.Name("attribute_map")], table):
                     found |= {name: ATTRIBUTE for name, _ in entries(table)}
         return found
@@ -103,7 +106,7 @@ class Insides:
                 # A model that keeps the config it was given has the one that its class declares.
                 found = list(declared.get(name, ATTRIBUTE).bases)
             if found or not name.endswith(EACH):
-                stored[name] = Binding(Kind.ATTRIBUTE, bases=tuple(dict.fromkeys(found)))
+                stored[name] = Binding(BindingKind.ATTRIBUTE, bases=tuple(dict.fromkeys(found)))
         return stored
 
     def _made_by(self, maker: str, method: Function) -> tuple[str, ...]:

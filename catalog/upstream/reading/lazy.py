@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from importlib.util import resolve_name
 
-from catalog.upstream.bindings import ATTRIBUTE, CONVERTERS, SELF, Binding, Kind, Trait
+from catalog.upstream.bindings import ATTRIBUTE, CONVERTERS, SELF, Binding, BindingKind, Trait
 from catalog.upstream.reading.namespaces import ModuleWalk
 from catalog.upstream.reading.syntax import dotted, entries, keyword, last_name, text, texts
 
@@ -26,7 +26,7 @@ def replacement_names(module: str, walk: ModuleWalk) -> dict[str, Binding] | Non
         traits = () if names or serves else (Trait.OPEN,)
         names |= {name: ATTRIBUTE for name, _ in entries(keyword(value, "extra_objects") or value)}
         lazy_class = walk.reference(value.func, walk.top) if isinstance(value, ast.Call) else None
-        return names | {SELF: Binding(Kind.MODULE, traits, target=lazy_class, serves=serves)}
+        return names | {SELF: Binding(BindingKind.MODULE, traits, target=lazy_class, serves=serves)}
     return None
 
 
@@ -67,7 +67,7 @@ def module_aliases(module: str, walk: ModuleWalk) -> dict[str, Binding]:
         if name.endswith("MODULE_ALIASES"):
             found |= {f"{module}.{alias}": f"{module}.{text(real)}:" for alias, real in entries(table)}
     return {
-        alias.rpartition(".")[2]: Binding(Kind.REFERENCE, (Trait.LAZY,), target=target)
+        alias.rpartition(".")[2]: Binding(BindingKind.REFERENCE, (Trait.LAZY,), target=target)
         for alias, target in found.items()
         if target and alias.rpartition(".")[0] == module
     }
@@ -99,12 +99,12 @@ def _deprecated_names(hook: ast.expr | None, walk: ModuleWalk) -> dict[str, Bind
         for name, value in entries(table):
             stand_in = value.elts[0] if isinstance(value, ast.Tuple) and value.elts else None
             target = walk.reference(stand_in, walk.top)
-            names[name] = Binding(Kind.REFERENCE, target=target) if target else ATTRIBUTE
+            names[name] = Binding(BindingKind.REFERENCE, target=target) if target else ATTRIBUTE
     return names
 
 
 def _lazy(target: str) -> Binding:
-    return Binding(Kind.REFERENCE, (Trait.LAZY,), target=target)
+    return Binding(BindingKind.REFERENCE, (Trait.LAZY,), target=target)
 
 
 def _registrations(statements: list[ast.stmt]) -> Iterator[tuple[ast.expr, ast.expr]]:
@@ -156,11 +156,11 @@ def _table_names(table: ast.expr, branch: ast.If, walk: ModuleWalk) -> dict[str,
     for name, value in list(entries(table)) or [(name, table) for name in texts(table)]:
         names[name] = ATTRIBUTE
         if "." in (text(value) or "") and (source := _module_name(value, walk.package)):
-            names[name] = Binding(Kind.REFERENCE, target=f"{source}:{name}")
+            names[name] = Binding(BindingKind.REFERENCE, target=f"{source}:{name}")
         elif len(imports) == 1:
             source, imported = walk.absolute(imports[0].module or "", imports[0].level), imports[0].names[0]
             path = name if imported.name == name else f"{imported.name}.{name}"
-            names[name] = Binding(Kind.REFERENCE, target=f"{source}:{path}")
+            names[name] = Binding(BindingKind.REFERENCE, target=f"{source}:{path}")
     return names
 
 

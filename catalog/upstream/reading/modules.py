@@ -12,8 +12,8 @@ from catalog.upstream.bindings import (
     OPEN_MODULE,
     SELF,
     Binding,
+    BindingKind,
     Facts,
-    Kind,
     Trait,
 )
 from catalog.upstream.reading import lazy
@@ -68,7 +68,7 @@ def _served_names(walk: ModuleWalk) -> dict[str, Binding]:
     served = lazy.getattr_names(walk)
     is_open = served is None or any(map(_writes_globals, walk.actions))
     traits = (Trait.OPEN,) * is_open + (Trait.HAS_EXPORTS,) * (EXPORTS in walk.top.names)
-    return (served or {}) | {SELF: Binding(Kind.MODULE, traits, bases=tuple(walk.stars))}
+    return (served or {}) | {SELF: Binding(BindingKind.MODULE, traits, bases=tuple(walk.stars))}
 
 
 def _writes_globals(statement: ast.stmt) -> bool:

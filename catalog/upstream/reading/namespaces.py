@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from catalog.domain.signature import Signature
-from catalog.upstream.bindings import ATTRIBUTE, OTHER_CLASS, SELF, Binding, Kind
+from catalog.upstream.bindings import ATTRIBUTE, OTHER_CLASS, SELF, Binding, BindingKind
 from catalog.upstream.reading import definitions
 from catalog.upstream.reading.syntax import dotted, keyword, last_name, texts, truth_on_import
 
@@ -26,7 +26,7 @@ class Namespace:
         if self.path and name.startswith("__") and not name.endswith("__"):
             name = "_" + self.path.rpartition(".")[2].lstrip("_") + name
         self.names[name] = binding
-        if binding.kind != Kind.CLASS:
+        if binding.kind != BindingKind.CLASS:
             self.classes.pop(name, None)
 
     def flatten(self) -> Iterator[tuple[tuple[str, str], Binding]]:
@@ -57,7 +57,7 @@ class ModuleWalk:
         binding = holder.names.get(head)
         if binding is None and hasattr(builtins, head):
             return f"builtins:{written}"
-        if binding and binding.kind == Kind.REFERENCE and binding.target:
+        if binding and binding.kind == BindingKind.REFERENCE and binding.target:
             return binding.target + ("." if rest and not binding.target.endswith(":") else "") + rest
         return f":{holder.path}.{written}" if holder.path else f":{written}"
 
@@ -118,30 +118,32 @@ class ModuleWalk:
         for alias in statement.names:
             name = alias.asname or alias.name.partition(".")[0]
             if isinstance(statement, ast.Import):
-                scope.bind(name, Binding(Kind.REFERENCE, target=f"{alias.name if alias.asname else name}:"))
+                scope.bind(
+                    name, Binding(BindingKind.REFERENCE, target=f"{alias.name if alias.asname else name}:")
+                )
                 continue
             module = self.absolute(statement.module or "", statement.level)
             if name == "*":
                 self.stars.append(module)
             else:
-                scope.bind(name, Binding(Kind.REFERENCE, target=f"{module}:{alias.name}"))
+                scope.bind(name, Binding(BindingKind.REFERENCE, target=f"{module}:{alias.name}"))
 
     def _define_class(self, node: ast.ClassDef, scope: Namespace) -> None:
         inner = Namespace(path=f"{scope.path}.{node.name}".lstrip("."), node=node)
         bases = [base.value if isinstance(base, ast.Subscript) else base for base in node.bases]
         inner.names[SELF] = Binding(
-            Kind.CLASS,
+            BindingKind.CLASS,
             definitions.dataclass_traits(node.decorator_list),
             decorators=definitions.class_decorators(node),
             target=self.reference(keyword(node, "metaclass"), scope),
             bases=tuple(self.reference(base, scope) or OTHER_CLASS for base in bases),
         )
         if (fields := definitions.annotated_fields(node)).parameters:
-            inner.bind("__annotations__", Binding(Kind.ATTRIBUTE, parameters=str(fields)))
+            inner.bind("__annotations__", Binding(BindingKind.ATTRIBUTE, parameters=str(fields)))
         if "NamedTuple" in map(last_name, bases):
             inner.names.update(dict.fromkeys(fields.labels, ATTRIBUTE))
         self._run(node.body, inner, certain=True)
-        scope.bind(node.name, Binding(Kind.CLASS))
+        scope.bind(node.name, Binding(BindingKind.CLASS))
         scope.classes[node.name] = inner
 
     def _assign(
@@ -156,7 +158,7 @@ class ModuleWalk:
             case ast.Name(name) if wrapper := _wrapper(target, value):
                 # `f = wrap(f)` is a decorator spelled out, and `C = update(C)` is still that class.
                 earlier = scope.names.setdefault(name, ATTRIBUTE)
-                if earlier.kind == Kind.FUNCTION:
+                if earlier.kind == BindingKind.FUNCTION:
                     scope.bind(name, definitions.decorate(earlier, wrapper))
             case ast.Name(name):
                 binding = self._value(value, scope)
@@ -171,13 +173,13 @@ class ModuleWalk:
     def _value(self, value: ast.expr | None, scope: Namespace) -> Binding:
         match value:
             case ast.Lambda(arguments):
-                return Binding(Kind.FUNCTION, parameters=str(Signature.from_ast(arguments)))
+                return Binding(BindingKind.FUNCTION, parameters=str(Signature.from_ast(arguments)))
             case ast.Call(ast.Name("property")):
-                return Binding(Kind.PROPERTY)
+                return Binding(BindingKind.PROPERTY)
             case ast.Call(ast.Name("staticmethod" | "classmethod" as decorator), [function]):
                 return definitions.decorate(self._value(function, scope), decorator)
         target = self.reference(value, scope)
-        return Binding(Kind.REFERENCE, target=target) if target else ATTRIBUTE
+        return Binding(BindingKind.REFERENCE, target=target) if target else ATTRIBUTE
 
 
 def _wrapper(target: ast.AST, value: ast.expr | None) -> str | None:

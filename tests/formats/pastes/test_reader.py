@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from catalog.formats.pastes.facts import Clue, Frame, ModelConfig, Symptom
+from catalog.formats.pastes.facts import ModelConfig, ParsedError, Symptom, TracebackFrame
 from catalog.formats.pastes.reader import read_paste
 
 KNOWN = {name: name for name in ("transformers", "torch", "liger-kernel", "unsloth", "ms-swift")}
@@ -164,7 +164,7 @@ def test_a_config_with_its_own_model_code_is_remote():
 
 
 @pytest.mark.parametrize(
-    ("message", "clue"),
+    ("message", "error"),
     [
         (
             "ImportError: cannot import name 'A' from 'transformers.z' (/x/z.py)",
@@ -193,8 +193,8 @@ def test_a_config_with_its_own_model_code_is_remote():
         ("is transformers.trainer.Trainer.log safe", (Symptom.NAMED, "transformers.trainer.Trainer.log")),
     ],
 )
-def test_an_error_gives_its_name(message, clue):
-    assert read_paste(message, KNOWN).clues == (Clue(*clue),)
+def test_an_error_gives_its_name(message, error):
+    assert read_paste(message, KNOWN).errors == (ParsedError(*error),)
 
 
 def test_frames_are_read_through_colours_and_prefixes():
@@ -207,10 +207,10 @@ def test_frames_are_read_through_colours_and_prefixes():
     )
     paste = read_paste(text, KNOWN)
     assert paste.frames == (
-        Frame("/srv/verl/patch.py", 16),
-        Frame("B/site-packages/swift/base.py", 22),
+        TracebackFrame("/srv/verl/patch.py", 16),
+        TracebackFrame("B/site-packages/swift/base.py", 22),
     )
-    assert (paste.clues, paste.packages) == ((Clue(Symptom.POSITIONS, "apply"),), ())
+    assert (paste.errors, paste.packages) == ((ParsedError(Symptom.POSITIONS, "apply"),), ())
 
 
 @pytest.mark.parametrize(
@@ -224,4 +224,4 @@ def test_frames_are_read_through_colours_and_prefixes():
     ids=["rich", "a log of JSON", "Colab", "Colab as Markdown"],
 )
 def test_other_spellings_of_a_frame(text, line):
-    assert read_paste(text, KNOWN).frames == (Frame("/lib/verl/patch.py", line),)
+    assert read_paste(text, KNOWN).frames == (TracebackFrame("/lib/verl/patch.py", line),)

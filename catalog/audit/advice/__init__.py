@@ -1,0 +1,1 @@
+"""Find the releases with which a stack's findings do not arise."""

@@ -1,0 +1,1 @@
+"""Match a pasted crash to the findings that would raise it."""

@@ -1,0 +1,1 @@
+"""Whether and when a line runs, for which models, and what becomes of its error."""

@@ -1,0 +1,1 @@
+"""Compare the parameters of a replacement with those of its original."""

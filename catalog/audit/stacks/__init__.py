@@ -1,0 +1,1 @@
+"""What is audited: the chosen releases, their scans, the model and the switches."""

@@ -1,0 +1,1 @@
+"""What curators write: edits, additions and their undoing, and decisions from other catalogs."""

@@ -1,0 +1,1 @@
+"""What changed between releases, upstream and in the projects, and whom that affects."""

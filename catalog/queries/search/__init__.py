@@ -1,0 +1,1 @@
+"""Search: by SQL for the smaller lists, and in memory for the patches."""

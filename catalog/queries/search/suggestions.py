@@ -1,0 +1,96 @@
+"""The architectures, repositories and features that a search shows above its rows."""
+
+from collections import Counter, defaultdict
+from itertools import chain, combinations, islice
+from urllib.parse import urlencode
+
+from django.http import QueryDict
+
+from catalog.domain.search import fold
+from catalog.models import Architecture, Family, Feature, Repository
+from catalog.queries.features import shown_features
+from catalog.queries.filters.lists import FeatureFilter
+from catalog.queries.filters.patches import IN_FORCE, PatchFilter
+from catalog.queries.revisions import per_revision
+from catalog.queries.search import matching
+from catalog.queries.search.bits import to_positions
+from catalog.queries.search.columns import current_texts
+from catalog.queries.search.model_names import NamedModel, named_model
+from catalog.queries.search.selection import Selection
+from catalog.queries.search.texts import TextIndex
+
+_SUGGESTED = 5
+
+
+class _Candidates:
+    def __init__(self) -> None:
+        self.families = set(map(fold, Family.objects.values_list("name", flat=True)))
+        self.repositories = list(Repository.objects.order_by("-patch_count", "key"))
+        architectures = list(Architecture.objects.defer("declared").order_by("-prominence", "name"))
+        self.prominent = [each for each in architectures if each.prominence > 0]
+        self.texts = TextIndex([each.search_text for each in self.prominent])
+        self.spellings: dict[str, list[Architecture]] = defaultdict(list)
+        for each in sorted(architectures, key=lambda each: each.name):
+            self.spellings[each.key].append(each)
+
+
+@per_revision
+def _candidates() -> _Candidates:
+    return _Candidates()
+
+
+def model_in_search(query: str) -> NamedModel | None:
+    """Return the model that a search of the patches names.
+
+    A repository's name is no Hub id, and a guess gives way to patches that hold the very words.
+    """
+    model = named_model(query)
+    if (
+        model
+        and model.checkpoint
+        and any(each.key == model.typed.lower() for each in _candidates().repositories)
+    ):
+        return None
+    return None if model and model.guessed and current_texts().ranked(query) else model
+
+
+def patchers_of(model: NamedModel) -> Counter[str]:
+    """Return the number of a model's patches in force in each repository."""
+    asked = QueryDict(urlencode({**IN_FORCE, "model": model.name}, doseq=True))
+    return Selection(PatchFilter(asked)).facet("repository")
+
+
+def suggested_architectures(query: str) -> list[Architecture]:
+    """An exact name stands alone."""
+    candidates, words = _candidates(), matching.words(query)
+    for word in words:
+        if len(word) > 4 and (exact := candidates.spellings.get(fold(word))):
+            return exact
+    # In `liger llama`, the first word is the project's.
+    family = _family_among(words, candidates.families)
+    ranked = chain.from_iterable(map(to_positions, candidates.texts.ranked(family or query)))
+    return [candidates.prominent[at] for at in islice(ranked, _SUGGESTED)]
+
+
+def _family_among(words: list[str], families: set[str]) -> str:
+    """The longest that neighbouring words spell: `qwen3 moe` is `qwen3_moe`, and not `qwen3`."""
+    runs = (fold("".join(words[start:end])) for start, end in combinations(range(len(words) + 1), 2))
+    return max((run for run in runs if run in families), key=len, default="")
+
+
+def suggested_repositories(query: str) -> list[Repository]:
+    """Any one word will do: `liger llama` offers Liger-Kernel."""
+    words = [fold(word) for word in matching.words(query) if len(word) > 2]
+    found = (each for each in _candidates().repositories if any(map(each.search_text.__contains__, words)))
+    return list(islice(found, _SUGGESTED))
+
+
+def suggested_features(query: str) -> list[Feature]:
+    """Return the features that match, first those whose title or switch holds the whole search."""
+
+    def is_named(feature: Feature) -> bool:
+        names = feature.title, *(switch["name"] for switch in feature.switches)
+        return any(fold(query.replace(" ", "")) in fold(name.replace(" ", "")) for name in names)
+
+    found = FeatureFilter(QueryDict(urlencode({"q": query}))).rows.values_list("id", flat=True)
+    return sorted(map(shown_features().__getitem__, found), key=is_named, reverse=True)

@@ -1,0 +1,1 @@
+"""Tell which model families a write is aimed at."""

@@ -1,0 +1,1 @@
+"""Turn what evaluation recorded into a scan's patches and imports."""

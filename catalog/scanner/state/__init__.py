@@ -1,0 +1,1 @@
+"""The data that evaluation and the rules share: values, conditions, frames and facts."""
