@@ -1,3 +1,5 @@
+"""The Django app, and the group of curators that it creates."""
+
 from typing import Any
 
 from django.apps import AppConfig
@@ -13,7 +15,7 @@ class CatalogConfig(AppConfig):
         post_migrate.connect(self.create_curators, sender=self)
 
     def create_curators(self, using: str, **_: Any) -> None:
-        """A group that may do everything in the catalog, and nothing to users or groups."""
+        """Create the group that may do everything in the catalog, and nothing to users or groups."""
         from django.contrib.auth.management import create_permissions
         from django.contrib.auth.models import Group, Permission
         from django.db import connections

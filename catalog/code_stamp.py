@@ -13,7 +13,7 @@ from catalog.upstream import foreign
 
 @cache
 def code_stamp() -> str:
-    """A digest of the code, templates, static files and shipped symbol index."""
+    """Return a digest of the code, templates, static files and shipped symbol index."""
     files = [
         *Path(__file__).parent.rglob("*.py"),
         foreign.DESCRIPTION_FILE,
@@ -28,7 +28,7 @@ def code_stamp() -> str:
 
 
 class StampedStaticFiles(StaticFilesStorage):
-    """Django's hashed file names would need a `collectstatic` step."""
+    """Adds the code's stamp to static URLs. Django's hashed file names would need `collectstatic`."""
 
     @lru_cache(maxsize=256)  # noqa: B019 - there is one instance
     def url(self, name: str | None) -> str:

@@ -4,5 +4,5 @@ import os
 
 
 def cores() -> int:
-    """Those that this process may use, which in a container can be fewer than the machine has."""
+    """Count the cores that this process may use. In a container that can be fewer than the machine has."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -17,14 +17,17 @@ _ROOM_TO_OPEN = 64 * 1024  # bytes for the files that SQLite keeps beside a data
 
 
 def flag(variable: str) -> bool:
+    """Whether a variable is set to a word for yes."""
     return os.environ.get(variable, "").strip().lower() in {"1", "true", "yes", "on"}
 
 
 def words(variable: str, default: str) -> list[str]:
+    """Return the words in a variable, which commas or spaces separate."""
     return (os.environ.get(variable) or default).replace(",", " ").split()
 
 
 def number(variable: str, default: int) -> int:
+    """Return the whole number in a variable."""
     text = os.environ.get(variable, "").strip() or str(default)
     if not text.isdecimal():
         raise InputError(f"{variable} must be a whole number, not {text!r}.")
@@ -32,6 +35,7 @@ def number(variable: str, default: int) -> int:
 
 
 def prepared_home() -> Path:
+    """Return the home folder, after creating it if need be."""
     home = locations.home()
     try:
         home.mkdir(parents=True, exist_ok=True)
@@ -61,6 +65,7 @@ def why_read_only(home: Path) -> str:
 
 
 def secret_key(home: Path) -> str:
+    """Return the key from the environment, or else the home's own, which is created on first use."""
     if given := os.environ.get("PATCHATLAS_SECRET_KEY"):
         return given
     path = home / "secret-key"
@@ -86,6 +91,7 @@ def _create_key(path: Path) -> None:
 
 
 def database(home: Path, *, read_only: bool = False) -> dict[str, Any]:
+    """Return Django's settings for `DATABASE_URL`, or else for the home's SQLite file."""
     url = os.environ.get("DATABASE_URL")
     if not url and read_only:
         return _read_only_sqlite(home / "catalog.sqlite3")
@@ -114,7 +120,10 @@ def database(home: Path, *, read_only: bool = False) -> dict[str, Any]:
 
 
 def _read_only_sqlite(path: Path) -> dict[str, Any]:
-    """SQLite creates two files even to read, unless it is told that the database cannot change."""
+    """Return the settings for a SQLite file in a folder that cannot be written.
+
+    SQLite creates two files even to read, unless it is told that the database cannot change.
+    """
     log = path.with_name(f"{path.name}-wal")
     has_log = log.exists() and log.stat().st_size > 0  # then it holds the latest writes
     return {

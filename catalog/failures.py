@@ -15,7 +15,7 @@ from catalog.upstream.database import UnusableIndexError
 
 
 class FailureCause(Enum):
-    """Each value is what a visitor is told, so it names no path, host or account."""
+    """What failed. Each value is what a visitor is told, so it names no path, host or account."""
 
     AWAY = "The database does not answer just now."
     NOT_SET_UP = (

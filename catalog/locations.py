@@ -16,12 +16,12 @@ SHIPPED_MODEL_NAMES = FIXTURES / "model-names.json"
 
 
 def home() -> Path:
-    """The folder for the SQLite file, the secret key and caches."""
+    """Return the folder for the SQLite file, the secret key and caches."""
     return _from_environment("PATCHATLAS_HOME") or platformdirs.user_data_path("patchatlas")
 
 
 def wheel_cache() -> Path:
-    """The folder of downloaded wheels, which several homes may share."""
+    """Return the folder of downloaded wheels, which several homes may share."""
     return _from_environment("PATCHATLAS_WHEEL_CACHE") or home() / "wheels"
 
 

@@ -1,3 +1,5 @@
+"""The site's routes."""
+
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 from django.views.generic import RedirectView

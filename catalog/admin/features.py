@@ -14,11 +14,12 @@ from catalog.admin.forms import CuratedForm, line, paragraph
 from catalog.admin.patches import RepositoryListFilter
 from catalog.domain.errors import InputError
 from catalog.domain.features import RULE_FIELDS
-from catalog.domain.vocabulary import Hardware, Purpose, Role, State, Subject, Trigger
+from catalog.domain.vocabulary import Hardware, Purpose, Subject, Trigger
 from catalog.formats import values
 from catalog.ingest.curation.additions import add_feature
 from catalog.ingest.curation.edits import Draft
 from catalog.models import Feature, Repository
+from catalog.models.patches import IN_FORCE_VALUES
 from catalog.queries.known_features import idle_rules, rivals_of
 
 
@@ -102,7 +103,7 @@ class NewFeatureForm(FeatureForm):
 
 def _patches_url(feature: Feature) -> str:
     """Return the address of the list of the patches that a feature counts."""
-    in_force = {"role__exact": Role.PATCH, "state__exact": State.CURRENT, "hidden__exact": 0}
+    in_force = {f"{name}__exact": value for name, value in (IN_FORCE_VALUES | {"hidden": "0"}).items()}
     return list_url("patch", feature=feature.id, **in_force)
 
 

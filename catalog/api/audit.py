@@ -1,3 +1,5 @@
+"""The API's audit of a pasted text."""
+
 from django.utils.decorators import method_decorator
 from django.views.decorators.debug import sensitive_variables
 from drf_spectacular.types import OpenApiTypes

@@ -1,4 +1,4 @@
-"""What every list and object of the API shares. The objects themselves come from `queries.objects`."""
+"""What every list and object of the API shares. The objects themselves come from `queries.exports`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, TypeVar
@@ -16,7 +16,7 @@ from rest_framework.views import APIView
 
 from catalog.domain import limits
 from catalog.domain.scan import Json
-from catalog.queries.filters.base import AnyOf, CatalogFilter
+from catalog.queries.filters.base import AnyOf, CatalogFilter, unknown_parameters
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -27,6 +27,7 @@ NOT_FOUND = OpenApiResponse(OpenApiTypes.OBJECT, "There is no such object or pag
 PAGING = ("page", "page_size")
 
 
+# DRF's own paginator falls back to its default on a bad `page_size`, where this API refuses the request.
 class PagingSerializer(serializers.Serializer[Any]):
     page = serializers.IntegerField(min_value=1, default=1, help_text="The page, counting from 1.")
     page_size = serializers.IntegerField(
@@ -34,6 +35,7 @@ class PagingSerializer(serializers.Serializer[Any]):
     )
 
     def page_of(self, rows: Any) -> Page[Any]:
+        """Return the page that was asked for, or answer 404."""
         paginator = Paginator(rows, self.validated_data["page_size"])
         try:
             return paginator.page(self.validated_data["page"])
@@ -42,7 +44,7 @@ class PagingSerializer(serializers.Serializer[Any]):
 
 
 def checked_paging(request: Request, other_problems: dict[str, list[str]]) -> PagingSerializer:
-    """Refuses the request with all that is wrong with it."""
+    """Return a request's paging, or refuse it with all that is wrong with it."""
     paging = PagingSerializer(data=request.query_params)
     if not paging.is_valid() or other_problems:
         raise ValidationError(other_problems | dict(paging.errors))
@@ -50,6 +52,8 @@ def checked_paging(request: Request, other_problems: dict[str, list[str]]) -> Pa
 
 
 def listed(request: Request, page: Page[Any], results: Iterable[Json]) -> Json:
+    """Return one page of results with its count and the addresses of its neighbours."""
+
     def address(number: int) -> str:
         return replace_query_param(request.build_absolute_uri(), "page", number)
 
@@ -78,7 +82,7 @@ class ListView(APIView):
         return Response(listed(request, page, self.results(filters, page.object_list)) | self.about(filters))
 
     def about(self, filters: CatalogFilter) -> Json:
-        """More fields for the list as a whole."""
+        """Return more fields for the list as a whole."""
         return {}
 
     def rows(self, filters: CatalogFilter) -> Any:
@@ -89,6 +93,7 @@ class ListView(APIView):
 
 
 def first_or_404(request: Request, found: Iterator[Json], missing: str) -> Response:
+    """Answer with the first record, or with 404 and the message `missing`."""
     refuse_parameters(request)
     for record in found:
         return Response(record)
@@ -96,11 +101,13 @@ def first_or_404(request: Request, found: Iterator[Json], missing: str) -> Respo
 
 
 def refuse_parameters(request: Request) -> None:
-    if request.query_params:
-        raise ValidationError({name[:70]: ["Unknown parameter."] for name in request.query_params})
+    """Answer 400 if a request has any parameter."""
+    if problems := unknown_parameters(request.query_params):
+        raise ValidationError(problems)
 
 
 def filter_parameters(filter_class: type[CatalogFilter]) -> list[OpenApiParameter]:
+    """Return the schema's parameters for a list's filters."""
     parameters = []
     for name, each in filter_class.base_filters.items():
         choices = list(getattr(each, "words", ()))
@@ -116,6 +123,7 @@ def filter_parameters(filter_class: type[CatalogFilter]) -> list[OpenApiParamete
 def list_schema(
     name: str, item: type[serializers.Serializer[Any]], filter_class: type[CatalogFilter], **about: Any
 ) -> Any:
+    """Return the decorator that describes a list. `about` holds the fields beside `results`."""
     list_name = item.__name__.removesuffix("Serializer") + "List"
     page = type(list_name, (ListedSerializer,), {"results": item(many=True), **about})
     return extend_schema(
@@ -127,6 +135,7 @@ def list_schema(
 
 
 def object_schema(name: str, item: type[serializers.Serializer[Any]]) -> Callable[[Method], Method]:
+    """Return the decorator that describes the route of one object."""
     return extend_schema(
         operation_id=f"{name}_read",
         summary=f"Read one {name}",

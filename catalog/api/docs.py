@@ -33,7 +33,7 @@ def docs_page(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def root(request: HttpRequest) -> JsonResponse:
-    """Where a program that knows only the API's address goes next."""
+    """Answer with the API's routes, for a program that knows only its address."""
     routes = {name: reverse(f"api-{name}") for name in _ENTRANCES}
     return JsonResponse({name: request.build_absolute_uri(path) for name, path in routes.items()})
 
@@ -70,10 +70,12 @@ def _operation(method: str, path: str, operation: Json, shapes: Json) -> Json:
 
 
 def _body(message: Json) -> str:
+    """Return the name of the object in a request or a response."""
     return _reference(message.get("content", {}).get("application/json", {}).get("schema", {}))
 
 
 def _reference(schema: Json) -> str:
+    """Return the name of the object that a schema refers to, or empty text."""
     return str(schema.get("allOf", [schema])[0].get("$ref", "")).rpartition("/")[2]
 
 

@@ -1,3 +1,5 @@
+"""The API's lists of a library's releases, and of what a step between two changes."""
+
 from collections.abc import Sequence
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -18,8 +20,10 @@ from catalog.api.base import (
 )
 from catalog.api.serializers import Shape
 from catalog.domain.scan import Json
+from catalog.queries.filters.base import unknown_parameters
 from catalog.queries.releases import affected
 from catalog.queries.symbols import current_index
+from catalog.upstream.changes import NameChangeKind
 from catalog.upstream.index import SymbolIndex
 
 
@@ -49,9 +53,7 @@ class ImportingProjectSerializer(Shape):
 
 class AffectedTargetSerializer(Shape):
     target = CharField(help_text="The dotted name.")
-    change = ChoiceField(
-        [word.value for word in affected.NameChangeKind], help_text="What the step does to it."
-    )
+    change = ChoiceField([word.value for word in NameChangeKind], help_text="What the step does to it.")
     release = CharField(help_text="The release on the way that last changed it.")
     differences = ListField(child=CharField(), help_text="What happened to its parameters.")
     steps = ParameterStepSerializer(
@@ -109,7 +111,7 @@ class ChangeList(APIView):
             OpenApiParameter(
                 "change",
                 str,
-                enum=[word.value for word in affected.NameChangeKind],
+                enum=[word.value for word in NameChangeKind],
                 description="Only one kind. By default, `removed` and `signature`.",
             ),
             PagingSerializer,
@@ -139,6 +141,6 @@ def _index_of(library: str) -> SymbolIndex:
 def _page(
     request: Request, rows: Sequence[affected.ReleaseSummary | affected.AffectedTarget], *also_known: str
 ) -> Json:
-    unknown = affected.unknown_parameters(request.query_params, *PAGING, *also_known)
+    unknown = unknown_parameters(request.query_params, *PAGING, *also_known)
     page = checked_paging(request, unknown).page_of(rows)
     return listed(request, page, (row.to_json() for row in page))

@@ -1,3 +1,5 @@
+"""The API's lists and objects: patches, features, architectures, repositories, files and targets."""
+
 from collections.abc import Iterator
 
 from drf_spectacular.utils import extend_schema_view

@@ -1,4 +1,4 @@
-"""The objects' fields, for the OpenAPI schema. A test holds them to what `queries.objects` writes."""
+"""The objects' fields, for the OpenAPI schema. A test holds them to what `queries.exports` writes."""
 
 from collections.abc import Iterable
 from typing import Any

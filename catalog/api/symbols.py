@@ -1,3 +1,5 @@
+"""The API's history of an upstream name."""
+
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response

@@ -1,3 +1,5 @@
+"""The API's routes, below `/api/v1/`."""
+
 from django.urls import path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView

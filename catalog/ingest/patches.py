@@ -6,7 +6,7 @@ from operator import itemgetter
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
 from catalog.domain.search import search_text, spelling_key
-from catalog.domain.vocabulary import Role, State, Subject
+from catalog.domain.vocabulary import Subject
 from catalog.ingest import bulk
 from catalog.ingest.curation.overrides import curated_values
 from catalog.ingest.effective import effective_values, patch_columns
@@ -15,12 +15,11 @@ from catalog.ingest.ledger.deriving import DerivedFile, derive_file
 from catalog.ingest.report import ADDED, CHANGED, UNCHANGED
 from catalog.ingest.write import Write, index_by
 from catalog.models import Architecture, Patch, SourceFile, Target
-from catalog.models.patches import FamilyLink
+from catalog.models.patches import FamilyLink, is_in_force
 
 Link = Patch.architectures.through
 FileKey = tuple[str, str]  # repository and package path
 
-_PATCH, _CURRENT = Role.PATCH.value, State.CURRENT.value
 _counted = itemgetter("file_id", "target_id", "feature_id", "families", "role", "state", "hidden")
 
 
@@ -79,7 +78,7 @@ def _store_files(
             "path": file.path,
             "source_url": file.source_url,
             "search_text": search_text(repository, file.path),
-            "patch_count": sum(_in_force(effective[patch_id]) for patch_id in file.patches),
+            "patch_count": sum(is_in_force(effective[patch_id]) for patch_id in file.patches),
             "row_count": sum(not effective[patch_id]["hidden"] for patch_id in file.patches),
         }
         for (repository, path), file in files.items()
@@ -120,13 +119,9 @@ def _store_family_links(wanted: Mapping[str, Json], stored: Mapping[str, Json]) 
     bulk.insert(FamilyLink, links)
 
 
-def _in_force(values: Json) -> bool:
-    return values["role"] == _PATCH and values["state"] == _CURRENT and not values["hidden"]
-
-
 def _note_change(write: Write, old: Json | None, new: Json) -> None:
-    in_force = _in_force(new)
-    if in_force != (old is not None and _in_force(old)):
+    in_force = is_in_force(new)
+    if in_force != (old is not None and is_in_force(old)):
         write.report.note_force(new["id"], in_force)
     if old is None or old["place_key"] != new["place_key"]:
         write.stale.layout = True

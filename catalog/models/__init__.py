@@ -1,3 +1,5 @@
+"""The catalog's tables and their constraints."""
+
 from catalog.models.architectures import Architecture, Family, Registry
 from catalog.models.changes import Change, IndexedRelease
 from catalog.models.curation import AwaitedPatch, Edit, EditStep, Override, Withdrawal

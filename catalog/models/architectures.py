@@ -1,3 +1,5 @@
+"""Families, their architectures, and the registries that list those."""
+
 from django.db import models
 from django.urls import reverse
 

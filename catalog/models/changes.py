@@ -27,7 +27,7 @@ class Change(models.Model):
 
 
 class IndexedRelease(models.Model):
-    """The index holds no dates, so this notes when a release arrived as its library's newest."""
+    """A release in the symbol index, with the time at which it arrived as its library's newest."""
 
     library = NameField()
     version = NameField()

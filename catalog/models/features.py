@@ -1,3 +1,5 @@
+"""What projects do by patching, in their users' terms."""
+
 from django.db import models
 from django.urls import reverse
 

@@ -78,10 +78,14 @@ def json_text(value: Any) -> str:
 
 
 def word_field(words: Iterable[str], **options: Any) -> NameField:
+    """Return a column that holds one of a few words."""
     return NameField(max_length=20, choices=[(str(word), str(word)) for word in words], **options)
 
 
 def one_of(table: str, field: str, words: Iterable[str]) -> models.CheckConstraint:
-    """Not `IN`, for which SQLite builds a table anew for each row that it checks."""
+    """Return the constraint that a column holds one of these words.
+
+    It does not use `IN`, for which SQLite builds a table anew for each row that it checks.
+    """
     allowed = reduce(operator.or_, (models.Q(**{field: str(word)}) for word in words))
     return models.CheckConstraint(condition=allowed, name=f"{table}_{field}_is_known")

@@ -37,6 +37,8 @@ _TITLES: dict[str, str] = {
 
 
 class Job(models.Model):
+    """A scan or an indexing in the background, or a scan that is held for a curator."""
+
     kind = word_field(JobKind)
     subject = NameField(help_text="A repository's or a package's name.")
     state = word_field(JobState, default=JobState.QUEUED.value)

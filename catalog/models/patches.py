@@ -1,4 +1,6 @@
-from collections.abc import Iterable
+"""Patches and their targets, and what it means for a patch to be in force."""
+
+from collections.abc import Iterable, Mapping
 
 from django.db import models
 from django.urls import reverse
@@ -25,8 +27,14 @@ from catalog.models.repositories import Repository, SourceFile
 # What a scan knows of a patch beyond its columns, each with the value that goes without saying.
 DETAILS: dict[str, object] = {field.name: field.kind.default for field in stored_in(Storage.DETAIL)}
 VISIBLE = models.Q(hidden=False)
-# What every count of patches counts.
-IN_FORCE = VISIBLE & models.Q(role=Role.PATCH, state=State.CURRENT)
+# A patch is in force if it is visible and has these values. Every count of patches counts those.
+IN_FORCE_VALUES = {"role": Role.PATCH.value, "state": State.CURRENT.value}
+IN_FORCE = VISIBLE & models.Q(**IN_FORCE_VALUES)
+
+
+def is_in_force(values: Mapping[str, object]) -> bool:
+    """Whether a patch with these column values is in force, for one that is not stored yet."""
+    return not values["hidden"] and IN_FORCE_VALUES.items() <= values.items()
 
 
 class Target(models.Model):

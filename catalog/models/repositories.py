@@ -1,3 +1,5 @@
+"""The projects that patch, and their source files."""
+
 from django.db import models
 from django.urls import reverse
 
@@ -47,6 +49,8 @@ class Repository(models.Model):
 
 
 class SourceFile(models.Model):
+    """A file of a repository that holds patches."""
+
     repository = models.ForeignKey(Repository, models.PROTECT, related_name="files", db_index=False)
     path = NameField()
     package_path = NameField(help_text="The path without `src/`, which a commit and a wheel share.")

@@ -1,3 +1,5 @@
+"""The state of the catalog as a whole."""
+
 from django.db import models
 
 from catalog.models.fields import NameField

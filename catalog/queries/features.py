@@ -96,6 +96,7 @@ def overlaps_of(feature: Feature) -> list[FeatureOverlap]:
 
 @per_revision
 def _feature_meetings() -> dict[str, dict[str, set[str]]]:
+    """Return, for each feature, those that it overlaps and on which targets."""
     patches = Patch.objects.in_force().filter(feature__isnull=False, target__isnull=False).order_by()
     rows = patches.values_list("repository", "target", "feature", "scope").distinct()
     return meetings(

@@ -33,7 +33,7 @@ _forgetters: list[Callable[[], None]] = []
 
 
 def stamp() -> RevisionStamp:
-    """In plain SQL, since this one query is most of the cost of a remembered page."""
+    """Return the catalog's revision stamp, or the one that this request began with."""
     if pinned := _pinned.get():
         return pinned
     kept: Any = connection
@@ -47,13 +47,14 @@ def stamp() -> RevisionStamp:
 
 
 def _read_stamp() -> RevisionStamp:
+    """Read the stamp in plain SQL, since this one query is most of the cost of a remembered page."""
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT revision, layout, shared_index, shipped FROM {CatalogState._meta.db_table}")
         return RevisionStamp(*cursor.fetchone() or ("empty", "empty", ""))
 
 
 def revision() -> str:
-    """Every write replaces it, so it keys every cache and ETag."""
+    """Return the catalog's revision. Every write replaces it, so it keys every cache and ETag."""
     return stamp().revision
 
 
@@ -63,7 +64,7 @@ def per_revision(query: Callable[[*Arguments], Answer]) -> Callable[[*Arguments]
 
 
 def per_layout(query: Callable[[*Arguments], Answer]) -> Callable[[*Arguments], Answer]:
-    """Remember it until patches come, go or move. Callers must allow for those that were amended since."""
+    """Remember an answer until patches come, go or move. Callers must allow for later amendments."""
     return _remembered(query, lambda: stamp().layout)
 
 
@@ -95,7 +96,7 @@ def _remembered(
 
 @contextmanager
 def consistent_reads(seconds: float = 0) -> Iterator[None]:
-    """Every query in the block sees the catalog as of one moment, and no writer waits for it.
+    """Make every query in the block see one state of the catalog. No writer waits for it.
 
     A query that takes more than `seconds` is stopped; 0 is no limit.
     """
@@ -106,7 +107,7 @@ def consistent_reads(seconds: float = 0) -> Iterator[None]:
 
 @contextmanager
 def answering(seconds: float) -> Iterator[None]:
-    """Consistent reads for one request, under one stamp."""
+    """Give one request consistent reads, and pin the revision stamp for it."""
     with consistent_reads(seconds):
         token = _pinned.set(stamp())
         try:

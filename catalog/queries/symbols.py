@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def current_index() -> SymbolIndex:
-    """This home's index, first brought up to the copy in the database, and rebuilt if it is damaged."""
+    """Return this home's index, brought up to the copy in the database, and rebuilt if it is damaged."""
     key = settings.HOME, stamp().shared_index
     if (index := _opened(*key)).database.is_sound():
         return index
@@ -31,6 +31,7 @@ def current_index() -> SymbolIndex:
 
 @lru_cache(maxsize=1)
 def _opened(home: Path, shared: str) -> SymbolIndex:
+    """Open the home's index, or a temporary one where the home cannot be written."""
     try:
         return _opened_in(home, shared)
     except WriteError as error:
@@ -47,6 +48,7 @@ def _opened(home: Path, shared: str) -> SymbolIndex:
 
 
 def _opened_in(home: Path, shared: str) -> SymbolIndex:
+    """Open a folder's index. `shared` is the fingerprint of the copy in the database, if there is one."""
     index = open_index(home, locations.SHIPPED_INDEX)
     if not shared or has_installed(index, shared):
         return index

@@ -5,6 +5,7 @@ from django.views.decorators.http import require_safe
 
 from catalog.formats.cells import csv_line
 from catalog.models import Repository
+from catalog.queries.filters.base import unknown_parameters
 from catalog.queries.releases import affected
 from catalog.queries.symbols import current_index
 from catalog.upstream.families import TRANSFORMERS
@@ -58,7 +59,7 @@ def changes_page(request: HttpRequest, library: str) -> HttpResponse:
 @require_safe
 def changes_csv(request: HttpRequest, library: str) -> HttpResponse:
     index = _index_of(library)
-    if problems := affected.unknown_parameters(request.GET, "from", "to", "change"):
+    if problems := unknown_parameters(request.GET, "from", "to", "change"):
         return JsonResponse(problems, status=400)
     try:
         changes = affected.release_changes(index, library, request.GET.get("from"), request.GET.get("to"))

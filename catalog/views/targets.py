@@ -3,7 +3,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from catalog.domain import limits
-from catalog.domain.vocabulary import Role, State
+from catalog.models.patches import IN_FORCE
 from catalog.queries.filters.lists import TargetFilter
 from catalog.queries.pages.breakdown import count_by
 from catalog.queries.pages.target_groups import groups_holding, target_groups
@@ -67,8 +67,8 @@ def target_page(request: HttpRequest, name: str) -> HttpResponse:
         if (meant := upstream_name(name)) and meant != name:
             return redirect("target", meant)
         raise Http404
-    in_force = found.patches.filter(role=Role.PATCH, state=State.CURRENT)
-    rest = found.patches.exclude(role=Role.PATCH, state=State.CURRENT)
+    in_force = found.patches.in_force()
+    rest = found.patches.exclude(IN_FORCE)
     projects = count_by(in_force, "repository")
     members = requested_page(request, found.members)
     context = {

@@ -1,32 +1,31 @@
-"""The public functions and classes of `catalog`, and whether a call written for a release still fits."""
+"""The offered Python API, and whether a call written for a release still fits.
 
-import importlib
+1.0.0 offered every public name in `catalog`. Later releases offer `catalog.public`.
+"""
+
+import dataclasses
 import inspect
 import pkgutil
 
-import catalog
+from catalog import public
 from catalog.domain.signature import ParameterKind, Signature
+from catalog.public import results
 
 
-def public_functions():
-    """Each as `module:name`, with its parameters. A class has none; its own methods follow it."""
-    found = {}
-    for each in pkgutil.walk_packages(catalog.__path__, "catalog."):
-        if ".migrations" not in each.name:
-            found.update(_defined_in(importlib.import_module(each.name), each.name, f"{each.name}:"))
-    return found
+def offered_functions():
+    """Each as `module:name`, with its parameters. A class has none."""
+    things = {name: getattr(public, name) for name in public.__all__}
+    return {
+        f"catalog.public:{name}": None if inspect.isclass(thing) else str(Signature.from_function(thing))
+        for name, thing in things.items()
+    }
 
 
-def _defined_in(holder, module, prefix):
-    for name in vars(holder):
-        thing = getattr(holder, name, None) if name == "__init__" or not name.startswith("_") else None
-        if getattr(thing, "__module__", None) != module:
-            continue
-        if inspect.isroutine(inspect.unwrap(thing)) and callable(thing):
-            yield prefix + name, str(Signature.from_function(thing))
-        elif inspect.isclass(thing) and inspect.ismodule(holder):
-            yield prefix + name, None
-            yield from _defined_in(thing, module, f"{prefix}{name}.")
+def offered_members():
+    """The class and the name of each field and property of a result."""
+    for name, kind in inspect.getmembers(results, dataclasses.is_dataclass):
+        yield from ((name, field.name) for field in dataclasses.fields(kind))
+        yield from ((name, member) for member, value in vars(kind).items() if isinstance(value, property))
 
 
 def still_works(name, parameters):

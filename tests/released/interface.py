@@ -9,10 +9,18 @@ from drf_spectacular.generators import SchemaGenerator
 
 from catalog.domain.scan import ScannedImport, ScannedPatch, SourceInfo
 from catalog.queries.exports.objects import PATCH_FIELDS
+from tests.released.functions import offered_members
 
 
 def interface(backup):
-    return {*_routes(get_resolver().url_patterns), *_flags(), *_api(), *_documents(json.loads(backup))}
+    results = (f"result {owner}.{name}" for owner, name in offered_members())
+    return {
+        *_routes(get_resolver().url_patterns),
+        *_flags(),
+        *_api(),
+        *_documents(json.loads(backup)),
+        *results,
+    }
 
 
 def _routes(patterns, prefix="/"):

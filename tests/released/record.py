@@ -53,7 +53,7 @@ def record(folder):
 
     from catalog.queries.exports.curation import curation_json
     from tests.factories import backup
-    from tests.released.functions import public_functions
+    from tests.released.functions import offered_functions
     from tests.released.interface import interface
 
     folder.mkdir()
@@ -65,7 +65,7 @@ def record(folder):
     (folder / "export.json.xz").write_bytes(lzma.compress(backup().encode()))
     (folder / "curation.json").write_text("".join(curation_json()), encoding="utf-8")
     (folder / "interface.txt").write_text("\n".join(sorted(interface(backup()))) + "\n")
-    (folder / "functions.json.xz").write_bytes(lzma.compress(json.dumps(public_functions()).encode()))
+    (folder / "functions.json.xz").write_bytes(lzma.compress(json.dumps(offered_functions()).encode()))
 
 
 if __name__ == "__main__":

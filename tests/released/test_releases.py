@@ -87,7 +87,7 @@ def test_no_route_flag_or_field_has_gone(release, db):
 
 def test_its_functions_and_classes_take_the_same_calls(release):
     recorded = json.loads(unpacked(release / "functions.json.xz"))
-    assert "catalog.scanner.scan:scan_source" in recorded
+    assert recorded.keys() & {"catalog.scanner.scan:scan_source", "catalog.public:scan"}
     assert [name for name, parameters in recorded.items() if not still_works(name, parameters)] == []
 
 

@@ -179,7 +179,8 @@ def test_a_release_that_is_not_indexed_is_refused(client, route, release):
     "route", ["/releases/peft/changes.csv", "/api/v1/releases/peft/changes/", "/api/v1/releases/peft/"]
 )
 def test_programs_are_told_of_an_unknown_parameter(client, route):
-    assert client.get(route, {"form": "1"}).json() == {"form": ["Unknown parameter."]}
+    [message] = client.get(route, {"form": "1"}).json()["form"]
+    assert message.startswith("Unknown parameter. Choose from ")
 
 
 def test_only_indexed_libraries_have_pages(client):

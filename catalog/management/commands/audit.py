@@ -19,9 +19,10 @@ from catalog.management.auditing.printing import paragraphs
 from catalog.management.auditing.supply import ScanSupplier, mention_of
 from catalog.management.base import REPORT_FORMATS, CatalogCommand
 from catalog.queries.auditing.answers import Answer, answer
+from catalog.queries.auditing.focusing import focus_on
 from catalog.queries.auditing.frames import installed_as
 from catalog.queries.auditing.objects import to_json
-from catalog.queries.auditing.questions import focus_on, from_paste, read
+from catalog.queries.auditing.questions import from_paste, read
 from catalog.queries.auditing.scan_store import current_scan_store
 from catalog.sources.environments import installed_for
 from catalog.sources.wheels import parse_pin

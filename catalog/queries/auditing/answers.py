@@ -31,6 +31,8 @@ from catalog.upstream.index import SymbolIndex
 
 @dataclass(frozen=True)
 class Answer:
+    """The reports on a stack, with the diagnosis of its crash and all that was assumed."""
+
     question: Question
     entries: list[StackEntry]
     reports: list[Report]
@@ -57,6 +59,7 @@ class Answer:
 
     @property
     def patching(self) -> list[StackEntry]:
+        """The stack's entries for the patching packages that were checked."""
         names = {package.name for report in self.reports for package in report.combination.packages}
         return [entry for entry in self.entries if entry.name in names]
 
@@ -66,7 +69,7 @@ class Answer:
 
     @property
     def families(self) -> list[str]:
-        """Those that an error or a warning is limited to."""
+        """The families that an error or a warning is limited to."""
         alarms = [each for each in self.findings if each.severity is not Severity.NOTE]
         names = {name for each in alarms for name in each.families}
         return (
@@ -152,7 +155,7 @@ class Answer:
 
     @property
     def command(self) -> str:
-        """What gives the exact answer."""
+        """The command line that gives the answer for the exact versions."""
         checked = [entry for entry in self.entries if entry.checked]
         inexact = any(each.direct for each in self.question.packages) or self.question.guessed
         names = {entry.name for entry in checked}
@@ -170,7 +173,10 @@ def answer(
     index: SymbolIndex,
     scanned: Mapping[Mention, Package] | None = None,
 ) -> Answer:
-    """`scanned` holds what the command read for this audit. The site gives none, and its work is bounded."""
+    """Audit each combination of versions that a question names.
+
+    `scanned` holds what the command read for this audit. The site gives none, and its work is bounded.
+    """
     configured = ConfiguredScanStore(question.config, store) if question.config else None
     source: ScanStore = configured or store
     own = {key: configured.adapted(each) if configured else each for key, each in (scanned or {}).items()}
@@ -205,6 +211,7 @@ def answer(
 
 
 def _states(question: Question, stack: Stack, store: CatalogScanStore) -> tuple[FeatureState, ...]:
+    """Return what the question's training config makes of each feature, for its model."""
     config = question.config
     states = feature_states(config, store) if config else []
     package = next((each for each in stack.packages if config and each.name == config.package), None)
@@ -223,6 +230,7 @@ def _with_known_paths(crash: Crash, stack: Stack) -> Crash:
 
 
 def _patchers(family: str | None) -> list[tuple[str, int]]:
+    """Return the repositories that patch a family, with their number of patches."""
     if not family:
         return []
     patches = Patch.objects.in_force().filter(family_links=family)

@@ -11,6 +11,7 @@ _WITH_CONFIG = "# with the pasted config"
 
 
 def form_text(question: Question) -> str:
+    """Return the text that stands for a question in the form: a line for each pin."""
     lines = [f"{each}  {_GUESSED}" if each in question.guessed else str(each) for each in question.mentions]
     lines += [_WITH_ERROR] if question.crash and lines else []
     return "\n".join([*lines, *([_WITH_CONFIG] if question.config else [])])

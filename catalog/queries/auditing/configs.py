@@ -36,6 +36,7 @@ def read_config(text: str, named: Collection[str], store: CatalogScanStore) -> T
     values = read_settings(text, keys)
 
     def likeness(name: str) -> int:
+        """Score how much the text looks like this project's config."""
         hinted, own = projects[name]
         telling, switches = values.keys() & set(hinted.config_keys), values.keys() & own.keys()
         is_named = name in named and bool(
@@ -54,6 +55,7 @@ def read_config(text: str, named: Collection[str], store: CatalogScanStore) -> T
 
 
 def _model(hinted: ProjectHints, values: dict[str, list[str]]) -> str:
+    """Return the value of the first key that names the model."""
     return next((values[key][0] for key in hinted.model_keys if values.get(key)), "")
 
 
@@ -75,6 +77,7 @@ def known_settings(name: str, given: Iterable[str], store: CatalogScanStore) -> 
 
 
 def _switches(name: str, store: CatalogScanStore) -> dict[str, list[Switch]]:
+    """Return the switches that a project's config can set, by their keys."""
     settable = (feature for feature in store.features_of(name) if state_of(feature, {}))
     return grouped(
         (each for feature in settable for each in feature.switches), lambda each: key_of(each.name)
@@ -108,6 +111,7 @@ class ConfiguredScanStore:
                 self._states[name] = _by_id(passed_on(states, features))
 
     def adapted(self, package: Package) -> Package:
+        """Return the package with its features on or off as the config has them."""
         states = self._states.get(package.name)
         return configured(package, states) if states else package
 

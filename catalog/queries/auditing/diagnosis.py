@@ -19,6 +19,8 @@ from catalog.upstream.index import SymbolIndex
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
+    """Whose code a crash comes from, and why."""
+
     package: str | None
     version: str | None
     headline: str
@@ -32,6 +34,8 @@ class Diagnosis:
 
 
 class Diagnoser:
+    """Words the cause of one crash."""
+
     def __init__(
         self, crash: Crash, entries: Sequence[StackEntry], store: CatalogScanStore, index: SymbolIndex
     ) -> None:
@@ -39,6 +43,7 @@ class Diagnoser:
         self.versions = {each.name: each.version for each in entries}
 
     def diagnose(self, reports: Sequence[Report], explanations: Sequence[Explanation]) -> Diagnosis:
+        """Return the surest cause: a finding, an earlier release's finding, a dropped name, or none."""
         for report in reports:
             if report.culprits:
                 return self._of_finding(report.culprits[0], report)
@@ -50,6 +55,7 @@ class Diagnoser:
         return next(filter(None, found), None) or self._unknown(errors)
 
     def _of_finding(self, finding: Finding, report: Report) -> Diagnosis:
+        """Return the diagnosis for a finding that raises the error."""
         package = next(each for each in report.combination.packages if each.name == finding.package)
         began = began_with(finding, package, Releases(self.index, report.combination.versions))
         version = self.versions.get(finding.package)
@@ -66,7 +72,7 @@ class Diagnoser:
         )
 
     def _of_earlier_release(self, finding: Finding) -> Diagnosis:
-        """The user's release lies between one that has the fault and one that does not."""
+        """Return the diagnosis for a release between one that has the fault and one that does not."""
         return Diagnosis(
             finding.package,
             self.versions.get(finding.package),
@@ -99,6 +105,7 @@ class Diagnoser:
         return Diagnosis(None, None, headline, user + through if place else "", is_found=True)
 
     def _unknown(self, explanations: Sequence[Explanation]) -> Diagnosis:
+        """Return that the cause is unknown, with the package that is worth a first look."""
         headline = "The cause of this error is not known."
         # Most tracebacks pass through libraries such as trl, so a package that only patches says more.
         on_the_way = sorted(self.crash.packages, key=lambda name: bool(self.index.library_in(name)))

@@ -33,6 +33,8 @@ _PROBLEMS = {
 
 @dataclass(frozen=True, slots=True)
 class Suspect:
+    """A patch that could have to do with an error."""
+
     patch: Patch
     releases: tuple[str, ...] = ()
     """For a replacement: the indexed releases in which it can raise the error, oldest first."""
@@ -43,12 +45,16 @@ class Suspect:
 
 
 class Dropped(NamedTuple):
+    """The last release with a name or a keyword, and the first without it."""
+
     last_in: str
     gone_in: str
 
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
+    """What is known of the name in one error."""
+
     error: ParsedError
     upstream_name: str
     """The name's full path, if it is upstream's and no replacement's."""
@@ -74,7 +80,7 @@ class Explanation:
 
 
 def recognise(error: ParsedError, store: CatalogScanStore, index: SymbolIndex) -> ParsedError | None:
-    """The error with nothing in it that is unknown here, or None if its name is."""
+    """Return the error without the parts that are unknown here, or None if its name is unknown."""
     name, replacements = _upstream_name(error, index), _replacements(error, store)
     if not name and not replacements:
         return _about_its_class(error, store, index)
@@ -85,7 +91,10 @@ def recognise(error: ParsedError, store: CatalogScanStore, index: SymbolIndex) -
 
 
 def explain(error: ParsedError, store: CatalogScanStore, index: SymbolIndex, seen: list[str]) -> Explanation:
-    """`seen` holds the repositories that the traceback passes through."""
+    """Return the history of an error's name, and the patches on it or with a replacement of that name.
+
+    `seen` holds the repositories that the traceback passes through.
+    """
     name, suspects = _upstream_name(error, index), _replacements(error, store)
     # A name that is upstream's too means a project's copy only if the traceback passes through that project.
     is_copy = any(each.patch.repository_id in seen for each in suspects)
@@ -108,7 +117,7 @@ def explain(error: ParsedError, store: CatalogScanStore, index: SymbolIndex, see
 
 
 def _about_its_class(error: ParsedError, store: CatalogScanStore, index: SymbolIndex) -> ParsedError | None:
-    """A member that no release has, or a replacement's, is unknown. But its class may be patched."""
+    """Return an error about the class in place of one about an unknown member, if the class is patched."""
     about = ParsedError(Symptom.MEMBER, error.name.rpartition(".")[0])
     if not error.symptom.is_traceable or not about.name.rpartition(".")[2][:1].isupper():
         return None
@@ -117,7 +126,7 @@ def _about_its_class(error: ParsedError, store: CatalogScanStore, index: SymbolI
 
 
 def _upstream_name(error: ParsedError, index: SymbolIndex) -> str:
-    """The full path of a name that some release has, or that some project patches."""
+    """Return the full path of an error's name, if some release has it or some project patches it."""
     first, dot, rest = error.name.partition(".")
     if first in index.libraries():
         paths = [error.name]
@@ -161,7 +170,7 @@ def _dropped(error: ParsedError, name: str, index: SymbolIndex, release: str | N
 
 
 def _patches_on(name: str, index: SymbolIndex, seen: list[str]) -> list[Patch]:
-    """Those on the name and its members, and unresolved ones on the attribute in the traceback's projects."""
+    """Return the patches on a name or its members, and the `seen` projects' unresolved ones like it."""
     names = canonical_names(index, name)
     fitting = Q(target__in=names)
     if index.owner(name).kind != "module":
@@ -173,7 +182,7 @@ def _patches_on(name: str, index: SymbolIndex, seen: list[str]) -> list[Patch]:
 
 
 def _replacements(error: ParsedError, store: CatalogScanStore) -> list[Suspect]:
-    """Patches whose replacement could raise this error, in any release that was scanned."""
+    """Return the patches whose replacement could raise this error, in any release that was scanned."""
     if not (error.symptom.is_of_a_call or error.symptom is Symptom.MEMBER):
         return []
     last = error.name.removesuffix(".__init__").rpartition(".")[2]
@@ -208,6 +217,7 @@ def _about_detail(error: ParsedError, name: str, index: SymbolIndex) -> str:
 
 
 def _spans_with(parameter: str, function: str, index: SymbolIndex) -> list[Span]:
+    """Return the spans of releases in which a function takes this parameter."""
     spans = index.history(function)
     return [
         each for each in spans if each.signature and parameter in each.signature.names.union(each.keywords)

@@ -13,7 +13,7 @@ FeatureOf = Callable[[ScannedPatch], FeatureFacts | None]
 
 
 class AuditFeatures:
-    """One state of the catalog's features."""
+    """Finds the feature of an audited patch, in one state of the catalog."""
 
     def in_snapshot(self, snapshot: int) -> FeatureOf:
         """Return the look-up for a stored scan, whose patches the catalog has placed already."""

@@ -21,7 +21,7 @@ def focus_of_paste(paste: Paste, index: SymbolIndex) -> Focus:
 
 
 def focus_on(name: str, index: SymbolIndex) -> Focus:
-    """`name` is a model's name, an architecture or a family, or empty for all models."""
+    """Return the focus on a model's name, an architecture or a family. Empty text means all models."""
     name = name.strip()
     focus = _focus(named_model(name), index) or _known_model(name, index)
     if name and not focus:

@@ -18,6 +18,7 @@ class Grid:
 
 
 def release_grid(repository: Repository, store: CatalogScanStore, index: SymbolIndex) -> Grid | None:
+    """Return a repository's grid, or None if no release of it is scanned."""
     name = store.distribution_of(repository.name)
     return _grid(name, store, index) if name and store.releases(name) else None
 

@@ -36,17 +36,6 @@ from catalog.queries.search.model_names import named_model
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
 
-__all__ = [
-    "Question",
-    "focus_on",
-    "from_link",
-    "from_paste",
-    "narrowed",
-    "read",
-    "read_limited",
-    "with_assumed",
-]
-
 _PIN = re.compile(r"([\w.-]+)([^@]*)(@url)?")
 _ERROR = re.compile(rf"({'|'.join(Symptom)}):([\w.]{{1,{limits.NAME_LENGTH}}})(?::(\w{{1,100}}))?", re.ASCII)
 _PLACE = re.compile(r"([\w.-]+)(?::([\w./-]{1,500}):([0-9]{1,7}))?", re.ASCII)
@@ -57,6 +46,8 @@ _KEPT_FRAMES = 8
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """A stack, a model, a config and a crash, as far as they were given and are known."""
+
     packages: tuple[Mention, ...] = ()
     guessed: tuple[Mention, ...] = ()
     """Versions that were not given, but that explain the error."""
@@ -116,11 +107,13 @@ class Question:
         return Question((*kept, *changed.values()), guessed, focus=self.focus, config=self.config)
 
     def with_crash_of(self, other: "Question") -> "Question":
+        """Return this question with the pasted crash of another."""
         parts = ("seen", "errors", "other_errors", "error", "places", "families")
         return replace(self, **{part: getattr(other, part) for part in parts})
 
 
 def read(text: str, store: CatalogScanStore, index: SymbolIndex) -> Paste:
+    """Return the packages, errors, frames and config in a text."""
     paste = read_paste(text, store.known_names(index), index.libraries())
     packages = tuple(dict.fromkeys(map(store.told_apart, paste.packages)))
     config = read_config(text, {each.name for each in packages}, store)
@@ -129,6 +122,7 @@ def read(text: str, store: CatalogScanStore, index: SymbolIndex) -> Paste:
 
 
 def read_limited(text: str, store: CatalogScanStore, index: SymbolIndex) -> Paste:
+    """Like `read`, but refuse a text beyond the site's limits."""
     check_text(text)
     return read(text, store, index)
 
@@ -140,7 +134,10 @@ def from_paste(
     also: Iterable[str] = (),
     scanned: Mapping[Mention, Package] | None = None,
 ) -> Question:
-    """`scanned` holds the packages that were read for this audit. They, and those `also` named, are known."""
+    """Return the question that a paste asks, without the names that the catalog does not know.
+
+    `scanned` holds the packages that were read for this audit. They, and those `also` named, are known.
+    """
     also = {*also, *(each.name for each in scanned or ())}
     names = {*store.known_names(index).values(), *also}
     packages = [each for each in paste.packages if each.name in names]
@@ -199,6 +196,7 @@ def _places(
 
 
 def from_link(query: QueryDict, store: CatalogScanStore, index: SymbolIndex) -> Question:
+    """Return the question in the query of a result's link. Unknown names in it are dropped."""
     if any(len(values) > limits.FILTER_VALUES for _, values in query.lists()):
         raise InputError(f"A link may name up to {limits.FILTER_VALUES} packages.")
     names = set(store.known_names(index).values())
@@ -229,7 +227,7 @@ def from_link(query: QueryDict, store: CatalogScanStore, index: SymbolIndex) -> 
 
 
 def narrowed(question: Question, name: str, index: SymbolIndex) -> Question:
-    """A model that is asked for by name beats one in a pasted config."""
+    """Return the question for one model. One that is asked for by name beats one in a pasted config."""
     return replace(question, focus=focus_on(name, index) or question.focus)
 
 

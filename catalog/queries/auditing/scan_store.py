@@ -35,7 +35,7 @@ class _ReplacementNames(msgspec.Struct):
 
 
 class CatalogScanStore:
-    """One state of the catalog. It remembers what it has read, so get it from `current_scan_store`."""
+    """The scans in one state of the catalog. It remembers them, so get it from `current_scan_store`."""
 
     def __init__(self) -> None:
         self.repositories = _by_package_name()
@@ -96,7 +96,7 @@ class CatalogScanStore:
         return Package(name, release, scan, feature_of=self._features.in_snapshot(snapshot))
 
     def largest(self, count: int) -> list[str]:
-        """The packages whose newest releases have the most patches."""
+        """Return the packages whose newest releases have the most patches."""
         newest = {name: keys[self.releases(name)[-1]] for name, keys in self._releases.items()}
         return sorted(newest, key=lambda name: -self._patch_counts[newest[name]])[:count]
 
@@ -104,6 +104,7 @@ class CatalogScanStore:
         return Version(version) in map(Version, self.releases(name))
 
     def distribution_of(self, repository: str) -> str | None:
+        """Return the name under which the audit knows a repository."""
         return self._names.get(repository)
 
     def told_apart(self, mention: Mention) -> Mention:
@@ -134,6 +135,7 @@ class CatalogScanStore:
         return sum("/".join(folders[:end]) in self._folders[name] for end in range(1, len(folders) + 1))
 
     def _is_published(self, name: str) -> bool:
+        """Whether a name is a distribution's, and not made from a repository's."""
         return name == canonicalize_name(self.repositories[name].distribution)
 
     @cached_property
@@ -148,7 +150,7 @@ class CatalogScanStore:
 
     @cached_property
     def sightings_by_replacement(self) -> dict[str, list[int]]:
-        """By the last part of the name that the replacement is defined with."""
+        """The sightings' keys, by the last part of the name that their replacement is defined with."""
         found = defaultdict(list)
         scanned = Sighting.objects.filter(retracted=False).exclude(line=None).order_by()
         # Decoding only two of the facts takes a fraction of the time.
@@ -159,7 +161,7 @@ class CatalogScanStore:
         return dict(found)
 
     def known_names(self, index: SymbolIndex) -> dict[str, str]:
-        """Each name that people use for a package, with its distribution."""
+        """Return each name that people use for a package, with its distribution."""
         names = [*self.repositories, *index.libraries(), *index.distributions(), *settings.PATCHED_LIBRARIES]
         # `LlamaFactory` is also written `LLaMA-Factory`.
         spelt = {

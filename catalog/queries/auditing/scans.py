@@ -20,7 +20,7 @@ _FOLLOWING = {"target": {"target", "library", "families"}, "family": {"families"
 
 
 def stored_scan(snapshot: Snapshot) -> Scan:
-    """With curators' corrections applied, and hidden patches left out."""
+    """Return a snapshot as a scan, with curators' corrections applied and hidden patches left out."""
     sightings = Sighting.objects.filter(snapshot=snapshot, retracted=False, patch__hidden=False)
     corrected: dict[str, set[str]] = defaultdict(set)
     overrides = Override.objects.filter(

@@ -36,6 +36,8 @@ class StripRun:
 
 @dataclass(frozen=True, slots=True)
 class Strip:
+    """One feature's outcomes over the releases of transformers."""
+
     feature: str
     title: str
     runs: tuple[StripRun, ...]
@@ -49,6 +51,8 @@ class Strip:
 
 @dataclass(frozen=True, slots=True)
 class Strips:
+    """The strips of one project for one family."""
+
     package: str
     """With its release, or without one where only a commit is scanned."""
     releases: list[str]
@@ -61,7 +65,7 @@ class Strips:
 def feature_strips(
     repository: str, family: str, store: CatalogScanStore, index: SymbolIndex
 ) -> Strips | None:
-    """Return None for a project that was never scanned."""
+    """Return a project's strips for a family, or None if it was never scanned."""
     name = store.distribution_of(repository)
     return _strips(name, family, store, index) if name else None
 

@@ -26,6 +26,7 @@ from catalog.queries.exports.streams import family_objects, registry_objects, st
 
 
 def backup_json() -> Iterator[str]:
+    """Yield the whole catalog in pieces, with its evidence, curation and history."""
     return stream(
         {
             "repositories": _with_declared(objects.repository_objects(Repository.objects.all(), "declared")),

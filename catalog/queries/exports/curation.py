@@ -32,6 +32,7 @@ _WRITE = ("repository", "written", "replacement", "target")
 
 
 def curation_json() -> Iterator[str]:
+    """Yield the curation file in pieces."""
     return stream(
         {
             "origin": CURATOR,
@@ -57,11 +58,13 @@ def withdrawal_objects() -> Iterator[Json]:
 
 
 def awaited_objects() -> Iterator[Json]:
+    """Yield what is known of the patches that loaded decisions wait for."""
     for patch in AwaitedPatch.objects.all():
         yield {"id": patch.id, "repository": patch.repository} | in_key_order(patch.code)
 
 
 def _marked(subject: Subject) -> set[str]:
+    """Return the keys of the objects that are marked as added by a curator here."""
     marks = Override.objects.filter(subject=subject, field=ADDED, origin=Origin.LOCAL)
     return set(marks.values_list("key", flat=True))
 
@@ -73,6 +76,7 @@ def _uploaded(subject: Subject) -> set[str]:
 
 
 def _added(subject: Subject, rows: QuerySet[Any]) -> Iterator[Json]:
+    """Yield the objects of one kind that curators added, as they were declared."""
     key_name = "id" if subject is Subject.FEATURE else "name"
     added = rows.filter(pk__among=_marked(subject) | _uploaded(subject)).order_by("pk")
     for key, declared in added.values_list("pk", "declared"):
@@ -81,6 +85,7 @@ def _added(subject: Subject, rows: QuerySet[Any]) -> Iterator[Json]:
 
 
 def _added_patches() -> Iterator[Json]:
+    """Yield the patches that curators added, in a form or by an upload."""
     # Version 1.0.0 did not date the rows of an upload, so only its history tells them.
     steps = EditStep.objects.filter(field="hidden", before={"value": True}, edit__undone_by=None)
     undated = set(steps.values_list("key", flat=True))

@@ -36,6 +36,7 @@ ARCHITECTURE_FIELDS = (
 
 
 def patch_objects(patches: QuerySet[Patch], *extra: str) -> Iterator[Json]:
+    """Yield patches as the API and the exports give them, with these `extra` columns."""
     links = _grouped(
         Patch.architectures.through.objects.order_by("architecture").values_list("patch", "architecture")
     )
@@ -90,19 +91,20 @@ def model_name_object(model: NamedModel) -> Json:
 
 
 def listings() -> dict[str, list[str]]:
-    """The registries that list each architecture."""
+    """Return the registries that list each architecture."""
     rows = Architecture.listed_by.through.objects.order_by("registry__position", "registry_id")
     return _grouped(rows.values_list("architecture", "registry"))
 
 
 def in_key_order(value: Any) -> Any:
-    """PostgreSQL reorders the keys of stored JSON. Sorting them gives the same bytes on both databases."""
+    """Return a JSON value with sorted keys, since PostgreSQL reorders them and SQLite does not."""
     if isinstance(value, dict):
         return {key: in_key_order(value[key]) for key in sorted(value)}
     return [in_key_order(item) for item in value] if isinstance(value, list) else value
 
 
 def _objects(rows: QuerySet[Any], fields: tuple[str, ...]) -> Iterator[Json]:
+    """Yield rows as dicts of these fields, with null for empty text."""
     found = rows.values_list(*fields)
     for row in found if rows.query.is_sliced else found.iterator(_CHUNK):
         yield {field: None if value == "" else value for field, value in zip(fields, row, strict=True)}

@@ -16,7 +16,7 @@ Sections = dict[str, Iterable[object]]
 
 
 def public_json(patches: QuerySet[Patch], *, filtered: bool) -> Iterator[str]:
-    """The public view. A filtered one holds just what its patches refer to."""
+    """Yield the public export in pieces. A filtered one holds just what its patches refer to."""
     repositories, architectures = Repository.objects.all(), Architecture.objects.all()
     files, targets = SourceFile.objects.filter(row_count__gt=0), Target.objects.filter(row_count__gt=0)
     chosen = patches.order_by()
@@ -46,6 +46,7 @@ def public_json(patches: QuerySet[Patch], *, filtered: bool) -> Iterator[str]:
 
 
 def patches_csv(patches: QuerySet[Patch], *extra: str) -> Iterator[str]:
+    """Yield patches as CSV in pieces, with these `extra` columns."""
     fields = (*objects.PATCH_FIELDS, *extra)
     with consistent_reads():
         yield csv_line(fields)
@@ -54,7 +55,7 @@ def patches_csv(patches: QuerySet[Patch], *extra: str) -> Iterator[str]:
 
 
 def stream(sections: Sections) -> Iterator[str]:
-    """Sections must be lazy: they are read in one transaction, as the text is consumed."""
+    """Yield a document in pieces. Its sections must be lazy, so that one transaction reads them all."""
     with consistent_reads():
         yield from in_pieces(document_text(sections))
 

@@ -1,3 +1,5 @@
+"""What the filters of all lists share: the search, the order, and the refusal of what is unknown."""
+
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
@@ -16,6 +18,12 @@ NONE = "none"  # the value that asks for rows with no family, library or target
 
 # Gives the stored spellings of a value; none if it is unknown.
 Recognise = Callable[[str], Iterable[str]]
+
+
+def unknown_parameters(given: Iterable[str], *known: str) -> dict[str, list[str]]:
+    """Return a message for each given parameter that is not known. Ignoring one would hide a misspelling."""
+    choices = f" Choose from {', '.join(known)}." if known else ""
+    return {shorten(name): [f"Unknown parameter.{choices}"] for name in given if name not in known}
 
 
 class _ManyValues(forms.Field):
@@ -39,7 +47,7 @@ class _ManyValues(forms.Field):
 
 
 class AnyOf(Filter):
-    """Repeating it means "or". An unknown value is an error, and never quietly matches nothing or all."""
+    """A filter that may be repeated to mean "or". An unknown value is an error, not an empty list."""
 
     field_class: Any = _ManyValues
     words: tuple[str, ...] = ()
@@ -58,6 +66,8 @@ class AnyOf(Filter):
 
 
 class AnyWord(AnyOf):
+    """A filter whose values come from a fixed list of words."""
+
     def __init__(self, words: Iterable[str], help_text: str, **options: Any) -> None:
         self.words = allowed = tuple(map(str, words))
         hint = f" Choose from {', '.join(allowed)}."
@@ -94,17 +104,15 @@ class CatalogFilter(FilterSet):
 
     @staticmethod
     def everything() -> QuerySet[Any]:
+        """Return the rows before any filter."""
         raise NotImplementedError
 
     def unknown_parameters(self, *allowed: str) -> dict[str, list[str]]:
-        known = [*type(self).base_filters, *allowed]
-        return {
-            shorten(name): [f"Unknown parameter. Choose from {', '.join(known)}."]
-            for name in self.data
-            if name not in known
-        }
+        """Return a message for each parameter that is neither a filter nor `allowed`."""
+        return unknown_parameters(self.data, *type(self).base_filters, *allowed)
 
     def problems(self) -> dict[str, list[str]]:
+        """Return the messages for each parameter whose value is refused."""
         found = {name: list(map(str, messages)) for name, messages in self.errors.items()}
         if self.order and self.order.removeprefix("-") not in self.orders:
             found["sort"] = [f"Unknown value {shorten(self.order)!r}. Choose from {', '.join(self.orders)}."]
@@ -127,6 +135,7 @@ class CatalogFilter(FilterSet):
         return str(self.values.get("sort", ""))
 
     def filtered(self, *, without: Iterable[str] = ()) -> QuerySet[Any]:
+        """Return the rows that pass the filters, less those named in `without`."""
         rows: QuerySet[Any] = self.queryset.all()
         for name, value in self.values.items():
             if name not in without:
@@ -138,6 +147,7 @@ class CatalogFilter(FilterSet):
         return self.in_order(self.filtered())
 
     def in_order(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """Sort rows as `sort` asks, or else by how well they fit the search."""
         default = next(iter(self.orders.values()))
         if self.order:
             reverse = self.order.startswith("-")

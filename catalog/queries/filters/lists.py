@@ -70,7 +70,7 @@ class ArchitectureFilter(CatalogFilter):
         return named_model(self.query)
 
     def in_order(self, rows: QuerySet[Architecture]) -> QuerySet[Architecture]:
-        """The named architecture comes first, then its family, then the names that only hold the text."""
+        """Sort the named architecture first, then its family, then the names that only hold the text."""
         ordered = super().in_order(rows)
         if self.order or not self.model:
             return ordered

@@ -63,12 +63,12 @@ def path(value: str) -> Iterable[str]:
 
 
 def model(value: str) -> Iterable[str]:
-    """A guess is refused, since a filter cannot say that it guessed."""
+    """Return the model that a name certainly means. A filter cannot say that it guessed."""
     found = named_model(value)
     return [found.name] if found and not found.guessed else []
 
 
 def likely_model(value: str) -> Iterable[str]:
-    """For a page that says how it read the name."""
+    """Return the model that a name most likely means, for a page that says how it read the name."""
     found = named_model(value)
     return [found.name] if found else []

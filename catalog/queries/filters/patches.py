@@ -1,3 +1,5 @@
+"""The filter of patches."""
+
 from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 
@@ -13,14 +15,15 @@ from catalog.domain.vocabulary import (
     Upstream,
 )
 from catalog.models import Architecture, Patch, SourceFile
-from catalog.models.patches import in_families
+from catalog.models.patches import IN_FORCE_VALUES, in_families
 from catalog.queries.filters import names
 from catalog.queries.filters.base import NONE, AnyOf, AnyWord, CatalogFilter
 from catalog.queries.search.model_names import catalogued_model
 
-IN_FORCE = {"role": [Role.PATCH.value], "state": [State.CURRENT.value]}
+# The values of the filters that choose the patches in force.
+IN_FORCE = {name: [value] for name, value in IN_FORCE_VALUES.items()}
 _RAREST_FIRST = (
-    ~Q(role=Role.PATCH, state=State.CURRENT),
+    ~Q(**IN_FORCE_VALUES),
     Q(trigger=Trigger.UNUSED),
     Q(target=None),
     ~Q(hardware=""),
@@ -30,7 +33,7 @@ _RAREST_FIRST = (
 
 
 def aimed_at(architectures: list[str]) -> Q:
-    """Patches in these architectures' families, and those that a curator linked to them."""
+    """Match the patches in these architectures' families, and those that a curator linked to them."""
     families = Architecture.objects.filter(name__in=architectures, family__isnull=False).values("family")
     linked = Patch.architectures.through.objects.filter(architecture__in=architectures).values("patch")
     return in_families(families) | Q(id__in=linked)
@@ -78,7 +81,7 @@ class PatchFilter(CatalogFilter):
         return Patch.objects.visible()
 
     def in_order(self, rows: QuerySet[Patch]) -> QuerySet[Patch]:
-        """`common` starts with the patches that most people meet."""
+        """Sort patches. The order `common` starts with those that most people meet."""
         if self.order.removeprefix("-") == "common":
             rarity = Case(*(When(rare, then=-at) for at, rare in enumerate(_RAREST_FIRST)), default=-99)
             rows = rows.alias(rarity=rarity, target_projects=Coalesce("target__project_count", 0))

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Exists, Manager, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from catalog.domain.vocabulary import ChangeKind, Evidence, Origin, Role, Scope, State, Subject
+from catalog.domain.vocabulary import ChangeKind, Evidence, Origin, Scope, Subject
 from catalog.models import (
     Architecture,
     AwaitedPatch,
@@ -27,7 +27,7 @@ from catalog.queries.revisions import per_revision
 _NAMED_PROJECTS = 5
 _WORKER_PATIENCE = timedelta(seconds=20)
 # Verifying or hiding a patch is how a curator takes it off the desk.
-_UNCHECKED = Q(verified=False, hidden=False, role=Role.PATCH, state=State.CURRENT)
+_UNCHECKED = IN_FORCE & Q(verified=False)
 
 
 @dataclass(frozen=True)

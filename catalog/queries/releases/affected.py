@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,10 +11,9 @@ from packaging.version import Version
 from catalog.audit.releases import Releases
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
-from catalog.queries.releases.dependencies import Importer, TargetPath, importers_at, uses_of
-from catalog.queries.revisions import revision
-from catalog.upstream.changes import NameChangeKind as NameChangeKind
-from catalog.upstream.changes import Step, change_of, is_unknown, turning_points
+from catalog.queries.releases.dependencies import Importer, TargetPath, importers_at, paths_in_use
+from catalog.queries.revisions import per_revision
+from catalog.upstream.changes import NameChangeKind, Step, change_of, is_unknown, turning_points
 from catalog.upstream.differences import Difference
 from catalog.upstream.index import SymbolIndex
 
@@ -31,10 +29,11 @@ CHANGE_COLUMNS = (
     "patched_by",
     "imported_by",
 )
-_REMEMBERED_LIBRARIES = 32
 
 
 class BadParameter(InputError):
+    """A parameter's value that is refused, with the message as the API gives it."""
+
     def __init__(self, parameter: str, message: str) -> None:
         super().__init__(message)
         self.problems = {parameter: [message]}
@@ -46,6 +45,8 @@ class UnknownRelease(BadParameter):
 
 @dataclass(slots=True)
 class AffectedTarget:
+    """A name that a step between releases removes or changes, with the projects that depend on it."""
+
     target: str
     change: NameChangeKind
     # The release on the way that last changed it.
@@ -98,6 +99,8 @@ class AffectedTarget:
 
 @dataclass(slots=True)
 class ReleaseSummary:
+    """The names and projects that one release affected."""
+
     version: str
     previous: str | None
     removed: set[str] = field(default_factory=set)
@@ -127,6 +130,8 @@ class AffectedProject(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Changes:
+    """All that a step between two releases does to the names that projects depend on."""
+
     library: str
     old: str
     new: str
@@ -160,19 +165,15 @@ class Changes:
 
 
 def release_summaries(index: SymbolIndex, library: str) -> list[ReleaseSummary]:
-    """Newest first, each against the indexed release before it."""
-    return _summaries(index, library, revision())
+    """Return what each release changed against the indexed release before it, newest first."""
+    return _summaries(index, library)
 
 
 def release_changes(index: SymbolIndex, library: str, old: str | None, new: str | None) -> Changes:
-    """From one release to another, in either direction. By default, the step to the newest."""
+    """Return what changes from one release to another, in either direction. By default, the last step."""
     end = _position(index, library, "to", new or None)
     start = _position(index, library, "from", old) if old else max(end - 1, 0)
-    return _changes(index, library, start, end, revision())
-
-
-def unknown_parameters(given: Iterable[str], *known: str) -> dict[str, list[str]]:
-    return {name[:70]: ["Unknown parameter."] for name in given if name not in known}
+    return _changes(index, library, start, end)
 
 
 def _position(index: SymbolIndex, library: str, parameter: str, release: str | None) -> int:
@@ -182,13 +183,10 @@ def _position(index: SymbolIndex, library: str, parameter: str, release: str | N
     return position
 
 
-_uses = lru_cache(maxsize=_REMEMBERED_LIBRARIES)(uses_of)
-
-
-@lru_cache(maxsize=_REMEMBERED_LIBRARIES)
-def _summaries(index: SymbolIndex, library: str, revision: str) -> list[ReleaseSummary]:
+@per_revision
+def _summaries(index: SymbolIndex, library: str) -> list[ReleaseSummary]:
     candidates: dict[str, list[TargetPath]] = defaultdict(list)
-    for use in _uses(index, library, revision):
+    for use in paths_in_use(index, library):
         for release in turning_points(index, use.import_path):
             candidates[release].append(use)
     releases = index.releases(library)
@@ -205,10 +203,10 @@ def _summaries(index: SymbolIndex, library: str, revision: str) -> list[ReleaseS
     return summaries[::-1]
 
 
-@lru_cache(maxsize=16)
-def _changes(index: SymbolIndex, library: str, start: int, end: int, revision: str) -> Changes:
+@per_revision
+def _changes(index: SymbolIndex, library: str, start: int, end: int) -> Changes:
     old, new = (index.releases(library)[position] for position in (start, end))
-    uses = _uses(index, library, revision)
+    uses = paths_in_use(index, library)
     targets, rewritten = _affected(index, library, uses, old, new)
     patched = [use for use in uses if use.patches]
     unknown = {use.target for use in patched if old != new and is_unknown(index, use.import_path, old, new)}
@@ -246,6 +244,7 @@ def _affected(
 
 
 def _projects(targets: Iterable[AffectedTarget]) -> list[AffectedProject]:
+    """Count each project's removed and changed names, the worst hit first."""
     counts: dict[str, Counter[NameChangeKind]] = defaultdict(Counter)
     for target in targets:
         for repository in target.repositories:

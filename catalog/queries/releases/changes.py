@@ -77,6 +77,8 @@ class ScanEntry:
 
 @dataclass(frozen=True)
 class TargetChange:
+    """A name that a release removed or changed, as the change log shows it."""
+
     target: str
     repositories: list[str]
     differences: str  # empty where the target was removed
@@ -115,7 +117,7 @@ class ReleaseEntry:
 
 
 def scans_with_changes(patches: QuerySet[Patch]) -> QuerySet[Any]:
-    """Newest first. Give a page of them to `scan_entries`."""
+    """Return the scans that added or removed any of these patches, newest first, with their counts."""
     counts = {what.value: Count("id", filter=Q(what=what)) for what in ChangeKind}
     return (
         _changes(patches)
@@ -126,6 +128,7 @@ def scans_with_changes(patches: QuerySet[Patch]) -> QuerySet[Any]:
 
 
 def scan_entries(scans: Iterable[dict[str, Any]], patches: QuerySet[Patch]) -> list[ScanEntry]:
+    """Return an entry with the first changed patches for each row of `scans_with_changes`."""
     entries = {
         (scan["snapshot"], scan["at"]): ScanEntry(
             scan["snapshot__repository"],
@@ -153,7 +156,7 @@ def scan_entries(scans: Iterable[dict[str, Any]], patches: QuerySet[Patch]) -> l
 
 
 def release_entries(filters: ChangeFilter) -> list[ReleaseEntry]:
-    """The releases that removed or changed what these patches write to, newest first."""
+    """Return the releases that removed or changed what these patches write to, newest first."""
     entries = _release_entries()
     asked = {name: value for name, value in filters.values.items() if name != "source"}
     if not asked:
@@ -179,20 +182,21 @@ def release_entries(filters: ChangeFilter) -> list[ReleaseEntry]:
 
 
 def _tally(counts: dict[str, int], one: str, several: str) -> str:
-    """For instance: 3 patches appeared, 1 went."""
+    """Put counts into words, as in `3 patches appeared, 1 went`."""
     (what, count), *rest = [pair for pair in counts.items() if pair[1]]
     first = f"{count:,} {one if count == 1 else several} {what}"
     return ", ".join([first, *(f"{count:,} {what}" for what, count in rest)])
 
 
 def _changes(patches: QuerySet[Patch]) -> QuerySet[Change]:
-    """A list has no age, so what it brings is no news."""
+    """Return the changes that scans made to these patches. Lists are left out, since they have no date."""
     scans = Snapshot.objects.exclude(kind=SnapshotKind.LIST).values("id")
     return Change.objects.filter(Exists(patches.filter(id=OuterRef("patch"))), snapshot__in=scans)
 
 
 @per_revision
 def _release_entries() -> list[ReleaseEntry]:
+    """Return an entry for each release of any library that affected a project, newest first."""
     index = current_index()
     dates = {
         (each.library, each.version): each.arrived_at
@@ -212,7 +216,7 @@ def _release_entries() -> list[ReleaseEntry]:
     ]
 
     def age(entry: ReleaseEntry) -> tuple[float, float, int]:
-        """Without a date, the share of its library's releases that came later is the best guess."""
+        """Return the key for newest first. An undated release goes by the share of later releases."""
         releases = index.releases(entry.library)
         later = releases[::-1].index(entry.version) / len(releases)
         return -(entry.at or UNDATED).timestamp(), later, -len(releases)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -15,6 +15,7 @@ from catalog.domain.scan import Json, Part, ScannedImport
 from catalog.domain.vocabulary import RELEASE_KINDS, SnapshotKind
 from catalog.models import Patch, Snapshot
 from catalog.queries.auditing.scan_store import is_version
+from catalog.queries.revisions import per_revision
 from catalog.upstream.index import SymbolIndex
 
 
@@ -53,15 +54,14 @@ class TargetPath(NamedTuple):
     imports: list[ImportedName]
 
 
-def uses_of(index: SymbolIndex, library: str, revision: str) -> list[TargetPath]:
-    """Return the current, visible patches on a library, and the imports of names that some release lacks."""
+@per_revision
+def paths_in_use(index: SymbolIndex, library: str) -> list[TargetPath]:
+    """Return the patches in force on a library, and the imports of names that some release lacks."""
     rows = Patch.objects.in_force().filter(library=library, target__isnull=False).order_by()
     patches: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for target, repository, details in rows.values_list("target", "repository", "details").iterator():
         patches[target, path_used(target, details)][repository] += 1
-    imports = {
-        name: found for name, found in _imports(index, revision).items() if library_of(name) == library
-    }
+    imports = {name: found for name, found in _imports(index).items() if library_of(name) == library}
     return [
         *(TargetPath(target, path, counts, []) for (target, path), counts in sorted(patches.items())),
         *(TargetPath(name, name, Counter(), found) for name, found in sorted(imports.items())),
@@ -88,13 +88,13 @@ def importers_at(imports: Iterable[ImportedName], at: Releases) -> list[Importer
     return sorted(found, key=lambda each: each.repository.casefold())
 
 
-@lru_cache(maxsize=1)
-def _imports(index: SymbolIndex, _revision: str) -> dict[str, list[ImportedName]]:
+@per_revision
+def _imports(index: SymbolIndex) -> dict[str, list[ImportedName]]:
     """Return the imports without a fallback, in every scanned release and each project's newest commit.
 
     Older releases count, since a name that stopped a project is the first thing that its next release drops.
     """
-    comes_and_goes = lru_cache(None)(lambda name: {True, False} <= {s.exists for s in index.history(name)})
+    comes_and_goes = cache(lambda name: {True, False} <= {s.exists for s in index.history(name)})
     found = defaultdict(list)
     snapshots = Snapshot.objects.filter(kind__in=[*RELEASE_KINDS, SnapshotKind.COMMIT]).defer(
         "summary", "packed_routines"
@@ -115,7 +115,7 @@ def _imports(index: SymbolIndex, _revision: str) -> dict[str, list[ImportedName]
 
 
 def _serves_patches(site: ScannedImport) -> bool:
-    """It is in a file with patches or replacements, or runs when one of those is loaded."""
+    """Whether an import is in a file with patches or replacements, or runs when one is loaded."""
     return site.part in (Part.PATCHING, Part.REPLACEMENT) or bool(site.part and site.function is None)
 
 

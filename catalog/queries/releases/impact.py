@@ -20,6 +20,8 @@ _SHOWN_NAMES = 5
 
 @dataclass(frozen=True)
 class CheckedProject:
+    """A project, with what the change does to its newest scan."""
+
     repository: Repository
     found: PackageImpact
     excluding_range: str | None
@@ -37,6 +39,8 @@ class CheckedProject:
 
 @dataclass(frozen=True)
 class Impact:
+    """What a change to a library does to all projects."""
+
     library: str
     since: str
     version: str
@@ -152,7 +156,7 @@ class Impact:
         }
 
     def _tally(self, *, by_default: bool) -> str:
-        """For instance `breaks 3 lines in 2 projects and silences 1 line in 1 project`."""
+        """Put the effects into words, as in `breaks 3 lines in 2 projects`."""
         parts = []
         for effect in Effect:
             if counts := [
@@ -164,6 +168,7 @@ class Impact:
         return listed(parts)
 
     def _gaps(self) -> Iterator[str]:
+        """Yield a sentence for each thing that was not checked."""
         yield from self.unread
         if self.unscanned:
             yield f"No release or commit is scanned of {listed(self.unscanned)}."

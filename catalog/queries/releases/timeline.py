@@ -24,6 +24,8 @@ TICKS = 5
 
 
 class Phase(StrEnum):
+    """What a span of releases means for a name."""
+
     PRESENT = "present"
     CHANGED = "changed"
     ABSENT = "absent"
@@ -65,6 +67,8 @@ class BodyChange:
 
 @dataclass(frozen=True, slots=True)
 class NameHistory:
+    """An upstream name over all indexed releases of its library."""
+
     # A registry's item has the history of its registry.
     name: str
     library: str
@@ -110,7 +114,7 @@ def _body_changes(index: SymbolIndex, name: str, releases: list[str]) -> Iterato
 
 
 def upstream_context(index: SymbolIndex, name: str) -> dict[str, Any]:
-    """The context of `targets/_upstream.html`."""
+    """Return the context of `targets/_upstream.html`."""
     history, member = name_history(index, name), name.rpartition(".")[2]
     return {
         "history": history,
@@ -125,7 +129,7 @@ def upstream_context(index: SymbolIndex, name: str) -> dict[str, Any]:
 
 
 def _ticks(releases: list[str]) -> list[tuple[float, str]]:
-    """Evenly spaced releases between the two ends, each at the middle of its place."""
+    """Return evenly spaced releases between the two ends, each with its place in per cent."""
     count = len(releases)
     places = [count * tick // (TICKS - 1) for tick in range(1, TICKS - 1)] if count >= 2 * TICKS else []
     return [(100 * (place + 0.5) / count, releases[place]) for place in places]
@@ -146,6 +150,7 @@ def _stages(spans: list[Span], releases: list[str]) -> list[Stage]:
 
 
 def _describe(span: Span, previous: Span | None, last_seen: Span | None, changed: bool) -> tuple[Phase, str]:
+    """Return a span's phase, and the words for what its first release did."""
     if span.exists is None:
         return Phase.UNKNOWN, "Unknown"
     if not span.exists:
@@ -158,7 +163,7 @@ def _describe(span: Span, previous: Span | None, last_seen: Span | None, changed
 
 
 def _elsewhere(index: SymbolIndex, name: str, last_seen: Symbol) -> list[str]:
-    """Where the newest release has a name that is gone from its old place, the nearest first."""
+    """Return where the newest release has a name that is gone from its old place, the nearest first."""
     holder, _, last = name.rpartition(".")
     rest = ""
     was_member = any(found.kind == BindingKind.CLASS for _, found in index.symbols(holder))
