@@ -1,4 +1,4 @@
-"""Draw the sample that docs/audit-review.md labels.
+"""Draw the sample that samples/audit.csv labels.
 
     python -m tests.benchmarks.audit_sample [SEED]
 
@@ -14,7 +14,7 @@ from itertools import chain, zip_longest
 
 import django
 
-SIZE, SEED = 60, 2026
+SIZE, SEED = 60, 1230
 
 
 def alarms():

@@ -1,4 +1,4 @@
-"""Draw the sample that docs/feature-review.md labels, from the shipped features.
+"""Draw the sample that samples/features.csv labels, from the shipped features.
 
 python -m tests.benchmarks.feature_sample
 """

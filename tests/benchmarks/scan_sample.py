@@ -1,11 +1,13 @@
-"""Draw the sample that docs/scanner-sample.md labels, from the commits in the shipped scans.
+"""Draw the sample that samples/scanner.csv labels, from the commits in the shipped scans.
 
 python -m tests.benchmarks.scan_sample
 """
 
+import csv
 import hashlib
 import json
 import lzma
+import sys
 
 from catalog import locations
 
@@ -14,10 +16,16 @@ MOST_NAMED = 3
 
 
 def scanned_at_commits():
-    """Leaves out retracted records: an older scanner saw them, and the present one does not."""
+    """Yield the sightings at commits, except for the retracted ones, which only an older scanner saw."""
     for path in sorted((locations.FIXTURES / "scans").glob("*.json.xz")):
-        sightings = json.loads(lzma.decompress(path.read_bytes()))["sightings"]
-        yield from (each for each in sightings if each["kind"] == "commit" and not each.get("retracted"))
+        document = json.loads(lzma.decompress(path.read_bytes()))
+        snapshots = [(each["kind"], each["ref"]) for each in document["snapshots"]]
+        for sighting in document["sightings"]:
+            # One record stands for a run of snapshots, which may begin with a wheel.
+            first = snapshots.index((sighting["kind"], sighting["ref"]))
+            for kind, ref in snapshots[first : first + 1 + sighting.get("repeats", 0)]:
+                if kind == "commit" and not sighting.get("retracted"):
+                    yield sighting | {"kind": kind, "ref": ref}
 
 
 def lot(sighting):
@@ -32,20 +40,17 @@ def place(sighting):
 
 def row(sighting):
     (repository, path, line), facts = place(sighting), sighting["facts"]
-    label = f"{repository.partition('/')[2]} {path.rpartition('/')[2]}:{line}"
-    link = f"https://github.com/{repository}/blob/{sighting['ref']}/{path}#L{line}"
-    role = facts["role"] + (", instance" if facts["scope"] == "instance" else "")
-    target = f"`{facts['target']}`" if facts["target"] else f"unresolved: `{facts['written']}`"
     names = facts["families"]
-    families = f"{len(names)} families" if len(names) > MOST_NAMED else ", ".join(names)
-    return f"| [{label}]({link}) | {role} | {target} | {families} |"
+    families = f"{len(names)} families" if len(names) > MOST_NAMED else " ".join(names)
+    target = (facts["target"], "") if facts["target"] else ("", facts["written"])
+    return repository, sighting["ref"], path, line, facts["role"], facts["scope"], *target, families
 
 
 def main():
     found = list(scanned_at_commits())
     print(f"{SIZE} of {len(found):,} records")
-    for sighting in sorted(sorted(found, key=lot)[:SIZE], key=place):
-        print(row(sighting))
+    drawn = sorted(sorted(found, key=lot)[:SIZE], key=place)
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(row, drawn))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The site against Datasette, and against itself at 100,000 patches. docs/performance.md has the figures.
+"""The site against Datasette, and against itself at 100,000 patches. docs/measurements.md has the figures.
 
 python -m tests.benchmarks.site --datasette PATH/TO/datasette
 """
