@@ -21,6 +21,7 @@ from pathlib import Path
 
 from catalog import locations
 from catalog.sources.wheels import fetch_wheel
+from catalog.upstream.files import CHECKSUM_BYTES
 from catalog.upstream.index import SymbolIndex
 from catalog.upstream.status import upstream_status
 from catalog.upstream.store import index_path, open_index
@@ -68,6 +69,11 @@ def without_the_release(folder):
         for table, column in (("bindings", "release"), ("sources", "release"), ("releases", "id")):
             versions = json.dumps(later[later.index(BEFORE) + 1 :])
             connection.execute(f"DELETE FROM {table} WHERE {column} IN ({chosen})", (LIBRARY, versions))
+    connection.close()
+    # With its old checksum the file would count as damaged, and be rebuilt with the release in it.
+    with index_path(folder).open("r+b") as stream:
+        stream.seek(CHECKSUM_BYTES.start)
+        stream.write(bytes(4))
     return index_path(folder)
 
 
@@ -87,6 +93,7 @@ def time_indexing(folder, griffe, runs):
         return manage(folder / "copy", wheel.parent, "index", f"{LIBRARY}=={RELEASE}")
 
     manage(earlier.parent, wheel.parent, "load")
+    assert SymbolIndex(earlier).releases(LIBRARY)[-1] == BEFORE
     report(f"{RELEASE} after {BEFORE}", [add(earlier) for _ in range(runs)])
     warm = report("the same, as the whole command", [whole_command() for _ in range(runs)])
     cold = report(f"{RELEASE} into an empty index", [add(None) for _ in range(runs)])

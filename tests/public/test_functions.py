@@ -39,6 +39,14 @@ def test_an_audit_gives_the_errors_and_a_way_out(sample):
     assert public.audit("kernels==1.0\ntransformers==4.47.1").errors == ()
 
 
+def test_errors_that_only_some_models_meet_ask_for_the_model(sample):
+    save(wheel("1.0", scanned("LlamaFlashAttention2.forward", function="apply_to_llama")))
+    stack, hint = "kernels==1.0\ntransformers==4.48.0", "Every error is in the patches for llama"
+
+    assert hint in " ".join(public.audit(stack).remarks)
+    assert hint not in " ".join(public.audit(stack, model="llama").remarks)
+
+
 @pytest.mark.parametrize(
     ("name", "release", "exists"),
     [

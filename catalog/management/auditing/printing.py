@@ -33,13 +33,13 @@ def paragraphs(found: Answer) -> Iterator[RenderableType]:
     checked = [f"{each.name} {each.checked_as or ''}".strip() for each in found.entries if each.checked]
     yield from section("Checked", [", ".join(checked)] if found.reports else [])
     yield from section("Remarks", found.remarks)
-    yield from section("Patched by", [f"{name}: {count}" for name, count in found.patchers])
     for explanation in found.explanations:
         # Without versions, the first summary has opened the text as the verdict.
         title = "Patches" if explanation.summary == found.verdict else explanation.summary
         yield from section(title, list(suspect_lines(explanation)) or ["No patch is known."])
     for report in found.reports:
         yield from _report(report, several=len(found.reports) > 1)
+    yield from section("Patched by", [f"{name}: {count}" for name, count in found.patchers])
     yield from section("Not checked", found.unchecked)
 
 

@@ -28,6 +28,8 @@ from catalog.queries.families import current_families
 from catalog.upstream.families import TRANSFORMERS
 from catalog.upstream.index import SymbolIndex
 
+_NAMED_FAMILIES = 8
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -123,6 +125,11 @@ class Answer:
     def remarks(self) -> list[str]:
         """What was assumed, and what more is needed."""
         found = [*self.given_remarks, self.question.focus.reading, *(entry.remark for entry in self.entries)]
+        if families := self._families_with_all_errors():
+            found.append(
+                f"Every error is in the patches for {listed(families)}, and the advice is for all models "
+                "at once. Name your model: it may need a smaller change, or none."
+            )
         if self.question.guessed:
             found.append(
                 f"The error gives no versions. It fits {listed(list(map(str, self.question.guessed)))}, "
@@ -143,6 +150,14 @@ class Answer:
         if self.question.guessed or not (self.reports or self.left_out):
             found.append("To check your own versions, give the output of pip freeze.")
         return list(filter(None, found))
+
+    def _families_with_all_errors(self) -> list[str]:
+        """Return the few families that all errors are limited to, where no model or crash was given."""
+        errors = [each for each in self.findings if each.stops]
+        if self.question.focus or self.diagnosis or not all(each.families for each in errors):
+            return []
+        families = sorted({name for each in errors for name in each.families})
+        return families if len(families) <= _NAMED_FAMILIES else []
 
     @property
     def unchecked(self) -> list[str]:
