@@ -20,9 +20,9 @@ from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.insides.loads import collect_loads
 from catalog.scanner.insides.refusals import collect_refusals
 from catalog.scanner.insides.routines import Routines
-from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.results.imports import collect_imports, parts_of
 from catalog.scanner.results.patches import collect_patches
+from catalog.scanner.state.knowledge import Knowledge
 from catalog.scanner.triggers.callers import Callers
 from catalog.sources.layout import PACKAGE_ROOTS
 from catalog.sources.source import File

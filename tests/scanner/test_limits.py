@@ -78,7 +78,7 @@ def test_a_table_beyond_the_limit_is_reported(scan):
 
 @pytest.mark.parametrize("name", ["argparse.py", "dataclasses.py", "typing.py", "unittest/mock.py"])
 def test_ordinary_python_of_every_kind_is_evaluated(scan_files, monkeypatch, name):
-    monkeypatch.setattr("catalog.scanner.evaluation.relevance.Relevance._is_seed", lambda self, unit: True)
+    monkeypatch.setattr("catalog.scanner.state.relevance.Relevance._is_seed", lambda self, unit: True)
     scan = scan_files({"module.py": (Path(ast.__file__).parent / name).read_bytes()})
     assert scan.skipped == ()
     assert [patch.target for patch in scan.patches if patch.target] == []

@@ -1,6 +1,8 @@
 """Expressions as names. Nothing that a scan reports holds more of the source than this."""
 
 import ast
+import re
+from functools import lru_cache
 
 from catalog.scanner import limits
 
@@ -9,6 +11,9 @@ _TRANSPARENT = frozenset(
 )
 _LONGEST_KEY = 100
 _NOT_IN_NAMES = frozenset(' "[]')
+_MARKER = re.compile(
+    r"patched|applied|installed|wrapped|hooked|already|_done\b|orig|_old|_patch\b", re.IGNORECASE
+)
 
 
 def spell(node: ast.expr | None, depth: int = 12) -> str:
@@ -73,3 +78,9 @@ def is_dotted(text: str) -> bool:
 
 def is_class_name(name: str) -> bool:
     return name.lstrip("_")[:1].isupper() and not (name.isupper() and "_" in name)
+
+
+@lru_cache(maxsize=4096)
+def is_marker(name: str) -> bool:
+    """Whether a name looks like a flag or a backup that patching leaves behind, as `_is_patched` does."""
+    return bool(_MARKER.search(name))

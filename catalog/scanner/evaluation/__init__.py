@@ -1,0 +1,1 @@
+"""Interpret a project's code on abstract values, and show the rules each store, call and table row."""

@@ -10,9 +10,10 @@ from catalog.scanner.evaluation import calls, tables
 from catalog.scanner.evaluation.expressions import combine, evaluate
 from catalog.scanner.evaluation.guarded_names import note_top_level_name
 from catalog.scanner.evaluation.names import forced, outside
-from catalog.scanner.families.mentions import MentionRow, tie_rows
 from catalog.scanner.state.facts import SeenImport
 from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.mentions import MentionRow, tie_rows
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     UNKNOWN,
     Choice,
@@ -30,7 +31,6 @@ from catalog.scanner.state.values import (
     choice,
     options,
 )
-from catalog.scanner.state.writes import Store
 
 
 def assign(frame: Frame, target: ast.expr, value: Value | None, source: ast.expr | None = None) -> None:

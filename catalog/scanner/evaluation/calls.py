@@ -8,13 +8,14 @@ from catalog.domain.conditions import Condition, Kind, any_of
 from catalog.scanner import limits, rules
 from catalog.scanner.code.syntax import parameter_names
 from catalog.scanner.evaluation import strings, tables, versions
+from catalog.scanner.evaluation.hardware_tests import hardware_test
 from catalog.scanner.evaluation.intrinsics import INTRINSICS, at_path, member
 from catalog.scanner.evaluation.model_tests import holds_part
 from catalog.scanner.evaluation.names import attribute, item
-from catalog.scanner.families.mentions import note_mention
 from catalog.scanner.rules.submodules import is_module_class
-from catalog.scanner.state.frames import Call, Frame, Names
+from catalog.scanner.state.frames import Call, Frame
 from catalog.scanner.state.guards import concerns_release
+from catalog.scanner.state.mentions import MentionRow, tie_arguments, tie_rows
 from catalog.scanner.state.values import (
     NONE,
     REMOTE_CODE_LOADERS,
@@ -26,6 +27,7 @@ from catalog.scanner.state.values import (
     Function,
     InstalledVersion,
     Instance,
+    Names,
     ParameterUse,
     Ref,
     Table,
@@ -46,6 +48,69 @@ _SAME_SETTING = ("lower", "upper", "strip", "keys", "items", "values", "copy")
 _SAME_ORIGIN = ("split", "rsplit", "partition", "rpartition", "replace")
 _MOST_CALLEES_FOLLOWED = 24
 _MUTE = frozenset({Unknown, Test})
+_ASKING = ("isinstance", "issubclass", "super", "cast")
+_GROWING = ("append", "extend", "add")
+
+
+def evaluate_call(frame: Frame, node: ast.Call) -> Value:
+    callee = node.func
+    if not node.args and (device := hardware_test(node)):
+        return Test(device)
+    if type(callee) is ast.Attribute:
+        call = Call(node, UNKNOWN, callee.attr, [], {}, frame.machine.evaluate(frame, callee.value))
+    else:
+        call = Call(node, frame.machine.evaluate(frame, callee), getattr(callee, "id", ""), [], {})
+    mentions = frame.run.mentions
+    start = len(mentions)
+    for argument in node.args:
+        if type(argument) is not ast.Starred:
+            call.arguments.append(frame.machine.evaluate(frame, argument))
+        elif isinstance(spread := frame.machine.evaluate(frame, argument.value), Table) and spread.complete:
+            call.arguments += spread.values
+        else:
+            call.open_ended = True
+            break
+    rows = []
+    for keyword in node.keywords:
+        before = len(mentions)
+        value = frame.machine.evaluate(frame, keyword.value)
+        if keyword.arg:
+            call.keywords[keyword.arg] = value
+            if call.name == "dict":
+                rows.append(MentionRow(Const(keyword.arg), value, mentions[before:]))
+        elif isinstance(value, Table) and value.complete:
+            call.keywords |= {name: entry.value for entry in value.entries if (name := text_of(entry.key))}
+        else:
+            call.open_ended = True
+    if rows:
+        tie_rows(frame, rows)
+    elif call.name in _ASKING:
+        _forget(frame, start)
+    elif len(mentions) > start:
+        tie_arguments(frame, node, start)
+    if type(callee) is ast.Call and len(call.arguments) == 1:
+        rules.on_registered(frame, callee, call.arguments[0])
+    if call.receiver is None:
+        return call_value(frame, call)
+    if call.name in _GROWING and type(call.receiver) is Unknown:
+        call.receiver = _as_list(frame, call, call.receiver)
+    return call_method(frame, call)
+
+
+def _forget(frame: Frame, start: int) -> None:
+    """Asking about a class is no use of it, so these mentions tie it to nothing."""
+    for mention in frame.run.mentions[start:]:
+        mention.families = ()
+
+
+def _as_list(frame: Frame, call: Call, receiver: Unknown) -> Value:
+    """A variable of unknown content is worth keeping as a list once upstream names are added to it."""
+    variable = getattr(getattr(call.node.func, "value", None), "id", None)
+    added = (each for argument in call.arguments for each in contents(argument, 1))
+    if variable not in frame.scope.names or not any(map(frame.machine.knowledge.is_upstream, added)):
+        return receiver
+    frame.scope.names[variable] = table = Table(tables.elements(frame, receiver), complete=False)
+    return table
 
 
 def call_method(frame: Frame, call: Call) -> Value:
@@ -87,7 +152,7 @@ def call_method(frame: Frame, call: Call) -> Value:
             return item(frame, receiver, call.argument(0) or UNKNOWN)
     call.callee = attribute(frame, receiver, call.name)
     if type(call.callee) is Function and frame.caller is None:
-        note_mention(frame, call.callee.place)
+        frame.note_mention(call.callee.place)
     return call_value(frame, call)
 
 
@@ -179,11 +244,11 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
     machine = frame.machine
     before, progress = len(machine.facts.writes), machine.facts.progress
     arguments = _bind(frame, call, function)
-    is_followed = machine.following.is_worthwhile(frame, function, arguments)
+    is_followed = machine.is_worth_following(frame, function, arguments)
     machine.note_call(frame, function)
     if frame.caller is None:
         machine.facts.calls[function.place].append((frame.place, arguments))
-    if function.node in machine.following.judges:
+    if function.node in machine.facts.signature_checks:
         return replace(_result(frame, call), inspected=True)
     result = (
         machine.invoke(frame, function, arguments, call.node)
@@ -201,7 +266,7 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
         return replace(made, inspected=True) if isinstance(result, Unknown) and result.inspected else made
     verdict = _verdict(result)
     if verdict and len(machine.facts.writes) == before and not machine.helpers.is_helper(function):
-        machine.following.judges.add(function.node)
+        machine.facts.signature_checks.add(function.node)
     return verdict or result
 
 
@@ -231,7 +296,7 @@ def _construct(frame: Frame, call: Call, kind: Class) -> Value:
     if isinstance(initialiser, Function):
         frame.machine.note_call(frame, initialiser)
         arguments = _bind(frame, call, initialiser)
-        if frame.machine.following.is_worthwhile(frame, initialiser, arguments):
+        if frame.machine.is_worth_following(frame, initialiser, arguments):
             frame.machine.invoke(frame, initialiser, arguments, call.node)
         else:
             instance.generic = True

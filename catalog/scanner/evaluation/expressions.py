@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, all_of, any_of, conjuncts, negate
-from catalog.scanner import limits, rules
-from catalog.scanner.evaluation import calls, names, strings, tables
+from catalog.scanner import limits
+from catalog.scanner.evaluation import calls, literals, names, strings, tables
+from catalog.scanner.evaluation.hardware_tests import device_comparison, hardware_test
 from catalog.scanner.evaluation.intrinsics import note_read
 from catalog.scanner.evaluation.truth import compare, truth
-from catalog.scanner.families.mentions import MentionRow, note_mention, tie_arguments, tie_rows
-from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.frames import Frame
 from catalog.scanner.state.guards import bounded
 from catalog.scanner.state.values import (
     NONE,
@@ -28,13 +28,11 @@ from catalog.scanner.state.values import (
     Unknown,
     Value,
     choice,
-    contents,
     is_data,
     is_given,
     options,
     text_of,
 )
-from catalog.scanner.triggers.hardware import device_comparison, hardware_test
 
 _OPERATORS = {
     ast.Lt: "<",
@@ -49,8 +47,6 @@ _OPERATORS = {
     ast.NotIn: "in",
 }
 _JOINING = (ast.Add, ast.BitOr, ast.Mod)
-_ASKING = ("isinstance", "issubclass", "super", "cast")
-_GROWING = ("append", "extend", "add")
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
@@ -69,7 +65,7 @@ def evaluate(frame: Frame, node: ast.expr) -> Value:
         and not frame.caller
         and _names_it(frame, node, value)
     ):
-        note_mention(frame, value.place)
+        frame.note_mention(value.place)
     return value
 
 
@@ -158,112 +154,6 @@ def _slice(frame: Frame, base: Value, node: ast.Slice) -> Value:
     if isinstance(base, InstalledVersion) and not ends[0] and ends[1] in (1, 2, 3):
         return InstalledVersion(base.library, ends[1], base.is_parsed)
     return base if isinstance(base, Unknown) else UNKNOWN
-
-
-def _call(frame: Frame, node: ast.Call) -> Value:
-    callee = node.func
-    if not node.args and (device := hardware_test(node)):
-        return Test(device)
-    if type(callee) is ast.Attribute:
-        call = Call(node, UNKNOWN, callee.attr, [], {}, evaluate(frame, callee.value))
-    else:
-        call = Call(node, evaluate(frame, callee), getattr(callee, "id", ""), [], {})
-    mentions = frame.run.mentions
-    start = len(mentions)
-    for argument in node.args:
-        if type(argument) is not ast.Starred:
-            call.arguments.append(evaluate(frame, argument))
-        elif isinstance(spread := evaluate(frame, argument.value), Table) and spread.complete:
-            call.arguments += spread.values
-        else:
-            call.open_ended = True
-            break
-    rows = []
-    for keyword in node.keywords:
-        before = len(mentions)
-        value = evaluate(frame, keyword.value)
-        if keyword.arg:
-            call.keywords[keyword.arg] = value
-            if call.name == "dict":
-                rows.append(MentionRow(Const(keyword.arg), value, mentions[before:]))
-        elif isinstance(value, Table) and value.complete:
-            call.keywords |= {name: entry.value for entry in value.entries if (name := text_of(entry.key))}
-        else:
-            call.open_ended = True
-    if rows:
-        tie_rows(frame, rows)
-    elif call.name in _ASKING:
-        _forget(frame, start)
-    elif len(mentions) > start:
-        tie_arguments(frame, node, start)
-    if type(callee) is ast.Call and len(call.arguments) == 1:
-        rules.on_registered(frame, callee, call.arguments[0])
-    if call.receiver is None:
-        return calls.call_value(frame, call)
-    if call.name in _GROWING and type(call.receiver) is Unknown:
-        call.receiver = _as_list(frame, call, call.receiver)
-    return calls.call_method(frame, call)
-
-
-def _forget(frame: Frame, start: int) -> None:
-    """Asking about a class is no use of it, so these mentions tie it to nothing."""
-    for mention in frame.run.mentions[start:]:
-        mention.families = ()
-
-
-def _as_list(frame: Frame, call: Call, receiver: Unknown) -> Value:
-    """A variable of unknown content is worth keeping as a list once upstream names are added to it."""
-    variable = getattr(getattr(call.node.func, "value", None), "id", None)
-    added = (each for argument in call.arguments for each in contents(argument, 1))
-    if variable not in frame.scope.names or not any(map(frame.machine.following.is_upstream, added)):
-        return receiver
-    frame.scope.names[variable] = table = Table(tables.elements(frame, receiver), complete=False)
-    return table
-
-
-def _sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
-    # An empty list is there to be filled, perhaps by code out of sight.
-    table = Table([], complete=0 < len(node.elts) <= limits.TABLE_ENTRIES)
-    frame.machine.tick(frame, len(node.elts[: limits.TABLE_ENTRIES]))
-    start = len(frame.run.mentions)
-    for element in node.elts[: limits.TABLE_ENTRIES]:
-        if isinstance(element, ast.Starred):
-            spread = evaluate(frame, element.value)
-            table.entries += tables.elements(frame, spread)[: limits.TABLE_ENTRIES - len(table.entries)]
-            table.complete &= tables.is_whole(spread)
-        else:
-            table.entries.append(TableEntry(frame.sited(evaluate(frame, element), element)))
-    _note_cut(frame, node, table, len(node.elts))
-    if 2 <= len(table.entries) <= 5:
-        rules.on_row(frame, node, table.values)
-        if type(node) is ast.Tuple and len(frame.run.mentions) > start:
-            tie_arguments(frame, node, start)
-    return table
-
-
-def _dict(frame: Frame, node: ast.Dict) -> Value:
-    table = Table([], keyed=True, complete=0 < len(node.keys) <= limits.TABLE_ENTRIES)
-    frame.machine.tick(frame, len(node.keys[: limits.TABLE_ENTRIES]))
-    rows, mentions = [], frame.run.mentions
-    for key, value in zip(node.keys[: limits.TABLE_ENTRIES], node.values, strict=False):
-        if key is None:
-            table = tables.joined(frame, [table, evaluate(frame, value)])
-        else:
-            start = len(mentions)
-            entry = TableEntry(evaluate(frame, value), frame.sited(evaluate(frame, key), key))
-            rows.append(MentionRow(entry.key, entry.value, mentions[start:]))
-            table.entries.append(entry)
-            rules.on_entry(frame, key, entry)
-    _note_cut(frame, node, table, len(node.keys))
-    tie_rows(frame, rows)
-    if table.entries and type(table.entries[0].value) is Function:
-        calls.apply_patchers(frame, node, table)
-    return table
-
-
-def _note_cut(frame: Frame, node: ast.expr, table: Table, size: int) -> None:
-    if size > limits.TABLE_ENTRIES and any(isinstance(each, Function | Ref) for each in contents(table)):
-        frame.machine.note_cut(frame.at(node), f"has more than {limits.TABLE_ENTRIES:,} entries")
 
 
 def _comprehension(frame: Frame, node: Comprehension) -> Value:
@@ -409,8 +299,8 @@ _HANDLERS: dict[type, Callable[[Frame, Any], Value]] = {
     ast.Constant: _constant,
     ast.Attribute: _attribute,
     ast.Subscript: _subscript,
-    ast.Call: _call,
-    ast.Dict: _dict,
+    ast.Call: calls.evaluate_call,
+    ast.Dict: literals.evaluate_dict,
     ast.JoinedStr: _formatted,
     ast.BinOp: _binary,
     ast.UnaryOp: _unary,
@@ -418,7 +308,7 @@ _HANDLERS: dict[type, Callable[[Frame, Any], Value]] = {
     ast.Compare: _comparison,
     ast.IfExp: _conditional,
     ast.NamedExpr: _walrus,
-    **dict.fromkeys((ast.Tuple, ast.List, ast.Set), _sequence),
+    **dict.fromkeys((ast.Tuple, ast.List, ast.Set), literals.evaluate_sequence),
     **dict.fromkeys((ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp), _comprehension),
     **dict.fromkeys((ast.Yield, ast.YieldFrom), _yield),
 }

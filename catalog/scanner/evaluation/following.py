@@ -2,28 +2,23 @@
 
 import ast
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from catalog.scanner import limits
 from catalog.scanner.code.syntax import Def, statements_in
-from catalog.scanner.state.frames import Frame, Names
+from catalog.scanner.state.frames import Evaluator, Frame
 from catalog.scanner.state.values import (
     Class,
-    Const,
     Function,
     InstalledVersion,
+    Names,
     Ref,
     Test,
     Text,
     Unknown,
     Value,
     contents,
-    pattern_of,
     text_of,
 )
-
-if TYPE_CHECKING:
-    from catalog.scanner.evaluation.machine import Machine
 
 # In lines: a function that is followed for any known argument, and one that is followed for an upstream name.
 _SHORT = 8
@@ -34,17 +29,17 @@ _WRITING_WORDS = ("setattr", "delattr", "patch", "register", "exec(", ".update("
 
 
 class Following:
-    def __init__(self, machine: "Machine") -> None:
+    def __init__(self, machine: Evaluator) -> None:
         self._machine = machine
         self._fruitless: Counter[ast.AST] = Counter()
         self._writers: dict[ast.AST, bool] = {}
-        self.judges: set[ast.AST] = set()
-        """The functions that only weigh a signature."""
 
     def is_worthwhile(self, frame: Frame, function: Function, arguments: Names) -> bool:
         """Whether running the function with these arguments could show more than running it alone."""
         machine = self._machine
-        if frame.depth >= limits.CALL_DEPTH or function.node in self.judges or frame.is_running(function):
+        if frame.depth >= limits.CALL_DEPTH or frame.is_running(function):
+            return False
+        if function.node in machine.facts.signature_checks:
             return False
         values = [value for each in arguments.values() for value in contents(each)]
         unit = machine.project.unit_at(function.place)
@@ -87,15 +82,7 @@ class Following:
         return self._fruitless[function.node] >= _PATIENCE
 
     def is_upstream(self, value: Value) -> bool:
-        knowledge = self._machine.knowledge
-        if type(value) is Unknown:
-            return value.inspected
-        if type(value) is Ref:
-            return knowledge.is_model_code(value.dotted)
-        if type(value) is Const or type(value) is Text:
-            text = pattern_of(value)
-            return "." in text and knowledge.covers(text)
-        return type(value) is InstalledVersion
+        return self._machine.knowledge.is_upstream(value)
 
     def may_write(self, nested: Function) -> bool:
         node = nested.node

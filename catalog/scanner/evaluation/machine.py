@@ -3,27 +3,22 @@
 import ast
 from collections.abc import Callable
 
-from catalog.domain.conditions import Condition, Kind, conjuncts
-from catalog.domain.scan import ReplacementBinding, Skipped
+from catalog.domain.conditions import Kind
+from catalog.domain.scan import ReplacementBinding
 from catalog.scanner import limits
 from catalog.scanner.code.outline import Place, Unit
 from catalog.scanner.code.project import Project
-from catalog.scanner.code.syntax import Unparsable, last_name, root_name
-from catalog.scanner.evaluation import bindings, expressions, statements
+from catalog.scanner.code.syntax import Unparsable, last_name
+from catalog.scanner.evaluation import bindings, expressions, names, statements
 from catalog.scanner.evaluation.following import Following
-from catalog.scanner.evaluation.helpers import Helpers
-from catalog.scanner.evaluation.relevance import Relevance
-from catalog.scanner.families.mentions import note_mention
-from catalog.scanner.knowledge import Knowledge
-from catalog.scanner.state.facts import Facts, SeenImport
-from catalog.scanner.state.frames import Frame, Names, Run
-from catalog.scanner.state.guards import way
+from catalog.scanner.state.frames import Evaluator, Frame, Run
+from catalog.scanner.state.knowledge import Knowledge
 from catalog.scanner.state.values import (
     NONE,
     Class,
     Function,
     Instance,
-    Module,
+    Names,
     NameScope,
     Ref,
     Table,
@@ -36,24 +31,20 @@ from catalog.scanner.state.values import (
 )
 
 
-class Machine:
+class Machine(Evaluator):
+    """The evaluator: it chooses which modules and functions to run, and runs each in a frame."""
+
     evaluate = staticmethod(expressions.evaluate)
     assign = staticmethod(bindings.assign)
     execute = staticmethod(statements.execute)
+    dotted_object = staticmethod(names.dotted_object)
 
     def __init__(self, project: Project, knowledge: Knowledge) -> None:
-        self.project = project
-        self.knowledge = knowledge
-        self.relevance = Relevance(project, knowledge)
-        self.facts = Facts()
-        self.helpers = Helpers(project, knowledge)
+        super().__init__(project, knowledge)
         self.following = Following(self)
-        self.resolving: set[tuple[str, str]] = set()
         self._scopes: dict[str, NameScope] = {}
         self._results: dict[Place, Value | None] = {}
         self._nesting = 0
-        self._steps = 0
-        self._forks = 0
 
     def prepare(self, path: str) -> None:
         """Run a file's top level if it may matter, so that its tables and subclasses are known early."""
@@ -79,7 +70,6 @@ class Machine:
             self._run_alone(function)
 
     def load(self, path: str | None) -> NameScope | None:
-        """A module's names, running its top level once."""
         if path is None or path in self._scopes or self._nesting > limits.IMPORT_DEPTH:
             return self._scopes.get(path or "")
         scope = self._scopes[path] = NameScope(path)
@@ -87,8 +77,10 @@ class Machine:
         self._guarded(frame, lambda: self._run_module(frame))
         return scope
 
+    def is_worth_following(self, frame: Frame, function: Function, arguments: Names) -> bool:
+        return self.following.is_worthwhile(frame, function, arguments)
+
     def plain_result(self, function: Function) -> Value | None:
-        """What a function returns whoever calls it, if that may be of use."""
         unit = self.project.unit_at(function.place)
         if not (unit and self.relevance.may_find(unit)):
             return None
@@ -113,16 +105,14 @@ class Machine:
                 arguments[parameter.arg] = expressions.evaluate(frame, default)
         frame.scope.names.update(arguments)
         frame.is_promising = any(
-            self.following.is_upstream(value) for each in arguments.values() for value in contents(each, 1)
+            self.knowledge.is_upstream(value) for each in arguments.values() for value in contents(each, 1)
         )
         return self._run_counted(frame, function)
 
     def peek(self, frame: Frame, node: ast.expr) -> Value:
-        """Evaluate an expression without counting it as a use of the functions and classes that it names."""
         return expressions.evaluate(Frame(self, frame.run, frame.scope, frame.function, frame), node)
 
     def run_nested(self, frame: Frame, start: int = 0) -> None:
-        """Run the functions that a frame defined, with the variables that they closed over."""
         while len(frame.nested) > start:
             when, function = frame.nested.pop(start)
             if frame.caller and not frame.is_promising and self.following.is_exhausted(function):
@@ -133,32 +123,6 @@ class Machine:
             inner.guards += [guard for guard in when if guard.kind is not Kind.TRY]
             self._run_counted(inner, function)
 
-    def may_patch(self, frame: Frame, decorator: ast.expr) -> bool:
-        """Whether a decorator is worth evaluating. Most describe tests, docs or kernels."""
-        if not isinstance(decorator, ast.Call):
-            return last_name(decorator) in self.relevance.naming_decorators
-        hot = self.relevance.hot_names(frame.path)
-        arguments = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
-        texts = [
-            each.value for each in arguments if isinstance(each, ast.Constant) and isinstance(each.value, str)
-        ]
-        is_local = frame.function is not None
-        return (
-            is_local
-            or any(map(self.knowledge.covers, texts))
-            or any(root_name(each) in hot | {"torch"} for each in arguments)
-        )
-
-    def tick(self, frame: Frame, steps: int = 1) -> None:
-        run = frame.run
-        run.steps += steps
-        if run.steps > limits.STEPS_PER_FUNCTION or self._steps > limits.STEPS_PER_SCAN:
-            raise limits.Exhausted
-
-    def fork(self, count: int) -> list[Condition]:
-        self._forks += 1
-        return [way(self._forks, number) for number in range(count)]
-
     def note_definition(self, frame: Frame, function: Function) -> None:
         self.facts.definitions[function.place] = function
         if frame.function is None:
@@ -166,36 +130,6 @@ class Machine:
         self.facts.definers[function.place] = frame.place
         if self.following.may_write(function):
             frame.nested.append((tuple(frame.guards), function))
-
-    def note_call(self, frame: Frame, function: Function) -> None:
-        if frame.caller is None:
-            self.facts.callers[function.place].append((frame.place, tuple(frame.guards)))
-
-    def note_import(self, frame: Frame, node: ast.stmt | ast.expr, imported: Value) -> None:
-        if isinstance(imported, Ref):
-            frame.run.needs.append(imported.dotted)
-            if frame.caller is None and self.knowledge.is_worth_noting(imported.dotted):
-                function = frame.function.name if frame.function else None
-                seen = SeenImport(frame.at(node), imported.dotted, function, frame.place)
-                self.facts.imports[seen].append(tuple(frame.guards))
-        elif isinstance(imported, Module) and frame.caller is None:
-            if file := self.project.file_of(imported.stem):
-                note_mention(frame, Place(file))
-            if frame.function is None:
-                self.facts.import_guards.setdefault(frame.at(node), tuple(frame.guards))
-            for path in self.project.files_loading(imported.stem):
-                self.facts.callers[Place(path)].append((frame.place, tuple(frame.guards)))
-
-    def note_refusal(self, frame: Frame, node: ast.stmt, condition: Condition) -> None:
-        """Note a line that raises where a condition holds, if that tests the version of a library."""
-        if frame.caller is None and any(
-            leaf.kind is Kind.VERSION and self.knowledge.covers(leaf.name) for leaf in condition.leaves()
-        ):
-            self.facts.refusals[frame.place, frame.at(node)].append((*frame.guards, *conjuncts(condition)))
-
-    def note_cut(self, place: Place, why: str) -> None:
-        what = f"the code at line {place.line}" if place.line else "its top level"
-        self.project.skipped.add(Skipped(place.path, f"read only in part: {what} {why}"))
 
     def _run_module(self, frame: Frame) -> None:
         # One failing statement, such as a `raise` that ends an unsupported import, hides nothing after it.
@@ -221,7 +155,7 @@ class Machine:
             self.note_cut(frame.run.place, "is nested too deeply to follow")
         finally:
             self._nesting -= 1
-            self._steps += frame.run.steps
+            self.steps += frame.run.steps
 
     def _enter(self, run: Run, function: Function, caller: Frame | None) -> Frame:
         """A frame in which every parameter is unknown, but for a method's own object."""

@@ -7,10 +7,9 @@ what it examines: nothing for the model's own type, and `x.__class__` for the cl
 import re
 
 from catalog.domain.conditions import Condition, Kind
-from catalog.scanner.code.spelling import is_class_name
-from catalog.scanner.families.naming import looks_like_a_class
 from catalog.scanner.state.frames import Frame
 from catalog.scanner.state.guards import AND_OTHERS, CLASS_OF, SILENT
+from catalog.scanner.state.naming import class_name, looks_like_a_class
 from catalog.scanner.state.values import Ref, Unknown, Value, options, text_of
 
 _CLASS_NAME_OF = (f"{CLASS_OF}.__name__", f"{CLASS_OF}.__qualname__")
@@ -88,14 +87,6 @@ def class_test(frame: Frame, subject: str, kinds: list[Value], *, exact: bool = 
     condition = _condition(subject + CLASS_OF, names, families)
     frame.machine.facts.tested_classes[condition] = kinds
     return condition
-
-
-def class_name(kind: Value) -> str:
-    """Return an upstream class's dotted name, or else its bare name. Empty if not even that is known."""
-    if type(kind) is Ref:
-        return kind.dotted
-    name = kind.name.rpartition(".")[2] if type(kind) is Unknown and kind.shared else text_of(kind) or ""
-    return name if is_class_name(name) and name.isidentifier() else ""
 
 
 def _tells(frame: Frame, kind: Value, exact: bool) -> bool:

@@ -10,7 +10,7 @@ from catalog.domain.scan import ReplacementBinding
 from catalog.scanner import limits
 from catalog.scanner.code.spelling import is_class_name, is_dotted, is_name_like
 from catalog.scanner.evaluation.model_tests import equals_one_of
-from catalog.scanner.state.frames import Frame, Names
+from catalog.scanner.state.frames import Frame
 from catalog.scanner.state.values import (
     HOLE,
     MINOR,
@@ -24,6 +24,7 @@ from catalog.scanner.state.values import (
     InstalledVersion,
     Instance,
     Module,
+    Names,
     NameScope,
     ParameterUse,
     Ref,

@@ -14,9 +14,9 @@ from catalog.scanner.evaluation import bindings, calls, tables, versions
 from catalog.scanner.evaluation.expressions import evaluate, test
 from catalog.scanner.evaluation.names import forced
 from catalog.scanner.evaluation.truth import compare
-from catalog.scanner.state.frames import Frame, Names
+from catalog.scanner.state.frames import Frame
 from catalog.scanner.state.guards import SILENT, concerns_release, either
-from catalog.scanner.state.values import NONE, UNKNOWN, Instance, Table, Value, When, choice, contents
+from catalog.scanner.state.values import NONE, UNKNOWN, Instance, Names, Table, Value, When, choice, contents
 
 Ending = tuple[When, Names]
 _MOST_NEEDS = 6
@@ -179,7 +179,7 @@ def _loop(frame: Frame, node: ast.For | ast.While) -> bool:
     left: list[Ending] = [] if tables.is_whole(iterable) else [((), state)]
     facts, idle = frame.machine.facts, 0
     for entry in tables.elements(frame, UNKNOWN if isinstance(node, ast.While) else iterable):
-        if idle >= _IDLE_ROUNDS and not any(map(frame.machine.following.is_upstream, contents(entry.value))):
+        if idle >= _IDLE_ROUNDS and not any(map(frame.machine.knowledge.is_upstream, contents(entry.value))):
             continue
         before = facts.progress
         _reset(frame, state)

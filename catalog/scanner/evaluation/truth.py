@@ -1,12 +1,9 @@
 """Values as conditions."""
 
-import re
-from functools import lru_cache
-
 from catalog.domain import conditions
 from catalog.domain.conditions import ALWAYS, COMPARISONS, NEVER, Condition, Kind, all_of, any_of, negate
 from catalog.scanner import limits
-from catalog.scanner.code.spelling import is_dotted
+from catalog.scanner.code.spelling import is_dotted, is_marker
 from catalog.scanner.evaluation import versions
 from catalog.scanner.evaluation.model_tests import as_list_of_supported, equals_one_of, holds_part
 from catalog.scanner.evaluation.names import is_switch, selects
@@ -29,9 +26,6 @@ from catalog.scanner.state.values import (
     text_of,
 )
 
-_MARKER = re.compile(
-    r"patched|applied|installed|wrapped|hooked|already|_done\b|orig|_old|_patch\b", re.IGNORECASE
-)
 _MOST_BRANCHES = 8
 
 
@@ -55,7 +49,7 @@ def truth(frame: Frame, value: Value) -> Condition:
         case Ref():
             return (
                 SILENT
-                if _MARKER.search(value.dotted) or frame.machine.knowledge.covers(value.dotted)
+                if is_marker(value.dotted) or frame.machine.knowledge.covers(value.dotted)
                 else conditions.UNKNOWN
             )
     return SILENT
@@ -79,11 +73,6 @@ def exists(frame: Frame, owner: Value, name: Value) -> Condition:
     if "[" in dotted or (is_marker(text) and not knowledge.symbol(dotted).exists):
         return SILENT
     return Condition(Kind.EXISTS, dotted) if knowledge.covers(dotted) else conditions.UNKNOWN
-
-
-@lru_cache(maxsize=4096)
-def is_marker(name: str) -> bool:
-    return bool(_MARKER.search(name))
 
 
 def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:

@@ -11,12 +11,12 @@ from catalog.resolve.targets import ResolvedTarget
 from catalog.scanner import limits
 from catalog.scanner.code.outline import Place
 from catalog.scanner.evaluation.machine import Machine
-from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.families.routes import class_in_family, routes
 from catalog.scanner.families.ties import Families, Tie, Ties, tested_families, union
 from catalog.scanner.state.facts import SeenImport
+from catalog.scanner.state.naming import class_name
+from catalog.scanner.state.routes import class_in_family, routes
+from catalog.scanner.state.stores import SWAPS, RecordedWrite, Store
 from catalog.scanner.state.values import Const, Unknown, text_of
-from catalog.scanner.state.writes import SWAPS, RecordedWrite, Store
 from catalog.upstream.families import family_of
 
 # A registry whose keys are models: `MODEL_MAPPING[LlamaConfig]`, `CONFIG_MAPPING_NAMES[llama]`.

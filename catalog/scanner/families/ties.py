@@ -11,8 +11,9 @@ from catalog.scanner.code.outline import Place
 from catalog.scanner.code.project import stem_of
 from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.evaluation.names import forced
-from catalog.scanner.families.mentions import mentions_by_running, registered_families
-from catalog.scanner.state.frames import CodeMention, Frame, Run
+from catalog.scanner.state.facts import CodeMention
+from catalog.scanner.state.frames import Frame, Run
+from catalog.scanner.state.mentions import mentions_by_running, registered_families
 from catalog.scanner.state.values import Class, Function, NameScope, Ref, contents, text_of
 
 Families = tuple[str, ...]

@@ -7,7 +7,7 @@ from catalog.domain.conditions import Condition, Kind
 from catalog.domain.insides import ITEM, OF_TENSORS, RESULT, Action
 from catalog.scanner.code.syntax import dotted_name
 from catalog.scanner.evaluation.names import attribute, look_up
-from catalog.scanner.insides import calls, tests
+from catalog.scanner.insides import branching, calls
 from catalog.scanner.insides.objects import Keys, Known, Option, UpstreamObject, known_of, names_set_on_self
 from catalog.scanner.insides.state import FunctionContext
 from catalog.scanner.state.values import Class, Function, Module, Ref, When
@@ -38,7 +38,7 @@ def read(context: FunctionContext, node: ast.expr) -> Known:
     if type(node) is ast.IfExp:
         return _conditional(context, node)
     if type(node) is ast.BoolOp:
-        tests.outcomes(context, node)
+        branching.outcomes(context, node)
     elif isinstance(node, _COMPREHENSIONS):
         _comprehension(context, node)
     elif type(node) is ast.NamedExpr:
@@ -148,9 +148,9 @@ def _dict(context: FunctionContext, node: ast.Dict) -> Known:
 
 def _conditional(context: FunctionContext, node: ast.IfExp) -> Known:
     found: list[tuple[When, Option]] = []
-    for outcome, branch in zip(tests.outcomes(context, node.test), (node.body, node.orelse), strict=True):
+    for outcome, branch in zip(branching.outcomes(context, node.test), (node.body, node.orelse), strict=True):
         if outcome:
-            with tests.supposing(context, outcome):
+            with branching.supposing(context, outcome):
                 found += [((*outcome.when, *when), each) for when, each in read(context, branch)]
     return tuple(found)
 
@@ -167,8 +167,8 @@ def _comprehension(
                 if type(each) is ast.Name:
                     context.known[each.id] = items if each is loop.target else ()
             for test in loop.ifs:
-                if passed := tests.outcomes(context, test)[0]:
-                    tests.enter(context, passed)
+                if passed := branching.outcomes(context, test)[0]:
+                    branching.enter(context, passed)
         for result in (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,):
             read(context, result)
     context.routine.end_branch(start)

@@ -7,13 +7,12 @@ from collections.abc import Iterable
 from catalog.domain.conditions import Condition, Kind, all_of
 from catalog.domain.insides import RESULT, Action
 from catalog.scanner.code.syntax import Def, dotted_name, last_name, statements_in
-from catalog.scanner.insides import tests
+from catalog.scanner.insides import branching
 from catalog.scanner.insides.expressions import items_of, read
 from catalog.scanner.insides.objects import Keys, Known, UpstreamObject, instance_route, merged
 from catalog.scanner.insides.state import EXAMINED, FunctionContext
-from catalog.scanner.state.frames import Names
 from catalog.scanner.state.guards import concerns_release
-from catalog.scanner.state.values import Function, Ref, Test, Unknown, Value, When, choice
+from catalog.scanner.state.values import Function, Names, Ref, Test, Unknown, Value, When, choice
 
 Ending = tuple[When, dict[str, Known], Names]
 # The calls whose results the evaluator understands, and that later tests may depend on.
@@ -49,8 +48,10 @@ def read_block(context: FunctionContext, body: list[ast.stmt]) -> bool:
             case ast.If() if not _if(context, node):
                 return False
             case ast.Assert(test):
-                if passed := tests.outcomes(context, test)[0]:
-                    tests.enter(context, passed._replace(when=tuple(filter(concerns_release, passed.when))))
+                if passed := branching.outcomes(context, test)[0]:
+                    branching.enter(
+                        context, passed._replace(when=tuple(filter(concerns_release, passed.when)))
+                    )
             case ast.For() | ast.While():
                 _loop(context, node)
             case ast.With() if not _with(context, node):
@@ -90,7 +91,7 @@ def _assignment(context: FunctionContext, targets: list[ast.expr], value: ast.ex
     seen: Value | None = None
     if isinstance(value, ast.Compare | ast.BoolOp | ast.UnaryOp) or last_name(_callee(value)) == "hasattr":
         known: Known = ()
-        passed, failed = tests.outcomes(context, value)
+        passed, failed = branching.outcomes(context, value)
         if passed and failed and any(map(_concerns_upstream, passed.when)):
             seen = Test(all_of(passed.when))
     else:
@@ -159,7 +160,7 @@ def _assign(
 
 
 def _if(context: FunctionContext, node: ast.If) -> bool:
-    passed, failed = tests.outcomes(context, node.test)
+    passed, failed = branching.outcomes(context, node.test)
     # A part of a longer test may be missing from the conditions.
     is_told = not (passed and failed) or (
         type(node.test) is not ast.BoolOp and bool(passed.when) and all(map(concerns_release, passed.when))
@@ -169,7 +170,7 @@ def _if(context: FunctionContext, node: ast.If) -> bool:
 
 def _branches(
     context: FunctionContext,
-    branches: Iterable[tuple[tests.BranchFacts | None, list[ast.stmt]]],
+    branches: Iterable[tuple[branching.BranchFacts | None, list[ast.stmt]]],
     *,
     is_told: bool,
 ) -> bool:
@@ -180,7 +181,7 @@ def _branches(
     for outcome, body in branches:
         if outcome is not None:
             context.known = dict(known_before)
-            tests.enter(context, outcome)
+            branching.enter(context, outcome)
             start = len(context.routine.uses)
             if read_block(context, body):
                 endings.append((tuple(guards[base:]), context.known, dict(names)))
@@ -243,9 +244,9 @@ def _merged_keys(ways: list[tuple[When, Known]]) -> Known:
 
 def _loop(context: FunctionContext, node: ast.For | ast.While) -> None:
     if isinstance(node, ast.While):
-        entered = tests.outcomes(context, node.test)[0]
+        entered = branching.outcomes(context, node.test)[0]
     else:
-        entered, target, source = tests.BranchFacts(), node.target, node.iter
+        entered, target, source = branching.BranchFacts(), node.target, node.iter
         match target, source:
             case ast.Tuple([index, item]), ast.Call(ast.Name("enumerate"), [listed, *_]):
                 _assign(context, index, (), node.lineno)
@@ -253,7 +254,7 @@ def _loop(context: FunctionContext, node: ast.For | ast.While) -> None:
         _assign(
             context, target, items_of(read(context, source)) if type(target) is ast.Name else (), node.lineno
         )
-    _branches(context, [(entered, node.body), (tests.BranchFacts(), [])], is_told=_is_over_layers(node))
+    _branches(context, [(entered, node.body), (branching.BranchFacts(), [])], is_told=_is_over_layers(node))
 
 
 def _is_over_layers(node: ast.For | ast.While) -> bool:

@@ -17,12 +17,12 @@ from catalog.scanner.evaluation.machine import Machine
 from catalog.scanner.evaluation.names import key_name
 from catalog.scanner.families.aims import Aim, Aims, with_aims
 from catalog.scanner.families.ties import tested_families
-from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.results.replacements import Replacement, describe
 from catalog.scanner.results.roles import role_of
 from catalog.scanner.state.guards import concerns_release, either, is_impossible, tidy
+from catalog.scanner.state.knowledge import Knowledge
+from catalog.scanner.state.stores import RecordedWrite, Store
 from catalog.scanner.state.values import Ref, Unknown, When, is_given, options, text_of
-from catalog.scanner.state.writes import RecordedWrite, Store
 from catalog.scanner.triggers.callers import Callers, as_outer
 from catalog.scanner.triggers.ways_in import WayIn, WaysIn
 

@@ -6,8 +6,9 @@ from collections.abc import Collection
 from catalog.domain.vocabulary import Role
 from catalog.scanner.code.spelling import spell_value
 from catalog.scanner.evaluation.names import key_name
-from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.results.replacements import describe
+from catalog.scanner.state.knowledge import Knowledge
+from catalog.scanner.state.stores import RecordedWrite, Store
 from catalog.scanner.state.values import (
     Bound,
     Class,
@@ -20,7 +21,6 @@ from catalog.scanner.state.values import (
     pattern_of,
     text_of,
 )
-from catalog.scanner.state.writes import RecordedWrite, Store
 
 _BACKUP = re.compile(
     r"(^|_)(orig|origin|original|originals|old|prev|previous|saved|backup|unpatched|stock)(_|$)", re.I

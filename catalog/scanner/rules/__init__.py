@@ -24,8 +24,9 @@ from catalog.scanner.rules import (
     tested_objects,
 )
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import Choice, Class, Const, Ref, TableEntry, Unknown, Value, options
-from catalog.scanner.state.writes import Store, record
+from catalog.scanner.state.writes import record
 
 # The first rule that answers with a list has dealt with the store.
 _STORE_RULES = (

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import Class, Function, ParameterUse, Ref, Unknown, contents, text_of
-from catalog.scanner.state.writes import Store
 
 TORCH_FLAGS = re.compile(r"torch\.(backends|utils\.deterministic|.*\b_?config)(\.|$)")
 

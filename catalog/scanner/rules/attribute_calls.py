@@ -1,8 +1,8 @@
 """`setattr(owner, name, value)` and `delattr(owner, name)`."""
 
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import Ref
-from catalog.scanner.state.writes import Store
 
 _SETTERS = ("builtins.setattr", "builtins.object.__setattr__", "builtins.type.__setattr__")
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from catalog.scanner.rules.tested_objects import on_class
 from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import HOLE, Class, Const, Ref, Text, Unknown, options
-from catalog.scanner.state.writes import Store
 
 _BUILT_NAME = re.compile(rf"(\w*){HOLE}(\w*)")
 

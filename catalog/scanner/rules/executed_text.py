@@ -5,8 +5,8 @@ import re
 from catalog.domain.scan import Unread
 from catalog.scanner.code.spelling import is_dotted
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import HOLE, UNKNOWN, Const, Ref, Unknown, options, pattern_of
-from catalog.scanner.state.writes import Store
 
 _ASSIGNMENT = re.compile(rf"\s*([\w{HOLE}.]+)\.([\w{HOLE}]+) *=(?!=)")
 _IMPORT = re.compile(r"\s*(from|import) ")

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import Const, Ref, text_of
-from catalog.scanner.state.writes import Store
 
 _INTERNALS = ("__code__", "__defaults__", "__kwdefaults__")
 

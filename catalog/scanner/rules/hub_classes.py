@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from catalog.scanner.evaluation.model_tests import class_name
 from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.naming import class_name
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import REMOTE_CODE_LOADERS, Class, Const, Function, Ref, Unknown, contents
-from catalog.scanner.state.writes import Store
 
 
 def on_store(frame: Frame, store: Store) -> list[Store] | None:

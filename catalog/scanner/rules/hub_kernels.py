@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from catalog.scanner.code.spelling import spell
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     UNKNOWN,
     Const,
@@ -14,7 +15,6 @@ from catalog.scanner.state.values import (
     Unknown,
     options,
 )
-from catalog.scanner.state.writes import Store
 
 # The table itself is private to the package `kernels`, and moves. It is named by the function that fills it.
 _KERNEL_MAPPING = "kernels.register_kernel_mapping"

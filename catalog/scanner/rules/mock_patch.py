@@ -3,10 +3,9 @@
 import re
 
 from catalog.scanner.code.spelling import is_dotted
-from catalog.scanner.evaluation.names import dotted_object
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import UNKNOWN, Const, ParameterUse, Ref, Table, Value, options, pattern_of
-from catalog.scanner.state.writes import Store
 
 _PATCH = re.compile(r"(?:unittest\.)?mock\.patch(?:\.(object|dict|multiple))?")
 _WRAPPERS = ("wrapt.wrap_function_wrapper", "wrapt.patch_function_wrapper", "wrapt.wrap_object")
@@ -33,7 +32,7 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 def _stores(frame: Frame, call: Call, form: str, target: Value) -> list[Store]:
     dotted = pattern_of(target)
-    owner = dotted_object(frame, dotted) if is_dotted(dotted) else target
+    owner = frame.machine.dotted_object(frame, dotted) if is_dotted(dotted) else target
     if form == "dict":
         changes = call.argument(1, "values")
         entries = changes.entries if isinstance(changes, Table) else []
@@ -62,7 +61,7 @@ def _stores(frame: Frame, call: Call, form: str, target: Value) -> list[Store]:
     return [
         Store(
             call.node,
-            dotted_object(frame, holder),
+            frame.machine.dotted_object(frame, holder),
             Const(last, getattr(target, "site", None)),
             value,
             "mock",

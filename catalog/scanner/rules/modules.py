@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from catalog.scanner.code.spelling import is_dotted, spell
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     UNKNOWN,
     Const,
@@ -14,7 +15,6 @@ from catalog.scanner.state.values import (
     Unknown,
     pattern_of,
 )
-from catalog.scanner.state.writes import Store
 
 _META_PATH = Ref("sys.meta_path")
 _MODULES = Ref("sys.modules")

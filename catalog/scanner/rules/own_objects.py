@@ -1,6 +1,7 @@
 """Writes to the project's own classes, objects and modules: no patches, but later code may read them."""
 
 from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     Class,
     Const,
@@ -18,7 +19,6 @@ from catalog.scanner.state.values import (
     is_given,
     text_of,
 )
-from catalog.scanner.state.writes import Store
 
 
 def on_store(frame: Frame, store: Store) -> list[Store] | None:

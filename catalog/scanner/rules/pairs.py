@@ -5,10 +5,10 @@ import re
 from functools import lru_cache
 
 from catalog.scanner.code.spelling import is_class_name, is_dotted
-from catalog.scanner.evaluation.names import dotted_object
 from catalog.scanner.rules.stand_ins import swaps
 from catalog.scanner.rules.submodules import is_module_class
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     NONE,
     Choice,
@@ -21,7 +21,6 @@ from catalog.scanner.state.values import (
     options,
     text_of,
 )
-from catalog.scanner.state.writes import Store
 
 _DTYPE = re.compile(r"torch\.(b?float|u?int|bool|half|double|long|complex)\w*")
 # These take a name and a function too, and replace nothing.
@@ -100,13 +99,17 @@ def _upstream(frame: Frame, value: Value) -> str | None:
         return None
     if not frame.machine.knowledge.covers(dotted) or not is_dotted(dotted):
         return None
-    return dotted if isinstance(value, Ref) or isinstance(dotted_object(frame, dotted), Ref) else None
+    return (
+        dotted
+        if isinstance(value, Ref) or isinstance(frame.machine.dotted_object(frame, dotted), Ref)
+        else None
+    )
 
 
 def _replacement(frame: Frame, value: Value) -> Value | None:
     text = (text_of(value) or "").replace(":", ".")
     if "." in text and is_dotted(text):
-        value = dotted_object(frame, text)
+        value = frame.machine.dotted_object(frame, text)
     for _, each in options(value):
         if isinstance(each, Function | Class) or (isinstance(each, Unknown) and each.maker == "own"):
             return value

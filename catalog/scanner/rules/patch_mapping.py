@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from catalog.domain.conditions import Condition, Kind
 from catalog.scanner import limits
-from catalog.scanner.knowledge import Knowledge
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.knowledge import Knowledge
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     NONE,
     UNKNOWN,
@@ -21,7 +22,6 @@ from catalog.scanner.state.values import (
     options,
     text_of,
 )
-from catalog.scanner.state.writes import Store
 
 _REGISTRARS = ("register_patch_mapping", "register_monkey_patch_mapping")
 _CONTEXTS = ("apply_patches", "apply_monkey_patches")

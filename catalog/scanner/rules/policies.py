@@ -4,11 +4,11 @@ import ast
 from dataclasses import replace
 
 from catalog.scanner.code.spelling import is_dotted
-from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.families.naming import looks_like_a_class
 from catalog.scanner.rules.submodules import is_module_class
 from catalog.scanner.rules.tested_objects import upstream_path
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.naming import class_name, looks_like_a_class
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     Choice,
     Const,
@@ -22,7 +22,6 @@ from catalog.scanner.state.values import (
     options,
     text_of,
 )
-from catalog.scanner.state.writes import Store
 
 
 def on_call(frame: Frame, call: Call) -> list[Store]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from catalog.scanner.code.spelling import is_class_name, spell
 from catalog.scanner.rules.assignment import TORCH_FLAGS
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     UNKNOWN,
     Class,
@@ -18,7 +19,6 @@ from catalog.scanner.state.values import (
     is_data,
     text_of,
 )
-from catalog.scanner.state.writes import Store
 
 _AUTO = "transformers.models.auto"
 # Registering through these classes changes the table that the models read.

@@ -4,9 +4,9 @@ import ast
 import re
 from dataclasses import replace
 
-from catalog.scanner.code.spelling import is_class_name
-from catalog.scanner.evaluation.truth import is_marker
+from catalog.scanner.code.spelling import is_class_name, is_marker
 from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     Bound,
     Class,
@@ -20,7 +20,6 @@ from catalog.scanner.state.values import (
     options,
     text_of,
 )
-from catalog.scanner.state.writes import Store
 
 _CLASS_OR_MODULE = re.compile(r"(\w*_)?(cls|class|klass|clazz)|modeling\w*|\w+_modeling\w*")
 _CONFIG_CLASS = re.compile(r"(cfg|config)\.__class__$")

@@ -4,14 +4,13 @@ import ast
 import re
 
 from catalog.scanner.code.syntax import last_name
-from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.families.mentions import named_arguments
-from catalog.scanner.families.naming import is_part
 from catalog.scanner.rules.submodules import is_module_class
 from catalog.scanner.rules.tested_objects import on_class
 from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.mentions import named_arguments
+from catalog.scanner.state.naming import class_name, is_part
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import UNKNOWN, Class, Function, Unknown, Value, contents
-from catalog.scanner.state.writes import Store
 
 _REGISTERS = re.compile(r"regist|replac|patch|swap|overrid", re.IGNORECASE)
 _NAMES_THE_ORIGINAL = re.compile(

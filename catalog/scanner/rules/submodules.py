@@ -8,14 +8,13 @@ from dataclasses import replace
 
 from catalog.domain.scan import ReplacementBinding
 from catalog.scanner.code.spelling import is_class_name, spell
-from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.families.naming import is_part
-from catalog.scanner.families.routes import routes
 from catalog.scanner.rules.tested_objects import class_tests, on_class, tested_classes
 from catalog.scanner.state.frames import Call, Frame
 from catalog.scanner.state.guards import CLASS_OF
+from catalog.scanner.state.naming import class_name, is_part
+from catalog.scanner.state.routes import routes
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import Class, Instance, Ref, Unknown, Value, options, text_of
-from catalog.scanner.state.writes import Store
 
 _SETTERS = ("set_submodule", "add_module", "register_module")
 

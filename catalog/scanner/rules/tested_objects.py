@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from catalog.domain.conditions import Condition, Kind
 from catalog.scanner.code.outline import Place
-from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.families.routes import routes
 from catalog.scanner.state.frames import Frame
 from catalog.scanner.state.guards import CLASS_OF
+from catalog.scanner.state.naming import class_name
+from catalog.scanner.state.routes import routes
+from catalog.scanner.state.stores import SWAPS, Store
 from catalog.scanner.state.values import (
     Const,
     ParameterUse,
@@ -19,7 +20,6 @@ from catalog.scanner.state.values import (
     options,
     text_of,
 )
-from catalog.scanner.state.writes import SWAPS, Store
 
 
 def narrowed(frame: Frame, store: Store) -> list[Store]:

@@ -1,1 +1,1 @@
-"""The data that evaluation and the rules share: values, conditions, frames and facts."""
+"""What the evaluator and the rules share: values, conditions, facts, knowledge of the libraries, frames."""

@@ -1,14 +1,14 @@
 """All that evaluation leaves behind."""
 
+import ast
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from catalog.domain.conditions import Condition
 from catalog.domain.scan import Unread
 from catalog.scanner.code.outline import Place
-from catalog.scanner.state.frames import CodeMention, Names
-from catalog.scanner.state.values import Class, Function, Value, When
-from catalog.scanner.state.writes import RecordedWrite
+from catalog.scanner.state.stores import RecordedWrite
+from catalog.scanner.state.values import Class, Function, Names, Value, When
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,18 @@ class GuardedName:
     """Otherwise it is None after a failure."""
 
 
+@dataclass(slots=True)
+class CodeMention:
+    """A place where the project's code names one of its own functions, classes or modules."""
+
+    referrer: Place
+    member: tuple[Class, str] | None
+    """The class attribute that it is assigned to."""
+    guards: When
+    families: tuple[str, ...] | None = None
+    """The models that a key or a registration beside it names. Empty for one that is not known."""
+
+
 @dataclass
 class Facts:
     writes: list[RecordedWrite] = field(default_factory=list)
@@ -39,6 +51,8 @@ class Facts:
     """The function that each nested function stands in."""
     blind_calls: set[str] = field(default_factory=set)
     """The methods that were called on objects of unknown class."""
+    signature_checks: set[ast.AST] = field(default_factory=set)
+    """The functions that do nothing but examine an upstream signature. They are followed only once."""
     progress: int = 0
     """Counts the writes, and the names and code that were put into tables."""
     settled: set[Place] = field(default_factory=set)

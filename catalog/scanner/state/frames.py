@@ -1,29 +1,16 @@
-"""The state of one running function or module, and the facts that running it leaves."""
+"""The state of one running function or module, and what code that holds it may ask of the evaluator."""
 
 import ast
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from catalog.domain.conditions import Condition
-from catalog.scanner.code.outline import Place
-from catalog.scanner.state.values import Class, Const, Function, NameScope, Value, When
-
-if TYPE_CHECKING:
-    from catalog.scanner.evaluation.machine import Machine
-
-Names = dict[str, Value]
-
-
-@dataclass(slots=True)
-class CodeMention:
-    """A place where the project's code names one of its own functions, classes or modules."""
-
-    referrer: Place
-    member: tuple[Class, str] | None
-    """The class attribute that it is assigned to."""
-    guards: When
-    families: tuple[str, ...] | None = None
-    """The models that a key or a registration beside it names. Empty for one that is not known."""
+from catalog.domain.conditions import Condition, Kind, conjuncts
+from catalog.scanner import limits
+from catalog.scanner.code.outline import Place, Unit
+from catalog.scanner.code.syntax import last_name, root_name
+from catalog.scanner.state.facts import CodeMention, SeenImport
+from catalog.scanner.state.scan_state import ScanState
+from catalog.scanner.state.values import Class, Const, Function, Module, Names, NameScope, Ref, Value, When
 
 
 @dataclass(slots=True, eq=False)
@@ -45,7 +32,7 @@ class Run:
 
 @dataclass(slots=True, eq=False)
 class Frame:
-    machine: "Machine"
+    machine: "Evaluator"
     run: Run
     scope: NameScope
     function: Function | None = None
@@ -98,6 +85,12 @@ class Frame:
     def encloses(self, place: Place) -> bool:
         node = self.function and self.function.node
         return place.path == self.path and (not node or node.lineno <= place.line <= (node.end_lineno or 0))
+
+    def note_mention(self, mentioned: Place) -> None:
+        """Record that the running code names the function, class or module at this place."""
+        mention = CodeMention(self.place, self.member, tuple(self.guards))
+        self.machine.facts.mentions[mentioned].append(mention)
+        self.run.mentions.append(mention)
 
     def assuming(self, when: When) -> "_Assumption":
         """A context in which these conditions hold too."""
@@ -153,3 +146,117 @@ class Call:
     @property
     def everything(self) -> list[Value]:
         return [*self.arguments, *self.keywords.values()] if self.keywords else self.arguments
+
+
+class Evaluator(ScanState, ABC):
+    """What a frame offers of its scan: the shared data, and the ways to have more code evaluated.
+
+    `evaluation.machine.Machine` supplies the abstract methods, so nothing that holds a frame imports it.
+    """
+
+    def tick(self, frame: Frame, steps: int = 1) -> None:
+        """Count steps of work, and raise `Exhausted` once the run or the whole scan has taken too many."""
+        run = frame.run
+        run.steps += steps
+        if run.steps > limits.STEPS_PER_FUNCTION or self.steps > limits.STEPS_PER_SCAN:
+            raise limits.Exhausted
+
+    def note_call(self, frame: Frame, function: Function) -> None:
+        if frame.caller is None:
+            self.facts.callers[function.place].append((frame.place, tuple(frame.guards)))
+
+    def note_import(self, frame: Frame, node: ast.stmt | ast.expr, imported: Value) -> None:
+        if isinstance(imported, Ref):
+            frame.run.needs.append(imported.dotted)
+            if frame.caller is None and self.knowledge.is_worth_noting(imported.dotted):
+                function = frame.function.name if frame.function else None
+                seen = SeenImport(frame.at(node), imported.dotted, function, frame.place)
+                self.facts.imports[seen].append(tuple(frame.guards))
+        elif isinstance(imported, Module) and frame.caller is None:
+            if file := self.project.file_of(imported.stem):
+                frame.note_mention(Place(file))
+            if frame.function is None:
+                self.facts.import_guards.setdefault(frame.at(node), tuple(frame.guards))
+            for path in self.project.files_loading(imported.stem):
+                self.facts.callers[Place(path)].append((frame.place, tuple(frame.guards)))
+
+    def note_refusal(self, frame: Frame, node: ast.stmt, condition: Condition) -> None:
+        """Note a line that raises where a condition holds, if that tests the version of a library."""
+        if frame.caller is None and any(
+            leaf.kind is Kind.VERSION and self.knowledge.covers(leaf.name) for leaf in condition.leaves()
+        ):
+            self.facts.refusals[frame.place, frame.at(node)].append((*frame.guards, *conjuncts(condition)))
+
+    def may_patch(self, frame: Frame, decorator: ast.expr) -> bool:
+        """Whether a decorator is worth evaluating. Most describe tests, docs or kernels."""
+        if not isinstance(decorator, ast.Call):
+            return last_name(decorator) in self.relevance.naming_decorators
+        hot = self.relevance.hot_names(frame.path)
+        arguments = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
+        texts = [
+            each.value for each in arguments if isinstance(each, ast.Constant) and isinstance(each.value, str)
+        ]
+        is_local = frame.function is not None
+        return (
+            is_local
+            or any(map(self.knowledge.covers, texts))
+            or any(root_name(each) in hot | {"torch"} for each in arguments)
+        )
+
+    # The rules need only these three.
+
+    @abstractmethod
+    def load(self, path: str | None) -> NameScope | None:
+        """Return a module's names, running its top level the first time."""
+
+    @abstractmethod
+    def peek(self, frame: Frame, node: ast.expr) -> Value:
+        """Evaluate an expression without counting it as a use of the functions and classes that it names."""
+
+    @staticmethod
+    @abstractmethod
+    def dotted_object(frame: Frame, dotted: str) -> Value:
+        """Return what an absolute dotted name stands for, inside the project or out."""
+
+    # Through these, the parts of the evaluator call back into each other.
+
+    @staticmethod
+    @abstractmethod
+    def evaluate(frame: Frame, node: ast.expr) -> Value:
+        """Return what an expression may stand for."""
+
+    @staticmethod
+    @abstractmethod
+    def assign(frame: Frame, target: ast.expr, value: Value | None) -> None:
+        """Give a target a value. None deletes it."""
+
+    @staticmethod
+    @abstractmethod
+    def execute(frame: Frame, body: list[ast.stmt]) -> bool:
+        """Run a block, and return whether its end is reached."""
+
+    @abstractmethod
+    def run_unit(self, unit: Unit, *, again: bool = False) -> None:
+        """Run a module's top level, or a function with unknown arguments, unless that has been done."""
+
+    @abstractmethod
+    def is_worth_following(self, frame: Frame, function: Function, arguments: Names) -> bool:
+        """Whether running the function with these arguments could show more than running it alone."""
+
+    @abstractmethod
+    def invoke(
+        self, caller: Frame, function: Function, arguments: Names, call: ast.Call | None = None
+    ) -> Value:
+        """Run a function with these arguments, and return its result."""
+
+    @abstractmethod
+    def plain_result(self, function: Function) -> Value | None:
+        """Return what a function gives whoever calls it, if that may be of use."""
+
+    @abstractmethod
+    def note_definition(self, frame: Frame, function: Function) -> None:
+        """Record a function's definition. A nested one that may write is kept for `run_nested`."""
+
+    @abstractmethod
+    def run_nested(self, frame: Frame, start: int = 0) -> None:
+        """Run the functions that a frame defined, with the variables that they closed over."""

@@ -41,6 +41,9 @@ class Value:
     __slots__ = ()
 
 
+Names = dict[str, Value]
+
+
 @dataclass(slots=True)
 class Unknown(Value):
     name: str = ""

@@ -6,9 +6,9 @@ from functools import cache, cached_property
 from catalog.domain.conditions import Condition, Kind
 from catalog.scanner.code.outline import Place
 from catalog.scanner.evaluation.machine import Machine
-from catalog.scanner.families.mentions import mentions_by_running
-from catalog.scanner.state.frames import CodeMention
+from catalog.scanner.state.facts import CodeMention
 from catalog.scanner.state.guards import either
+from catalog.scanner.state.mentions import mentions_by_running
 from catalog.scanner.state.values import Class, Function, When, text_of
 
 _BOUNDS = {"MIN_TRANSFORMERS_VERSION": ">=", "MAX_TRANSFORMERS_VERSION": "<="}

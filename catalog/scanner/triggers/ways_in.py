@@ -11,10 +11,10 @@ from catalog.domain.vocabulary import Hardware, Trigger
 from catalog.scanner import limits
 from catalog.scanner.code.outline import Place
 from catalog.scanner.evaluation.machine import Machine
-from catalog.scanner.families.mentions import mentions_by_running
-from catalog.scanner.state.frames import CodeMention
+from catalog.scanner.state.facts import CodeMention
+from catalog.scanner.state.mentions import mentions_by_running
+from catalog.scanner.state.stores import RecordedWrite
 from catalog.scanner.state.values import Class, Function, When
-from catalog.scanner.state.writes import RecordedWrite
 from catalog.scanner.triggers.hardware import DRIVERS, hardware_of
 from catalog.scanner.triggers.options import Options, must_be_set
 

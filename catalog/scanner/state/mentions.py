@@ -4,16 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from catalog.scanner import limits
 from catalog.scanner.code.outline import Place, Unit
 from catalog.scanner.code.syntax import last_name
-from catalog.scanner.state.frames import CodeMention, Frame
+from catalog.scanner.state.facts import CodeMention
+from catalog.scanner.state.frames import Evaluator, Frame
 from catalog.scanner.state.values import Ref, Unknown, Value, contents, text_of
-
-if TYPE_CHECKING:
-    from catalog.scanner.evaluation.machine import Machine
 
 _TYPE_KEYWORD = re.compile(r"(^|_)model_types?$")
 _MODEL_KEYWORD = re.compile(r"type|arch|name|family|model|cls|class|alias|source|target|key")
@@ -31,14 +28,7 @@ class MentionRow:
     mentions: list[CodeMention]
 
 
-def note_mention(frame: Frame, mentioned: Place) -> None:
-    """Keep that the running code names the function, class or module at this place."""
-    mention = CodeMention(frame.place, frame.member, tuple(frame.guards))
-    frame.machine.facts.mentions[mentioned].append(mention)
-    frame.run.mentions.append(mention)
-
-
-def mentions_by_running(machine: "Machine", units: list[Unit], place: Place) -> Iterator[CodeMention]:
+def mentions_by_running(machine: Evaluator, units: list[Unit], place: Place) -> Iterator[CodeMention]:
     """Yield the distinct mentions of a place, running each unit that may make one only when needed."""
     mentions, seen = machine.facts.mentions[place], set()
     for unit in units if len(units) <= limits.TIE_MENTIONS else ():
@@ -142,4 +132,4 @@ def _note_written_names(frame: Frame, value: Value) -> None:
     parts = value.parts if type(value) is Unknown else (value,)
     for text in filter(None, (text_of(each) for part in parts for each in contents(part, 2))):
         if place := frame.machine.project.place_named(text, frame.path):
-            note_mention(frame, place)
+            frame.note_mention(place)

@@ -5,7 +5,7 @@ from functools import cache
 
 from catalog.resolve.families import FamilyNames, family_key
 from catalog.scanner.code.spelling import is_class_name
-from catalog.scanner.state.values import Ref, Value, text_of
+from catalog.scanner.state.values import Ref, Unknown, Value, text_of
 from catalog.upstream.families import family_of
 from catalog.upstream.index import SymbolIndex
 
@@ -110,6 +110,14 @@ class Naming:
         key = family_key(family)
         is_brand = self.is_brand(family) and key.isalpha()
         return family not in _EVERYDAY and not is_brand and (len(key) > 5 or not key.isalpha())
+
+
+def class_name(kind: Value) -> str:
+    """Return an upstream class's dotted name, or else its bare name. Empty if not even that is known."""
+    if type(kind) is Ref:
+        return kind.dotted
+    name = kind.name.rpartition(".")[2] if type(kind) is Unknown and kind.shared else text_of(kind) or ""
+    return name if is_class_name(name) and name.isidentifier() else ""
 
 
 def is_part(name: str) -> bool:

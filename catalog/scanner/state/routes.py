@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from catalog.scanner.knowledge import Knowledge
+from catalog.scanner.state.knowledge import Knowledge
 from catalog.scanner.state.values import Unknown
 from catalog.upstream.bindings import EACH
 

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from catalog.scanner.code.outline import Assignment, Outline, Unit
 from catalog.scanner.code.project import Project
-from catalog.scanner.knowledge import Knowledge
+from catalog.scanner.state.knowledge import Knowledge
 
 _WRITING = frozenset(
     {"setattr", "delattr", "__setattr__", "MethodType", "__get__", "exec", "meta_path", "import_module"}

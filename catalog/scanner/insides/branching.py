@@ -18,9 +18,9 @@ from catalog.domain.conditions import (
     negate,
 )
 from catalog.domain.insides import RESULT
+from catalog.scanner.code.spelling import is_marker
 from catalog.scanner.code.syntax import dotted_name, last_name
 from catalog.scanner.evaluation.expressions import test
-from catalog.scanner.evaluation.truth import is_marker
 from catalog.scanner.insides import expressions
 from catalog.scanner.insides.objects import Known, UpstreamObject, instance_route
 from catalog.scanner.insides.state import EXAMINED, FunctionContext

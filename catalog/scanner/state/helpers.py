@@ -4,11 +4,11 @@ from collections import defaultdict
 
 from catalog.scanner.code.outline import Place, Unit
 from catalog.scanner.code.project import Project
-from catalog.scanner.knowledge import Knowledge
-from catalog.scanner.state.frames import Names
+from catalog.scanner.state.knowledge import Knowledge
 from catalog.scanner.state.values import (
     Class,
     Function,
+    Names,
     ParameterUse,
     Ref,
     Text,

@@ -8,7 +8,8 @@ from catalog.domain.names import library_of
 from catalog.resolve.families import shipped_family_names
 from catalog.resolve.targets import resolve_target
 from catalog.scanner.code.spelling import is_class_name
-from catalog.scanner.families.naming import Naming
+from catalog.scanner.state.naming import Naming
+from catalog.scanner.state.values import Const, InstalledVersion, Ref, Text, Unknown, Value, pattern_of
 from catalog.upstream.bindings import ASSIGNED, SELF, SUBMODULE, BindingKind
 from catalog.upstream.index import OTHER_IMPLEMENTATIONS, SymbolIndex
 from catalog.upstream.symbols import Symbol
@@ -42,6 +43,17 @@ class Knowledge:
 
     def is_indexed(self, dotted: str) -> bool:
         return dotted.partition(".")[0] in self.indexed
+
+    def is_upstream(self, value: Value) -> bool:
+        """Whether a value is an upstream name, a string that spells one, or a version or signature there."""
+        if type(value) is Unknown:
+            return value.inspected
+        if type(value) is Ref:
+            return self.is_model_code(value.dotted)
+        if type(value) is Const or type(value) is Text:
+            text = pattern_of(value)
+            return "." in text and self.covers(text)
+        return type(value) is InstalledVersion
 
     def is_worth_noting(self, imported: str) -> bool:
         """Whether an import is kept for the audit. Of torch, only what lies deep enough to move."""
