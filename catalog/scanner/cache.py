@@ -1,4 +1,4 @@
-"""Finished scans on disk, by everything that could change them."""
+"""Finished scans on disk, each under a hash of everything that could change it."""
 
 import gzip
 import hashlib
@@ -25,16 +25,18 @@ class FinishedScan:
     line: str
 
     def read(self) -> Scan:
+        """Return the scan that the line holds."""
         return Scan.from_json(json.loads(self.line))
 
 
 def entry_for(folder: Path, *facts: object) -> Path:
+    """Return the file that holds a scan, named by a hash of these facts and of the scanner's own code."""
     digest = hashlib.sha256(repr((_code_version(), sys.version_info[:2], facts)).encode())
     return folder / f"{digest.hexdigest()}.json.gz"
 
 
 def read(entry: Path) -> FinishedScan | None:
-    """A damaged entry fails gzip's checksum, or is empty, and counts as none."""
+    """Return a cached scan, or None if it is missing or damaged: empty, or failing gzip's checksum."""
     try:
         line = gzip.decompress(entry.read_bytes()).decode()
     except (OSError, EOFError, zlib.error, ValueError):
@@ -43,7 +45,7 @@ def read(entry: Path) -> FinishedScan | None:
 
 
 def write(entry: Path, scan: FinishedScan) -> None:
-    """A cache that cannot be written costs only time."""
+    """Store a scan and drop the oldest ones. Errors are ignored, since a missing entry costs only time."""
     with suppress(OSError):
         entry.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=entry.parent, suffix=".json.gz", delete=False) as draft:
@@ -56,6 +58,7 @@ def write(entry: Path, scan: FinishedScan) -> None:
 
 @cache
 def _code_version() -> str:
+    """Return a hash of the code and the shipped families on which a scan's result depends."""
     digest = hashlib.sha256(locations.SHIPPED_FAMILIES.read_bytes())
     for package in _CODE:
         for path in sorted((Path(__file__).parents[1] / package).rglob("*.py")):

@@ -29,7 +29,10 @@ _OUT_OF_MEMORY = 12
 
 
 def finish_all(work: Iterable["FinishedScan | PendingScan"], progress: Progress) -> list[FinishedScan]:
-    """The scans in the order given. While `work` still opens sources, the other cores scan the first ones."""
+    """Return the finished scans in the order given.
+
+    While `work` still opens sources, the other cores scan the first ones.
+    """
     # One more than there are cores, which evens out their ends.
     at_once = min(cores() + 1, limits.SCANS_AT_ONCE) if cores() > 1 else 1
     done: dict[int, FinishedScan] = {}
@@ -55,6 +58,8 @@ def finish_all(work: Iterable["FinishedScan | PendingScan"], progress: Progress)
 
 
 class _Children:
+    """The child processes, each of which runs one scan and reports through a pipe."""
+
     def __init__(self) -> None:
         self._running: dict[Connection, tuple[int, BaseProcess]] = {}
         self._started: list[BaseProcess] = []
@@ -66,14 +71,14 @@ class _Children:
     def start(self, at: int, pending: "PendingScan") -> None:
         context = multiprocessing.get_context("fork")
         reader, writer = context.Pipe(duplex=False)
-        child = context.Process(target=_work, args=(pending, reader, writer))
+        child = context.Process(target=_run_in_child, args=(pending, reader, writer))
         child.start()
         writer.close()
         self._running[reader] = at, child
         self._started.append(child)
 
     def messages(self) -> Iterator[tuple[int, FinishedScan | float]]:
-        """Wait until some have something to say: their scan, or how far they are."""
+        """Wait for some children, and yield each one's position with its scan or the share that is done."""
         ready = wait(self._running)
         for pipe in [each for each in self._running if each in ready]:
             at, child = self._running[pipe]
@@ -89,7 +94,8 @@ class _Children:
             child.join()
 
 
-def _work(pending: "PendingScan", reader: Connection, writer: Connection) -> None:
+def _run_in_child(pending: "PendingScan", reader: Connection, writer: Connection) -> None:
+    """Run a scan in a child process, and send its progress and result to the parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     gc.disable()
     reader.close()
@@ -106,6 +112,7 @@ def _work(pending: "PendingScan", reader: Connection, writer: Connection) -> Non
 
 
 def _receive(pipe: Connection, child: BaseProcess) -> FinishedScan | float:
+    """Return a child's next message, or raise an error that says why it died."""
     try:
         message: FinishedScan | float = pipe.recv()
     except (EOFError, OSError):

@@ -34,6 +34,8 @@ EDITION = 3
 
 @dataclass(frozen=True, eq=False)
 class PendingScan:
+    """A source's files in memory, with all else that is needed to scan them."""
+
     info: SourceInfo
     files: list[File | Skipped]
     index: SymbolIndex
@@ -46,7 +48,10 @@ class PendingScan:
         return 1 + sum(file.data.count(b"(") for file in self.files if isinstance(file, File))
 
     def run(self, progress: Callable[[int, int], object]) -> FinishedScan:
-        """`progress` is told how many steps are done, and of how many."""
+        """Scan the files, and cache the result.
+
+        `progress` is told how many steps are done, and of how many.
+        """
         with _room_to_work():
             scan = _collect(self._evaluate(progress), self.info)
             finished = FinishedScan(json.dumps(scan.to_json()))
@@ -55,6 +60,7 @@ class PendingScan:
         return finished
 
     def _evaluate(self, progress: Callable[[int, int], object]) -> Machine:
+        """Parse every file, then evaluate the code that may take part in a patch."""
         paths = [file.path for file in self.files]
         # A submodule is no module of the project, though an import may have its name.
         modules = [file.path for file in self.files if isinstance(file, File) or file.reason != SUBMODULE]
@@ -75,6 +81,7 @@ class PendingScan:
 
 
 def _collect(machine: Machine, info: SourceInfo) -> Scan:
+    """Return the scan that follows from what the evaluator recorded."""
     callers = Callers(machine)
     patches = collect_patches(machine, callers, _own_words(info))
     imports = collect_imports(machine, callers, patches)
@@ -91,14 +98,17 @@ def _collect(machine: Machine, info: SourceInfo) -> Scan:
 
 
 def _own_packages(paths: list[str]) -> set[str]:
-    """A library's own source does not patch that library. A folder that is a package holds none."""
+    """Return the names that the project's packages may be imported by.
+
+    A library's own source does not patch that library. A root that is itself a package holds none.
+    """
     folders = [path.removesuffix("/__init__.py") for path in paths if path.endswith("/__init__.py")]
     names = {folder.removeprefix(root) for folder in folders for root in PACKAGE_ROOTS}
     return set() if "__init__.py" in paths else names
 
 
 def _own_words(info: SourceInfo) -> set[str]:
-    """The words that a project signs its markers with: `_acme_ready`."""
+    """Return the words that a project signs its markers with: `_acme_ready`."""
     names = [*info.packages, info.distribution or ""]
     common = {"model", "models", "kernel", "train", "trainer", "auto", "utils", "eval", "fast", "flash"}
     return {word for name in names if len(word := re.split(r"[-_]", name.lower())[0]) > 3} - common
@@ -106,7 +116,10 @@ def _own_words(info: SourceInfo) -> set[str]:
 
 @contextmanager
 def _room_to_work() -> Iterator[None]:
-    """The collector would walk millions of live syntax nodes many times, and `elif` chains nest deeply."""
+    """Turn the garbage collector off and raise the recursion limit, for the length of a scan.
+
+    The collector would walk millions of live syntax nodes many times, and `elif` chains nest deeply.
+    """
     was_collecting, depth = gc.isenabled(), sys.getrecursionlimit()
     gc.disable()
     sys.setrecursionlimit(max(depth, limits.PYTHON_FRAMES))

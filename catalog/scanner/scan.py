@@ -40,7 +40,7 @@ def scan_source(
 def take_in(
     source: Source, index: SymbolIndex, *, libraries: Collection[str], cache: Path | None, include_tests: bool
 ) -> "FinishedScan | PendingScan":
-    """The cached scan, or else what is needed to make it after the source is closed."""
+    """Return the cached scan, or else what is needed to make it after the source is closed."""
     entry = None
     if cache is not None:
         entry = scan_cache.entry_for(
@@ -62,7 +62,10 @@ def take_in(
 
 
 def _identity(source: Source, include_tests: bool) -> object:
-    """All about a source that could change its scan. A commit stands for its files and what they declare."""
+    """Return all about a source that could change its scan.
+
+    A commit stands for its files and what they declare.
+    """
     if source.origin.kind is SnapshotKind.COMMIT:
         return source.tree.fingerprint([]), include_tests
     paths = _python_files(source, include_tests)

@@ -45,7 +45,7 @@ def children_cpu() -> float:
 
 @contextmanager
 def new_home():
-    """The environment of a home that has its database and index, and has scanned none of the sources."""
+    """Yield the environment of a home that has its database and index, and has scanned no source."""
     with tempfile.TemporaryDirectory() as home:
         # An installed package has its bytecode.
         env = os.environ | {"PATCHATLAS_HOME": home, "PYTHONDONTWRITEBYTECODE": ""}
@@ -54,13 +54,16 @@ def new_home():
 
 
 def one_round(sources: list[str]) -> tuple[Timing, Timing]:
-    """A scan and a rescan."""
+    """Return the timings of a scan and of a rescan, in a new home."""
     with new_home() as env:
         return timed([*SCAN, *sources], env), timed([*SCAN, *sources], env)
 
 
 def peak_megabytes(sources: list[str]) -> int:
-    """The most that the command and its children hold together. Shared pages count for each of them."""
+    """Return the most memory that the command and its children hold together.
+
+    Shared pages count for each of them.
+    """
     peak = 0
     with new_home() as env, subprocess.Popen([*SCAN, *sources], env=env, stdout=subprocess.DEVNULL) as scan:
         while scan.poll() is None:
@@ -79,7 +82,7 @@ def resident_bytes(pid: int) -> int:
 
 
 def write_files(sources: list[str], folder: Path) -> None:
-    """semgrep needs files on disk. It gets those that a scan reads, and writing them is not timed."""
+    """Write the files that a scan reads to a folder, since semgrep needs them on disk. This is not timed."""
     for number, text in enumerate(sources):
         with open_source(text, locations.wheel_cache()) as source:
             wanted = [path for path in source.tree.paths() if path.endswith(".py") and not is_test(path)]

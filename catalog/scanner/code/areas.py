@@ -27,5 +27,5 @@ def area_of(project: Project, path: str) -> Area | None:
 
 
 def _has_other_code(project: Project, top: str) -> bool:
-    """A project that is nothing but an app bundles none."""
+    """Whether any folder besides `top` holds code. A project that is nothing but an app bundles none."""
     return any("/" in path and not path.startswith(f"{top}/") for path in project.outlines)

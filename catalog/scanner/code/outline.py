@@ -76,6 +76,8 @@ class Unit:
 
 @dataclass(slots=True)
 class Outline:
+    """What one file defines, imports and assigns, found without evaluating it."""
+
     top: Unit
     functions: list[Unit] = field(default_factory=list)
     variables: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -90,7 +92,7 @@ class Outline:
 
     @property
     def required(self) -> list[str]:
-        """The packages among that."""
+        """The top-level packages that it imports under no condition."""
         return [each.module.partition(".")[0] for each in self.unguarded if not each.level]
 
     @property
@@ -99,20 +101,22 @@ class Outline:
 
 
 def words_in(lines: list[str]) -> tuple[str, ...]:
+    """Return the distinct identifiers and numbers in these lines."""
     spaced = " ".join(lines).encode(errors="replace").translate(_SEPARATORS).decode()
     return tuple(map(sys.intern, set(spaced.split())))
 
 
 def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
+    """Return the outline of a parsed file."""
     lines = code_lines(text)
     outline = Outline(Unit(Place(path)))
     rest = list(lines)
     for node, owner, on_load in top_level(tree.body):
-        _note(outline, outline.top, [node], on_load)
+        _note_statements(outline, outline.top, [node], on_load)
         if isinstance(node, Def):
             own = slice(node.lineno - 1, node.end_lineno)
             rest[own] = [""] * len(rest[own])
-            outline.functions.append(_function(outline, node, owner, lines))
+            outline.functions.append(_unit_of_function(outline, node, owner, lines))
         elif isinstance(node, ast.ClassDef):
             outline.classes[node.name] = Place(path, node.lineno)
         elif isinstance(node, ast.AnnAssign) and owner.endswith(_SETTINGS):
@@ -133,7 +137,7 @@ def outline_of(path: str, tree: ast.Module, text: str) -> Outline:
     return outline
 
 
-def _function(outline: Outline, node: Def, owner: str, lines: list[str]) -> Unit:
+def _unit_of_function(outline: Outline, node: Def, owner: str, lines: list[str]) -> Unit:
     first = node.body[0]
     has_docstring = isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant)
     body = slice(first.end_lineno if has_docstring else first.lineno - 1, node.end_lineno)
@@ -143,12 +147,13 @@ def _function(outline: Outline, node: Def, owner: str, lines: list[str]) -> Unit
         if type(default) is ast.Name or type(default) is ast.Attribute:
             read.append(lines[default.lineno - 1][:2000])
     unit.words, unit.parameters = words_in(read), tuple(parameter_names(node)[1])
-    _note(outline, unit, statements_in(node.body), on_load=False)
+    _note_statements(outline, unit, statements_in(node.body), on_load=False)
     unit.is_factory = bool(unit.defines) and _is_factory(node)
     return unit
 
 
 def _is_factory(node: Def) -> bool:
+    """Whether a function ends by returning a function or class that it defines."""
     last = node.body[-1]
     defined = {each.name for each in node.body if isinstance(each, _DEFINITIONS)}
     if not (defined and isinstance(last, ast.Return) and last.value):
@@ -156,7 +161,8 @@ def _is_factory(node: Def) -> bool:
     return any(isinstance(each, ast.Name) and each.id in defined for each in ast.walk(last.value))
 
 
-def _note(outline: Outline, unit: Unit, statements: list[ast.stmt], on_load: bool) -> None:
+def _note_statements(outline: Outline, unit: Unit, statements: list[ast.stmt], on_load: bool) -> None:
+    """Add the imports, definitions and assignments among these statements to a unit."""
     # Every statement of the project passes here, and `type` is faster than `isinstance`.
     for node in statements:
         if type(node) is ast.Assign:
@@ -202,6 +208,7 @@ def _note_stores(unit: Unit, targets: list[ast.expr], value: ast.expr | None) ->
 
 
 def _value_name(value: ast.expr | None) -> str:
+    """Return what `Assignment.value` holds for an assigned expression."""
     if isinstance(value, ast.Call):
         return (
             _value_name(value.func) if isinstance(value.func, ast.Name) else getattr(value.func, "attr", "")

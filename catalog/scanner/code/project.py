@@ -15,11 +15,15 @@ from catalog.sources.layout import PACKAGE_ROOTS
 from catalog.sources.source import File
 
 _INIT = "__init__.py"
+# A name that more units than this mention is looked for only near its definition.
 _COMMON_NAME = 30
 
 
 class Project:
-    """A module is named by its stem: `pkg/mod` for `pkg/mod.py` and for the folder `pkg/mod/`."""
+    """The parsed files of one source.
+
+    A module is named by its stem: `pkg/mod` for `pkg/mod.py` and for the folder `pkg/mod/`.
+    """
 
     def __init__(self, paths: Iterable[str], libraries: Collection[str]) -> None:
         self.outlines: dict[str, Outline] = {}
@@ -27,19 +31,20 @@ class Project:
         self.skipped: set[Skipped] = set()
         self._libraries = libraries
         self._trees: dict[str, ast.Module] = {}
-        self._read = 0
+        self._source_size = 0
         self.lines = lru_cache(maxsize=256)(self._lines)
         self.files_loading = cache(self._files_loading)
         self.packages_imported = cache(self._packages_imported)
         self._found: dict[tuple[str, int, str], str | None] = {}
         self._files = {stem_of(path): path for path in sorted(paths, key=lambda path: path.endswith(_INIT))}
-        self._stems = {stem for file in self._files for stem in _lineage(file)} | {""}
+        self._stems = {stem for file in self._files for stem in _with_parents(file)} | {""}
         self._roots: dict[str, list[str]] = defaultdict(list)
         for stem in sorted(self._stems):
             folder, _, name = stem.rpartition("/")
             self._roots[name].append(folder)
 
     def add(self, file: File | Skipped) -> None:
+        """Parse and outline a file, or record why it is skipped."""
         if isinstance(file, Skipped):
             self.skipped.add(file)
             return
@@ -51,29 +56,34 @@ class Project:
         self.texts[file.path] = text
         self.outlines[file.path] = outline_of(file.path, tree, text)
         self._trees[file.path] = tree
-        self._read += len(text)
-        if self._read > limits.KEPT_SOURCE_BYTES:
+        self._source_size += len(text)
+        if self._source_size > limits.KEPT_SOURCE_BYTES:
             shed_bodies(tree)
 
     def take_tree(self, path: str) -> ast.Module:
         return self._trees[path]
 
     def body_of(self, function: Def, path: str) -> list[ast.stmt]:
+        """Return a function's statements, parsing them again if they were dropped to save memory."""
         if not function.body:
             function.body = parse_body(function, self.texts[path])
         return function.body
 
     def file_of(self, stem: str) -> str | None:
-        """None for a folder without `__init__.py`, and for a file that could not be read."""
+        """Return a module's path.
+
+        None for a folder without `__init__.py`, and for a file that could not be read.
+        """
         path = self._files.get(stem)
         return path if path in self.outlines else None
 
     def child(self, stem: str, dotted: str) -> str | None:
+        """Return the stem of a module inside a package, if the project has it."""
         found = f"{stem}/{dotted.replace('.', '/')}".strip("/")
         return found if found in self._stems else None
 
     def find(self, module: str, level: int, importer: str) -> str | None:
-        """The stem that an import in the file `importer` leads to, if it stays inside the project."""
+        """Return the stem that an import in the file `importer` leads to, if it stays inside the project."""
         key = module, level, importer.rpartition("/")[0]
         if key not in self._found:
             self._found[key] = self._find(module, level, importer)
@@ -98,19 +108,20 @@ class Project:
         return found
 
     def dotted(self, stem: str) -> str:
+        """Return the name by which a module is imported."""
         root = next((root for root in reversed(PACKAGE_ROOTS) if stem.startswith(root)), "")
         return stem.removeprefix(root).replace("/", ".")
 
     def loaded_by(self, found: Import, importer: str) -> Iterator[str]:
-        """The files that an import loads, with the packages above them."""
+        """Yield the files that an import loads, with the packages above them."""
         stem = self.find(found.module, found.level, importer)
         if stem is not None:
             deepest = (self.child(stem, found.name) if found.name else None) or stem
             yield from self.files_loading(deepest)
 
     def _files_loading(self, stem: str) -> list[str]:
-        """A module's file and those of the packages above it."""
-        return list(filter(None, map(self.file_of, _lineage(stem))))
+        """Return a module's file and those of the packages above it."""
+        return list(filter(None, map(self.file_of, _with_parents(stem))))
 
     def _lines(self, path: str) -> list[str]:
         return code_lines(self.texts[path])
@@ -119,7 +130,7 @@ class Project:
         return self._units.get(place)
 
     def mentioning(self, unit: Unit) -> list[Unit]:
-        """The units that may call a function or import a module, judged by their words."""
+        """Return the units that may call a function or import a module, judged by their words."""
         path = unit.place.path
         if not unit.name:
             named = self._mentions.get(stem_of(path).rpartition("/")[2], [])
@@ -220,11 +231,13 @@ class Project:
         )
 
     def _users_of_alias(self, importer: Unit, name: str) -> list[Unit]:
+        """Return the functions in the importer's file that use a name which it imports under an alias."""
         aliases = {each.binds for each in importer.imports if each.name == name != each.binds}
         functions = self.outlines[importer.place.path].functions if aliases else []
         return [unit for unit in functions if not aliases.isdisjoint(unit.words)]
 
     def _is_root(self, root: str, top: str, importer: str) -> bool:
+        """Whether the file `importer` may find the top-level package `top` in the folder `root`."""
         if top in self._libraries:
             return f"{root}/".lstrip("/") in PACKAGE_ROOTS and not self._is_package(root)
         if self._is_package(root):
@@ -238,6 +251,7 @@ class Project:
 
     @cached_property
     def _own_name(self) -> str | None:
+        """The name by which the files import the root folder, where that is itself a package."""
         votes = [
             each.module.partition(".")[0]
             for outline in self.outlines.values()
@@ -261,6 +275,7 @@ class Project:
 
     @cached_property
     def _mentions(self) -> dict[str, list[Unit]]:
+        """For each name that the project defines, the units that have it among their words."""
         names = {name for unit in self._units.values() for name in (unit.name, unit.owner)} | set(self._roots)
         names.update(
             name for outline in self.outlines.values() for name in (*outline.variables, *outline.classes)
@@ -273,6 +288,7 @@ class Project:
 
     @cached_property
     def _importers(self) -> dict[str, list[Unit]]:
+        """For each file, the units in other files whose imports load it."""
         found: dict[str, list[Unit]] = defaultdict(list)
         for unit in self._units.values():
             for each in unit.imports:
@@ -283,10 +299,12 @@ class Project:
 
 
 def stem_of(path: str) -> str:
+    """Return the stem of a file's module: `pkg` for `pkg/__init__.py`, and `pkg/mod` for `pkg/mod.py`."""
     return dirname(path) if path.rpartition("/")[2] == _INIT else path.removesuffix(".py")
 
 
-def _lineage(stem: str) -> Iterator[str]:
+def _with_parents(stem: str) -> Iterator[str]:
+    """Yield a stem, then those of the folders above it."""
     while stem.strip("/"):
         yield stem
         stem = dirname(stem)

@@ -17,7 +17,7 @@ _MARKER = re.compile(
 
 
 def spell(node: ast.expr | None, depth: int = 12) -> str:
-    """A chain of names, items and calls. Anything else in it becomes `...`."""
+    """Return an expression as a chain of names, items and calls. Anything else in it becomes `...`."""
     if depth == 0:
         return "..."
     match node:
@@ -38,7 +38,7 @@ def spell(node: ast.expr | None, depth: int = 12) -> str:
 
 
 def spell_value(node: ast.expr | None) -> str | None:
-    """The name of what is assigned: `fast` for `staticmethod(fast)`, `wrap(...)` for `wrap(x)`."""
+    """Return the name of what is assigned: `fast` for `staticmethod(fast)`, `wrap(...)` for `wrap(x)`."""
     match node:
         case ast.Name() | ast.Attribute() | ast.Subscript():
             return spell(node)
@@ -69,14 +69,17 @@ def spell_default(node: ast.expr | None) -> str | None:
 
 
 def is_name_like(text: str) -> bool:
+    """Whether a string is short and plain enough to be reported as a name or key."""
     return 0 < len(text) <= _LONGEST_KEY and text.isprintable() and _NOT_IN_NAMES.isdisjoint(text)
 
 
 def is_dotted(text: str) -> bool:
+    """Whether a string is an identifier, or several joined by dots."""
     return len(text) <= limits.NAME_LENGTH and all(map(str.isidentifier, text.split(".")))
 
 
 def is_class_name(name: str) -> bool:
+    """Whether a name is capitalised as a class's is, and not as a constant's."""
     return name.lstrip("_")[:1].isupper() and not (name.isupper() and "_" in name)
 
 

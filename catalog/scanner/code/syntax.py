@@ -25,7 +25,7 @@ _COMMENT = re.compile(r"""#(?:(?<=  #) .*|[^\n"']*$)""", re.MULTILINE)
 
 
 class Unparsable(Exception):
-    """The message is the reason that the user sees."""
+    """A file cannot be parsed. The message is the reason that the user sees."""
 
 
 def parse(text: str) -> ast.Module:
@@ -46,7 +46,7 @@ def parse_file(text: str) -> tuple[ast.Module, str]:
 
 
 def code_lines(text: str) -> list[str]:
-    """A file's lines without their comments, for a look at its words."""
+    """Return a file's lines without their comments, for a look at its words."""
     return _COMMENT.sub("", text).split("\n")
 
 
@@ -58,7 +58,7 @@ def shed_bodies(tree: ast.Module) -> None:
 
 
 def parse_body(function: Def, text: str) -> list[ast.stmt]:
-    """A function's statements, from its own lines of the file and with their numbers."""
+    """Return a function's statements, from its own lines of the file and with their numbers."""
     lines = text.split("\n", function.end_lineno or -1)[function.lineno - 1 : function.end_lineno]
     # A form feed resets the indentation.
     is_indented = bool(lines[0][: function.col_offset].rpartition("\f")[2])
@@ -68,7 +68,7 @@ def parse_body(function: Def, text: str) -> list[ast.stmt]:
 
 
 def statements_in(body: list[ast.stmt]) -> list[ast.stmt]:
-    """Every statement at any depth, in no particular order."""
+    """Return every statement at any depth, in no particular order."""
     found = list(body)
     for node in found:
         if type(node) in _BLOCKS_OF:
@@ -78,14 +78,14 @@ def statements_in(body: list[ast.stmt]) -> list[ast.stmt]:
 
 
 def parameter_names(function: Def | ast.Lambda) -> tuple[list[str], list[str]]:
-    """Those that take a position, and those with the keyword-only ones."""
+    """Return the names of the positional parameters, and the same followed by the keyword-only ones."""
     signature = function.args
     positional = [*map(_NAME, signature.posonlyargs + signature.args)]
     return positional, [*positional, *map(_NAME, signature.kwonlyargs)]
 
 
 def last_name(node: ast.expr | None) -> str:
-    """`wraps`, of both `wraps` and `functools.wraps`. Empty for any other kind of expression."""
+    """Return `wraps` for both `wraps` and `functools.wraps`, and nothing for any other expression."""
     return node.id if type(node) is ast.Name else node.attr if type(node) is ast.Attribute else ""
 
 
@@ -97,14 +97,14 @@ def dotted_name(node: ast.expr) -> str:
 
 
 def root_name(node: ast.expr | None) -> str:
-    """`a` for `a.b[c]().d`."""
+    """Return the name that an expression starts with: `a` for `a.b[c]().d`."""
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else ""
 
 
 def top_level(body: list[ast.stmt]) -> Iterator[tuple[ast.stmt, str, bool]]:
-    """The statements outside functions, in order, each with its class and whether loading runs it."""
+    """Yield the statements outside functions, in order, each with its class and whether loading runs it."""
     pending = [(node, "", True) for node in reversed(body)]
     while pending:
         node, owner, on_load = pending.pop()

@@ -51,7 +51,9 @@ def assign(frame: Frame, target: ast.expr, value: Value | None, source: ast.expr
 
 
 def bind(frame: Frame, name: str, value: Value) -> None:
+    """Give a variable a value, also in the outer scope if it was declared `global` or `nonlocal`."""
     if type(value) is Unknown and not value.name:
+        # It takes the variable's name. This is spelt out, since `replace` is slow.
         value = Unknown(
             name,
             value.given,
@@ -65,6 +67,7 @@ def bind(frame: Frame, name: str, value: Value) -> None:
             value.kind,
         )
     elif type(value) is Choice and isinstance(value.options[0][1], Table | Instance):
+        # The fields that are later read from one row must stay together.
         ways = frame.machine.fork(len(value.options))
         value = Choice([((*when, way), each) for way, (when, each) in zip(ways, value.options, strict=True)])
     scope = frame.scope
@@ -83,6 +86,7 @@ def bind(frame: Frame, name: str, value: Value) -> None:
 def _store(
     frame: Frame, target: ast.Attribute | ast.Subscript, value: Value | None, source: ast.expr | None
 ) -> None:
+    """Assign to an attribute or item, and show that to the rules."""
     owner = evaluate(frame, target.value)
     is_item = isinstance(target, ast.Subscript)
     key = evaluate(frame, target.slice) if isinstance(target, ast.Subscript) else Const(target.attr)
@@ -129,7 +133,8 @@ def declaration(frame: Frame, node: ast.Global | ast.Nonlocal) -> None:
 def import_modules(frame: Frame, node: ast.Import) -> None:
     for alias in node.names:
         name = alias.asname or alias.name.partition(".")[0]
-        module = _module(frame, alias.name, name)
+        stem = frame.machine.project.find(alias.name, 0, frame.path)
+        module = Ref(alias.name, name) if stem is None else Module(stem)
         frame.machine.note_import(frame, node, module)
         if not alias.asname:
             # `import a.b` binds `a`, which leads to the project only if `a.b` does.
@@ -170,12 +175,8 @@ def import_names(frame: Frame, node: ast.ImportFrom) -> None:
             bind(frame, name, value)
 
 
-def _module(frame: Frame, dotted: str, name: str) -> Value:
-    stem = frame.machine.project.find(dotted, 0, frame.path)
-    return Ref(dotted, name) if stem is None else Module(stem)
-
-
 def define_function(frame: Frame, node: Def, owner: Class | None = None) -> Function:
+    """Run a `def`, and return the function. A method is left for its class to bind."""
     function = Function(node, frame.scope, frame.prefix + node.name, frame.at(node), owner=owner)
     for decorator in node.decorator_list:
         name = last_name(decorator)
@@ -192,6 +193,7 @@ def define_function(frame: Frame, node: Def, owner: Class | None = None) -> Func
 
 
 def define_class(frame: Frame, node: ast.ClassDef) -> None:
+    """Run a class's body and decorators, and bind its name."""
     bases = [frame.machine.peek(frame, base) for base in node.bases]
     kind = Class(node, frame.path, frame.prefix + node.name, bases)
     frame.machine.facts.definitions[kind.place] = kind

@@ -43,16 +43,19 @@ from catalog.scanner.state.values import (
     text_of,
 )
 
+# Methods whose result stands for their receiver: a torch module, a setting, or a parameter's string.
 _SAME_MODULE = ("to", "cuda", "cpu", "half", "float", "bfloat16", "eval", "train")
 _SAME_SETTING = ("lower", "upper", "strip", "keys", "items", "values", "copy")
 _SAME_ORIGIN = ("split", "rsplit", "partition", "rpartition", "replace")
 _MOST_CALLEES_FOLLOWED = 24
-_MUTE = frozenset({Unknown, Test})
+# Arguments of these kinds tell the rules nothing.
+_UNINFORMATIVE = frozenset({Unknown, Test})
 _ASKING = ("isinstance", "issubclass", "super", "cast")
 _GROWING = ("append", "extend", "add")
 
 
 def evaluate_call(frame: Frame, node: ast.Call) -> Value:
+    """Evaluate a call's callee and arguments, and return its result."""
     callee = node.func
     if not node.args and (device := hardware_test(node)):
         return Test(device)
@@ -85,7 +88,7 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
     if rows:
         tie_rows(frame, rows)
     elif call.name in _ASKING:
-        _forget(frame, start)
+        _untie_mentions(frame, start)
     elif len(mentions) > start:
         tie_arguments(frame, node, start)
     if type(callee) is ast.Call and len(call.arguments) == 1:
@@ -97,14 +100,14 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
     return call_method(frame, call)
 
 
-def _forget(frame: Frame, start: int) -> None:
-    """Asking about a class is no use of it, so these mentions tie it to nothing."""
+def _untie_mentions(frame: Frame, start: int) -> None:
+    """Tie the mentions since `start` to no model, since asking about a class is no use of it."""
     for mention in frame.run.mentions[start:]:
         mention.families = ()
 
 
 def _as_list(frame: Frame, call: Call, receiver: Unknown) -> Value:
-    """A variable of unknown content is worth keeping as a list once upstream names are added to it."""
+    """Return a list in place of an unknown variable to which upstream names are added, and rebind it."""
     variable = getattr(getattr(call.node.func, "value", None), "id", None)
     added = (each for argument in call.arguments for each in contents(argument, 1))
     if variable not in frame.scope.names or not any(map(frame.machine.knowledge.is_upstream, added)):
@@ -114,6 +117,7 @@ def _as_list(frame: Frame, call: Call, receiver: Unknown) -> Value:
 
 
 def call_method(frame: Frame, call: Call) -> Value:
+    """Return the result of a call on `call.receiver`."""
     receiver = call.receiver or UNKNOWN
     if type(receiver) is Choice:
         return _call_on_each(frame, call, receiver)
@@ -129,7 +133,7 @@ def call_method(frame: Frame, call: Call) -> Value:
             return (
                 versions.starts_with(receiver, call.argument(0) or UNKNOWN)
                 if call.name == "startswith"
-                else _same_release(receiver, call)
+                else _after_string_method(receiver, call)
             )
         case Unknown():
             frame.machine.facts.blind_calls.add(call.name)
@@ -157,6 +161,7 @@ def call_method(frame: Frame, call: Call) -> Value:
 
 
 def _holds_any(frame: Frame, text: Unknown, call: Call) -> Condition | None:
+    """Return the condition for `name.startswith(...)`, if each of its prefixes names a model."""
     tests = [holds_part(frame, text, part) for part in contents(call.argument(0) or UNKNOWN, 1)]
     return any_of(filter(None, tests)) if tests and all(tests) else None
 
@@ -174,6 +179,7 @@ def _call_on_each(frame: Frame, call: Call, receiver: Choice) -> Value:
 
 
 def call_value(frame: Frame, call: Call) -> Value:
+    """Return the result of calling `call.callee`. A call that leaves the project is shown to the rules."""
     callee = call.callee
     if type(callee) is Choice:
         found = []
@@ -186,9 +192,9 @@ def call_value(frame: Frame, call: Call) -> Value:
         return choice(found)
     given = call.everything
     kinds = set(map(type, given))
-    if type(callee) is Unknown and callee.maker != "wraps" and kinds <= _MUTE:
+    if type(callee) is Unknown and callee.maker != "wraps" and kinds <= _UNINFORMATIVE:
         rules.on_blind_call(frame, call)
-        return _result(frame, call)
+        return _unknown_result(frame, call)
     for argument in given if Function in kinds else ():
         if isinstance(argument, Function):
             frame.machine.note_call(frame, argument)
@@ -207,7 +213,7 @@ def call_value(frame: Frame, call: Call) -> Value:
     if type(callee) is Unknown and callee.maker == "attrgetter" and len(callee.parts) == len(given) == 1:
         return at_path(frame, given[0], callee.parts[0])
     rules.on_call(frame, call)
-    return versions.from_name(frame, call) or _result(frame, call)
+    return versions.from_name(frame, call) or _unknown_result(frame, call)
 
 
 def call_special(frame: Frame, node: ast.expr, receiver: Value, name: str) -> Value | None:
@@ -231,25 +237,28 @@ def apply_patchers(frame: Frame, node: ast.Dict, table: Table) -> None:
 
 
 def implied_call(node: ast.expr, callee: Value, name: str, arguments: list[Value]) -> Call:
+    """Return a call that Python makes without its being written, as it does of a decorator."""
     syntax = ast.copy_location(ast.Call(node, [], []), node)
     return Call(syntax, callee, name, arguments, {})
 
 
-def _same_release(release: InstalledVersion, call: Call) -> Value:
+def _after_string_method(release: InstalledVersion, call: Call) -> Value:
+    """Return what a method of strings makes of a version: still that version, or unknown."""
     is_kept = call.name in ("split", "partition", "strip", "replace")
     return InstalledVersion(release.library, release.width) if is_kept else UNKNOWN
 
 
 def _call_function(frame: Frame, call: Call, function: Function) -> Value:
+    """Return the result of one of the project's functions, which is run if that is worthwhile."""
     machine = frame.machine
     before, progress = len(machine.facts.writes), machine.facts.progress
-    arguments = _bind(frame, call, function)
+    arguments = _bind_arguments(frame, call, function)
     is_followed = machine.is_worth_following(frame, function, arguments)
     machine.note_call(frame, function)
     if frame.caller is None:
-        machine.facts.calls[function.place].append((frame.place, arguments))
+        machine.facts.call_arguments[function.place].append((frame.place, arguments))
     if function.node in machine.facts.signature_checks:
-        return replace(_result(frame, call), inspected=True)
+        return replace(_unknown_result(frame, call), inspected=True)
     result = (
         machine.invoke(frame, function, arguments, call.node)
         if is_followed
@@ -262,7 +271,7 @@ def _call_function(frame: Frame, call: Call, function: Function) -> Value:
     if test and not (result and _is_plainly_about_release(result)):
         return test
     if result is None or (isinstance(result, Unknown) and not result.name and not result.shared):
-        made = _result(frame, call)
+        made = _unknown_result(frame, call)
         return replace(made, inspected=True) if isinstance(result, Unknown) and result.inspected else made
     verdict = _verdict(result)
     if verdict and len(machine.facts.writes) == before and not machine.helpers.is_helper(function):
@@ -279,7 +288,7 @@ def _is_plainly_about_release(value: Value) -> bool:
 
 
 def _verdict(result: Value) -> Value | None:
-    """A helper that weighs a signature in many steps gives one unknown verdict."""
+    """Return one unknown value in place of the many results of a helper that examines a signature."""
     if type(result) is not Choice or any(
         isinstance(each, Ref | Function | Class) for each in contents(result)
     ):
@@ -290,12 +299,13 @@ def _verdict(result: Value) -> Value | None:
 
 
 def _construct(frame: Frame, call: Call, kind: Class) -> Value:
+    """Return a new object of one of the project's classes."""
     instance = Instance(kind)
     initialiser = attribute(frame, instance, "__init__")
     before = len(frame.machine.facts.writes)
     if isinstance(initialiser, Function):
         frame.machine.note_call(frame, initialiser)
-        arguments = _bind(frame, call, initialiser)
+        arguments = _bind_arguments(frame, call, initialiser)
         if frame.machine.is_worth_following(frame, initialiser, arguments):
             frame.machine.invoke(frame, initialiser, arguments, call.node)
         else:
@@ -308,8 +318,11 @@ def _construct(frame: Frame, call: Call, kind: Class) -> Value:
     return instance
 
 
-def _bind(frame: Frame, call: Call, function: Function) -> Names:
-    """The parameters that the call supplies. Those left out take their defaults when the function runs."""
+def _bind_arguments(frame: Frame, call: Call, function: Function) -> Names:
+    """Return the parameters that a call supplies.
+
+    Those left out take their defaults when the function runs.
+    """
     signature = function.node.args
     receiver = [function.receiver] if function.receiver else []
     given = [*receiver, *function.arguments]
@@ -333,8 +346,8 @@ def _bind(frame: Frame, call: Call, function: Function) -> Names:
     return found
 
 
-def _result(frame: Frame, call: Call) -> Unknown:
-    """An unknown result, which still tells what it was computed from."""
+def _unknown_result(frame: Frame, call: Call) -> Unknown:
+    """Return an unknown result, which still tells what it was computed from."""
     given, knowledge = call.everything, frame.machine.knowledge
     result = Unknown(maker=call.name or "call", parts=tuple(given))
     for each in (call.receiver, *given) if type(call.receiver) is Unknown else given:

@@ -27,6 +27,7 @@ from catalog.scanner.state.values import (
     Text,
     Unknown,
     Value,
+    When,
     choice,
     is_data,
     is_given,
@@ -51,6 +52,7 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
+    """Return what an expression may stand for."""
     if type(node) is ast.Name:
         value = names.look_up(frame, node.id)
     else:
@@ -78,6 +80,7 @@ def _names_it(frame: Frame, node: ast.expr, definition: Function | Class) -> boo
 
 
 def test(frame: Frame, node: ast.expr) -> Condition:
+    """Return the condition under which an expression is true."""
     if device := hardware_test(node):
         return device
     if type(node) is ast.Compare:
@@ -95,6 +98,7 @@ def test(frame: Frame, node: ast.expr) -> Condition:
 
 
 def combine(frame: Frame, left: Value, op: ast.operator, right: Value) -> Value:
+    """Return the result of `+`, `|` or `%` on tables or strings. Any other operation is unknown."""
     if type(op) not in _JOINING:
         return UNKNOWN
     if not isinstance(op, ast.Mod) and any(
@@ -168,6 +172,10 @@ def _comprehension(frame: Frame, node: Comprehension) -> Value:
 def _generate(
     frame: Frame, node: Comprehension, loops: list[ast.comprehension], table: Table, base: int
 ) -> None:
+    """Add a comprehension's entries to the table, for its remaining loops.
+
+    `base` counts the guards that held before it began.
+    """
     if not loops:
         when = tuple(frame.guards[base:])
         table.complete &= not when
@@ -208,20 +216,18 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
     if isinstance(node.op, ast.Not):
         return Test(negate(test(frame, node.operand)))
     value = evaluate(frame, node.operand)
-    is_number = isinstance(value, Const) and isinstance(value.value, int)
-    return (
-        Const(-value.value)
-        if is_number and isinstance(value, Const) and isinstance(node.op, ast.USub)
-        else UNKNOWN
-    )
+    if isinstance(node.op, ast.USub) and isinstance(value, Const) and isinstance(value.value, int):
+        return Const(-value.value)
+    return UNKNOWN
 
 
 def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
+    """Return `a and b` or `a or b` as a test, or as a choice where it picks one of its operands."""
     if isinstance(node.op, ast.And) or any(
         isinstance(each, ast.Compare | ast.UnaryOp) for each in node.values
     ):
         return Test(test(frame, node))
-    found: list[tuple[tuple[Condition, ...], Value]] = []
+    found: list[tuple[When, Value]] = []
     tests = []
     with frame.assuming(()):
         base = len(frame.guards)
@@ -244,8 +250,8 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
     return Test(bounded(any_of(tests))) if is_test and not _is_fallback(found) else choice(found)
 
 
-def _is_fallback(found: list[tuple[tuple[Condition, ...], Value]]) -> bool:
-    """`given or computed()` picks a value; it is no test."""
+def _is_fallback(found: list[tuple[When, Value]]) -> bool:
+    """Whether the operands are like `given or computed()`, which picks a value and is no test."""
     return any(is_given(each) for _, each in found) and any(getattr(each, "maker", "") for _, each in found)
 
 

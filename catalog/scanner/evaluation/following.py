@@ -29,6 +29,8 @@ _WRITING_WORDS = ("setattr", "delattr", "patch", "register", "exec(", ".update("
 
 
 class Following:
+    """Decides whether to follow a call, and remembers which functions showed nothing."""
+
     def __init__(self, machine: Evaluator) -> None:
         self._machine = machine
         self._fruitless: Counter[ast.AST] = Counter()
@@ -73,18 +75,21 @@ class Following:
         return is_known and (unit.length <= _SHORT or machine.relevance.may_find(unit))
 
     def note_outcome(self, function: Function, wrote: bool, result: Value) -> None:
+        """Record whether following a function showed anything."""
         if wrote or any(map(_is_finding, contents(result, 2))):
             self._fruitless[function.node] = -_PATIENCE
         else:
             self._fruitless[function.node] += 1
 
     def is_exhausted(self, function: Function) -> bool:
+        """Whether following a function has shown nothing too often in a row."""
         return self._fruitless[function.node] >= _PATIENCE
 
     def is_upstream(self, value: Value) -> bool:
         return self._machine.knowledge.is_upstream(value)
 
     def may_write(self, nested: Function) -> bool:
+        """Whether a nested function, which has no outline of its own, may write or import."""
         node = nested.node
         if node not in self._writers:
             lines = self._machine.project.lines(nested.scope.path)
@@ -93,12 +98,14 @@ class Following:
 
 
 def _is_informative(value: Value) -> bool:
+    """Whether an argument could tell a function something that it does not know when run alone."""
     if isinstance(value, Unknown):
         return bool(value.given) or value.shared or value.inspected
     return isinstance(value, Ref | Text | Function | Class | InstalledVersion) or text_of(value) is not None
 
 
 def _is_finding(value: Value) -> bool:
+    """Whether a result is code, a name or a test that a patch could depend on."""
     if isinstance(value, Test):
         return any(leaf.name and leaf.kind != "unknown" for leaf in value.condition.leaves())
     is_name = (text_of(value) or "").replace(".", "").isidentifier()

@@ -19,6 +19,7 @@ def note_top_level_name(frame: Frame, name: str, value: Value) -> None:
 
 
 def _needed(frame: Frame, value: Value) -> str:
+    """Return the upstream name that must exist for the innermost guard to let this value be bound."""
     innermost = frame.guards[-1]
     if innermost.kind is Kind.TRY and innermost.catches(ImportError):
         return value.dotted if type(value) is Ref else next(reversed(frame.run.needs), "")

@@ -29,10 +29,12 @@ def hardware_test(node: ast.expr) -> Condition | None:
     name = last_name(asked)
     if type(asked) is ast.Attribute and name in ("is_available", "hip"):
         holder = last_name(asked.value)
-        return _on(holder if name == "is_available" else "hip" if holder == "version" else "")
+        return _condition_for(holder if name == "is_available" else "hip" if holder == "version" else "")
     word = _tested_word(name)
     # `tensor.is_cpu` asks where one tensor lies.
-    return None if word in ("cpu", "xpu", "mps", "xla") and type(node) is ast.Attribute else _on(word)
+    return (
+        None if word in ("cpu", "xpu", "mps", "xla") and type(node) is ast.Attribute else _condition_for(word)
+    )
 
 
 def device_comparison(node: ast.Compare) -> Condition | None:
@@ -42,7 +44,7 @@ def device_comparison(node: ast.Compare) -> Condition | None:
             asked = left.func if type(left) is ast.Call else left
             if type(asked) is ast.Attribute and asked.attr in ("type", "lower"):
                 asked = asked.value
-            return _on(word.lower()) if _DEVICE.fullmatch(last_name(asked).lower()) else None
+            return _condition_for(word.lower()) if _DEVICE.fullmatch(last_name(asked).lower()) else None
     return None
 
 
@@ -52,5 +54,5 @@ def _tested_word(name: str) -> str:
     return found[1] or found[2] if found else ""
 
 
-def _on(word: str) -> Condition | None:
+def _condition_for(word: str) -> Condition | None:
     return Condition(Kind.HARDWARE, _DEVICES[word].value) if word in _DEVICES else None

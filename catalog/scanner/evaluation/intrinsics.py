@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from catalog.domain.conditions import ALWAYS, NEVER, Condition, Kind, all_of, any_of, negate
 from catalog.domain.scan import ReplacementBinding
+from catalog.scanner import limits
 from catalog.scanner.code.spelling import is_dotted, spell_default
 from catalog.scanner.evaluation import tables
 from catalog.scanner.evaluation.model_tests import class_test, holds_part
@@ -64,6 +65,7 @@ def _getattr(frame: Frame, call: Call, owner: Value) -> Value:
 
 
 def member(frame: Frame, owner: Value, key: Value, default: Value | None) -> Value:
+    """Return the result of `getattr(owner, key, default)`."""
     name = text_of(key)
     if owner is NONE:
         return default or UNKNOWN
@@ -81,7 +83,7 @@ def member(frame: Frame, owner: Value, key: Value, default: Value | None) -> Val
 
 
 def at_path(frame: Frame, owner: Value, path: Value) -> Value:
-    """What `attrgetter(path)(owner)` gives."""
+    """Return what `attrgetter(path)(owner)` gives."""
     found = []
     for when, each in options(path)[:64]:
         names = [Const(name) for name in text.split(".")] if (text := text_of(each)) else [each]
@@ -96,6 +98,7 @@ def _walk(frame: Frame, owner: Value, names: Sequence[Value]) -> Value:
 
 
 def note_read(frame: Frame, value: Value) -> None:
+    """Record that the code reads these upstream names, and so raises if one is missing."""
     for _, each in options(value):
         if isinstance(each, Ref) and frame.machine.knowledge.covers(each.dotted):
             frame.run.reads.add(each.dotted)
@@ -166,7 +169,7 @@ def _vars(frame: Frame, call: Call, thing: Value) -> Value:
 
 @_handles("dir", "inspect.getmembers")
 def _members(frame: Frame, call: Call, thing: Value) -> Value:
-    """What one of the project's classes or modules defines."""
+    """Return what one of the project's classes or modules defines."""
     machine = frame.machine
     if isinstance(thing, Class):
         names = {name: value for each in reversed(thing.lineage) for name, value in each.names.items()}
@@ -179,6 +182,7 @@ def _members(frame: Frame, call: Call, thing: Value) -> Value:
 
 
 def _about(frame: Frame, thing: Value) -> str:
+    """Return the upstream name that a value is, or was computed from."""
     if isinstance(thing, Ref) and frame.machine.knowledge.is_model_code(thing.dotted):
         return thing.dotted
     return thing.about if isinstance(thing, Unknown) else ""
@@ -186,7 +190,7 @@ def _about(frame: Frame, thing: Value) -> str:
 
 @_handles("functools.reduce")
 def _reduce(frame: Frame, call: Call, step: Value) -> Value:
-    """Only the walk down a dotted name: `reduce(getattr, path.split("."), module)`."""
+    """Follow `reduce(getattr, path.split("."), module)`. Any other reduction is unknown."""
     names, found = call.argument(1), call.argument(2)
     if step != Ref("builtins.getattr") or found is None or not (isinstance(names, Table) and names.complete):
         return UNKNOWN
@@ -226,7 +230,10 @@ def _isinstance(frame: Frame, call: Call, thing: Value) -> Value:
 
 @_handles("re.search", "re.match")
 def _search(frame: Frame, call: Call, pattern: Value) -> Value:
-    """Only a search for a model's name, as in `re.search("llama", architecture)`."""
+    """Return the test for a model's name in `re.search("llama", architecture)`.
+
+    Other searches are unknown.
+    """
     named = holds_part(frame, call.argument(1) or UNKNOWN, pattern)
     return (
         Test(named) if named else Unknown(maker=call.name, about=_about(frame, call.argument(1) or UNKNOWN))
@@ -254,7 +261,7 @@ def _bool(frame: Frame, call: Call, thing: Value) -> Value:
 @_handles(
     "str", "int", "copy.copy", "copy.deepcopy", "inspect.unwrap", "functools.update_wrapper", "torch.compile"
 )
-def _same(frame: Frame, call: Call, thing: Value) -> Value:
+def _unchanged(frame: Frame, call: Call, thing: Value) -> Value:
     if call.name in ("str", "int"):
         if isinstance(thing, InstalledVersion) or (isinstance(thing, Const) and text_of(thing) is not None):
             return replace(thing, is_parsed=call.name == "int")
@@ -263,7 +270,7 @@ def _same(frame: Frame, call: Call, thing: Value) -> Value:
 
 
 @_handles("typing.cast", "map")
-def _second(frame: Frame, call: Call, first: Value) -> Value:
+def _cast_or_map(frame: Frame, call: Call, first: Value) -> Value:
     second = call.argument(1) or UNKNOWN
     if call.name == "cast":
         return second
@@ -285,7 +292,7 @@ def _sequence(frame: Frame, call: Call, items: Value) -> Value:
 
 
 @_handles("filter", "next")
-def _some(frame: Frame, call: Call, first: Value) -> Value:
+def _filter_or_next(frame: Frame, call: Call, first: Value) -> Value:
     if call.name == "filter":
         return Table(tables.elements(frame, call.argument(1) or UNKNOWN), complete=False)
     found = [(entry.when, entry.value) for entry in tables.elements(frame, first)]
@@ -326,7 +333,8 @@ def _zip(frame: Frame, call: Call, first: Value) -> Value:
 @_handles("itertools.chain")
 def _chain(frame: Frame, call: Call, _: Value) -> Value:
     return Table(
-        [entry for each in call.arguments for entry in tables.elements(frame, each)][:1000], complete=False
+        [entry for each in call.arguments for entry in tables.elements(frame, each)][: limits.TABLE_ENTRIES],
+        complete=False,
     )
 
 
@@ -386,11 +394,11 @@ def _signature(frame: Frame, call: Call, function: Value) -> Value:
 
 @_handles("eval")
 def _eval(frame: Frame, call: Call, code: Value) -> Value:
-    """Only a chain of names, such as `eval("transformers.models.llama")`."""
-    from_text = pattern_of(code)
-    if is_dotted(from_text):
-        found = frame.machine.evaluate(frame, ast.Name(from_text.partition(".")[0]))
-        for name in from_text.split(".")[1:]:
+    """Evaluate a chain of names, such as `eval("transformers.models.llama")`. Other text is unknown."""
+    text = pattern_of(code)
+    if is_dotted(text):
+        found = frame.machine.evaluate(frame, ast.Name(text.partition(".")[0]))
+        for name in text.split(".")[1:]:
             found = attribute(frame, found, name)
         return found
-    return Unknown(shared=frame.machine.knowledge.covers(from_text), maker="eval")
+    return Unknown(shared=frame.machine.knowledge.covers(text), maker="eval")

@@ -17,6 +17,7 @@ from catalog.scanner.state.values import (
 
 
 def evaluate_sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
+    """Return the table for a tuple, list or set. A short one may be a row that describes a patch."""
     # An empty list is there to be filled, perhaps by code out of sight.
     table = Table([], complete=0 < len(node.elts) <= limits.TABLE_ENTRIES)
     frame.machine.tick(frame, len(node.elts[: limits.TABLE_ENTRIES]))
@@ -37,6 +38,7 @@ def evaluate_sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Val
 
 
 def evaluate_dict(frame: Frame, node: ast.Dict) -> Value:
+    """Return the table for a dict, and show each entry to the rules."""
     table = Table([], keyed=True, complete=0 < len(node.keys) <= limits.TABLE_ENTRIES)
     frame.machine.tick(frame, len(node.keys[: limits.TABLE_ENTRIES]))
     rows, mentions = [], frame.run.mentions
@@ -59,5 +61,6 @@ def evaluate_dict(frame: Frame, node: ast.Dict) -> Value:
 
 
 def _note_cut(frame: Frame, node: ast.expr, table: Table, size: int) -> None:
+    """Report a table that was cut short, if it holds code."""
     if size > limits.TABLE_ENTRIES and any(isinstance(each, Function | Ref) for each in contents(table)):
         frame.machine.note_cut(frame.at(node), f"has more than {limits.TABLE_ENTRIES:,} entries")

@@ -60,7 +60,8 @@ class Machine(Evaluator):
     def follow_helpers(self) -> None:
         """Run the callers of the helpers that were found, and so on."""
         while waiting := self.helpers.next_caller():
-            self.run_unit(waiting[0], again=waiting[1])
+            unit, has_run = waiting
+            self.run_unit(unit, again=has_run)
 
     def run_unit(self, unit: Unit, *, again: bool = False) -> None:
         self.load(unit.place.path)
@@ -74,7 +75,7 @@ class Machine(Evaluator):
             return self._scopes.get(path or "")
         scope = self._scopes[path] = NameScope(path)
         frame = Frame(self, Run(Place(path)), scope)
-        self._guarded(frame, lambda: self._run_module(frame))
+        self._within_limits(frame, lambda: self._run_module(frame))
         return scope
 
     def is_worth_following(self, frame: Frame, function: Function, arguments: Names) -> bool:
@@ -97,19 +98,21 @@ class Machine(Evaluator):
         frame.arguments, frame.called_at = arguments, caller.at(call) if call else None
         signature = function.node.args
         positional = [*signature.posonlyargs, *signature.args]
-        defaults = list(zip(reversed(positional), reversed(signature.defaults), strict=False))
-        for parameter, default in defaults + list(
-            zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
-        ):
+        defaults = [
+            *zip(reversed(positional), reversed(signature.defaults), strict=False),
+            *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+        ]
+        for parameter, default in defaults:
             if default is not None and parameter.arg not in arguments:
                 arguments[parameter.arg] = expressions.evaluate(frame, default)
         frame.scope.names.update(arguments)
         frame.is_promising = any(
             self.knowledge.is_upstream(value) for each in arguments.values() for value in contents(each, 1)
         )
-        return self._run_counted(frame, function)
+        return self._run_and_note_outcome(frame, function)
 
     def peek(self, frame: Frame, node: ast.expr) -> Value:
+        # A frame that has a caller records no mentions.
         return expressions.evaluate(Frame(self, frame.run, frame.scope, frame.function, frame), node)
 
     def run_nested(self, frame: Frame, start: int = 0) -> None:
@@ -121,7 +124,7 @@ class Machine(Evaluator):
             inner.is_promising = frame.is_promising
             inner.depth = frame.depth
             inner.guards += [guard for guard in when if guard.kind is not Kind.TRY]
-            self._run_counted(inner, function)
+            self._run_and_note_outcome(inner, function)
 
     def note_definition(self, frame: Frame, function: Function) -> None:
         self.facts.definitions[function.place] = function
@@ -137,15 +140,17 @@ class Machine(Evaluator):
             statements.execute(frame, [node])
 
     def _run_alone(self, function: Function) -> None:
+        """Run a function with unknown arguments, and keep its result."""
         self._results.setdefault(function.place, None)
         frame = self._enter(Run(function.place), function, None)
 
         def run() -> None:
             self._results[function.place] = self._run_body(frame, function)
 
-        self._guarded(frame, run)
+        self._within_limits(frame, run)
 
-    def _guarded(self, frame: Frame, work: Callable[[], None]) -> None:
+    def _within_limits(self, frame: Frame, work: Callable[[], None]) -> None:
+        """Do a run's work. If it meets a limit, report its file as read only in part."""
         self._nesting += 1
         try:
             work()
@@ -158,7 +163,7 @@ class Machine(Evaluator):
             self.steps += frame.run.steps
 
     def _enter(self, run: Run, function: Function, caller: Frame | None) -> Frame:
-        """A frame in which every parameter is unknown, but for a method's own object."""
+        """Return a frame in which every parameter is unknown, but for a method's own object."""
         signature = function.node.args
         positional = [*signature.posonlyargs, *signature.args]
         parameters = [*positional, *signature.kwonlyargs, *filter(None, [signature.vararg, signature.kwarg])]
@@ -183,13 +188,14 @@ class Machine(Evaluator):
         kind = self.peek(frame, ast.Name(name) if type(annotation) is ast.Constant else annotation)
         return kind.dotted if type(kind) is Ref and self.knowledge.covers(kind.dotted) else ""
 
-    def _run_counted(self, frame: Frame, function: Function) -> Value:
+    def _run_and_note_outcome(self, frame: Frame, function: Function) -> Value:
         before = self.facts.progress
         result = self._run_body(frame, function)
         self.following.note_outcome(function, self.facts.progress > before, result)
         return result
 
     def _run_body(self, frame: Frame, function: Function) -> Value:
+        """Run a function's body, and return its result. That of a generator is a table of what it yields."""
         if isinstance(function.node, ast.Lambda):
             return expressions.evaluate(frame, function.node.body)
         if statements.execute(frame, self.project.body_of(function.node, frame.path)):
@@ -204,6 +210,7 @@ class Machine(Evaluator):
 
 
 def _receiver(owner: Class, function: Function) -> Value:
+    """Return what a method's first parameter stands for: its class, or any object of it."""
     is_class = function.binding is ReplacementBinding.CLASSMETHOD or function.name.endswith(
         ("__new__", "__init_subclass__")
     )

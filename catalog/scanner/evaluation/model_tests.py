@@ -75,7 +75,7 @@ def holds_part(frame: Frame, subject: Value, part: Value | None) -> Condition | 
 def class_test(frame: Frame, subject: str, kinds: list[Value], *, exact: bool = False) -> Condition | None:
     """Return the condition that the object named `subject` has one of these classes, if they tell a model."""
     kinds = [each for kind in kinds for _, each in options(kind)]
-    if not subject or not any(_tells(frame, kind, exact) for kind in kinds):
+    if not subject or not any(_may_tell_a_model(frame, kind, exact) for kind in kinds):
         return None
     naming = frame.machine.knowledge.naming
     names = [class_name(kind) for kind in kinds]
@@ -89,7 +89,8 @@ def class_test(frame: Frame, subject: str, kinds: list[Value], *, exact: bool = 
     return condition
 
 
-def _tells(frame: Frame, kind: Value, exact: bool) -> bool:
+def _may_tell_a_model(frame: Frame, kind: Value, exact: bool) -> bool:
+    """Whether a test against this class may say which model the object belongs to."""
     knowledge = frame.machine.knowledge
     if type(kind) is Unknown:
         return kind.given is not None or bool(class_name(kind))

@@ -55,6 +55,7 @@ _TYPE_CHECKING = ("typing.TYPE_CHECKING", "typing_extensions.TYPE_CHECKING")
 
 
 def look_up(frame: Frame, name: str) -> Value:
+    """Return what a variable stands for, searching the scopes as Python does."""
     scope = frame.scope
     while (value := scope.names.get(name)) is None:
         if scope.parent is None:
@@ -66,12 +67,17 @@ def look_up(frame: Frame, name: str) -> Value:
 
 
 def forced(frame: Frame, value: Value) -> Value:
+    """Return the value behind a name imported from the project, loading its module.
+
+    Others stay as they are.
+    """
     if type(value) is not Imported:
         return value
     return _in_module(frame, value.stem, value.name) or Unknown(value.name, maker="own")
 
 
 def outside(dotted: str, spelled: str) -> Value:
+    """Return the value of a dotted name outside the project."""
     if dotted in _TYPE_CHECKING:
         return Test(Condition(Kind.TYPE_CHECKING))
     if dotted.endswith("__version__") and dotted.count(".") in (1, 2):
@@ -81,6 +87,7 @@ def outside(dotted: str, spelled: str) -> Value:
 
 
 def attribute(frame: Frame, base: Value, name: str) -> Value:
+    """Return what `base.name` stands for."""
     match base:
         case Unknown():
             # Whichever module it is, its `torch` is torch.
@@ -109,6 +116,7 @@ def attribute(frame: Frame, base: Value, name: str) -> Value:
 
 
 def item(frame: Frame, base: Value, key: Value) -> Value:
+    """Return what `base[key]` stands for."""
     if isinstance(base, Choice):
         return choice((when, item(frame, each, key)) for when, each in base.options if each is not NONE)
     if isinstance(key, Choice) and not isinstance(base, Unknown):
@@ -135,7 +143,7 @@ def item(frame: Frame, base: Value, key: Value) -> Value:
 
 
 def key_name(key: Value) -> str:
-    """A registry's key as it stands in a target."""
+    """Return a registry's key as it stands in a target."""
     if isinstance(key, Const) and is_name_like(str(key.value)):
         return str(key.value)
     if isinstance(key, Class):
@@ -144,7 +152,7 @@ def key_name(key: Value) -> str:
 
 
 def definitions(names: Names) -> Table:
-    """The functions and classes among a class's or module's names. Each is named where it is defined."""
+    """Return a table of the functions and classes among these names, each keyed at its definition."""
     entries = []
     for name, value in names.items():
         if isinstance(value, Function | Class):
@@ -153,7 +161,7 @@ def definitions(names: Names) -> Table:
 
 
 def module_named(frame: Frame, name: Value, package: Value | None = None) -> Value:
-    """What `import_module` or `sys.modules` gives."""
+    """Return the module that `import_module` or `sys.modules` gives for a name."""
     if isinstance(name, Choice):
         return choice((when, module_named(frame, each, package)) for when, each in name.options)
     frame.machine.helpers.note(name, ParameterUse.NAME)
@@ -175,7 +183,7 @@ def module_named(frame: Frame, name: Value, package: Value | None = None) -> Val
 
 
 def dotted_object(frame: Frame, dotted: str) -> Value:
-    """What an absolute dotted name stands for, inside the project or out."""
+    """Return what an absolute dotted name stands for, inside the project or out."""
     module = dotted
     names: list[str] = []
     while module and frame.machine.project.find(module, 0, frame.path) is None:
@@ -190,7 +198,7 @@ def dotted_object(frame: Frame, dotted: str) -> Value:
 
 
 def selects(frame: Frame, subject: Value, keys: list[Value]) -> Condition | None:
-    """The condition that something unknown equals one of these constants, where it has a telling name."""
+    """Return the condition that a model's type, or a switch, equals one of these constants."""
     if is_model := equals_one_of(frame, subject, keys):
         return is_model
     name = subject.name if isinstance(subject, Unknown) else ""
@@ -205,7 +213,7 @@ def selects(frame: Frame, subject: Value, keys: list[Value]) -> Condition | None
 
 
 def is_switch(value: Value) -> bool:
-    """An argument, a setting or an environment variable."""
+    """Whether a value is an argument, a setting or an environment variable."""
     if not isinstance(value, Unknown) or not value.name or value.maker or value.about or value.shared:
         return False
     is_argument = value.given is not None and "." not in value.name
@@ -218,6 +226,7 @@ def _is_setting(name: str) -> bool:
 
 
 def _implicit(frame: Frame, scope: NameScope, name: str) -> Value | None:
+    """Return a name that a module has without binding it: `__name__`, or one from a star import."""
     if name == "__name__":
         return Const(
             frame.machine.project.dotted(scope.path.removesuffix(".py").removesuffix("/__init__")), loose=True
@@ -231,7 +240,7 @@ def _implicit(frame: Frame, scope: NameScope, name: str) -> Value | None:
 
 
 def _as_global(frame: Frame, scope: NameScope, name: str, value: Value) -> Value:
-    """A flag may have changed by the time that a function reads it."""
+    """Return a module's variable as other code sees it, by which time a flag may have changed."""
     if type(value) is Const and (value.value is None or isinstance(value.value, bool)):
         return Unknown(name, maker="flag")
     if name in frame.machine.project.outlines[scope.path].rebound and not isinstance(value, Function | Class):
@@ -240,6 +249,7 @@ def _as_global(frame: Frame, scope: NameScope, name: str, value: Value) -> Value
 
 
 def _in_module(frame: Frame, stem: str, name: str) -> Value | None:
+    """Return a name or a sub-module of one of the project's modules, which is loaded for that."""
     machine = frame.machine
     child = machine.project.child(stem, name)
     # Star imports and re-exports can run in circles.
@@ -292,7 +302,7 @@ def _of_outside(frame: Frame, base: Ref, name: str) -> Value:
 
 
 def _unwrapped(value: Value) -> Value:
-    """A static method, read through its class, is a plain function."""
+    """Return a static method as the plain function that reading it through its class gives."""
     if type(value) is Function and value.binding is ReplacementBinding.STATIC and value.keywords is None:
         return replace(value, binding=ReplacementBinding.FUNCTION, owner=None)
     return value
@@ -337,7 +347,7 @@ def _of_instance(frame: Frame, base: Instance, name: str) -> Value:
 
 
 def _may_shadow(kind: Class, name: str) -> bool:
-    """A base class out of sight may give each object its own value, as a model's base does with `config`."""
+    """Whether a base out of sight may give each object its own value, as a model's base does `config`."""
     bases = [base.dotted for each in kind.lineage for base in each.bases if isinstance(base, Ref)]
     is_foreign = any(not base.startswith(("abc.", "builtins.", "typing.")) for base in bases)
     return is_foreign and not name.lower().endswith(("cls", "class", "module"))
@@ -361,5 +371,6 @@ def _in_table(frame: Frame, table: Table, key: Value) -> Value:
 
 
 def _chosen(frame: Frame, subject: Value, key: Value | None) -> When:
+    """Return the condition under which an unknown key picks this entry, if it can be told."""
     condition = selects(frame, subject, [key] if key else [])
     return (condition,) if condition else ()

@@ -22,6 +22,7 @@ Ending = tuple[When, Names]
 _MOST_NEEDS = 6
 # After this many rounds that showed nothing, a loop visits only the entries with an upstream name.
 _IDLE_ROUNDS = 16
+# Calls that only print, whose arguments are not worth evaluating.
 _MESSAGES = frozenset({"print", "debug", "info", "info_once", "warn", "warning", "warning_once", "error"})
 _TELLING = (Kind.VERSION, Kind.FAMILY, Kind.CHECKED, Kind.EXISTS, Kind.PARAMETER)
 _BINDERS = (ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
@@ -39,6 +40,7 @@ def execute(frame: Frame, body: list[ast.stmt]) -> bool:
 
 
 def _branches(frame: Frame, branches: list[tuple[When, list[ast.stmt]]]) -> bool:
+    """Run each branch from the same variables, merge them, and return whether any reaches its end."""
     before = frame.scope.names.copy()
     endings = []
     for when, body in branches:
@@ -47,9 +49,10 @@ def _branches(frame: Frame, branches: list[tuple[When, list[ast.stmt]]]) -> bool
 
 
 def _branch(frame: Frame, when: When, body: list[ast.stmt], start: Names) -> Ending | None:
+    """Run one branch, and return the conditions and variables at its end. None if it leaves early."""
     if not body:
         return when, start
-    _reset(frame, start)
+    _set_variables(frame, start)
     guards, base, defined = frame.guards, len(frame.guards), len(frame.nested)
     guards += when
     ending = (tuple(guards[base:]), frame.scope.names.copy()) if execute(frame, body) else None
@@ -60,24 +63,27 @@ def _branch(frame: Frame, when: When, body: list[ast.stmt], start: Names) -> End
 
 
 def _meet(frame: Frame, endings: list[Ending | None]) -> bool:
+    """Go on with what holds after these branches, and return whether any reached its end."""
     reached = [*filter(None, endings)]
     if not reached:
         return False
     if len(reached) == 1:
-        _reset(frame, reached[0][1])
-        _keep(frame, reached[0][0])
+        _set_variables(frame, reached[0][1])
+        _add_guards(frame, reached[0][0])
         return True
     _merge(frame, reached)
     if len(reached) < len(endings) or _has_learnt_of_release(reached):
-        _keep(frame, filter(_is_telling, either(when for when, _ in reached)))
+        _add_guards(frame, filter(_is_telling, either(when for when, _ in reached)))
     return True
 
 
-def _keep(frame: Frame, guards: Iterable[Condition]) -> None:
+def _add_guards(frame: Frame, guards: Iterable[Condition]) -> None:
+    """Add the conditions that are not among the frame's latest already."""
     frame.guards += filterfalse(frame.guards[-30:].__contains__, guards)
 
 
 def _has_learnt_of_release(endings: list[Ending]) -> bool:
+    """Whether an early exit inside some branch left a condition on the release."""
     for when, _ in endings:  # noqa: SIM110, a generator takes longer than the test
         if len(when) > 1 and any(map(concerns_release, when[1:])):
             return True
@@ -85,14 +91,19 @@ def _has_learnt_of_release(endings: list[Ending]) -> bool:
 
 
 def _is_telling(guard: Condition) -> bool:
-    """A choice between outcomes tells nothing if it covers all of them, and little if a part is vague."""
+    """Whether a condition is worth keeping after branches meet.
+
+    A choice between outcomes tells nothing if it covers all of them, and little if a part is vague.
+    """
     return guard.kind is not Kind.ANY or all(leaf.kind in _TELLING for leaf in guard.leaves())
 
 
 def _merge(frame: Frame, endings: list[Ending]) -> None:
+    """Make each variable on which the branches differ a choice between their values."""
     merged = endings[0][1].copy()
     differing: dict[str, None] = {}
     for _, names in endings[1:]:
+        # Adds the new names and finds those with another value, without a Python loop over all of them.
         values = names.values()
         for name in compress(names, map(is_not, map(merged.setdefault, names, values), values)):
             differing[name] = None
@@ -102,10 +113,10 @@ def _merge(frame: Frame, endings: list[Ending]) -> None:
     for name in differing:
         frame.machine.tick(frame)
         merged[name] = choice([(when, forced(frame, each[name])) for when, each in endings if name in each])
-    _reset(frame, merged)
+    _set_variables(frame, merged)
 
 
-def _reset(frame: Frame, names: Names) -> None:
+def _set_variables(frame: Frame, names: Names) -> None:
     # Closures hold this very dict.
     frame.scope.names.clear()
     frame.scope.names.update(names)
@@ -124,7 +135,7 @@ def _if(frame: Frame, node: ast.If) -> bool:
             frame.machine.note_refusal(frame, body[-1], holds)
     if _only_raises(node.body) and not concerns_release(condition):
         # A check of arguments is no switch, but it may say which models get past it.
-        _keep(frame, filter(_names_models, _denial(frame, condition)))
+        _add_guards(frame, filter(_names_models, _denial(frame, condition)))
         return execute(frame, node.orelse)
     return _branches(frame, [(conjuncts(condition), node.body), (_denial(frame, condition), node.orelse)])
 
@@ -174,6 +185,7 @@ def _matches(frame: Frame, subject: Value, pattern: ast.pattern) -> Condition:
 
 
 def _loop(frame: Frame, node: ast.For | ast.While) -> bool:
+    """Run a loop's body once for each known element, or once for an unknown one."""
     iterable = evaluate(frame, node.test if isinstance(node, ast.While) else node.iter)
     state = dict(frame.scope.names)
     left: list[Ending] = [] if tables.is_whole(iterable) else [((), state)]
@@ -182,7 +194,7 @@ def _loop(frame: Frame, node: ast.For | ast.While) -> bool:
         if idle >= _IDLE_ROUNDS and not any(map(frame.machine.knowledge.is_upstream, contents(entry.value))):
             continue
         before = facts.progress
-        _reset(frame, state)
+        _set_variables(frame, state)
         if not isinstance(node, ast.While):
             bindings.assign(frame, node.target, entry.value)
         frame.exits.append([])
@@ -226,6 +238,10 @@ def _assert(frame: Frame, node: ast.Assert) -> bool:
 
 
 def _try(frame: Frame, node: ast.Try) -> bool:
+    """Run the body and each handler as branches.
+
+    The handlers run where a name that the body needs is missing.
+    """
     before, start = dict(frame.scope.names), len(frame.run.needs)
     cleaning_up = frame.cleaning_up
     caught = tuple(
@@ -258,7 +274,7 @@ def _try(frame: Frame, node: ast.Try) -> bool:
 
 
 def _needs(used: list[str], node: ast.Try) -> tuple[str, ...]:
-    """The outside names whose absence would lead to the handler. A longer name implies the shorter."""
+    """Return the outside names whose absence would lead to a handler. A longer name implies the shorter."""
     if not any(_may_catch_absence(handler) for handler in node.handlers):
         return ()
     names = list(dict.fromkeys(used))[: 10 * _MOST_NEEDS]
@@ -276,13 +292,14 @@ def _catching(errors: tuple[str, ...], handling: Handler) -> Condition:
 
 
 def _caught(errors: ast.expr | None) -> tuple[str, ...]:
+    """Return the names of the errors that an `except` clause lists."""
     if isinstance(errors, ast.Tuple):
         return tuple(name for each in errors.elts for name in _caught(each))
     return (last_name(errors) or "BaseException",)
 
 
 def _has_default(node: ast.Try, before: Names) -> bool:
-    """Each name that the body imports was given a value before the `try`."""
+    """Whether each name that the body imports was given a value before the `try`."""
     names = [
         alias.asname or alias.name
         for each in node.body
@@ -293,6 +310,7 @@ def _has_default(node: ast.Try, before: Names) -> bool:
 
 
 def _handling(handler: ast.ExceptHandler, has_default: bool = False) -> Handler:
+    """Return whether a handler raises again, falls back on something else, or swallows the error."""
     if isinstance(handler.body[-1], ast.Raise):
         return Handler.RERAISE
     last = handler.body[-1]
@@ -328,6 +346,7 @@ def _with(frame: Frame, node: ast.With) -> bool:
     return reached
 
 
+# The statements that always go on to the next, and those whose handler says whether they do.
 _SIMPLE: dict[type, Callable[[Frame, Any], object]] = {
     ast.Expr: _expression,
     ast.Assign: bindings.assignment,

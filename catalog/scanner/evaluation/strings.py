@@ -31,6 +31,7 @@ _FIELD = re.compile(r"\{(\w*)\}")
 
 
 def concatenate(parts: Sequence[Value]) -> Value:
+    """Return the string that these parts make, or a choice of strings where the parts are choices."""
     if not any(isinstance(part, Choice) for part in parts):
         return _join(parts)
     ways = [options(part) for part in parts]
@@ -45,6 +46,7 @@ def concatenate(parts: Sequence[Value]) -> Value:
 
 
 def percent(template: Const, values: Value) -> Value:
+    """Return the result of `template % values`, for `%s` alone."""
     fillers = iter(values.values if isinstance(values, Table) else [values])
     first, *rest = template.value.split("%s")
     pieces = [part for piece in rest for part in (next(fillers, UNKNOWN), Const(piece))]
@@ -52,6 +54,7 @@ def percent(template: Const, values: Value) -> Value:
 
 
 def method(text: Const | Text, call: Call) -> Value:
+    """Return the result of calling a string's method."""
     if call.name == "format":
         return _format(text, call)
     if call.name == "join":
@@ -61,7 +64,7 @@ def method(text: Const | Text, call: Call) -> Value:
         if items.entries and isinstance(first := items.values[0], InstalledVersion):
             return InstalledVersion(first.library, len(items.entries))
         return concatenate([part for value in items.values for part in (text, value)][1:])
-    arguments = [_plain(value) for value in call.everything]
+    arguments = [_as_python(value) for value in call.everything]
     if not _PURE.fullmatch(call.name) or UNKNOWN in arguments:
         return UNKNOWN
     if call.name == "replace" and len(pattern_of(text)) * len(str(arguments)) > 100 * limits.TEXT_LENGTH:
@@ -71,9 +74,9 @@ def method(text: Const | Text, call: Call) -> Value:
     except (TypeError, ValueError, OverflowError):
         return UNKNOWN
     if isinstance(result, str):
-        return _like(text, result)
+        return _derived(text, result)
     if isinstance(result, list | tuple):
-        return Table.of(_like(text, part) for part in result[: limits.TABLE_ENTRIES])
+        return Table.of(_derived(text, part) for part in result[: limits.TABLE_ENTRIES])
     if isinstance(text, Text) or text.loose:
         return UNKNOWN
     return Test(ALWAYS if result else NEVER)
@@ -84,7 +87,7 @@ def _format(template: Const | Text, call: Call) -> Value:
     pieces: list[Value] = []
     for at, piece in enumerate(_FIELD.split(pattern_of(template))):
         if at % 2 == 0:
-            pieces.append(_like(template, piece))
+            pieces.append(_derived(template, piece))
         elif piece.isdecimal() and len(piece) < 3:
             pieces.append(call.argument(int(piece)) or UNKNOWN)
         else:
@@ -92,18 +95,20 @@ def _format(template: Const | Text, call: Call) -> Value:
     return concatenate(pieces)
 
 
-def _plain(value: Value) -> object:
+def _as_python(value: Value) -> object:
+    """Return a constant, or a tuple of them, as a Python object. Anything else is UNKNOWN."""
     if isinstance(value, Table) and all(isinstance(each, Const) for each in value.values):
         return tuple(map(pattern_of, value.values))
     return value.value if isinstance(value, Const) else UNKNOWN
 
 
-def _like(model: Const | Text, text: str) -> Value:
+def _derived(source: Const | Text, text: str) -> Value:
+    """Return a string that was made from another, and keeps its line or its origin."""
     if len(text) > limits.TEXT_LENGTH:
         return UNKNOWN
     if HOLE in text:
-        return Text(text, origin(model))
-    return Const(text, model.site, model.loose) if isinstance(model, Const) else Const(text)
+        return Text(text, origin(source))
+    return Const(text, source.site, source.loose) if isinstance(source, Const) else Const(text)
 
 
 def _join(parts: Sequence[Value]) -> Value:

@@ -28,7 +28,7 @@ _NAMED_ENTRIES = 100
 
 
 def elements(frame: Frame, iterable: Value) -> list[TableEntry]:
-    """What a loop visits. One unknown element stands for all that are not known."""
+    """Return what a loop visits. One unknown element stands for all that are not known."""
     match iterable:
         case Table() if iterable.entries or iterable.complete:
             frame.machine.tick(frame, len(iterable.entries) // 20)
@@ -36,7 +36,7 @@ def elements(frame: Frame, iterable: Value) -> list[TableEntry]:
         case Choice():
             found = [
                 TableEntry(entry.value, None, when + entry.when)
-                for when, each in _less_empty(iterable)
+                for when, each in _without_empty_tables(iterable)
                 if each is not NONE and len(frame.guards) < 200
                 for entry in elements(frame, each)
             ]
@@ -50,18 +50,22 @@ def elements(frame: Frame, iterable: Value) -> list[TableEntry]:
     return [TableEntry(UNKNOWN)]
 
 
-def _less_empty(iterable: Choice) -> list[tuple[When, Value]]:
-    """Beside a filled table, an empty one is the other branch of a test, not one to be filled later."""
+def _without_empty_tables(iterable: Choice) -> list[tuple[When, Value]]:
+    """Return the options, without the empty tables if there is a filled one.
+
+    Beside a filled table, an empty one is the other branch of a test, not one to be filled later.
+    """
     kept = [(when, each) for when, each in iterable.options if not isinstance(each, Table) or each.entries]
     return kept if any(isinstance(each, Table) for _, each in kept) else iterable.options
 
 
 def is_whole(iterable: Value) -> bool:
+    """Whether a value is a table of which every entry is known."""
     return isinstance(iterable, Table) and iterable.complete
 
 
 def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Value]:
-    """The values of `count` targets, of which the one at `star` takes the rest."""
+    """Return the values of `count` targets, of which the one at `star` takes the rest."""
     if isinstance(value, Choice):
         ways = frame.machine.fork(len(value.options))
         rows = [
@@ -85,7 +89,7 @@ def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Val
 
 
 def joined(frame: Frame, parts: list[Value]) -> Table:
-    """`a + b`, `a | b`, `[*a, *b]` or `{**a, **b}`."""
+    """Return the table for `a + b`, `a | b`, `[*a, *b]` or `{**a, **b}`."""
     found = Table([], complete=all(map(is_whole, parts)))
     for part in parts:
         for when, each in options(part):
@@ -100,6 +104,7 @@ def joined(frame: Frame, parts: list[Value]) -> Table:
 
 
 def store(frame: Frame, table: Table, key: Value | None, value: Value) -> None:
+    """Add an entry to a table. Of plain data, only the first few entries are kept."""
     is_plain = is_data([value, key])
     frame.machine.facts.progress += not is_plain
     table.complete = False
@@ -109,6 +114,7 @@ def store(frame: Frame, table: Table, key: Value | None, value: Value) -> None:
 
 
 def method(frame: Frame, table: Table, call: Call) -> Value:
+    """Return the result of calling a table's method, and make the change that it makes."""
     first, second = call.argument(0) or UNKNOWN, call.argument(1)
     match call.name:
         case "items":

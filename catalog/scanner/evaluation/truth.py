@@ -1,4 +1,4 @@
-"""Values as conditions."""
+"""The conditions under which a value is true, has an attribute, or compares with another."""
 
 from catalog.domain import conditions
 from catalog.domain.conditions import ALWAYS, COMPARISONS, NEVER, Condition, Kind, all_of, any_of, negate
@@ -23,6 +23,7 @@ from catalog.scanner.state.values import (
     Text,
     Unknown,
     Value,
+    When,
     text_of,
 )
 
@@ -30,6 +31,7 @@ _MOST_BRANCHES = 8
 
 
 def truth(frame: Frame, value: Value) -> Condition:
+    """Return the condition under which a value is true."""
     match value:
         case Test():
             return value.condition
@@ -40,7 +42,10 @@ def truth(frame: Frame, value: Value) -> Condition:
         case Choice():
             return _across(
                 [
-                    (when, truth(frame, each) if not isinstance(each, Ref) else _found(each, when))
+                    (
+                        when,
+                        truth(frame, each) if not isinstance(each, Ref) else _truth_of_optional(each, when),
+                    )
                     for when, each in value.options
                 ]
             )
@@ -56,7 +61,7 @@ def truth(frame: Frame, value: Value) -> Condition:
 
 
 def exists(frame: Frame, owner: Value, name: Value) -> Condition:
-    """`hasattr(owner, name)`."""
+    """Return the condition for `hasattr(owner, name)`."""
     if isinstance(owner, Choice):
         return _across([(when, exists(frame, each, name)) for when, each in owner.options])
     if isinstance(name, Choice):
@@ -76,7 +81,7 @@ def exists(frame: Frame, owner: Value, name: Value) -> Condition:
 
 
 def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:
-    """`op` is a comparison, `is` or `in`."""
+    """Return the condition for `left op right`, where `op` is a comparison, `is` or `in`."""
     if (version := versions.compare(frame, left, op, right)) is not None:
         return version
     if op == "!=":
@@ -118,8 +123,8 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:
     return SILENT if op == "is" else _checked(left, right)
 
 
-def _across(branches: list[tuple[tuple[Condition, ...], Condition]]) -> Condition:
-    """A test of a value that depends on conditions of its own."""
+def _across(branches: list[tuple[When, Condition]]) -> Condition:
+    """Return the condition for a test of a choice, from each option's own conditions and its outcome."""
     outcomes = list(dict.fromkeys(outcome for _, outcome in branches))
     if len(outcomes) == 1:
         return outcomes[0]
@@ -129,26 +134,35 @@ def _across(branches: list[tuple[tuple[Condition, ...], Condition]]) -> Conditio
     if len(possible) == 1 and _only_asks_for_library(*possible[0]):
         return possible[0][1]
     # An option whose conditions were forgotten must not decide the test.
-    terms = [all_of([*(_plain(when) or [SILENT]), outcome]) for when, outcome in possible]
+    terms = [all_of([*(_without_markers(when) or [SILENT]), outcome]) for when, outcome in possible]
     found = bounded(one_of(terms))
     return SILENT if found in (ALWAYS, NEVER) else found
 
 
-def _only_asks_for_library(when: tuple[Condition, ...], outcome: Condition) -> bool:
-    """A helper that is False without the library, and else compares its version, is that comparison."""
+def _only_asks_for_library(when: When, outcome: Condition) -> bool:
+    """Whether a version test is guarded by nothing but the library's being installed.
+
+    A helper that is False without the library, and else compares its version, is that comparison.
+    """
     installed = Condition(Kind.EXISTS, outcome.name)
-    return outcome.kind is Kind.VERSION and installed in when and set(_plain(when)) <= {installed, SILENT}
+    return (
+        outcome.kind is Kind.VERSION
+        and installed in when
+        and set(_without_markers(when)) <= {installed, SILENT}
+    )
 
 
-def _plain(when: tuple[Condition, ...]) -> list[Condition]:
+def _without_markers(when: When) -> list[Condition]:
     return [each for each in when if each.kind is not Kind.TRY and not is_way(each)]
 
 
-def _found(value: Ref, when: tuple[Condition, ...]) -> Condition:
+def _truth_of_optional(value: Ref, when: When) -> Condition:
+    """Return the truth of an outside name that is one option of a choice, as after a guarded import."""
     return ALWAYS if when and not is_marker(value.dotted) else SILENT
 
 
 def _of_unknown(value: Unknown, as_option: Condition) -> Condition:
+    """Return the condition for a test of an unknown value: `as_option` if it is a switch."""
     if is_marker(value.name) or value.maker == "flag":
         return SILENT
     if value.about:
@@ -185,6 +199,7 @@ def _between_constants(left: Const, op: str, right: Const) -> Condition:
 
 
 def _contains(frame: Frame, holder: Value, member: Value) -> Condition:
+    """Return the condition for `member in holder`."""
     text = text_of(member)
     match holder:
         case Table():
@@ -220,6 +235,7 @@ def _contains(frame: Frame, holder: Value, member: Value) -> Condition:
 
 
 def _checked(*values: Value) -> Condition:
+    """Return the condition for a test that cannot be evaluated, naming the upstream object if it has one."""
     examined = [value for value in values if isinstance(value, Unknown) and value.about]
     if not examined:
         return conditions.UNKNOWN

@@ -55,8 +55,8 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
 def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition | None:
-    """None where neither side is a version."""
-    left, right = _joined(frame, left), _joined(frame, right)
+    """Return the condition for a comparison with a library's version. None where neither side is one."""
+    left, right = _as_installed_version(frame, left), _as_installed_version(frame, right)
     if isinstance(right, InstalledVersion) and op in _MIRRORED:
         left, op, right = right, _MIRRORED[op], left
     if not isinstance(left, InstalledVersion):
@@ -69,7 +69,7 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition | Non
         return UNKNOWN
     if not left.is_parsed and (by_text := _by_text(left, op, right)):
         return by_text
-    wanted = _version(right)
+    wanted = _version_text(right)
     if wanted is None:
         return UNKNOWN
     width = left.width or (len(right.entries) if isinstance(right, Table) and op in ("<", ">=") else 0)
@@ -79,8 +79,9 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition | Non
 
 
 def starts_with(release: InstalledVersion, prefix: Value) -> Value:
+    """Return the test for `version.startswith(prefix)`."""
     text, library = pattern_of(prefix), release.library
-    wanted = _version(Const(text.rstrip(".")))
+    wanted = _version_text(Const(text.rstrip(".")))
     if not wanted:
         return Test(UNKNOWN)
     leading, _, last = text.rpartition(".")
@@ -100,7 +101,7 @@ def from_requirement(value: Value) -> Condition:
 
 
 def from_call(frame: Frame, call: Call) -> Value | None:
-    """The version that a call reads or parses, told by its name and arguments."""
+    """Return the version that a call reads or parses, told by its name and arguments."""
     # A parser may be imported under any name.
     is_parser = type(call.callee) is Ref and call.callee.dotted in _PACKAGING_PARSERS
     if not (call.arguments and (is_parser or _may_read(call.name))):
@@ -109,7 +110,7 @@ def from_call(frame: Frame, call: Call) -> Value | None:
     if is_parser or _PARSERS.fullmatch(call.name):
         known = [value for _, value in options(first) if isinstance(value, InstalledVersion | Const)]
         releases = [value for value in known if isinstance(value, InstalledVersion)]
-        if releases or (known and call.name != "parse") or (known and _version(known[0])):
+        if releases or (known and call.name != "parse") or (known and _version_text(known[0])):
             return parsed(releases[0] if releases else first)
         if isinstance(first, Ref) and "." not in first.dotted:
             return InstalledVersion(first.dotted, is_parsed=True)
@@ -127,10 +128,11 @@ def _may_read(name: str) -> bool:
 
 
 def from_name(frame: Frame, call: Call) -> Value | None:
-    """A helper whose body cannot be followed, such as `is_transformers_version(">=", "4.50")`."""
+    """Return the test that a helper's name and arguments spell: `is_transformers_version(">=", "4.50")`."""
     if call.name == "is_transformers_available" and not call.everything:
         # Left unknown, it would blur the version test beside it.
         return Test(ALWAYS)
+    # Nearly every call passes here, and few have a string that begins like a version.
     for each in call.everything:
         if type(each) is Const and type(each.value) is str and each.value[:1].isdigit():
             break
@@ -146,7 +148,7 @@ def from_name(frame: Frame, call: Call) -> Value | None:
         for _, each in options(value)
         if isinstance(each, InstalledVersion)
     ]
-    wanted = [version for version in map(_version, map(Const, texts)) if version]
+    wanted = [version for version in map(_version_text, map(Const, texts)) if version]
     named = (op for word, op in _RELATIONS.items() if re.search(rf"{word}(_|$)", call.name))
     op = next((text for text in texts if text in COMPARISONS), None) or next(named, None)
     if libraries and op and len(wanted) == 1:
@@ -154,8 +156,11 @@ def from_name(frame: Frame, call: Call) -> Value | None:
     return None
 
 
-def _joined(frame: Frame, value: Value) -> Value:
-    """`(major, minor)` is one version, and so is a version with a fallback for a missing library."""
+def _as_installed_version(frame: Frame, value: Value) -> Value:
+    """Return the installed version that a value stands for, or else the value.
+
+    `(major, minor)` is one version, and so is a version with a fallback for a missing library.
+    """
     if type(value) is Const:
         return value
     if type(value) is Unknown:
@@ -173,7 +178,8 @@ def _joined(frame: Frame, value: Value) -> Value:
     return value
 
 
-def _version(value: Value) -> str | None:
+def _version_text(value: Value) -> str | None:
+    """Return the version that a constant or a tuple spells, in its normal form."""
     parts = value.values if isinstance(value, Table) else [value]
     text = ".".join(map(pattern_of, parts))
     try:
@@ -196,7 +202,7 @@ def _by_text(left: InstalledVersion, op: str, right: Value) -> Condition | None:
         return test if count < 3 and not left.width else None
     if count == 1 and left.width:
         return None
-    if count > left.width or op in ("<", ">=") or not _version(right):
+    if count > left.width or op in ("<", ">=") or not _version_text(right):
         return test
     # Only the leading numbers are compared, so all releases that begin with these are equal to them.
     passed = all_of([test._replace(op=">="), _by_prefix(left.library, "!=", text)])
@@ -204,6 +210,7 @@ def _by_text(left: InstalledVersion, op: str, right: Value) -> Condition | None:
 
 
 def _by_prefix(library: str, op: str, prefix: str) -> Condition:
+    """Return the condition for comparing only a version's leading numbers with `prefix`."""
     *leading, last = Version(prefix).release
     reached = Condition(Kind.VERSION, library, ">=", prefix)
     passed = Condition(Kind.VERSION, library, ">=", ".".join(map(str, [*leading, last + 1])))
@@ -219,13 +226,14 @@ def _by_prefix(library: str, op: str, prefix: str) -> Condition:
 
 
 def _within(library: str, specifiers: str) -> Condition:
+    """Return the condition that a library's version meets specifiers such as `>=4.41,<5`."""
     try:
         clauses = sorted(SpecifierSet(specifiers), key=str)
     except InvalidSpecifier:
         return UNKNOWN
     return all_of(
         Condition(Kind.VERSION, library, clause.operator, clause.version)
-        if clause.operator in COMPARISONS and _version(Const(clause.version))
+        if clause.operator in COMPARISONS and _version_text(Const(clause.version))
         else UNKNOWN
         for clause in clauses
     )

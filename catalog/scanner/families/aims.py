@@ -29,6 +29,8 @@ _FamiliesByFunction = dict[tuple[str, str | None], set[str]]
 
 @dataclass(frozen=True, slots=True)
 class Aim:
+    """A target, if it is known, and the families for which a statement writes to it."""
+
     target: ResolvedTarget | None
     families: Families
     is_indirect: bool = False
@@ -36,6 +38,8 @@ class Aim:
 
 
 class Aims:
+    """Works out the families of each write, and the target that it has in each."""
+
     def __init__(self, machine: Machine) -> None:
         self._knowledge, self._naming = machine.knowledge, machine.knowledge.naming
         self._ties = Ties(machine)
@@ -73,6 +77,7 @@ class Aims:
         return union((family,) for each, _ in holders if (family := self._naming.of_class(each.kind)))[:1]
 
     def _with_target(self, writes: list[RecordedWrite], target: ResolvedTarget) -> Families:
+        """Return the families of a statement whose target is known."""
         tested = _tested(writes)
         if key := _KEYED_BY_MODEL.search(target.name):
             # An entry for a model that transformers lacks adds that model, and overrides nothing.
@@ -87,7 +92,10 @@ class Aims:
         return tied if len(tied) <= most else ()
 
     def _of_function_in_file(self, write: RecordedWrite) -> Families:
-        """What a file does on import it does for every model, whatever its name."""
+        """Return the family of the file, for a write in a function.
+
+        What a file does on import it does for every model, whatever its name.
+        """
         return self._ties.of_file(write.site.path) if write.function else ()
 
     def _target_in(self, family: str, store: Store) -> ResolvedTarget | None:
@@ -147,6 +155,7 @@ def with_aims(patches: list[ScannedPatch], imports: Iterable[SeenImport]) -> Ite
 
 
 def _aims(patch: ScannedPatch, patched: _FamiliesByFunction, imported: _FamiliesByFunction) -> set[str]:
+    """Return the families that the rest of a patch's function suggests for it."""
     function = patch.path, patch.function
     if patch.scope is Scope.INSTANCE and patch.target is None:
         # A long function may treat one family in passing, so its name must agree.
@@ -156,6 +165,6 @@ def _aims(patch: ScannedPatch, patched: _FamiliesByFunction, imported: _Families
 
 
 def _named_in(function: str, families: set[str]) -> set[str]:
-    """`speed_up_qwen3_moe` names `qwen3_moe`, and so not `qwen3`."""
+    """Return the families in a function's name: `speed_up_qwen3_moe` names `qwen3_moe`, not `qwen3`."""
     named = {family for family in families if re.search(rf"(^|[._]){family}($|[._])", function)}
     return {family for family in named if not any(family != other and family in other for other in named)}

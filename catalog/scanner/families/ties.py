@@ -41,6 +41,7 @@ def tested_families(guards: Iterable[Condition]) -> Families:
 
 
 def _passing(guard: Condition) -> Families:
+    """Return the families that may pass a condition. Empty if any may."""
     if guard.kind is Kind.FAMILY:
         return guard.names if guard.name else ()
     if guard.kind is Kind.ALL:
@@ -50,6 +51,7 @@ def _passing(guard: Condition) -> Families:
 
 
 def union(ties: Iterable[Tie]) -> Families:
+    """Return the families of all these ties, each once."""
     return tuple(dict.fromkeys(family for tie in ties for family in tie or ()))
 
 
@@ -64,6 +66,7 @@ def _if_all_tied(ways: Iterable[Tie]) -> Tie:
 
 
 def _if_mostly_tied(ways: Iterable[Tie]) -> Tie:
+    """Return the families of these ways, or None if general ways are at least as many as tied ones."""
     ways = list(ways)
     return None if None in ways and ways.count(None) >= sum(map(bool, ways)) else union(ways)
 
@@ -89,7 +92,10 @@ class Ties:
         return self._known[place]
 
     def of_helper(self, place: Place) -> Tie:
-        """Like `of`, but a function that mostly models' own code calls is for those models, however many."""
+        """Return a place's tie, leniently.
+
+        A function that mostly models' own code calls is for those models, however many.
+        """
         function = self._facts.definitions.get(place)
         if (tie := self.of(place)) is not None or type(function) is not Function or function.owner:
             return tie
@@ -114,12 +120,16 @@ class Ties:
         return tie or self._by_name(name, place.path) or tie
 
     def _ways_to_function(self, function: Function) -> Iterator[Tie]:
-        """What a package offers to its users, or nothing calls, is there for any model."""
+        """Yield the tie of each way to a function.
+
+        What a package offers to its users is there for any model.
+        """
         if self._project.is_exported(function.name, function.place.path):
             yield None
         yield from self._ways(self._mentions(function.place, function.name))
 
     def _ways(self, mentions: Iterator[CodeMention]) -> Iterator[Tie]:
+        """Yield the tie of each mention, or None if there is none: such code is there for any model."""
         first = next(mentions, None)
         yield self._of_mention(first) if first else None
         yield from map(self._of_mention, mentions)
@@ -138,12 +148,12 @@ class Ties:
         return self._of_member(*mention.member) if mention.member else self.of(mention.referrer)
 
     def _of_module(self, place: Place) -> Tie:
-        """A module's top level is for the models for which the project imports it."""
+        """Return the tie of a module's top level: the models for which the project imports it."""
         importers = self._project.mentioning(self._project.outlines[place.path].top)
         return _if_all_tied(self._ways(mentions_by_running(self._machine, importers, place))) or None
 
     def _of_method(self, method: Function, owner: Class, name: str) -> Tie:
-        """A method is for the models of its class, or else for those of its callers in sight."""
+        """Return the tie of a method: the models of its class, or else those of its callers in sight."""
         inherited = self._of_member(owner, name)
         if name.startswith("__") and name.endswith("__"):
             return inherited
@@ -182,6 +192,7 @@ class Ties:
         return True
 
     def _of_class(self, kind: Class) -> Tie:
+        """Return the tie of a class, by its decorators, its mentions, its attributes or its name."""
         if registered := self._decorated(kind):
             return registered
         own = {getattr(member, "place", None) for member in kind.names.values()}
@@ -229,6 +240,7 @@ class Ties:
         return (family,) if family and self._imported(path) == {family} else ()
 
     def _imported(self, path: str) -> set[str]:
+        """Return the families whose code a file imports."""
         imports = (each for unit in self._project.outlines[path].units for each in unit.imports)
         dotted = (f"{each.module}.{each.name}".rstrip(".") for each in imports if not each.level)
         return set(filter(None, map(self._naming.of_path, dotted)))

@@ -42,6 +42,7 @@ class BranchFacts(NamedTuple):
 
     when: When = ()
     narrowed: tuple[tuple[str, Known], ...] = ()
+    """What each tested name stands for there."""
 
 
 # For a test that passes and for one that fails. None where that cannot happen.
@@ -81,9 +82,9 @@ def outcomes(context: FunctionContext, node: ast.expr) -> Outcomes:
         case ast.Compare(ast.Call(ast.Name("len"), [subject])) if _is_result(
             expressions.read(context, subject)
         ):
-            return BranchFacts((), ((dotted_name(subject), ()),)), BranchFacts(
-                (), ((dotted_name(subject), ()),)
-            )
+            # The code copes with results of several lengths, so neither branch is checked against one.
+            forgotten = BranchFacts(narrowed=((dotted_name(subject), ()),))
+            return forgotten, forgotten
     expressions.read(context, node)
     condition = test(context.frame, node)
     if not concerns_release(condition) and condition not in (ALWAYS, NEVER) and _speaks_of_releases(node):
@@ -92,6 +93,7 @@ def outcomes(context: FunctionContext, node: ast.expr) -> Outcomes:
 
 
 def enter(context: FunctionContext, outcome: BranchFacts) -> None:
+    """Take on what holds in a branch."""
     context.frame.guards += outcome.when
     for name, known in outcome.narrowed:
         if name:
@@ -100,6 +102,7 @@ def enter(context: FunctionContext, outcome: BranchFacts) -> None:
 
 @contextmanager
 def supposing(context: FunctionContext, outcome: BranchFacts, *, is_certain: bool = False) -> Iterator[None]:
+    """Read the enclosed code as a branch in which these facts hold."""
     outer, start = context.known, len(context.routine.uses)
     context.known = dict(outer) if outcome.narrowed else outer
     with context.frame.assuming(()):
@@ -111,7 +114,10 @@ def supposing(context: FunctionContext, outcome: BranchFacts, *, is_certain: boo
 
 
 def _combined(context: FunctionContext, operands: list[ast.expr], is_and: bool) -> Outcomes:
-    """Each operand is reached only if those before it did not decide."""
+    """Return the outcomes of `and` or `or`.
+
+    Each operand is reached only if those before it did not decide.
+    """
     onward: BranchFacts | None = BranchFacts()
     deciding: list[BranchFacts] = []
     for operand in operands:
@@ -128,6 +134,7 @@ def _combined(context: FunctionContext, operands: list[ast.expr], is_and: bool) 
 
 
 def _class_test(context: FunctionContext, subject: ast.expr, classes: ast.expr) -> Outcomes:
+    """Return the outcomes of `isinstance`, which tell the subject's class in each branch."""
     before, name = expressions.read(context, subject), dotted_name(subject)
     listed = classes.elts if isinstance(classes, ast.Tuple) else [classes]
     is_checked = context.frame.machine.knowledge.is_model_code
@@ -144,13 +151,9 @@ def _class_test(context: FunctionContext, subject: ast.expr, classes: ast.expr) 
         type(each) is UpstreamObject and "." in each.route.rpartition(RESULT)[2] for _, each in before
     )
     doubt = (EXAMINED,) if is_upstreams or (_is_result(before) and not things) else ()
-    families = tuple(each for each in conjuncts(test(context.frame, _asking(subject, classes))) if each.names)
+    call = ast.copy_location(ast.Call(ast.Name("isinstance"), [subject, classes], []), subject)
+    families = tuple(each for each in conjuncts(test(context.frame, call)) if each.names)
     return BranchFacts(families if things else doubt, ((name, tested),)), BranchFacts(doubt, ((name, rest),))
-
-
-def _asking(subject: ast.expr, classes: ast.expr) -> ast.expr:
-    call = ast.Call(ast.Name("isinstance"), [subject, classes], [])
-    return ast.copy_location(call, subject)
 
 
 def _is_result(known: Known) -> bool:
@@ -158,7 +161,10 @@ def _is_result(known: Known) -> bool:
 
 
 def _probe(context: FunctionContext, subject: ast.expr, name: str, *, is_exact: bool) -> Outcomes:
-    """`hasattr`, or the truth of a `getattr` with a default, which may fail though the attribute is there."""
+    """Return the outcomes of `hasattr`, or of a `getattr` with a default.
+
+    The latter is not exact: it may be false though the attribute is there.
+    """
     known = expressions.read(context, subject)
     route = expressions.route_to(context, known[0][1], name) if len(known) == 1 else None
     if is_marker(name):
@@ -167,14 +173,12 @@ def _probe(context: FunctionContext, subject: ast.expr, name: str, *, is_exact: 
         if is_exact:
             return BranchFacts((EXAMINED,)), BranchFacts((EXAMINED,))
         # A setting that is missing counts as off. On any other object the failing branch is a fallback.
-        is_setting = "config" in last_name(subject)
-        return BranchFacts((Condition(Kind.OPTION, f"config.{name}"),) * is_setting), BranchFacts(
-            (EXAMINED,) * (not is_setting)
-        )
+        if "config" in last_name(subject):
+            return BranchFacts((Condition(Kind.OPTION, f"config.{name}"),)), BranchFacts()
+        return BranchFacts(), BranchFacts((EXAMINED,))
     there = expressions.exists(route)
-    return BranchFacts((there,)), BranchFacts(
-        (negate(there),) if is_exact else (any_of([negate(there), EXAMINED]),)
-    )
+    missing = negate(there) if is_exact else any_of([negate(there), EXAMINED])
+    return BranchFacts((there,)), BranchFacts((missing,))
 
 
 def _speaks_of_releases(node: ast.expr) -> bool:
@@ -182,6 +186,7 @@ def _speaks_of_releases(node: ast.expr) -> bool:
 
 
 def _outcome(context: FunctionContext, condition: Condition) -> BranchFacts | None:
+    """Return what is worth reporting of a branch's condition. None if it never holds."""
     if condition == NEVER:
         return None
     terms = (_if_unusual(context, term) for term in conjuncts(condition))

@@ -20,6 +20,8 @@ _LEAVING_KEYS = ("get", "items", "keys", "values")
 
 @dataclass
 class CallArguments:
+    """A call's arguments, each with its syntax and what is known of it."""
+
     positional: list[tuple[ast.expr, Known]] = field(default_factory=list)
     named: dict[str, tuple[ast.expr, Known]] = field(default_factory=dict)
     splatted: list[Known] = field(default_factory=list)
@@ -80,6 +82,7 @@ def own_objects(context: FunctionContext, kind: Class) -> Known:
 
 
 def _getattr(context: FunctionContext, owner: Known, name: str, default: list[ast.expr], line: int) -> Known:
+    """Return what `getattr` gives: the attribute where it exists, and elsewhere the default."""
     if not default:
         return expressions.member(context, owner, name, line)
     found: list[tuple[When, Option]] = []
@@ -111,13 +114,13 @@ def _arguments(context: FunctionContext, node: ast.Call) -> CallArguments:
 
 
 def _lose_keys(context: FunctionContext, node: ast.expr) -> None:
-    """A dict that is handed on, or whose method is called, may be filtered."""
+    """Forget the keys of a dict that is handed on or whose method is called, since it may be filtered."""
     if type(node) is ast.Name and any(type(each) is Keys for _, each in context.known.get(node.id, ())):
         context.known[node.id] = ()
 
 
 def _note_guarded_name(context: FunctionContext, name: ast.Name) -> None:
-    """A top-level name that a failed import leaves unbound or None cannot be called."""
+    """Note the upstream name without which a called top-level name is unbound or None."""
     frame = context.frame
     scope = frame.scope
     while scope.parent and name.id not in scope.names:
@@ -133,6 +136,7 @@ def _call(
     arguments: CallArguments,
     receiver: UpstreamObject | None,
 ) -> Known:
+    """Note or follow a call of one possible callee, and return what is known of its result."""
     if type(callee) is Function:
         is_method = callee.owner is not None and callee.binding is ReplacementBinding.FUNCTION
         return _follow(context, callee, arguments, receiver if is_method else None)
@@ -159,6 +163,7 @@ def _asks_for_a_tuple(arguments: CallArguments) -> bool:
 
 
 def _construct(context: FunctionContext, node: ast.Call, kind: Class, arguments: CallArguments) -> Known:
+    """Read the construction of one of the project's classes, and return the new object."""
     made = own_objects(context, kind)
     initialiser = kind.declared("__init__")
     for when, thing in made:
@@ -211,6 +216,7 @@ def _note_call(
 def _follow(
     context: FunctionContext, function: Function, arguments: CallArguments, receiver: UpstreamObject | None
 ) -> Known:
+    """Read one of the project's functions with what is known of these arguments."""
     positional, everything = parameter_names(function.node)
     if function.arguments or function.receiver or function.binding is ReplacementBinding.CLASSMETHOD:
         positional = positional[len(function.arguments) + (not function.arguments) :]

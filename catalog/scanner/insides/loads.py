@@ -34,6 +34,7 @@ def collect_loads(
 
 
 def _loads_of(machine: Machine, path: str) -> Iterator[Load]:
+    """Yield the project's files that a file imports under no test but one of versions."""
     project, outline = machine.project, machine.project.outlines[path]
     unguarded, loaded = set(outline.unguarded), set(project.files_loading(stem_of(path)))
     for each in outline.top.imports:

@@ -21,7 +21,7 @@ _MOST_SERVED = 20
 def collect_refusals(
     machine: Machine, callers: Callers, patches: list[ScannedPatch], parts: dict[str, Part]
 ) -> list[Routine]:
-    """Return those at the top of a file that the patches need, or on the way to a patching function."""
+    """Return the refusals at the top of a file that patches need, or on the way to a patching function."""
     for outline in machine.project.outlines.values():
         for unit in filter(_may_refuse, outline.units):
             if unit.name or unit.place.path in parts:

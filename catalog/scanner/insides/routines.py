@@ -39,6 +39,8 @@ _SETATTR = re.compile(r"""setattr\(\s*([^,]+),\s*["'](\w+)["']""")
 
 
 class Routines:
+    """Reads the replacements, the patching functions and their top levels for their uses of upstream."""
+
     def __init__(self, machine: Machine, callers: Callers) -> None:
         self._machine, self._callers, self._project = machine, callers, machine.project
         self._set_on_upstream: set[str] = set()
@@ -56,6 +58,7 @@ class Routines:
         return [each for each in kept if each.uses or each.is_replacement]
 
     def _replacement(self, place: Place, patches: list[ScannedPatch]) -> Routine | None:
+        """Return the routine for the function or class that these patches put in place."""
         defined = self._written.get(place) or self._machine.facts.definitions.get(place)
         context = self._start(place, is_replacement=True)
         methods: list[Method] = []
@@ -86,13 +89,14 @@ class Routines:
         return Routine(*place, defined.name, True, uses, (), delegates, tuple(methods), (), receivers, own)
 
     def _called_on_self(self, kind: Class) -> set[str]:
+        """Return the names of the methods that a class or its ancestors call on `self`."""
         bodies = (
             self._project.lines(each.path)[each.node.lineno : each.node.end_lineno] for each in kind.lineage
         )
         return {name for lines in bodies for name in _OWN_CALL.findall("\n".join(lines))}
 
     def _receivers(self, uses: tuple[Use, ...], patches: list[ScannedPatch]) -> tuple[str, ...]:
-        """Tell the class of an object that is patched at run time by what the replacement reads on it."""
+        """Return the classes that an object patched at run time may have, by what is read on it."""
         knowledge = self._machine.knowledge
         routes = (use.route.split(".") for use in uses if use.action is Action.READ)
         read = {route[1] for route in routes if route[0] == SELF and len(route) == 2}
@@ -145,6 +149,7 @@ class Routines:
         return Routine(path, 0, uses=tuple(context.routine.uses), conditions=outer)
 
     def _start(self, place: Place, *, is_replacement: bool) -> FunctionContext:
+        """Return the context in which to begin reading a routine."""
         module = self._machine.load(place.path) or values.NameScope(place.path)
         outermost = Frame(self._machine, Run(place), module)
         # With a caller, the evaluator records nothing of what it is asked.
@@ -154,6 +159,7 @@ class Routines:
         )
 
     def _read_alone(self, context: FunctionContext, function: Function, known: dict[str, Known]) -> None:
+        """Read a function as upstream would call it. At a limit, the uses found so far are kept."""
         context.frame.run.steps = 0
         with suppress(limits.Exhausted, RecursionError, Unparsable):
             self._read_function(context, function, known, None)
@@ -201,6 +207,7 @@ class Routines:
     def _bind_parameters(
         self, context: FunctionContext, caller: FunctionContext, node: Def, passed: dict[str, ast.expr] | None
     ) -> None:
+        """Give a function's parameters their values, from the call or else from their annotations."""
         signature, names = node.args, context.frame.scope.names
         positional = [*signature.posonlyargs, *signature.args]
         defaults = [None] * (len(positional) - len(signature.defaults)) + list(signature.defaults)
@@ -319,6 +326,7 @@ def _is_on_a_model(patch: ScannedPatch) -> bool:
 
 
 def _definition(value: Value) -> Function | Class | None:
+    """Return the project's function or class that a value is, or wraps."""
     match value:
         case Function() | Class():
             return value
@@ -328,6 +336,7 @@ def _definition(value: Value) -> Function | Class | None:
 
 
 def _agreeing(one: Function, other: Function) -> Function:
+    """Return a closure with only those variables known on which two of its instances agree."""
     if one.scope is other.scope or one.scope.parent is None:
         return one
     names = {

@@ -79,6 +79,7 @@ class FunctionContext:
 
 
 def _is_precaution(guard: Condition, action: Action) -> bool:
+    """Whether a guard catches this action's error, or examines upstream and so may prevent it."""
     if guard.kind is Kind.TRY:
         return action in _ERRORS and guard.catches(_ERRORS[action])
     return any(leaf.kind is Kind.CHECKED for leaf in guard.leaves())

@@ -117,12 +117,14 @@ def _callee(node: ast.expr) -> ast.expr | None:
 
 
 def _is_telling(value: ast.expr) -> bool:
+    """Whether an expression is worth giving to the evaluator, since later tests may depend on it."""
     return isinstance(value, _CHEAP) or bool(_TELLING.fullmatch(last_name(_callee(value))))
 
 
 def _assign(
     context: FunctionContext, target: ast.expr, known: Known, line: int, seen: Value | None = None
 ) -> None:
+    """Give a target what is known of a value. `seen` is that value as the evaluator sees it."""
     match target:
         case ast.Name(name):
             context.forget(name)
@@ -137,9 +139,7 @@ def _assign(
                         Action.UNPACK, line, each.route, when, values=fixed, open_ended=fixed < len(parts)
                     )
             for part in parts:
-                _assign(
-                    context, getattr(part, "value", part) if type(part) is ast.Starred else part, (), line
-                )
+                _assign(context, part.value if type(part) is ast.Starred else part, (), line)
         case ast.Attribute(owner, name):
             # The owner of a patch is checked as its target.
             before = len(context.routine.uses)
@@ -174,7 +174,10 @@ def _branches(
     *,
     is_told: bool,
 ) -> bool:
-    """`is_told` says that a branch is taken whenever its conditions hold."""
+    """Read each branch, merge the variables, and return whether any reaches its end.
+
+    `is_told` says that a branch is taken whenever its conditions hold.
+    """
     guards, names = context.frame.guards, context.frame.scope.names
     known_before, names_before, base = context.known, dict(names), len(guards)
     endings: list[Ending] = []
@@ -200,6 +203,7 @@ def _branches(
 
 
 def _merge(context: FunctionContext, endings: list[Ending], before: dict[str, Known]) -> None:
+    """Make each variable stand for what it may be after any of these branches."""
     context.known = {}
     for name in dict.fromkeys(name for _, known, _ in endings for name in known):
         ways = [(when, known.get(name, ())) for when, known, _ in endings]
@@ -259,11 +263,8 @@ def _loop(context: FunctionContext, node: ast.For | ast.While) -> None:
 
 def _is_over_layers(node: ast.For | ast.While) -> bool:
     """Whether a loop goes through a model's layers, of which there is always one."""
-    return type(node) is ast.For and any(last_name(each).endswith("layers") for each in _parts(node.iter))
-
-
-def _parts(node: ast.expr) -> Iterable[ast.expr]:
-    return (each for each in ast.walk(node) if isinstance(each, ast.expr))
+    parts = ast.walk(node.iter) if type(node) is ast.For else ()
+    return any(isinstance(each, ast.expr) and last_name(each).endswith("layers") for each in parts)
 
 
 def _with(context: FunctionContext, node: ast.With) -> bool:
@@ -282,7 +283,10 @@ def _with(context: FunctionContext, node: ast.With) -> bool:
 
 
 def _try(context: FunctionContext, node: ast.Try) -> bool:
-    """A handler is a fallback, so nothing in it is noted, and the names that it binds become unknown."""
+    """Read a `try`, and return whether its end is reached.
+
+    A handler is a fallback, so nothing in it is noted, and the names that it binds become unknown.
+    """
     if all(isinstance(each, ast.Import | ast.ImportFrom) for each in node.body) and not node.orelse:
         return _leave_to_evaluator(context, node)
     caught = [
@@ -302,6 +306,7 @@ def _try(context: FunctionContext, node: ast.Try) -> bool:
 
 
 def _forget_bound(context: FunctionContext, body: list[ast.stmt]) -> None:
+    """Make the names that these statements bind unknown."""
     for statement in statements_in(body):
         for target in getattr(statement, "targets", ()):
             _assign(context, target, (), statement.lineno)
@@ -310,6 +315,7 @@ def _forget_bound(context: FunctionContext, body: list[ast.stmt]) -> None:
 
 
 def _leave_to_evaluator(context: FunctionContext, node: ast.stmt) -> bool:
+    """Have the evaluator run an import, or a `try` of imports, and return whether its end is reached."""
     for statement in statements_in([node]):
         for alias in statement.names if isinstance(statement, ast.Import | ast.ImportFrom) else ():
             context.forget(alias.asname or alias.name)

@@ -23,6 +23,7 @@ _QUOTED_NAME = re.compile(r"""["']([a-z]\w*(?:\.\w+)+)(?::\w+)?["']""")
 
 
 def collect_imports(machine: Machine, callers: Callers, patches: list[ScannedPatch]) -> list[ScannedImport]:
+    """Return the project's imports of upstream names, each with its conditions and who loads it."""
     real = [patch for patch in patches if patch.role is Role.PATCH]
     graph = _LoadGraph(machine.project)
     parts, loaders = parts_of(machine.project, real), _loaders(graph, real)
@@ -86,6 +87,8 @@ def _ordinarily_loaded(project: Project, graph: "_LoadGraph", parts: dict[str, P
 
 
 class _LoadGraph:
+    """Which of the project's files each file loads when it is imported."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self.loaded_directly = cache(self._loaded_directly)
@@ -111,7 +114,7 @@ class _LoadGraph:
 
 
 def _loaders(graph: _LoadGraph, patches: list[ScannedPatch]) -> dict[str, list[str]]:
-    """For each file, the other patching files that load it, those with the most patches first."""
+    """Return, for each file, the other patching files that load it, those with the most patches first."""
     found = defaultdict(list)
     for path, _ in Counter(patch.path for patch in patches).most_common():
         for file in graph.loaded([path]) - {path}:

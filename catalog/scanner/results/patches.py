@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from enum import IntEnum
 
 from catalog.domain.scan import ReplacementBinding, ScannedPatch
 from catalog.domain.vocabulary import Role, Scope
@@ -27,8 +28,19 @@ from catalog.scanner.triggers.callers import Callers, as_outer
 from catalog.scanner.triggers.ways_in import WayIn, WaysIn
 
 
+class _Precision(IntEnum):
+    """How much is known of what a write changes."""
+
+    NOTHING = 0
+    ATTRIBUTE = 1
+    REGISTRY = 2  # but not its key
+    TARGET = 3
+
+
 @dataclass(slots=True)
 class ResolvedWrite:
+    """A recorded write with its target and its role."""
+
     write: RecordedWrite
     target: ResolvedTarget | None
     role: Role
@@ -39,18 +51,23 @@ class ResolvedWrite:
         store = self.write.store
         return self.target.name if self.target else f"?{store.class_name}{text_of(store.key) or ''}"
 
+    @property
+    def subject_in_file(self) -> tuple[str, str]:
+        return self.write.site.path, self.subject
+
 
 def collect_patches(machine: Machine, callers: Callers, own_words: Collection[str]) -> list[ScannedPatch]:
-    groups = _grouped(_sightings(machine, own_words))
+    """Return the scan's patches, restores and bookkeeping, in the order of their lines."""
+    groups = _grouped(_resolved_writes(machine, own_words))
     aims, ways_in = Aims(machine), WaysIn(machine)
     by_file: dict[tuple[str, str], list[ResolvedWrite]] = defaultdict(list)
     for group in groups:
-        for sighting in group:
-            by_file[sighting.write.site.path, sighting.subject].append(sighting)
+        for resolved in group:
+            by_file[resolved.subject_in_file].append(resolved)
     found = [
         _with_undoing(_with_use(patch, machine.project), group[0], by_file[patch.path, group[0].subject])
         for group in groups
-        if not _is_mechanism(group[0], by_file[group[0].write.site.path, group[0].subject])
+        if not _is_mechanism(group[0], by_file[group[0].subject_in_file])
         for patch in _patches(group, callers, aims, ways_in)
     ]
     areas = {path: area_of(machine.project, path) for path in {patch.path for patch in found}}
@@ -59,30 +76,38 @@ def collect_patches(machine: Machine, callers: Callers, own_words: Collection[st
     return sorted(aimed, key=lambda each: (each.path, each.line, each.target or "", each.written, each.role))
 
 
-def _sightings(machine: Machine, own_words: Collection[str]) -> list[ResolvedWrite]:
+def _resolved_writes(machine: Machine, own_words: Collection[str]) -> list[ResolvedWrite]:
+    """Return the writes with their targets and roles, less those that a more precise one makes needless."""
     knowledge, found = machine.knowledge, []
     for write in machine.facts.writes:
         target = _target(knowledge, write.store)
         if target is None or target.library in knowledge.libraries or write.store.idiom == "kernel":
             found.append(ResolvedWrite(write, target, role_of(write, knowledge, own_words)))
     # A helper's own line is no patch once its callers have shown what it writes to.
-    told = {each.write.statement for each in found if _precision(each) > 1 and _speaks_for_all(each)}
-    precise = told | machine.facts.settled
-    named = {each.write.statement for each in found if _precision(each) > 0}
-    exact = {each.write.statement for each in found if _precision(each) > 2}
-    real = {(each.write.site.path, each.subject) for each in found if not each.write.store.guessed}
+    named = {each.write.statement for each in found if _precision(each) >= _Precision.ATTRIBUTE}
+    targeted = [each for each in found if _precision(each) >= _Precision.REGISTRY]
+    told = {each.write.statement for each in targeted if _speaks_for_all(each)}
+    # For each precision, the statements of which some write knows more.
+    better_known = {
+        _Precision.NOTHING: named,
+        _Precision.ATTRIBUTE: told | machine.facts.settled,
+        _Precision.REGISTRY: {
+            each.write.statement for each in targeted if _precision(each) is _Precision.TARGET
+        },
+        _Precision.TARGET: set(),
+    }
+    real = {each.subject_in_file for each in found if not each.write.store.guessed}
     applied = {each.write.site for each in found if not each.write.store.guessed and each.target}
     kept = []
     for each in found:
         write, store = each.write, each.write.store
-        if store.guessed and ((write.site.path, each.subject) in real or write.site in applied):
-            continue
-        if _is_open(each) and write.statement in (named, precise, exact, ())[_precision(each)]:
+        if store.guessed and (each.subject_in_file in real or write.site in applied):
+            continue  # the write that the pair describes was seen itself
+        if _is_open(each) and write.statement in better_known[_precision(each)]:
             # Other callers showed what it writes to, but one that is for a model may give it that model.
             is_for_a_model = write.statement not in told or tested_families(write.outer)
-            if not (
-                store.on_instance and is_for_a_model and (_precision(each) or store.idiom == "submodule")
-            ):
+            is_specific = _precision(each) > _Precision.NOTHING or store.idiom == "submodule"
+            if not (store.on_instance and is_for_a_model and is_specific):
                 continue
             store.needs_family = True
         kept.append(each)
@@ -90,24 +115,23 @@ def _sightings(machine: Machine, own_words: Collection[str]) -> list[ResolvedWri
     return kept
 
 
-def _speaks_for_all(sighting: ResolvedWrite) -> bool:
-    """One caller may have tested the class of its object, while the others give objects of any class."""
-    store = sighting.write.store
+def _speaks_for_all(resolved: ResolvedWrite) -> bool:
+    """Whether a write shows what its statement writes to for every caller.
+
+    One caller may have tested the class of its object, while the others give objects of any class.
+    """
+    store = resolved.write.store
     return not store.examined or store.site is not None
 
 
-def _settle_removals(sightings: list[ResolvedWrite]) -> None:
-    """Deleting an attribute or taking its wrapper off is a restore only if the file put that there."""
-    patched = {
-        (each.write.site.path, each.subject)
-        for each in sightings
-        if each.role is Role.PATCH and each.write.store.value
-    }
-    kept = {(each.write.site.path, each.subject) for each in sightings if each.role is Role.BOOKKEEPING}
-    for each in sightings:
+def _settle_removals(writes: list[ResolvedWrite]) -> None:
+    """Correct the roles of deletions and unwrappings, which restore only what the same file put there."""
+    patched = {each.subject_in_file for each in writes if each.role is Role.PATCH and each.write.store.value}
+    kept = {each.subject_in_file for each in writes if each.role is Role.BOOKKEEPING}
+    for each in writes:
         store = each.write.store
-        is_undoing = (each.write.site.path, each.subject) in patched or each.write.cleaning_up
-        if store.value is None and each.target and (each.write.site.path, each.subject) in kept:
+        is_undoing = each.subject_in_file in patched or each.write.cleaning_up
+        if store.value is None and each.target and each.subject_in_file in kept:
             each.role = Role.BOOKKEEPING
         elif store.value is None and each.role is Role.PATCH:
             each.role = Role.RESTORE if is_undoing or each.target is None else Role.PATCH
@@ -117,19 +141,21 @@ def _settle_removals(sightings: list[ResolvedWrite]) -> None:
             each.role = Role.PATCH
 
 
-def _precision(sighting: ResolvedWrite) -> int:
-    """0: nothing is known; 1: the attribute; 2: a registry but not its key; 3: the target."""
-    store = sighting.write.store
-    if sighting.target is None:
-        return 3 if store.class_name or store.site else int(text_of(store.key) is not None)
-    return 2 if sighting.target.name.endswith("[*]") else 3
+def _precision(resolved: ResolvedWrite) -> _Precision:
+    """Return how much is known of what a write changes."""
+    store = resolved.write.store
+    if resolved.target is not None:
+        return _Precision.REGISTRY if resolved.target.name.endswith("[*]") else _Precision.TARGET
+    if store.class_name or store.site:
+        return _Precision.TARGET
+    return _Precision.NOTHING if text_of(store.key) is None else _Precision.ATTRIBUTE
 
 
-def _is_open(sighting: ResolvedWrite) -> bool:
-    """It is vague only because the function was read without a caller, or along a path that knew less."""
-    store = sighting.write.store
+def _is_open(resolved: ResolvedWrite) -> bool:
+    """Whether a write is vague only for want of a caller, or of a path that knew more."""
+    store = resolved.write.store
     return is_given(store.key) or (
-        isinstance(store.owner, Unknown) and not (store.owner.shared and sighting.write.distance)
+        isinstance(store.owner, Unknown) and not (store.owner.shared and resolved.write.distance)
     )
 
 
@@ -142,9 +168,10 @@ def _target(knowledge: Knowledge, store: Store) -> ResolvedTarget | None:
     return knowledge.resolve(store.owner.dotted, name)
 
 
-def _grouped(sightings: list[ResolvedWrite]) -> list[list[ResolvedWrite]]:
+def _grouped(writes: list[ResolvedWrite]) -> list[list[ResolvedWrite]]:
+    """Return the writes that make one record each, the nearest first, and give each group one role."""
     groups: dict[tuple[Place, Place, str], list[ResolvedWrite]] = defaultdict(list)
-    for each in sightings:
+    for each in writes:
         groups[each.write.site, each.write.statement, each.subject].append(each)
     merged: dict[tuple[Place, str, Role, str], list[ResolvedWrite]] = defaultdict(list)
     for (site, statement, subject), group in groups.items():
@@ -157,12 +184,12 @@ def _grouped(sightings: list[ResolvedWrite]) -> list[list[ResolvedWrite]]:
     return [sorted(group, key=lambda each: each.write.distance) for group in merged.values()]
 
 
-def _is_mechanism(sighting: ResolvedWrite, neighbours: list[ResolvedWrite]) -> bool:
-    """A helper's backups and restores belong to the patch that it applies."""
-    write = sighting.write
-    if sighting.role is Role.PATCH or write.site == write.statement:
+def _is_mechanism(resolved: ResolvedWrite, neighbours: list[ResolvedWrite]) -> bool:
+    """Whether a write is a helper's backup or restore, which belongs to the patch that it applies."""
+    write = resolved.write
+    if resolved.role is Role.PATCH or write.site == write.statement:
         return False
-    return sighting.role is Role.BOOKKEEPING or any(
+    return resolved.role is Role.BOOKKEEPING or any(
         each.role is Role.PATCH and each.write.site == write.site for each in neighbours
     )
 
@@ -170,6 +197,7 @@ def _is_mechanism(sighting: ResolvedWrite, neighbours: list[ResolvedWrite]) -> b
 def _patches(
     group: list[ResolvedWrite], callers: Callers, aims: Aims, ways_in: WaysIn
 ) -> Iterator[ScannedPatch]:
+    """Yield a group's records: one for each replacement and each aim."""
     first = group[0]
     nearest = [each.write for each in group if each.write.distance == first.write.distance][:100]
     aimed = aims.of(nearest, first.target)
@@ -185,7 +213,7 @@ def _patches(
 
 
 def _replacements(group: list[ResolvedWrite]) -> list[tuple[When, Replacement]]:
-    """Usually one. Several where the release decides between definitions."""
+    """Return a group's replacement, or several with their conditions where the release decides."""
     found: dict[Replacement, list[When]] = defaultdict(list)
     for each in group[:100]:
         write = each.write
@@ -203,9 +231,9 @@ def _replacements(group: list[ResolvedWrite]) -> list[tuple[When, Replacement]]:
     return [((), chosen if agree else replace(chosen, parameters=None, binding=None))]
 
 
-def _patch(sighting: ResolvedWrite, aim: Aim, replacement: Replacement, conditions: When) -> ScannedPatch:
-    write, target = sighting.write, aim.target
-    store, written = write.store, _written(write, sighting.target is not None)
+def _patch(resolved: ResolvedWrite, aim: Aim, replacement: Replacement, conditions: When) -> ScannedPatch:
+    write, target = resolved.write, aim.target
+    store, written = write.store, _written(write, resolved.target is not None)
     attribute = text_of(store.key)
     spelled = spell_value(store.value_node)
     defined = replacement.place and _short_name(replacement.name or "")
@@ -219,7 +247,7 @@ def _patch(sighting: ResolvedWrite, aim: Aim, replacement: Replacement, conditio
         library=target.library if target else None,
         families=aim.families,
         component=component_of(target.name if target else written),
-        role=sighting.role,
+        role=resolved.role,
         scope=Scope.INSTANCE if store.on_instance else Scope.PROCESS,
         replacement=(defined if write.distance else None) or spelled or defined or replacement.name,
         replacement_name=replacement.name if replacement.place else None,
@@ -234,17 +262,21 @@ def _patch(sighting: ResolvedWrite, aim: Aim, replacement: Replacement, conditio
         replacement_binding=replacement.binding,
         temporary=store.temporary,
         undone=store.temporary,
-        reads_original=store.reads_original and sighting.role is Role.PATCH,
+        reads_original=store.reads_original and resolved.role is Role.PATCH,
     )
 
 
 def _short_name(defined: str) -> str:
-    """Without the function that it stands in, but with its class: a bare `forward` would say nothing."""
+    """Return a definition's name without the function that it stands in.
+
+    Its class stays, since a bare `forward` would say nothing.
+    """
     *holders, name = defined.removesuffix("(...)").split(".")
     return f"{holders[-1]}.{name}" if holders and is_class_name(holders[-1]) and name != "lambda" else name
 
 
 def _written(write: RecordedWrite, is_resolved: bool) -> str:
+    """Return the target as the code spells it."""
     store = write.store
     if store.written:
         return store.written
@@ -268,6 +300,7 @@ def _written(write: RecordedWrite, is_resolved: bool) -> str:
 
 
 def _idiom(write: RecordedWrite) -> str:
+    """Return a write's idiom. A plain one whose name came from elsewhere is `table` or `helper`."""
     idiom = write.store.idiom
     if idiom not in ("assignment", "setattr") or (write.site == write.statement and not write.distance):
         return idiom
@@ -281,6 +314,7 @@ def _with_way_in(patch: ScannedPatch, way: WayIn) -> ScannedPatch:
 
 
 def _with_use(patch: ScannedPatch, project: Project) -> ScannedPatch:
+    """Return the patch, marked `used_here` if the project calls that method on `self`."""
     if patch.role is not Role.PATCH or not patch.target or patch.target.endswith(".forward"):
         return patch
     call = f"self.{patch.target.rpartition('.')[2]}("
@@ -289,12 +323,13 @@ def _with_use(patch: ScannedPatch, project: Project) -> ScannedPatch:
 
 
 def _with_undoing(
-    patch: ScannedPatch, sighting: ResolvedWrite, neighbours: list[ResolvedWrite]
+    patch: ScannedPatch, resolved: ResolvedWrite, neighbours: list[ResolvedWrite]
 ) -> ScannedPatch:
+    """Return the patch, marked `undone` if its file restores the target, and `temporary` if its call does."""
     restores = [each.write for each in neighbours if each.role is Role.RESTORE]
     if patch.role is not Role.PATCH or not restores:
         return patch
-    write = sighting.write
+    write = resolved.write
     temporary = any(_ends(each, write) for each in restores)
     return replace(patch, undone=True, temporary=patch.temporary or temporary)
 

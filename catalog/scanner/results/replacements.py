@@ -12,6 +12,8 @@ _POSITIONAL = (ParameterKind.POSITIONAL_ONLY, ParameterKind.POSITIONAL)
 
 @dataclass(frozen=True, slots=True)
 class Replacement:
+    """What a write puts in place, as far as it is known."""
+
     name: str | None = None
     place: Place | None = None
     parameters: str | None = None
@@ -19,6 +21,7 @@ class Replacement:
 
 
 def describe(value: Value | None) -> Replacement:
+    """Return the name, place and parameters of a value that is written."""
     match value:
         case Function():
             return _function(value)
@@ -54,6 +57,7 @@ def describe(value: Value | None) -> Replacement:
 
 
 def _function(function: Function) -> Replacement:
+    """Describe a function, less the parameters that a receiver or a partial has supplied."""
     name = function.name
     if function.is_property:
         return Replacement(name, function.place)

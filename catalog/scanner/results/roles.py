@@ -10,6 +10,7 @@ from catalog.scanner.results.replacements import describe
 from catalog.scanner.state.knowledge import Knowledge
 from catalog.scanner.state.stores import RecordedWrite, Store
 from catalog.scanner.state.values import (
+    HOLE,
     Bound,
     Class,
     Const,
@@ -43,7 +44,10 @@ _STORAGE = re.compile(r"\._(global|local)_mapping")
 
 
 def role_of(write: RecordedWrite, knowledge: Knowledge, own_words: Collection[str]) -> Role:
-    """A deletion counts as a patch here. Whether it undoes one depends on the other writes."""
+    """Return a write's role.
+
+    A deletion counts as a patch here, since whether it undoes one depends on the other writes.
+    """
     store = write.store
     name = key_name(store.key) if store.is_item else pattern_of(store.key)
     values = [each for _, each in options(store.value)] if store.value is not None else []
@@ -65,6 +69,7 @@ def role_of(write: RecordedWrite, knowledge: Knowledge, own_words: Collection[st
 def _is_bookkeeping(
     store: Store, name: str, values: list[Value], knowledge: Knowledge, own_words: Collection[str]
 ) -> bool:
+    """Whether a store only keeps a backup, a flag or a label."""
     if name in _LABELS:
         return True
     exists = None
@@ -76,7 +81,7 @@ def _is_bookkeeping(
         return True
     is_code = any(isinstance(each, Function | Class) for each in values)
     is_flag = bool(values) and all(isinstance(each, Const) for each in values)
-    words = name.replace("\0", "_")
+    words = name.replace(HOLE, "_")
     if not is_code and (_BACKUP.search(words) or (_MARK.search(words) and (is_flag or name.startswith("_")))):
         return True
     if isinstance(store.owner, Ref) and text_of(store.key) is None and not store.is_item:
@@ -115,18 +120,22 @@ def _is_helper_name(store: Store, name: str, knowledge: Knowledge, own_words: Co
 
 
 def _is_beside_original(owner: Ref, name: str, values: list[Value], knowledge: Knowledge) -> bool:
-    """`_old_forward` keeps `forward`, even if wrapped or compiled first. So does `_forward = forward`."""
+    """Whether a name keeps the original of another attribute of the owner.
+
+    `_old_forward` keeps `forward`, even if wrapped or compiled first. So does `_forward = forward`.
+    """
     if kept := _KEPT_AS.fullmatch(name):
         return bool(knowledge.symbol(f"{owner.dotted}.{kept[1]}").exists)
     return name.startswith("_") and Ref(f"{owner.dotted}.{name.lstrip('_')}") in values
 
 
 def _is_original(store: Store, name: str, value: Value, knowledge: Knowledge) -> bool:
+    """Whether a value is what the target held before, or is named like a backup."""
     owner = store.owner
     if isinstance(value, Unknown):
         if value.maker == "getattr":
             return value.parts == (owner, store.key) or _names_backup(
-                pattern_of(value.parts[1]).replace("\0", "_")
+                pattern_of(value.parts[1]).replace(HOLE, "_")
             )
         if value.maker not in ("", "element", "flag", "pop", "get"):
             return False
@@ -145,7 +154,10 @@ def _is_original(store: Store, name: str, value: Value, knowledge: Knowledge) ->
 
 
 def _names_backup(dotted: str) -> bool:
-    """`self._orig_forward` or `saved["forward"]`, but not `original_model.config`."""
+    """Whether a name is a backup's.
+
+    `self._orig_forward` and `saved["forward"]` are, and `original_model.config` is not.
+    """
     parts = re.split(r"[.\[]", dotted)
     return bool(
         _BACKUP.search(parts[-1])

@@ -1,4 +1,9 @@
-"""One rule per idiom. The evaluator reports stores, calls and table rows, and the rules record the writes."""
+"""One rule per idiom. The evaluator reports stores, calls and table rows, and the rules record the writes.
+
+A rule's `on_store` returns None for a store that is not its concern, and otherwise the writes that it makes,
+which may be none. Its `on_call`, `on_row` or `on_entry` returns the stores that the code amounts to, and
+those go through the rules for stores in turn.
+"""
 
 import ast
 from dataclasses import replace
@@ -55,6 +60,7 @@ _NAMING = frozenset({Ref, Const, Choice})
 
 
 def on_store(frame: Frame, store: Store) -> None:
+    """Record the writes that a store makes, for each owner and key that it may have."""
     for when, owner in options(store.owner):
         for also, key in options(store.key)[: 1 if isinstance(owner, Unknown) and store.is_item else None]:
             frame.machine.tick(frame)
@@ -68,6 +74,7 @@ def on_store(frame: Frame, store: Store) -> None:
 
 
 def _writes(frame: Frame, store: Store) -> list[Store]:
+    """Return the answer of the first rule that deals with a store."""
     for rule in _STORE_RULES:
         if (answer := rule(frame, store)) is not None:
             return answer
@@ -75,7 +82,7 @@ def _writes(frame: Frame, store: Store) -> list[Store]:
 
 
 def on_call(frame: Frame, call: Call) -> None:
-    """A call of something outside the project, or unknown."""
+    """Record the writes of a call to something outside the project, or unknown."""
     rules = _CALLEE_RULES if type(call.callee) is Ref else (submodules.on_call,)
     for rule in (*rules, *_ARGUMENT_RULES) if _may_pair(call) else rules:
         if stores := rule(frame, call):
@@ -84,32 +91,38 @@ def on_call(frame: Frame, call: Call) -> None:
 
 
 def on_blind_call(frame: Frame, call: Call) -> None:
-    """A call of something unknown, with nothing but unknown arguments."""
+    """Record the writes of a call to something unknown, with nothing but unknown arguments."""
     _dispatch(frame, submodules.on_call(frame, call))
 
 
 def on_class_defined(frame: Frame, kind: Class) -> None:
+    """Record the swaps that a class declares."""
     for store in stand_ins.on_class_defined(frame, kind):
         record(frame, store)
 
 
 def on_registered(frame: Frame, registration: ast.Call, registered: Value) -> None:
-    """A call of a call's result with one argument: `register(key)(value)`."""
+    """Record the swaps of a call like `register(key)(value)`."""
     for store in stand_ins.on_registered(frame, registration, registered):
         record(frame, store)
 
 
 def on_own_call(frame: Frame, call: Call, *, may_apply: bool) -> None:
-    """A call into the project that wrote nothing. With `may_apply`, it may act on its arguments later."""
+    """Record the pairs given to a call into the project that wrote nothing.
+
+    With `may_apply`, the callee may act on its arguments later.
+    """
     if _may_pair(call):
         _dispatch(frame, policies.on_call(frame, call) or (pairs.on_call(frame, call) if may_apply else []))
 
 
 def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> None:
+    """Record the write that a short tuple or list describes."""
     _dispatch(frame, pairs.on_row(frame, node, values))
 
 
 def on_entry(frame: Frame, node: ast.expr, entry: TableEntry) -> None:
+    """Record the writes that a dict's entry describes."""
     if entry.key is not None:
         _dispatch(
             frame,
@@ -119,6 +132,7 @@ def on_entry(frame: Frame, node: ast.expr, entry: TableEntry) -> None:
 
 
 def _may_pair(call: Call) -> bool:
+    """Whether a call has several arguments, of which one may name something upstream."""
     given = call.everything
     return len(given) > 1 and not _NAMING.isdisjoint(map(type, given))
 

@@ -29,7 +29,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
 
 
 def through_dict(store: Store) -> Store:
-    """`vars(owner)[name] = value` is `owner.name = value`."""
+    """Return `vars(owner)[name] = value` as `owner.name = value`, and any other store as it is."""
     owner = store.owner
     if store.is_item and isinstance(owner, Ref) and owner.dotted.endswith(".__dict__"):
         return replace(store, owner=Ref(owner.dotted.removesuffix(".__dict__")), is_item=False)

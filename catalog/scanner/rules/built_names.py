@@ -15,14 +15,12 @@ def expanded(frame: Frame, store: Store) -> list[Store]:
     """Return a swap for each of the project's classes that the name can spell, or else the store itself."""
     if store.idiom != "class-swap" or store.class_name or type(store.owner) is not Unknown or not store.value:
         return [store]
-    found = []
+    naming, found = frame.machine.knowledge.naming, []
     for prefix, suffix in _affixes(store):
         for path, outline in frame.machine.project.outlines.items():
             for name, place in outline.classes.items():
                 original = name[len(prefix) : len(name) - len(suffix)]
-                if name != prefix + original + suffix or not frame.machine.knowledge.naming.of_class(
-                    original
-                ):
+                if name != prefix + original + suffix or not naming.of_class(original):
                     continue
                 frame.machine.load(path)
                 if type(kind := frame.machine.facts.definitions.get(place)) is Class:

@@ -32,13 +32,17 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 
 def _is_code(frame: Frame, assigned: re.Match[str]) -> bool:
+    """Whether an assignment in the text may change a library's code."""
     owner = assigned[1]
     is_library = owner.startswith(HOLE) or frame.machine.knowledge.covers(owner) or ".nn." in owner
     return is_library and not _STATE.search(f"{owner}.{assigned[2]}")
 
 
 def _names_a_library(frame: Frame) -> bool:
-    """Sandboxes and plug-in loaders also call exec, but name no library and read no one's source."""
+    """Whether the running code names a library or reads source.
+
+    Sandboxes and plug-in loaders also call exec, but do neither.
+    """
     unit = frame.machine.project.unit_at(frame.run.place)
     hot = frame.machine.relevance.hot_names(frame.path)
     return unit is not None and ("getsource" in unit.words or not hot.isdisjoint(unit.words))

@@ -22,7 +22,10 @@ _REGISTRARS = ("register_kernel_mapping", "register_kernel_mapping_transformers"
 
 
 def on_store(frame: Frame, store: Store) -> list[Store] | None:
-    """The table lies outside the covered libraries, but it is the layers of transformers that read it."""
+    """Accept an entry of the kernel mapping.
+
+    The table lies outside the covered libraries, but it is the layers of transformers that read it.
+    """
     if not (store.idiom == "kernel" and store.is_item):
         return None
     frame.machine.helpers.note(store.key, ParameterUse.NAME)
@@ -39,7 +42,7 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 
 def _marked(frame: Frame, call: Call) -> list[Store]:
-    """Read `replace_kernel_forward_from_hub(LlamaMLP, "SwiGLU")`."""
+    """Return the stores for `replace_kernel_forward_from_hub(LlamaMLP, "SwiGLU")`."""
     stores = []
     for when, owner in options(call.argument(0, "cls") or UNKNOWN):
         if isinstance(owner, Unknown):
@@ -53,7 +56,7 @@ def _marked(frame: Frame, call: Call) -> list[Store]:
 
 
 def _mapped(call: Call, *, is_temporary: bool) -> list[Store]:
-    """Read `register_kernel_mapping({"RMSNorm": {"cuda": repository}})`."""
+    """Return the stores for `register_kernel_mapping({"RMSNorm": {"cuda": repository}})`."""
     mapping = call.argument(0, "mapping")
     if mapping is None and not call.open_ended:
         return []

@@ -13,17 +13,14 @@ _WRAPPERS = ("wrapt.wrap_function_wrapper", "wrapt.patch_function_wrapper", "wra
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
     name = call.callee.dotted if isinstance(call.callee, Ref) else ""
-    form = _PATCH.fullmatch(name)
-    if not form and name not in _WRAPPERS:
+    patch = _PATCH.fullmatch(name)
+    if not patch and name not in _WRAPPERS:
         return []
     target = call.argument(0, "target", "in_dict", "module") or UNKNOWN
     frame.machine.helpers.note(target, ParameterUse.NAME)
-    stores = [
-        store
-        for _, each in options(target)
-        for store in _stores(frame, call, form[1] or "" if form else "wrapt", each)
-    ]
-    lasting = not form or _is_started(frame, call)
+    form = (patch[1] or "") if patch else "wrapt"
+    stores = [store for _, each in options(target) for store in _stores(frame, call, form, each)]
+    lasting = not patch or _is_started(frame, call)
     for store in stores:
         store.temporary = not lasting
         store.reads_original = call.keywords.get("create") != Const(True) and not store.is_item
@@ -31,6 +28,10 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 
 def _stores(frame: Frame, call: Call, form: str, target: Value) -> list[Store]:
+    """Return the stores for one target.
+
+    `form` is `object`, `dict`, `multiple`, `wrapt`, or empty for `patch`.
+    """
     dotted = pattern_of(target)
     owner = frame.machine.dotted_object(frame, dotted) if is_dotted(dotted) else target
     if form == "dict":
@@ -71,7 +72,7 @@ def _stores(frame: Frame, call: Call, form: str, target: Value) -> list[Store]:
 
 
 def _is_started(frame: Frame, call: Call) -> bool:
-    """A patcher that is started by hand outlives the call, unlike one in a `with` or a decorator."""
+    """Whether the patcher is started by hand, and so outlives the call, unlike one in a `with`."""
     lines = frame.machine.project.lines(frame.path)
     last = frame.function.node.end_lineno if frame.function else len(lines)
     return any(".start()" in line for line in lines[call.node.lineno - 1 : last])

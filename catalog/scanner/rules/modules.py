@@ -55,7 +55,7 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 
 def _names_a_library(frame: Frame, finder: Instance) -> bool:
-    """Its methods use a library's names, or load modules in a file that mentions a library."""
+    """Whether a finder's methods use a library's names, or load modules in a file that mentions one."""
     machine = frame.machine
     for kind in finder.of.lineage if finder.of else []:
         units = machine.project.outlines[kind.path].units

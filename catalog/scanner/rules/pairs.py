@@ -28,8 +28,9 @@ _OBSERVERS = re.compile("hook|register|log|warn|print|deprecat|assert|check|impo
 
 
 def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> list[Store]:
+    """Return the store for a row like `(module, "name", replacement)` or `("module.name", replacement)`."""
     for at, first in enumerate(values[:-1]):
-        if named := _upstream(frame, first):
+        if named := _upstream_name(frame, first):
             rest = values[at + 1 :]
             key = rest[0] if is_dotted(text_of(rest[0]) or "") and not _replacement(frame, rest[0]) else None
             if key is None and not isinstance(first, Const):
@@ -52,9 +53,10 @@ def _only_observes(name: str) -> bool:
 
 
 def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Store]:
+    """Return the store for an entry like `"module.name": replacement` or `LlamaMLP: FastMLP`."""
     if type(key) is Const and is_module_class(frame, value):
         return swaps(frame, node, [key], value)
-    named = _upstream(frame, key)
+    named = _upstream_name(frame, key)
     replacement = _replacement(frame, value) if named else None
     if not named or replacement is None:
         return []
@@ -70,6 +72,7 @@ def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Sto
 
 
 def _paired(frame: Frame, node: ast.expr, dotted: str, named_by: Value, replacement: Value) -> list[Store]:
+    """Return the store that puts the replacement at a dotted name, if it could stand there."""
     owner, _, name = dotted.rpartition(".")
     knowledge = frame.machine.knowledge
     symbol = knowledge.symbol(dotted)
@@ -88,11 +91,12 @@ def _paired(frame: Frame, node: ast.expr, dotted: str, named_by: Value, replacem
     return [Store(node, Ref(owner, owner), key, replacement, "table", guessed=True)]
 
 
-def _upstream(frame: Frame, value: Value) -> str | None:
+def _upstream_name(frame: Frame, value: Value) -> str | None:
+    """Return the upstream name that a value is, or spells in a string."""
     if type(value) is Choice:
         # An import that may fail leaves None in its place.
         present = [each for _, each in value.options[:3] if each is not NONE]
-        return _upstream(frame, present[0]) if len(present) == 1 and type(present[0]) is Ref else None
+        return _upstream_name(frame, present[0]) if len(present) == 1 and type(present[0]) is Ref else None
     if type(value) is Ref:
         dotted = value.dotted
     elif not (text := text_of(value)) or "." not in (dotted := text.replace(":", ".")):
@@ -107,6 +111,7 @@ def _upstream(frame: Frame, value: Value) -> str | None:
 
 
 def _replacement(frame: Frame, value: Value) -> Value | None:
+    """Return the project's own code that a value is, or names in a string."""
     text = (text_of(value) or "").replace(":", ".")
     if "." in text and is_dotted(text):
         value = frame.machine.dotted_object(frame, text)

@@ -49,7 +49,10 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 
 def _stores(frame: Frame, call: Call, mapping: Value) -> Iterator[Store]:
-    """A class takes the key that is its name, or else the first key that is found in its name."""
+    """Yield a store for each class that a mapping swaps.
+
+    A class takes the key that is its name, or else the first key that is found in its name.
+    """
     entries = (
         mapping.entries if isinstance(mapping, Table) and mapping.entries else [TableEntry(UNKNOWN, mapping)]
     )
@@ -62,7 +65,7 @@ def _stores(frame: Frame, call: Call, mapping: Value) -> Iterator[Store]:
             frame.machine.helpers.note(key, ParameterUse.NAME)
             frame.machine.tick(frame, _STEPS_PER_SEARCH)
             pattern, knowledge = text_of(key) or "", frame.machine.knowledge
-            named = _places(knowledge, pattern)
+            named = _class_paths(knowledge, pattern)
             matched = _matches(knowledge, pattern, taken)
             for place in [*named, *(matched or ())]:
                 module, _, name = place.rpartition(".")
@@ -78,7 +81,8 @@ def _stores(frame: Frame, call: Call, mapping: Value) -> Iterator[Store]:
                 taken.update(place.rpartition(".")[2] for place in matched or ())
 
 
-def _places(knowledge: Knowledge, name: str) -> list[str]:
+def _class_paths(knowledge: Knowledge, name: str) -> list[str]:
+    """Return the paths of transformers' classes with this bare name."""
     places = knowledge.index.classes_named(name) if name.isidentifier() else []
     return [place for place in places if place.startswith("transformers.")]
 
@@ -96,7 +100,7 @@ def _matches(knowledge: Knowledge, key: str, taken: set[str | None]) -> list[str
     places: list[str] = []
     for name in filter(search, knowledge.class_names):
         if name != key and name not in taken:
-            places += _places(knowledge, name)
+            places += _class_paths(knowledge, name)
         if len(places) > limits.CLASSES_PER_PATTERN:
             return None
     return places

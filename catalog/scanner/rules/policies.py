@@ -43,12 +43,13 @@ def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Sto
 
 
 def _policy(frame: Frame, node: ast.expr, kind: Value, rules: list[Value]) -> list[Store]:
+    """Return the stores for the methods and sub-modules that these rules replace in a class."""
     stores = []
     for part in (part for rule in rules for part in _parts(rule, 4)):
         if isinstance(part, Table) and part.keyed:
             stores += _methods(frame, node, kind, part)
         elif isinstance(part, Instance | Unknown):
-            stores += _swapped_child(frame, node, options(kind)[0][1], _inside(part))
+            stores += _swapped_child(frame, node, options(kind)[0][1], _fields_of(part))
     return stores
 
 
@@ -99,7 +100,8 @@ def _swapped_child(frame: Frame, node: ast.expr, kind: Value, fields: list[Value
     return [replace(store, family=knowledge.naming.of_class(holder), needs_family=True)]
 
 
-def _inside(value: Value) -> list[Value]:
+def _fields_of(value: Value) -> list[Value]:
+    """Return the values that an object, a table or a call's result was made of."""
     if isinstance(value, Instance) and not value.generic:
         return list(value.names.values())
     if isinstance(value, Table):
@@ -113,7 +115,8 @@ def _is_field(key: Value) -> bool:
 
 
 def _parts(value: Value, depth: int) -> list[Value]:
+    """Return a value and all that is nested in it, down to a depth."""
     found = [each for _, each in options(value)[:4]]
     return found + [
-        part for each in found if depth for inner in _inside(each) for part in _parts(inner, depth - 1)
+        part for each in found if depth for inner in _fields_of(each) for part in _parts(inner, depth - 1)
     ]

@@ -69,7 +69,7 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
     first = call.argument(0, "key", "model_type", "config_class") or UNKNOWN
     if method in _REGISTRARS:
         return [
-            _item(
+            _item_store(
                 call,
                 Ref(_REGISTRARS[method], spell(call.node.func)),
                 first,
@@ -87,12 +87,12 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
     ):
         return []
     if method == "clear" and frame.cleaning_up:
-        return [_item(call, Ref(holder), UNKNOWN, None)]
+        return [_item_store(call, Ref(holder), UNKNOWN, None)]
     return _changed(call, holder, method, first)
 
 
 def _is_class_attribute(frame: Frame, dotted: str) -> bool:
-    """A list or dict that all objects of a class share, such as a model's `_tp_plan`."""
+    """Whether a name is a list or dict that all objects of a class share, such as a model's `_tp_plan`."""
     owner = dotted.rpartition(".")[0]
     if not is_class_name(owner.rpartition(".")[2]):
         return False
@@ -101,13 +101,14 @@ def _is_class_attribute(frame: Frame, dotted: str) -> bool:
 
 
 def _changed(call: Call, holder: str, method: str, first: Value) -> list[Store]:
+    """Return the stores that a method of a registry makes."""
     name = holder.rpartition(".")[2]
     table = call.receiver if isinstance(call.receiver, Ref) else Ref(holder)
     value = call.argument(1, "value")
     if method in ("register", "__setitem__", "setdefault") and value is not None:
-        return [_item(call, table, first, value)]
+        return [_item_store(call, table, first, value)]
     if method == "pop" and call.arguments:
-        return [_item(call, table, first, None)]
+        return [_item_store(call, table, first, None)]
     if method == "update":
         return _updated(call, table, first)
     if method in _LIST_CHANGES and name not in _OPEN_LISTS:
@@ -126,22 +127,23 @@ def _changed(call: Call, holder: str, method: str, first: Value) -> list[Store]:
     return []
 
 
-def _item(call: Call, table: Ref, key: Value, value: Value | None) -> Store:
+def _item_store(call: Call, table: Ref, key: Value, value: Value | None) -> Store:
     return Store(call.node, table, key, value, is_item=True, value_node=call.argument_node(1))
 
 
 def _updated(call: Call, table: Ref, changes: Value) -> list[Store]:
-    stores = [_item(call, table, Const(name), value) for name, value in call.keywords.items()]
+    """Return the stores for `table.update(...)`."""
+    stores = [_item_store(call, table, Const(name), value) for name, value in call.keywords.items()]
     if isinstance(changes, Table) and changes.keyed and changes.entries:
-        stores += [_item(call, table, entry.key or UNKNOWN, entry.value) for entry in changes.entries]
+        stores += [_item_store(call, table, entry.key or UNKNOWN, entry.value) for entry in changes.entries]
     elif call.arguments:
         unknown = changes if isinstance(changes, Unknown) else UNKNOWN
-        stores.append(replace(_item(call, table, unknown, unknown), value_node=call.argument_node(0)))
+        stores.append(replace(_item_store(call, table, unknown, unknown), value_node=call.argument_node(0)))
     return stores
 
 
 def _overridden(frame: Frame, call: Call, auto: str, key: Value) -> list[Store]:
-    """`Auto*.register` is a patch only where it takes over a model that transformers defines."""
+    """Return the store for `Auto*.register`, if it takes over a model that transformers defines."""
     knowledge = frame.machine.knowledge
     if isinstance(key, Class):
         is_upstream = bool(knowledge.symbol(f"transformers.{key.node.name}").exists)
@@ -161,7 +163,7 @@ def _overridden(frame: Frame, call: Call, auto: str, key: Value) -> list[Store]:
     if not knowledge.symbol(table).exists:
         return []
     return [
-        _item(
+        _item_store(
             call, Ref(table, spell(call.node.func)), key, call.argument(1, "config", "model_class") or UNKNOWN
         )
     ]

@@ -83,12 +83,16 @@ def _may_be_own_object(frame: Frame, owner: Unknown, name: str | None, values: l
 
 
 def _stands_alone(kind: Class) -> bool:
+    """Whether a class derives from nothing but the project's classes and plain bases such as `ABC`."""
     bases = (base for each in kind.lineage for base in each.bases if type(base) is not Class)
     return all(type(base) is Ref and base.dotted.startswith(_PLAIN_BASES) for base in bases)
 
 
 def _is_decorated(frame: Frame, owner: Unknown) -> bool:
-    """A nested function that takes one class and returns it decorates the project's own classes."""
+    """Whether the owner is given to a class decorator, and so is one of the project's own classes.
+
+    Such a decorator is a nested function that takes one class and returns it.
+    """
     function = frame.function
     if not (function and function.scope.parent and owner.given == (function.place, owner.name)):
         return False
@@ -99,6 +103,7 @@ def _is_decorated(frame: Frame, owner: Unknown) -> bool:
 
 
 def _changes_a_model(frame: Frame, owner: Unknown, name: str | None, values: list[Value]) -> bool:
+    """Whether a write to one object changes what a model does."""
     is_code = any(map(_is_code, values))
     if name == "__class__" or name in _MODEL_METHODS or (is_code and _is_method(frame, name)):
         return True
@@ -114,7 +119,10 @@ def _names_a_library(frame: Frame) -> bool:
 
 
 def _is_own_model(frame: Frame, owner: Unknown) -> bool:
-    """In a model library's own source, an object is that library's unless it is named like a transformer."""
+    """Whether the owner is an object of the model library that is being scanned.
+
+    There every object is, unless it is named like a transformer.
+    """
     return frame.machine.knowledge.is_own_source and not _TRANSFORMER.search(owner.name)
 
 
@@ -141,6 +149,7 @@ def _is_code(value: Value) -> bool:
 
 
 def _is_method(frame: Frame, name: str | None) -> bool:
+    """Whether a name is that of a method which models or trainers have."""
     if name is None or not name.isidentifier():
         return False
     kinds = (frame.machine.knowledge.symbol(f"{base}.{name}").kind for base in _MODEL_BASES)

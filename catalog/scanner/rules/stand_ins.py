@@ -20,7 +20,7 @@ _NAMES_THE_ORIGINAL = re.compile(
 
 
 def on_class_defined(frame: Frame, kind: Class) -> list[Store]:
-    """Read `@register("LlamaMLP")`, `original_class = LlamaMLP`, or a method that returns that name."""
+    """Return the swaps for `@register("LlamaMLP")`, `original_class = LlamaMLP`, or such a method."""
     found = [
         store
         for each in kind.node.decorator_list
@@ -43,7 +43,7 @@ def on_class_defined(frame: Frame, kind: Class) -> list[Store]:
 
 
 def on_registered(frame: Frame, registration: ast.Call, kind: Value) -> list[Store]:
-    """Read `register(LlamaMLP)`, as a decorator of the class or as a call that is then given the class."""
+    """Return the swaps for `register(LlamaMLP)`, as a decorator or as a call that is then given the class."""
     if not (_REGISTERS.search(last_name(registration.func)) and is_module_class(frame, kind)):
         return []
     return swaps(frame, registration, [value for _, value in named_arguments(frame, registration)], kind)

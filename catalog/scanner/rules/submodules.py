@@ -41,7 +41,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
 
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
-    """`model.set_submodule(name, new)` is a store like `setattr`."""
+    """Return the store for `model.set_submodule(name, new)`, which is like `setattr`."""
     if call.name not in _SETTERS or type(call.receiver) is not Unknown or len(call.arguments) != 2:
         return []
     name, module = call.arguments
@@ -73,6 +73,7 @@ def _module_made(frame: Frame, store: Store) -> Value | None:
 
 
 def _is_made(value: Value) -> bool:
+    """Whether a value may be the result of a call, and not merely a part that was read."""
     return any(
         type(each) is Unknown and each.maker not in ("", "element", "getattr") for _, each in options(value)
     )

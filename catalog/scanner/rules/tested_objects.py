@@ -95,7 +95,7 @@ def _site(frame: Frame, kind: Value) -> Place | None:
 
 
 def _value_for(value: Value | None, subject: str, name: str) -> Value | None:
-    """Of the replacements that a table offers for several classes, return the one for this class."""
+    """Return the replacement for this class, of those that a table offers for several."""
     if value is None:
         return None
     examined = subject + CLASS_OF

@@ -1,4 +1,4 @@
-"""All that evaluation leaves behind."""
+"""What evaluation records about a project: its writes, imports, calls and mentions."""
 
 import ast
 from collections import defaultdict
@@ -13,6 +13,8 @@ from catalog.scanner.state.values import Class, Function, Names, Value, When
 
 @dataclass(frozen=True, slots=True)
 class SeenImport:
+    """An import of one name, with the function or module (`root`) that evaluation started from."""
+
     place: Place
     name: str
     function: str | None
@@ -42,6 +44,8 @@ class CodeMention:
 
 @dataclass
 class Facts:
+    """What evaluation has recorded so far, from which the results are made."""
+
     writes: list[RecordedWrite] = field(default_factory=list)
     imports: dict[SeenImport, list[When]] = field(default_factory=lambda: defaultdict(list))
     unread: set[Unread] = field(default_factory=set)
@@ -51,8 +55,6 @@ class Facts:
     """The function that each nested function stands in."""
     blind_calls: set[str] = field(default_factory=set)
     """The methods that were called on objects of unknown class."""
-    signature_checks: set[ast.AST] = field(default_factory=set)
-    """The functions that do nothing but examine an upstream signature. They are followed only once."""
     progress: int = 0
     """Counts the writes, and the names and code that were put into tables."""
     settled: set[Place] = field(default_factory=set)
@@ -60,9 +62,10 @@ class Facts:
     definitions: dict[Place, Function | Class] = field(default_factory=dict)
     mentions: dict[Place, list[CodeMention]] = field(default_factory=lambda: defaultdict(list))
     """Where each function, class or module of the project is named."""
-    calls: dict[Place, list[tuple[Place, Names]]] = field(default_factory=lambda: defaultdict(list))
-    """Who calls each function, and with which arguments."""
+    call_arguments: dict[Place, list[tuple[Place, Names]]] = field(default_factory=lambda: defaultdict(list))
+    """Who calls each function, and with which arguments, for tracing a parameter back to an option."""
     environment_defaults: dict[str, str] = field(default_factory=dict)
+    """The default that the code gives each environment variable."""
     tested_classes: dict[Condition, list[Value]] = field(default_factory=dict)
     """The classes in each test of an object's class, as the test was last evaluated."""
     own_imports: dict[tuple[SeenImport, str], list[When]] = field(default_factory=lambda: defaultdict(list))
@@ -73,3 +76,5 @@ class Facts:
     """The lines that raise on a version test, after the function or module that each stands in."""
     import_guards: dict[Place, When] = field(default_factory=dict)
     """The conditions of each top-level line that imports one of the project's modules."""
+    signature_checks: set[ast.AST] = field(default_factory=set)
+    """The functions that do nothing but examine an upstream signature. They are followed only once."""

@@ -32,6 +32,8 @@ class Run:
 
 @dataclass(slots=True, eq=False)
 class Frame:
+    """One function or module while it is evaluated: its variables, and the conditions that hold there."""
+
     machine: "Evaluator"
     run: Run
     scope: NameScope
@@ -67,22 +69,27 @@ class Frame:
         return Place(self.scope.path, node.lineno)
 
     def sited(self, value: Value, node: ast.expr) -> Value:
-        """A string remembers the first call or table that held it: that line names the attribute."""
+        """Return a string marked with this node's line, unless it has one; any other value as it is.
+
+        A patch stands at the first call or table that held the name of its attribute.
+        """
         if type(value) is Const and value.site is None and type(value.value) is str:
             return Const(value.value, Place(self.scope.path, node.lineno), value.loose, value.is_parsed)
         return value
 
     def stack(self) -> list["Frame"]:
-        """This frame, then its callers."""
+        """Return this frame, then its callers."""
         return [self, *self.caller.stack()] if self.caller else [self]
 
     def is_running(self, function: Function) -> bool:
+        """Whether this frame or one of its callers runs the function."""
         frame: Frame | None = self
         while frame and not (frame.function and frame.function.node is function.node):
             frame = frame.caller
         return frame is not None
 
     def encloses(self, place: Place) -> bool:
+        """Whether a line lies in the function or module that this frame runs."""
         node = self.function and self.function.node
         return place.path == self.path and (not node or node.lineno <= place.line <= (node.end_lineno or 0))
 
@@ -93,11 +100,13 @@ class Frame:
         self.run.mentions.append(mention)
 
     def assuming(self, when: When) -> "_Assumption":
-        """A context in which these conditions hold too."""
+        """Return a context in which these conditions hold too."""
         return _Assumption(self.guards, when)
 
 
 class _Assumption:
+    """Adds conditions to a frame, and on exit removes all that were added since."""
+
     # A class, since this is entered too often for `contextmanager`.
     __slots__ = ("_guards", "_size")
 
@@ -126,11 +135,13 @@ class Call:
     """It passes on `*args` or `**kwargs` of unknown content."""
 
     def on(self, receiver: Value) -> "Call":
+        """Return the same call on another receiver."""
         return Call(
             self.node, self.callee, self.name, self.arguments, self.keywords, receiver, self.open_ended
         )
 
     def argument(self, position: int, *keywords: str) -> Value | None:
+        """Return the argument at a position, or else under one of these keywords."""
         if position < len(self.arguments):
             return self.arguments[position]
         for name in keywords:
@@ -139,12 +150,14 @@ class Call:
         return None
 
     def argument_node(self, position: int, *keywords: str) -> ast.expr | None:
+        """Like `argument`, but return its syntax."""
         if position < len(self.node.args):
             return self.node.args[position]
         return next((each.value for each in self.node.keywords if each.arg in keywords), None)
 
     @property
     def everything(self) -> list[Value]:
+        """The values of the positional arguments, then those of the keywords."""
         return [*self.arguments, *self.keywords.values()] if self.keywords else self.arguments
 
 
@@ -162,10 +175,15 @@ class Evaluator(ScanState, ABC):
             raise limits.Exhausted
 
     def note_call(self, frame: Frame, function: Function) -> None:
+        """Record who calls a function, and under which conditions.
+
+        As in the other notes, only a run's first frame counts: each function is run alone where it matters.
+        """
         if frame.caller is None:
             self.facts.callers[function.place].append((frame.place, tuple(frame.guards)))
 
     def note_import(self, frame: Frame, node: ast.stmt | ast.expr, imported: Value) -> None:
+        """Record an import of an outside name, or of one of the project's modules."""
         if isinstance(imported, Ref):
             frame.run.needs.append(imported.dotted)
             if frame.caller is None and self.knowledge.is_worth_noting(imported.dotted):

@@ -1,4 +1,4 @@
-"""Keeping lists of conditions short and true."""
+"""Combining and simplifying guards: the conditions that hold at a line."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -32,15 +32,17 @@ _ABOUT_RELEASES = (Kind.VERSION, Kind.EXISTS, Kind.PARAMETER, Kind.EXCEPT)
 
 
 def way(fork: int, number: int) -> Condition:
-    """Marks the values that come from one branch, so that they are never paired with those of another."""
+    """Return the marker of one branch of a fork, which keeps its values from being paired with another's."""
     return Condition(Kind.UNKNOWN, f"fork {fork}", value=str(number))
 
 
 def is_way(condition: Condition) -> bool:
+    """Whether a condition is only the marker of a branch."""
     return condition.kind is Kind.UNKNOWN and bool(condition.value)
 
 
 def is_impossible(guards: Sequence[Condition]) -> bool:
+    """Whether these conditions contradict each other."""
     families = [set(guard.names) for guard in guards if guard.kind is Kind.FAMILY and not guard.value]
     if families and not set.intersection(*families):
         return True
@@ -53,11 +55,12 @@ def is_impossible(guards: Sequence[Condition]) -> bool:
 
 @lru_cache(maxsize=4096)
 def concerns_release(condition: Condition) -> bool:
+    """Whether a condition may hold in one release of a library and fail in another."""
     return any(leaf.kind in _ABOUT_RELEASES for leaf in condition.leaves())
 
 
 def bounded(condition: Condition) -> Condition:
-    """Give up on the alternatives that have grown too long to read."""
+    """Return a condition in which each term that has grown too long to read is replaced by a vague one."""
     if not condition.terms:
         return condition
     terms = [
@@ -67,7 +70,7 @@ def bounded(condition: Condition) -> Condition:
 
 
 def either(alternatives: Iterable[When]) -> When:
-    """What holds when any one of these does: what they share, then the choice between the rest."""
+    """Return what holds when any one of these does: what they share, then the choice between the rest."""
     distinct = list(dict.fromkeys(alternatives))
     if len(distinct) < 2:
         return distinct[0] if distinct else ()
@@ -83,8 +86,9 @@ def either(alternatives: Iterable[When]) -> When:
 
 
 def one_of(alternatives: Iterable[Condition]) -> Condition:
-    """Like `any_of`, but `a or (not a and b)`, as an `elif` gives it, becomes `a or b`."""
+    """Return `any_of` these, simplified: `a or (not a and b)`, as an `elif` gives it, becomes `a or b`."""
     terms = [list(conjuncts(term)) for term in alternatives]
+    # Twice, since shortening one term may let an earlier one be shortened.
     for at, term in [*enumerate(terms)] * 2:
         for other in terms[:at] + terms[at + 1 :]:
             rest = [each for each in other if each not in term]
@@ -95,13 +99,14 @@ def one_of(alternatives: Iterable[Condition]) -> Condition:
 
 
 def tidy(guards: Iterable[Condition]) -> When:
-    """Conditions as they are reported."""
-    found = dict.fromkeys(term for guard in guards for term in conjuncts(_spoken(guard)))
+    """Return conditions as they are reported: without markers, repetitions, or those that others imply."""
+    found = dict.fromkeys(term for guard in guards for term in conjuncts(_as_reported(guard)))
     kept = [term for term in found if not any(other is not term and _implies(other, term) for other in found)]
     return tuple(kept[-2 * limits.CONDITION_LEAVES :])
 
 
 def _implies(one: Condition, other: Condition) -> bool:
+    """Whether `other` holds wherever `one` does, as far as is plain to see."""
     if other.kind is Kind.ANY:
         return any(term == one or _implies(one, term) for term in other.terms)
     if one.kind is Kind.FAMILY:
@@ -122,7 +127,8 @@ def _implies(one: Condition, other: Condition) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _spoken(condition: Condition) -> Condition:
+def _as_reported(condition: Condition) -> Condition:
+    """Return a condition without the parts that serve only the evaluator."""
     if (
         condition == SILENT
         or is_way(condition)
@@ -134,10 +140,10 @@ def _spoken(condition: Condition) -> Condition:
     if condition.kind is Kind.FAMILY:
         return Condition(Kind.FAMILY, names=condition.names)
     if condition.kind is Kind.ALL:
-        return all_of(map(_spoken, condition.terms))
+        return all_of(map(_as_reported, condition.terms))
     if condition.kind is not Kind.ANY:
         return condition
-    terms = list(map(_spoken, condition.terms))
+    terms = list(map(_as_reported, condition.terms))
     if terms and all(term.kind is Kind.FAMILY for term in terms):
         return Condition(Kind.FAMILY, names=tuple(sorted({name for term in terms for name in term.names})))
     found = one_of(terms)
@@ -149,7 +155,7 @@ def _spoken(condition: Condition) -> Condition:
 
 
 def _shared_try(alternatives: list[When], shared: When) -> When:
-    """Each path may have a `try` of its own."""
+    """Return one `try` to stand for all, if each alternative lies in one and they share none."""
     tries = [[guard for guard in each if guard.kind is Kind.TRY] for each in alternatives]
     return (tries[0][-1],) if all(tries) and not set(tries[0]) & set(shared) else ()
 
@@ -159,4 +165,5 @@ def _size(condition: Condition) -> int:
 
 
 def _vague(condition: Condition) -> Condition:
+    """Return what stands for a condition that is too long: its look at a signature, or an unknown test."""
     return next((leaf for leaf in condition.leaves() if leaf.kind is Kind.CHECKED and leaf.value), UNKNOWN)

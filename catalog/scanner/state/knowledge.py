@@ -20,6 +20,8 @@ _EVERYWHERE = {"torch"}
 
 
 class Knowledge:
+    """Answers about the libraries' names, from the symbol index, cached for one scan."""
+
     def __init__(self, index: SymbolIndex, libraries: Collection[str], own: set[str]) -> None:
         self.index = index
         self.libraries = frozenset(libraries) - own
@@ -37,11 +39,12 @@ class Knowledge:
         return dotted.partition(".")[0] in self.libraries
 
     def is_model_code(self, dotted: str) -> bool:
-        """Like `covers`, less torch, which nearly every function uses."""
+        """Whether a name lies in a covered library other than torch, which nearly every function uses."""
         library = dotted.partition(".")[0]
-        return library in self.libraries and library != "torch"
+        return library in self.libraries and library not in _EVERYWHERE
 
     def is_indexed(self, dotted: str) -> bool:
+        """Whether a name lies in a library of the symbol index, other than torch and the project itself."""
         return dotted.partition(".")[0] in self.indexed
 
     def is_upstream(self, value: Value) -> bool:
@@ -61,7 +64,7 @@ class Knowledge:
         return self.is_indexed(imported) or (is_deep and imported.startswith("torch."))
 
     def family(self, model_type: str) -> str | None:
-        """The package of a `model_type`, which may name a part of it: `gemma3_text`."""
+        """Return the package of a `model_type`, which may name a part of it: `gemma3_text`."""
         family = self.naming.of_model_type(model_type)
         return family if family in self.families else None
 
@@ -107,10 +110,11 @@ class Knowledge:
         return list(filter(is_class_name, self.index.database.names_in("transformers.*", SELF)))
 
     def canonical(self, dotted: str) -> str:
+        """Return the path at which a name is defined, or the name itself if that is not known."""
         return self.symbol(dotted).canonical or dotted
 
     def _symbol(self, dotted: str) -> Symbol:
-        """The name in the newest release that has it."""
+        """Return a name's symbol in the newest release that has it."""
         unsure = Symbol(None) if not self.is_indexed(dotted) else None
         for _, found in self.index.symbols(dotted):
             if found.exists:

@@ -122,6 +122,7 @@ def _class_named(value: Value) -> str:
 
 
 def _tie(mentions: list[CodeMention], families: tuple[str, ...]) -> None:
+    """Give these families to each mention that has none yet."""
     for mention in mentions:
         if mention.families is None:  # the nearest key or registration decides
             mention.families = families

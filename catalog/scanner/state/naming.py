@@ -13,19 +13,8 @@ from catalog.upstream.index import SymbolIndex
 _EVERYDAY = frozenset(
     {"align", "arctic", "bark", "beam", "bit", "canary", "clip", "codegen", "ctrl", "dit", "dream", "funnel"}
     | {"encoder_decoder", "git", "led", "mamba", "mamba2", "mega", "minimax", "nat", "openai", "opt", "radio"}
-    | {
-        "rag",
-        "realm",
-        "resnet",
-        "sam",
-        "sew",
-        "solar",
-        "timm_backbone",
-        "timm_wrapper",
-        "valley",
-        "van",
-        "vit",
-    }
+    | {"rag", "realm", "resnet", "sam", "sew", "solar", "timm_backbone", "timm_wrapper", "valley"}
+    | {"van", "vit"}
 )
 _MODEL_TYPE = re.compile(r"[a-z][a-z0-9]{1,30}(_[a-z0-9]{1,30}){0,6}")
 # Projects also say `model_type` for a model's task, role or format.
@@ -41,6 +30,8 @@ _WHOLE_MODEL = re.compile(r"For[A-Z]|(Model|Config|Tokenizer|TokenizerFast|Proce
 
 
 class Naming:
+    """Tells the family that a name in a project's code stands for."""
+
     def __init__(self, index: SymbolIndex, families: FamilyNames) -> None:
         self._index, self._families = index, families
         self.of_model_type = cache(families.of_model_type)

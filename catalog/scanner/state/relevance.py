@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from catalog.scanner.code.outline import Assignment, Outline, Unit
+from catalog.scanner.code.outline import Assignment, Unit
 from catalog.scanner.code.project import Project
 from catalog.scanner.state.knowledge import Knowledge
 
+# Words that show that code may write, may find a module or a version, or may look something up.
 _WRITING = frozenset(
     {"setattr", "delattr", "__setattr__", "MethodType", "__get__", "exec", "meta_path", "import_module"}
     | {"mock", "wrapt", "__import__", "set_submodule"}
@@ -39,6 +40,8 @@ _FINDER = 100
 
 
 class Relevance:
+    """Cheap tests on a unit's words, which spare the evaluator most of a project."""
+
     def __init__(self, project: Project, knowledge: Knowledge) -> None:
         self._project = project
         self._knowledge = knowledge
@@ -66,7 +69,7 @@ class Relevance:
         )
 
     def _is_seed(self, unit: Unit) -> bool:
-        """It may hold a patch or an import by itself, whoever calls it."""
+        """Whether a unit may hold a patch or an import by itself, whoever calls it."""
         if not _WRITING.isdisjoint(unit.words) or ("sys" in unit.words and "modules" in unit.words):
             return True
         if unit.imports and any(self._is_outside(each.module, each.level, unit) for each in unit.imports):
@@ -91,7 +94,7 @@ class Relevance:
         return bool(hot) and any(self._is_handled(name, unit) for name in hot)
 
     def _may_write(self, unit: Unit) -> bool:
-        """It may also write to what a caller gives it."""
+        """Whether a unit is a seed, or may write to what a caller gives it."""
         roots = unit.stores_in.union(each.root for each in unit.stores) if unit.stores else unit.stores_in
         return self.is_seed(unit) or not roots.isdisjoint(unit.parameters[bool(unit.owner) :])
 
@@ -117,7 +120,7 @@ class Relevance:
         return False
 
     def _may_find(self, unit: Unit) -> bool:
-        """It may return a module, a class, a version test or a replacement."""
+        """Whether a function may return a module, a class, a version test or a replacement."""
         if "return" not in unit.words and "yield" not in unit.words:
             return False
         if unit.is_factory or (unit.length <= _LOOK_UP and not _LOOKING.isdisjoint(unit.words)):
@@ -126,11 +129,12 @@ class Relevance:
         return unit.length <= _FINDER and not (_FINDING.isdisjoint(unit.words) and hot.isdisjoint(unit.words))
 
     def _names_a_library(self, path: str) -> bool:
+        """Whether a file has a covered library's name, or `model`, among its words."""
         words = self._knowledge.libraries | {"model"}
         return any(not words.isdisjoint(unit.words) for unit in self._project.outlines[path].units)
 
     def _classes_in_quotes(self, path: str) -> frozenset[str]:
-        """The models' classes that a file names in strings, as tables and registries do."""
+        """Return the models' classes that a file names in strings, as tables and registries do."""
         if self._knowledge.is_own_source:
             return frozenset()
         names = (
@@ -139,7 +143,7 @@ class Relevance:
         return frozenset(filter(self._knowledge.naming.of_class, names))
 
     def _hot_names(self, path: str) -> frozenset[str]:
-        """The file's top-level names that stand for, or were computed from, something in a model library."""
+        """Return a file's top-level names that stand for, or were computed from, a model library's."""
         outline = self._project.outlines[path]
         hot = set(self._model_libraries)
         for each in outline.top.imports:
@@ -150,10 +154,13 @@ class Relevance:
                 or (each.name and self._is_passed_on(each.module, each.level, each.name, path))
             ):
                 hot.add(each.binds)
-        return frozenset(_with_variables(outline, hot))
+        for name, words in outline.variables.items():
+            if not hot.isdisjoint(words):
+                hot.add(name)
+        return frozenset(hot)
 
     def _is_passed_on(self, module: str, level: int, name: str, path: str) -> bool:
-        """A sibling module imported the name from a model library, or built it from such names."""
+        """Whether a sibling module imported the name from a model library, or built it from such names."""
         stem = self._project.find(module, level, path)
         file = None if stem is None else self._project.file_of(stem)
         if file is None:
@@ -168,12 +175,13 @@ class Relevance:
         return {each.binds for each in top.imports if self._is_outside(each.module, each.level, top)}
 
     def _is_outside(self, module: str, level: int, unit: Unit) -> bool:
+        """Whether an import leads to a model library, and not to a module of the project."""
         wanted = self._knowledge.is_model_code(module) or self._knowledge.is_indexed(module)
         return wanted and not level and self._project.find(module, 0, unit.place.path) is None
 
 
 def _uses(text: str, name: str) -> Iterator[tuple[str, str, str]]:
-    """For each use of a name: what precedes it, its attributes, and what follows."""
+    """Yield, for each use of a name, what precedes it, its attributes, and what follows."""
     start = text.find(name)
     while start >= 0:
         end = start + len(name)
@@ -184,17 +192,10 @@ def _uses(text: str, name: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _may_patch(store: Assignment, unit: Unit, top: Unit, imported: set[str]) -> bool:
-    """Most assignments to attributes set a number on some local object."""
+    """Whether an assignment to an attribute may be a patch. Most set a number on some local object."""
     if store.root in imported or _CLASS_OR_MODULE.search(store.root) or _METHOD.fullmatch(store.attribute):
         return True
     is_code = store.value in ("lambda", "partial") or any(
         store.value in names for names in (unit.defines, top.defines, imported)
     )
     return is_code or (store.root in unit.parameters and store.value in unit.parameters)
-
-
-def _with_variables(outline: Outline, hot: set[str]) -> set[str]:
-    for name, words in outline.variables.items():
-        if not hot.isdisjoint(words):
-            hot.add(name)
-    return hot

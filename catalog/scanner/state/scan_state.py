@@ -32,5 +32,6 @@ class ScanState:
         return [way(self._forks, number) for number in range(count)]
 
     def note_cut(self, place: Place, why: str) -> None:
+        """Report a file as read only in part."""
         what = f"the code at line {place.line}" if place.line else "its top level"
         self.project.skipped.add(Skipped(place.path, f"read only in part: {what} {why}"))

@@ -12,7 +12,7 @@ SWAPS = ("class-swap", "submodule")
 
 @dataclass(slots=True)
 class Store:
-    """`owner.key = value`, however it was spelt. A deletion has no value."""
+    """An assignment like `owner.key = value`, however it was spelt. A deletion has no value."""
 
     node: ast.expr | ast.stmt
     owner: Value
@@ -45,6 +45,8 @@ class Store:
 
 @dataclass(slots=True)
 class RecordedWrite:
+    """A store that a rule took for a patch, with where and under which conditions it was reached."""
+
     store: Store
     statement: Place
     site: Place
@@ -55,7 +57,9 @@ class RecordedWrite:
     distance: int
     """How many calls lie between that and the site."""
     inner: When
+    """The conditions from the function that holds the site down to the statement."""
     outer: When
+    """Those in the callers of that function."""
     cleaning_up: bool
     is_tabled: bool
     """The site is an entry of a table that the writing function, or one out of its reach, holds."""

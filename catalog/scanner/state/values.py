@@ -20,7 +20,7 @@ When = tuple[Condition, ...]
 Origin = tuple[Place, str]
 HOLE = "\x00"
 REMOTE_CODE_LOADERS = ("get_class_from_dynamic_module", "get_class_in_module")
-# The width of a Release that stands for the second number alone.
+# The width of an InstalledVersion that stands for the second number alone.
 MINOR = -2
 _REMEMBERED_CONDITIONS = 10
 _FEW = 24
@@ -38,6 +38,8 @@ class ParameterUse(Enum):
 
 
 class Value:
+    """What an expression may stand for. Each kind of value is a subclass."""
+
     __slots__ = ()
 
 
@@ -46,6 +48,8 @@ Names = dict[str, Value]
 
 @dataclass(slots=True)
 class Unknown(Value):
+    """A value that is known only at run time, with what is known of where it came from."""
+
     name: str = ""
     """How the code came by it, in names: `model.config.model_type`, or `$VARIABLE`."""
     given: Origin | None = None
@@ -74,6 +78,8 @@ class Unknown(Value):
 
 @dataclass(slots=True)
 class Const(Value):
+    """A known string, number, boolean or None."""
+
     value: Any
     site: Place | None = field(default=None, compare=False)
     """The table entry or helper call that gave this string."""
@@ -111,13 +117,15 @@ class InstalledVersion(Value):
 
 @dataclass(slots=True)
 class Test(Value):
-    """True when the condition holds."""
+    """A boolean that is true when the condition holds."""
 
     condition: Condition
 
 
 @dataclass(slots=True)
 class Module(Value):
+    """One of the project's own modules."""
+
     stem: str
 
 
@@ -131,6 +139,8 @@ class Imported(Value):
 
 @dataclass(slots=True, eq=False)
 class NameScope:
+    """The variables of a module or a function, and the scope around them."""
+
     path: str
     parent: "NameScope | None" = None
     names: dict[str, Value] = field(default_factory=dict)
@@ -148,6 +158,8 @@ class NameScope:
 
 @dataclass(slots=True)
 class Function(Value):
+    """One of the project's functions or lambdas, with the scope that it closes over."""
+
     node: Def | ast.Lambda
     scope: NameScope
     name: str
@@ -175,6 +187,8 @@ class Bound(Value):
 
 @dataclass(slots=True, eq=False)
 class Class(Value):
+    """One of the project's classes."""
+
     node: ast.ClassDef
     path: str
     name: str
@@ -206,7 +220,7 @@ class Class(Value):
         return Place(self.path, self.node.lineno)
 
     def declared(self, name: str) -> Value | None:
-        """What the name stands for in its body, or in the nearest ancestor's."""
+        """Return what a name stands for in the class's body, or in the nearest ancestor's."""
         for each in self.lineage:
             if name in each.names:
                 return each.names[name]
@@ -225,6 +239,8 @@ class Instance(Value):
 
 @dataclass(slots=True)
 class TableEntry:
+    """An element of a table, with its key if it has one and the conditions under which it is there."""
+
     value: Value
     key: Value | None = None
     when: When = ()
@@ -277,10 +293,15 @@ NONE = Const(None)
 
 
 def options(value: Value) -> list[tuple[When, Value]]:
+    """Return a value's alternatives, each with its conditions. A plain value is its only one."""
     return value.options if type(value) is Choice else [((), value)]
 
 
 def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
+    """Return one value that stands for any of these.
+
+    Equal ones are merged, and only one unknown one is kept.
+    """
     found: dict[object, tuple[When, Value]] = {}
     vague: tuple[When, Unknown] | None = None
     for when, value in _flattened(candidates):
@@ -302,6 +323,7 @@ def choice(candidates: Iterable[tuple[When, Value]]) -> Value:
 
 
 def _flattened(candidates: Iterable[tuple[When, Value]]) -> list[tuple[When, Value]]:
+    """Return the candidates with each Choice replaced by its options."""
     found = []
     for outer, candidate in candidates:
         if type(candidate) is Choice:
@@ -324,21 +346,25 @@ def is_data(values: Iterable[Value | None]) -> bool:
 
 
 def _must_stay_apart(count: int, value: Value, when: When) -> bool:
-    """Two rows of a table may share one name, and still go with different values of another variable."""
+    """Whether a value is kept once for each branch that gives it.
+
+    Two rows of a table may share one name, and still go with different values of another variable.
+    """
     is_forked = bool(when) and when[-1].kind is Kind.UNKNOWN and bool(when[-1].value)
     return is_forked and count < _FEW and (isinstance(value, Ref) or " " not in (text_of(value) or " "))
 
 
 def _likelier(one: Unknown, other: Unknown) -> Unknown:
-    """Of several unknown values, one is kept: that which is likeliest to matter."""
-    return other if _promise(other) > _promise(one) else one
+    """Return that of two unknown values which is likelier to matter."""
+    return other if _rank(other) > _rank(one) else one
 
 
-def _promise(value: Unknown) -> tuple[bool, ...]:
+def _rank(value: Unknown) -> tuple[bool, ...]:
     return value.shared, value.inspected, value.given is not None, value.about != ""
 
 
 def text_of(value: Value | None) -> str | None:
+    """Return the string that a value is, if it is wholly known."""
     return value.value if type(value) is Const and type(value.value) is str else None
 
 
@@ -352,13 +378,14 @@ def parsed(value: Value) -> Value:
 
 
 def pattern_of(value: Value | None) -> str:
-    """A string as far as it is known."""
+    """Return a value as a string, with a HOLE for each unknown part."""
     if type(value) is Text:
         return value.pattern
     return str(value.value) if type(value) is Const else HOLE
 
 
 def origins(value: Value | None) -> list[Origin]:
+    """Return the parameters that a value may have come from."""
     if type(value) is Choice:
         return [found for _, each in value.options for found in origins(each)]
     given = getattr(value, "given", None)
@@ -366,6 +393,7 @@ def origins(value: Value | None) -> list[Origin]:
 
 
 def origin(*values: Value | None) -> Origin | None:
+    """Return the first parameter that one of these values may have come from."""
     for value in values:
         if found := origins(value):
             return found[0]
@@ -373,11 +401,12 @@ def origin(*values: Value | None) -> Origin | None:
 
 
 def is_given(value: Value | None) -> bool:
+    """Whether a value may have come from a parameter, so that a caller may know more of it."""
     return bool(origins(value))
 
 
 def contents(value: Value, depth: int = 3) -> Iterable[Value]:
-    """The value, or the simple values inside it."""
+    """Return the simple values inside a choice, table or object, or else the value itself."""
     if type(value) is Choice:
         return _within([option for _, option in value.options[:40]], depth)
     if type(value) is Table:

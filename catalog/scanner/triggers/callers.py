@@ -12,6 +12,8 @@ _MOST_CALLERS = 12
 
 
 class Callers:
+    """Works out the conditions that hold wherever the project calls a function or imports a module."""
+
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._known: dict[tuple[Place, int], When] = {}
@@ -19,7 +21,7 @@ class Callers:
         self._open: set[Place] = set()
 
     def conditions(self, place: Place, depth: int = limits.CALLER_DEPTH) -> When:
-        """What holds on every way there that the project has. Nothing, if a user may go there directly."""
+        """Return what holds on every way to a place. Nothing, if a user may go there directly."""
         if depth == 0 or place in self._open:
             return ()
         if (place, depth) not in self._known:
@@ -60,11 +62,15 @@ class Callers:
         )
 
     def _is_called_blindly(self, unit: Unit) -> bool:
+        """Whether a method's name is called on an object of unknown class, which hides its callers."""
         return bool(unit.owner) and unit.name in self._machine.facts.blind_calls
 
 
 def as_outer(conditions: When, inner: When) -> When:
-    """Mark the conditions that come from further out. Vague ones tell a reader nothing at that distance."""
+    """Return the conditions that `inner` lacks, marked as outer.
+
+    Vague ones are dropped, since they tell a reader nothing at that distance.
+    """
     kept = [each for each in conditions if each not in inner and _is_clear(each)]
     return tuple(each._replace(outer=True) for each in kept)
 
@@ -78,6 +84,7 @@ def _is_clear(condition: Condition) -> bool:
 
 
 def _is_inside(path: str, package: str) -> bool:
+    """Whether a file is this module, or lies in this package."""
     return path == package or (
         package.endswith("__init__.py") and path.startswith(package.removesuffix("__init__.py"))
     )

@@ -16,6 +16,8 @@ _RELEASE = re.compile(r"\d{1,9}(\.\d{1,9}){0,3}", re.ASCII)
 
 
 class DeclaredVersions:
+    """Finds the range of releases that a project declares for the users of a class."""
+
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._of_class = cache(self._over_users)
@@ -30,6 +32,7 @@ class DeclaredVersions:
         return any(name in text for text in self._machine.project.texts.values() for name in _BOUNDS)
 
     def _over_users(self, name: str, path: str) -> When:
+        """Return the range that the classes which name this class declare, with their heirs."""
         project = self._machine.project
         place = project.outlines[path].classes.get(name)
         mentions = mentions_by_running(self._machine, project.naming(name, path), place) if place else ()
@@ -39,11 +42,13 @@ class DeclaredVersions:
         return either(_bounds(each) for user in filter(None, users) for each in (user, *user.heirs))
 
     def _class_of(self, mention: CodeMention) -> Class | None:
+        """Return the class in whose body or method a mention stands."""
         method = self._machine.facts.definitions.get(mention.referrer)
         return mention.member[0] if mention.member else method.owner if type(method) is Function else None
 
 
 def _bounds(kind: Class) -> When:
+    """Return the conditions that a class's own or inherited constants declare."""
     texts = {op: text_of(kind.declared(name)) or "" for name, op in _BOUNDS.items()}
     return tuple(
         Condition(Kind.VERSION, "transformers", op, text)

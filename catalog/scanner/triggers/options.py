@@ -35,13 +35,14 @@ class Options:
         return self._named(names, place)
 
     def needed(self, guards: Iterable[Condition], place: Place) -> list[Option]:
-        """Return those of them that must be set, and not those that only turn the code off."""
+        """Return the tested options that must be set, and not those that only turn the code off."""
         return self._named((name for guard in guards for name in must_be_set(guard)), place)
 
     def _named(self, names: Iterable[str], place: Place) -> list[Option]:
         return [option for name in dict.fromkeys(names) for option in self._behind(name, place, 0)]
 
     def _behind(self, name: str, place: Place, depth: int) -> Iterator[Option]:
+        """Yield the options that a tested name stands for, following a parameter to its callers."""
         facts = self._machine.facts
         if name.startswith("$"):
             yield Option(name[1:], OptionKind.ENVIRONMENT, facts.environment_defaults.get(name[1:]))
@@ -56,7 +57,7 @@ class Options:
                 yield Option(name, OptionKind.ARGUMENT, _default_of(function, name))
             # An internal parameter stands for whatever its callers pass.
             for caller, arguments in (
-                facts.calls.get(function.place, ()) if depth < limits.CALLER_DEPTH else ()
+                facts.call_arguments.get(function.place, ()) if depth < limits.CALLER_DEPTH else ()
             ):
                 for _, value in options(arguments[name]) if name in arguments else ():
                     if type(value) is Unknown and not value.maker and caller != function.place:

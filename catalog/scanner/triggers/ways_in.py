@@ -1,7 +1,7 @@
 """How a user comes to a write: the public function, the options on the way, and on which hardware."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -30,6 +30,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class WayIn:
+    """How a user comes to a piece of code."""
+
     trigger: Trigger | None = None
     """None where the way could not be followed to its start."""
     entry_points: tuple[str, ...] = ()
@@ -60,7 +62,7 @@ class WaysIn:
 
     def _through(self, place: Place, guards: When) -> WayIn:
         """Return the way to a line that stands under these conditions, in the code at a place."""
-        way = self._to(place)
+        way = self._way_to(place)
         if any(guard.name == "__name__" and guard.op == "==" for guard in guards):
             way = WayIn(Trigger.AUTOMATIC)  # the file is run as a script
             guards = tuple(guard for guard in guards if guard.name != "__name__")
@@ -79,7 +81,8 @@ class WaysIn:
             hardware_of(guards) or way.hardware,
         )
 
-    def _to(self, place: Place) -> WayIn:
+    def _way_to(self, place: Place) -> WayIn:
+        """Return the way to the function, class or module at a place, working it out once."""
         if place not in self._known:
             if self._depth >= limits.WAY_DEPTH:
                 return WayIn()
@@ -94,7 +97,7 @@ class WaysIn:
         if definition is None:
             return self._to_module(place)
         if definer := self._facts.definers.get(place):
-            return self._to(definer)
+            return self._way_to(definer)
         if type(definition) is Function and definition.owner:
             return self._to_method(definition, definition.owner)
         units = self._project.naming(definition.name, place.path)
@@ -111,26 +114,26 @@ class WaysIn:
         is_named = (
             any(unit.name and unit.place != place for unit in units) and not self._facts.mentions[place]
         )
-        if is_named or self._is_decorated(definition) or self._project.is_quoted(definition.name):
+        is_decorated = bool(getattr(definition.node, "decorator_list", ()))
+        if is_named or is_decorated or self._project.is_quoted(definition.name):
             return WayIn()
         return WayIn(Trigger.CALL, (definition.name,)) if self._is_left_to_users(definition) else way
 
     def _by_mentions(self, definition: Function | Class) -> WayIn:
+        """Return the way to a definition through the code that names it, or through its heirs."""
         units = self._project.naming(definition.name.rpartition(".")[2], definition.place.path)
-        way = self._over(mentions_by_running(self._machine, units, definition.place))
+        way = _merged(map(self._through_mention, mentions_by_running(self._machine, units, definition.place)))
         heirs = definition.heirs[: limits.WAY_MENTIONS] if type(definition) is Class else []
-        return _merged([way, *(self._to(heir.place) for heir in heirs)])
+        return _merged([way, *(self._way_to(heir.place) for heir in heirs)])
 
-    def _over(self, mentions: Iterator[CodeMention]) -> WayIn:
-        return _merged(map(self._from, mentions))
-
-    def _from(self, mention: CodeMention) -> WayIn:
+    def _through_mention(self, mention: CodeMention) -> WayIn:
         way = self._through(mention.member[0].place if mention.member else mention.referrer, mention.guards)
         # What a module only lists in a table runs when the table's reader chooses it.
         is_listed = way.trigger is Trigger.IMPORT and mention.families is not None
         return replace(way, trigger=Trigger.AUTOMATIC) if is_listed else way
 
     def _to_module(self, place: Place) -> WayIn:
+        """Return the way to a module's top level, through the code that imports it."""
         importers = self._project.mentioning(self._project.outlines[place.path].top)
         if len(importers) > limits.WAY_MENTIONS:
             return WayIn(Trigger.IMPORT)
@@ -138,18 +141,20 @@ class WaysIn:
         folder = place.path.removesuffix("__init__.py")
         outside = [unit for unit in importers if not unit.place.path.startswith(folder)]
         mentions = mentions_by_running(self._machine, outside, place)
-        way = self._over(each for each in mentions if not each.referrer.path.startswith(folder))
+        way = _merged(
+            self._through_mention(each) for each in mentions if not each.referrer.path.startswith(folder)
+        )
         return WayIn(Trigger.IMPORT) if way.trigger is Trigger.UNUSED else way
 
     def _to_method(self, method: Function, owner: Class) -> WayIn:
-        """A method runs where it is called in sight. Otherwise the users of its class call it."""
+        """Return the way to a method: through its callers in sight, or else through its class's users."""
         name = method.name.rpartition(".")[2]
         is_special = name.startswith("__") and name.endswith("__")
         if not is_special and len(self._project.naming(name, method.place.path)) <= limits.WAY_MENTIONS:
             way = self._by_mentions(method)
             if way.trigger is not Trigger.UNUSED:
                 return way
-        way = self._to(owner.place)
+        way = self._way_to(owner.place)
         # That a module names a class does not run its methods.
         return replace(way, trigger=None) if way.trigger is Trigger.IMPORT else way
 
@@ -157,22 +162,17 @@ class WaysIn:
         """Whether users call this function, or construct its class, themselves."""
         holder = function.owner or function
         name = function.name.rpartition(".")[2]
-        return (name == "__init__" or not name.startswith("_")) and holder.name in self._to(
-            holder.place
-        ).entry_points
+        is_public = name == "__init__" or not name.startswith("_")
+        return is_public and holder.name in self._way_to(holder.place).entry_points
 
     def _is_offered(self, definition: Function | Class) -> bool:
-        return not definition.name.startswith("_") and self._project.is_offered(
-            definition.name, definition.place.path
-        )
+        name = definition.name
+        return not name.startswith("_") and self._project.is_offered(name, definition.place.path)
 
     def _is_left_to_users(self, definition: Function | Class) -> bool:
         """Whether a public name that nothing mentions is the way in, since no package offers others."""
         path = definition.place.path
         return not definition.name.startswith("_") and not self._project.is_behind_exports(path)
-
-    def _is_decorated(self, definition: Function | Class) -> bool:
-        return bool(getattr(definition.node, "decorator_list", ()))
 
     def _hardware_of_file(self, path: str) -> Hardware | None:
         """Return the hardware without which the file cannot even be imported."""
@@ -209,4 +209,5 @@ def _merged(ways: Iterable[WayIn]) -> WayIn:
 
 
 def _few(found: Iterable[T]) -> tuple[T, ...]:
+    """Return the first few distinct items."""
     return tuple(dict.fromkeys(found))[:_MOST_NAMED]
