@@ -1,6 +1,8 @@
 """Expressions as names. Nothing that a scan reports holds more of the source than this."""
 
 import ast
+import re
+from functools import lru_cache
 
 from catalog.scanner import limits
 
@@ -9,10 +11,13 @@ _TRANSPARENT = frozenset(
 )
 _LONGEST_KEY = 100
 _NOT_IN_NAMES = frozenset(' "[]')
+_MARKER = re.compile(
+    r"patched|applied|installed|wrapped|hooked|already|_done\b|orig|_old|_patch\b", re.IGNORECASE
+)
 
 
 def spell(node: ast.expr | None, depth: int = 12) -> str:
-    """A chain of names, items and calls. Anything else in it becomes `...`."""
+    """Return an expression as a chain of names, items and calls. Anything else in it becomes `...`."""
     if depth == 0:
         return "..."
     match node:
@@ -33,7 +38,7 @@ def spell(node: ast.expr | None, depth: int = 12) -> str:
 
 
 def spell_value(node: ast.expr | None) -> str | None:
-    """The name of what is assigned: `fast` for `staticmethod(fast)`, `wrap(...)` for `wrap(x)`."""
+    """Return the name of what is assigned: `fast` for `staticmethod(fast)`, `wrap(...)` for `wrap(x)`."""
     match node:
         case ast.Name() | ast.Attribute() | ast.Subscript():
             return spell(node)
@@ -64,12 +69,21 @@ def spell_default(node: ast.expr | None) -> str | None:
 
 
 def is_name_like(text: str) -> bool:
+    """Whether a string is short and plain enough to be reported as a name or key."""
     return 0 < len(text) <= _LONGEST_KEY and text.isprintable() and _NOT_IN_NAMES.isdisjoint(text)
 
 
 def is_dotted(text: str) -> bool:
+    """Whether a string is an identifier, or several joined by dots."""
     return len(text) <= limits.NAME_LENGTH and all(map(str.isidentifier, text.split(".")))
 
 
 def is_class_name(name: str) -> bool:
+    """Whether a name is capitalised as a class's is, and not as a constant's."""
     return name.lstrip("_")[:1].isupper() and not (name.isupper() and "_" in name)
+
+
+@lru_cache(maxsize=4096)
+def is_marker(name: str) -> bool:
+    """Whether a name looks like a flag or a backup that patching leaves behind, as `_is_patched` does."""
+    return bool(_MARKER.search(name))

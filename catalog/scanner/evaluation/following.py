@@ -2,28 +2,23 @@
 
 import ast
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from catalog.scanner import limits
 from catalog.scanner.code.syntax import Def, statements_in
-from catalog.scanner.state.frames import Frame, Names
+from catalog.scanner.state.frames import Evaluator, Frame
 from catalog.scanner.state.values import (
     Class,
-    Const,
     Function,
     InstalledVersion,
+    Names,
     Ref,
     Test,
     Text,
     Unknown,
     Value,
     contents,
-    pattern_of,
     text_of,
 )
-
-if TYPE_CHECKING:
-    from catalog.scanner.evaluation.machine import Machine
 
 # In lines: a function that is followed for any known argument, and one that is followed for an upstream name.
 _SHORT = 8
@@ -34,17 +29,19 @@ _WRITING_WORDS = ("setattr", "delattr", "patch", "register", "exec(", ".update("
 
 
 class Following:
-    def __init__(self, machine: "Machine") -> None:
+    """Decides whether to follow a call, and remembers which functions showed nothing."""
+
+    def __init__(self, machine: Evaluator) -> None:
         self._machine = machine
         self._fruitless: Counter[ast.AST] = Counter()
         self._writers: dict[ast.AST, bool] = {}
-        self.judges: set[ast.AST] = set()
-        """The functions that only weigh a signature."""
 
     def is_worthwhile(self, frame: Frame, function: Function, arguments: Names) -> bool:
         """Whether running the function with these arguments could show more than running it alone."""
         machine = self._machine
-        if frame.depth >= limits.CALL_DEPTH or function.node in self.judges or frame.is_running(function):
+        if frame.depth >= limits.CALL_DEPTH or frame.is_running(function):
+            return False
+        if function.node in machine.facts.signature_checks:
             return False
         values = [value for each in arguments.values() for value in contents(each)]
         unit = machine.project.unit_at(function.place)
@@ -78,26 +75,21 @@ class Following:
         return is_known and (unit.length <= _SHORT or machine.relevance.may_find(unit))
 
     def note_outcome(self, function: Function, wrote: bool, result: Value) -> None:
+        """Record whether following a function showed anything."""
         if wrote or any(map(_is_finding, contents(result, 2))):
             self._fruitless[function.node] = -_PATIENCE
         else:
             self._fruitless[function.node] += 1
 
     def is_exhausted(self, function: Function) -> bool:
+        """Whether following a function has shown nothing too often in a row."""
         return self._fruitless[function.node] >= _PATIENCE
 
     def is_upstream(self, value: Value) -> bool:
-        knowledge = self._machine.knowledge
-        if type(value) is Unknown:
-            return value.inspected
-        if type(value) is Ref:
-            return knowledge.is_model_code(value.dotted)
-        if type(value) is Const or type(value) is Text:
-            text = pattern_of(value)
-            return "." in text and knowledge.covers(text)
-        return type(value) is InstalledVersion
+        return self._machine.knowledge.is_upstream(value)
 
     def may_write(self, nested: Function) -> bool:
+        """Whether a nested function, which has no outline of its own, may write or import."""
         node = nested.node
         if node not in self._writers:
             lines = self._machine.project.lines(nested.scope.path)
@@ -106,12 +98,14 @@ class Following:
 
 
 def _is_informative(value: Value) -> bool:
+    """Whether an argument could tell a function something that it does not know when run alone."""
     if isinstance(value, Unknown):
         return bool(value.given) or value.shared or value.inspected
     return isinstance(value, Ref | Text | Function | Class | InstalledVersion) or text_of(value) is not None
 
 
 def _is_finding(value: Value) -> bool:
+    """Whether a result is code, a name or a test that a patch could depend on."""
     if isinstance(value, Test):
         return any(leaf.name and leaf.kind != "unknown" for leaf in value.condition.leaves())
     is_name = (text_of(value) or "").replace(".", "").isidentifier()

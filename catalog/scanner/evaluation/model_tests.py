@@ -7,10 +7,9 @@ what it examines: nothing for the model's own type, and `x.__class__` for the cl
 import re
 
 from catalog.domain.conditions import Condition, Kind
-from catalog.scanner.code.spelling import is_class_name
-from catalog.scanner.families.naming import looks_like_a_class
 from catalog.scanner.state.frames import Frame
 from catalog.scanner.state.guards import AND_OTHERS, CLASS_OF, SILENT
+from catalog.scanner.state.naming import class_name, looks_like_a_class
 from catalog.scanner.state.values import Ref, Unknown, Value, options, text_of
 
 _CLASS_NAME_OF = (f"{CLASS_OF}.__name__", f"{CLASS_OF}.__qualname__")
@@ -76,7 +75,7 @@ def holds_part(frame: Frame, subject: Value, part: Value | None) -> Condition | 
 def class_test(frame: Frame, subject: str, kinds: list[Value], *, exact: bool = False) -> Condition | None:
     """Return the condition that the object named `subject` has one of these classes, if they tell a model."""
     kinds = [each for kind in kinds for _, each in options(kind)]
-    if not subject or not any(_tells(frame, kind, exact) for kind in kinds):
+    if not subject or not any(_may_tell_a_model(frame, kind, exact) for kind in kinds):
         return None
     naming = frame.machine.knowledge.naming
     names = [class_name(kind) for kind in kinds]
@@ -90,15 +89,8 @@ def class_test(frame: Frame, subject: str, kinds: list[Value], *, exact: bool = 
     return condition
 
 
-def class_name(kind: Value) -> str:
-    """Return an upstream class's dotted name, or else its bare name. Empty if not even that is known."""
-    if type(kind) is Ref:
-        return kind.dotted
-    name = kind.name.rpartition(".")[2] if type(kind) is Unknown and kind.shared else text_of(kind) or ""
-    return name if is_class_name(name) and name.isidentifier() else ""
-
-
-def _tells(frame: Frame, kind: Value, exact: bool) -> bool:
+def _may_tell_a_model(frame: Frame, kind: Value, exact: bool) -> bool:
+    """Whether a test against this class may say which model the object belongs to."""
     knowledge = frame.machine.knowledge
     if type(kind) is Unknown:
         return kind.given is not None or bool(class_name(kind))

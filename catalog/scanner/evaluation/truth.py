@@ -1,12 +1,9 @@
-"""Values as conditions."""
-
-import re
-from functools import lru_cache
+"""The conditions under which a value is true, has an attribute, or compares with another."""
 
 from catalog.domain import conditions
 from catalog.domain.conditions import ALWAYS, COMPARISONS, NEVER, Condition, Kind, all_of, any_of, negate
 from catalog.scanner import limits
-from catalog.scanner.code.spelling import is_dotted
+from catalog.scanner.code.spelling import is_dotted, is_marker
 from catalog.scanner.evaluation import versions
 from catalog.scanner.evaluation.model_tests import as_list_of_supported, equals_one_of, holds_part
 from catalog.scanner.evaluation.names import is_switch, selects
@@ -26,16 +23,15 @@ from catalog.scanner.state.values import (
     Text,
     Unknown,
     Value,
+    When,
     text_of,
 )
 
-_MARKER = re.compile(
-    r"patched|applied|installed|wrapped|hooked|already|_done\b|orig|_old|_patch\b", re.IGNORECASE
-)
 _MOST_BRANCHES = 8
 
 
 def truth(frame: Frame, value: Value) -> Condition:
+    """Return the condition under which a value is true."""
     match value:
         case Test():
             return value.condition
@@ -46,7 +42,10 @@ def truth(frame: Frame, value: Value) -> Condition:
         case Choice():
             return _across(
                 [
-                    (when, truth(frame, each) if not isinstance(each, Ref) else _found(each, when))
+                    (
+                        when,
+                        truth(frame, each) if not isinstance(each, Ref) else _truth_of_optional(each, when),
+                    )
                     for when, each in value.options
                 ]
             )
@@ -55,14 +54,14 @@ def truth(frame: Frame, value: Value) -> Condition:
         case Ref():
             return (
                 SILENT
-                if _MARKER.search(value.dotted) or frame.machine.knowledge.covers(value.dotted)
+                if is_marker(value.dotted) or frame.machine.knowledge.covers(value.dotted)
                 else conditions.UNKNOWN
             )
     return SILENT
 
 
 def exists(frame: Frame, owner: Value, name: Value) -> Condition:
-    """`hasattr(owner, name)`."""
+    """Return the condition for `hasattr(owner, name)`."""
     if isinstance(owner, Choice):
         return _across([(when, exists(frame, each, name)) for when, each in owner.options])
     if isinstance(name, Choice):
@@ -81,13 +80,8 @@ def exists(frame: Frame, owner: Value, name: Value) -> Condition:
     return Condition(Kind.EXISTS, dotted) if knowledge.covers(dotted) else conditions.UNKNOWN
 
 
-@lru_cache(maxsize=4096)
-def is_marker(name: str) -> bool:
-    return bool(_MARKER.search(name))
-
-
 def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:
-    """`op` is a comparison, `is` or `in`."""
+    """Return the condition for `left op right`, where `op` is a comparison, `is` or `in`."""
     if (version := versions.compare(frame, left, op, right)) is not None:
         return version
     if op == "!=":
@@ -129,8 +123,8 @@ def compare(frame: Frame, left: Value, op: str, right: Value) -> Condition:
     return SILENT if op == "is" else _checked(left, right)
 
 
-def _across(branches: list[tuple[tuple[Condition, ...], Condition]]) -> Condition:
-    """A test of a value that depends on conditions of its own."""
+def _across(branches: list[tuple[When, Condition]]) -> Condition:
+    """Return the condition for a test of a choice, from each option's own conditions and its outcome."""
     outcomes = list(dict.fromkeys(outcome for _, outcome in branches))
     if len(outcomes) == 1:
         return outcomes[0]
@@ -140,26 +134,35 @@ def _across(branches: list[tuple[tuple[Condition, ...], Condition]]) -> Conditio
     if len(possible) == 1 and _only_asks_for_library(*possible[0]):
         return possible[0][1]
     # An option whose conditions were forgotten must not decide the test.
-    terms = [all_of([*(_plain(when) or [SILENT]), outcome]) for when, outcome in possible]
+    terms = [all_of([*(_without_markers(when) or [SILENT]), outcome]) for when, outcome in possible]
     found = bounded(one_of(terms))
     return SILENT if found in (ALWAYS, NEVER) else found
 
 
-def _only_asks_for_library(when: tuple[Condition, ...], outcome: Condition) -> bool:
-    """A helper that is False without the library, and else compares its version, is that comparison."""
+def _only_asks_for_library(when: When, outcome: Condition) -> bool:
+    """Whether a version test is guarded by nothing but the library's being installed.
+
+    A helper that is False without the library, and else compares its version, is that comparison.
+    """
     installed = Condition(Kind.EXISTS, outcome.name)
-    return outcome.kind is Kind.VERSION and installed in when and set(_plain(when)) <= {installed, SILENT}
+    return (
+        outcome.kind is Kind.VERSION
+        and installed in when
+        and set(_without_markers(when)) <= {installed, SILENT}
+    )
 
 
-def _plain(when: tuple[Condition, ...]) -> list[Condition]:
+def _without_markers(when: When) -> list[Condition]:
     return [each for each in when if each.kind is not Kind.TRY and not is_way(each)]
 
 
-def _found(value: Ref, when: tuple[Condition, ...]) -> Condition:
+def _truth_of_optional(value: Ref, when: When) -> Condition:
+    """Return the truth of an outside name that is one option of a choice, as after a guarded import."""
     return ALWAYS if when and not is_marker(value.dotted) else SILENT
 
 
 def _of_unknown(value: Unknown, as_option: Condition) -> Condition:
+    """Return the condition for a test of an unknown value: `as_option` if it is a switch."""
     if is_marker(value.name) or value.maker == "flag":
         return SILENT
     if value.about:
@@ -196,6 +199,7 @@ def _between_constants(left: Const, op: str, right: Const) -> Condition:
 
 
 def _contains(frame: Frame, holder: Value, member: Value) -> Condition:
+    """Return the condition for `member in holder`."""
     text = text_of(member)
     match holder:
         case Table():
@@ -231,6 +235,7 @@ def _contains(frame: Frame, holder: Value, member: Value) -> Condition:
 
 
 def _checked(*values: Value) -> Condition:
+    """Return the condition for a test that cannot be evaluated, naming the upstream object if it has one."""
     examined = [value for value in values if isinstance(value, Unknown) and value.about]
     if not examined:
         return conditions.UNKNOWN

@@ -7,13 +7,12 @@ from collections.abc import Iterable
 from catalog.domain.conditions import Condition, Kind, all_of
 from catalog.domain.insides import RESULT, Action
 from catalog.scanner.code.syntax import Def, dotted_name, last_name, statements_in
-from catalog.scanner.insides import tests
+from catalog.scanner.insides import branching
 from catalog.scanner.insides.expressions import items_of, read
 from catalog.scanner.insides.objects import Keys, Known, UpstreamObject, instance_route, merged
 from catalog.scanner.insides.state import EXAMINED, FunctionContext
-from catalog.scanner.state.frames import Names
 from catalog.scanner.state.guards import concerns_release
-from catalog.scanner.state.values import Function, Ref, Test, Unknown, Value, When, choice
+from catalog.scanner.state.values import Function, Names, Ref, Test, Unknown, Value, When, choice
 
 Ending = tuple[When, dict[str, Known], Names]
 # The calls whose results the evaluator understands, and that later tests may depend on.
@@ -49,8 +48,10 @@ def read_block(context: FunctionContext, body: list[ast.stmt]) -> bool:
             case ast.If() if not _if(context, node):
                 return False
             case ast.Assert(test):
-                if passed := tests.outcomes(context, test)[0]:
-                    tests.enter(context, passed._replace(when=tuple(filter(concerns_release, passed.when))))
+                if passed := branching.outcomes(context, test)[0]:
+                    branching.enter(
+                        context, passed._replace(when=tuple(filter(concerns_release, passed.when)))
+                    )
             case ast.For() | ast.While():
                 _loop(context, node)
             case ast.With() if not _with(context, node):
@@ -90,7 +91,7 @@ def _assignment(context: FunctionContext, targets: list[ast.expr], value: ast.ex
     seen: Value | None = None
     if isinstance(value, ast.Compare | ast.BoolOp | ast.UnaryOp) or last_name(_callee(value)) == "hasattr":
         known: Known = ()
-        passed, failed = tests.outcomes(context, value)
+        passed, failed = branching.outcomes(context, value)
         if passed and failed and any(map(_concerns_upstream, passed.when)):
             seen = Test(all_of(passed.when))
     else:
@@ -116,12 +117,14 @@ def _callee(node: ast.expr) -> ast.expr | None:
 
 
 def _is_telling(value: ast.expr) -> bool:
+    """Whether an expression is worth giving to the evaluator, since later tests may depend on it."""
     return isinstance(value, _CHEAP) or bool(_TELLING.fullmatch(last_name(_callee(value))))
 
 
 def _assign(
     context: FunctionContext, target: ast.expr, known: Known, line: int, seen: Value | None = None
 ) -> None:
+    """Give a target what is known of a value. `seen` is that value as the evaluator sees it."""
     match target:
         case ast.Name(name):
             context.forget(name)
@@ -136,9 +139,7 @@ def _assign(
                         Action.UNPACK, line, each.route, when, values=fixed, open_ended=fixed < len(parts)
                     )
             for part in parts:
-                _assign(
-                    context, getattr(part, "value", part) if type(part) is ast.Starred else part, (), line
-                )
+                _assign(context, part.value if type(part) is ast.Starred else part, (), line)
         case ast.Attribute(owner, name):
             # The owner of a patch is checked as its target.
             before = len(context.routine.uses)
@@ -159,7 +160,7 @@ def _assign(
 
 
 def _if(context: FunctionContext, node: ast.If) -> bool:
-    passed, failed = tests.outcomes(context, node.test)
+    passed, failed = branching.outcomes(context, node.test)
     # A part of a longer test may be missing from the conditions.
     is_told = not (passed and failed) or (
         type(node.test) is not ast.BoolOp and bool(passed.when) and all(map(concerns_release, passed.when))
@@ -169,18 +170,21 @@ def _if(context: FunctionContext, node: ast.If) -> bool:
 
 def _branches(
     context: FunctionContext,
-    branches: Iterable[tuple[tests.BranchFacts | None, list[ast.stmt]]],
+    branches: Iterable[tuple[branching.BranchFacts | None, list[ast.stmt]]],
     *,
     is_told: bool,
 ) -> bool:
-    """`is_told` says that a branch is taken whenever its conditions hold."""
+    """Read each branch, merge the variables, and return whether any reaches its end.
+
+    `is_told` says that a branch is taken whenever its conditions hold.
+    """
     guards, names = context.frame.guards, context.frame.scope.names
     known_before, names_before, base = context.known, dict(names), len(guards)
     endings: list[Ending] = []
     for outcome, body in branches:
         if outcome is not None:
             context.known = dict(known_before)
-            tests.enter(context, outcome)
+            branching.enter(context, outcome)
             start = len(context.routine.uses)
             if read_block(context, body):
                 endings.append((tuple(guards[base:]), context.known, dict(names)))
@@ -199,6 +203,7 @@ def _branches(
 
 
 def _merge(context: FunctionContext, endings: list[Ending], before: dict[str, Known]) -> None:
+    """Make each variable stand for what it may be after any of these branches."""
     context.known = {}
     for name in dict.fromkeys(name for _, known, _ in endings for name in known):
         ways = [(when, known.get(name, ())) for when, known, _ in endings]
@@ -243,9 +248,9 @@ def _merged_keys(ways: list[tuple[When, Known]]) -> Known:
 
 def _loop(context: FunctionContext, node: ast.For | ast.While) -> None:
     if isinstance(node, ast.While):
-        entered = tests.outcomes(context, node.test)[0]
+        entered = branching.outcomes(context, node.test)[0]
     else:
-        entered, target, source = tests.BranchFacts(), node.target, node.iter
+        entered, target, source = branching.BranchFacts(), node.target, node.iter
         match target, source:
             case ast.Tuple([index, item]), ast.Call(ast.Name("enumerate"), [listed, *_]):
                 _assign(context, index, (), node.lineno)
@@ -253,16 +258,13 @@ def _loop(context: FunctionContext, node: ast.For | ast.While) -> None:
         _assign(
             context, target, items_of(read(context, source)) if type(target) is ast.Name else (), node.lineno
         )
-    _branches(context, [(entered, node.body), (tests.BranchFacts(), [])], is_told=_is_over_layers(node))
+    _branches(context, [(entered, node.body), (branching.BranchFacts(), [])], is_told=_is_over_layers(node))
 
 
 def _is_over_layers(node: ast.For | ast.While) -> bool:
     """Whether a loop goes through a model's layers, of which there is always one."""
-    return type(node) is ast.For and any(last_name(each).endswith("layers") for each in _parts(node.iter))
-
-
-def _parts(node: ast.expr) -> Iterable[ast.expr]:
-    return (each for each in ast.walk(node) if isinstance(each, ast.expr))
+    parts = ast.walk(node.iter) if type(node) is ast.For else ()
+    return any(isinstance(each, ast.expr) and last_name(each).endswith("layers") for each in parts)
 
 
 def _with(context: FunctionContext, node: ast.With) -> bool:
@@ -281,7 +283,10 @@ def _with(context: FunctionContext, node: ast.With) -> bool:
 
 
 def _try(context: FunctionContext, node: ast.Try) -> bool:
-    """A handler is a fallback, so nothing in it is noted, and the names that it binds become unknown."""
+    """Read a `try`, and return whether its end is reached.
+
+    A handler is a fallback, so nothing in it is noted, and the names that it binds become unknown.
+    """
     if all(isinstance(each, ast.Import | ast.ImportFrom) for each in node.body) and not node.orelse:
         return _leave_to_evaluator(context, node)
     caught = [
@@ -301,6 +306,7 @@ def _try(context: FunctionContext, node: ast.Try) -> bool:
 
 
 def _forget_bound(context: FunctionContext, body: list[ast.stmt]) -> None:
+    """Make the names that these statements bind unknown."""
     for statement in statements_in(body):
         for target in getattr(statement, "targets", ()):
             _assign(context, target, (), statement.lineno)
@@ -309,6 +315,7 @@ def _forget_bound(context: FunctionContext, body: list[ast.stmt]) -> None:
 
 
 def _leave_to_evaluator(context: FunctionContext, node: ast.stmt) -> bool:
+    """Have the evaluator run an import, or a `try` of imports, and return whether its end is reached."""
     for statement in statements_in([node]):
         for alias in statement.names if isinstance(statement, ast.Import | ast.ImportFrom) else ():
             context.forget(alias.asname or alias.name)

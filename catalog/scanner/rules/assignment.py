@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import Class, Function, ParameterUse, Ref, Unknown, contents, text_of
-from catalog.scanner.state.writes import Store
 
 TORCH_FLAGS = re.compile(r"torch\.(backends|utils\.deterministic|.*\b_?config)(\.|$)")
 
@@ -29,7 +29,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
 
 
 def through_dict(store: Store) -> Store:
-    """`vars(owner)[name] = value` is `owner.name = value`."""
+    """Return `vars(owner)[name] = value` as `owner.name = value`, and any other store as it is."""
     owner = store.owner
     if store.is_item and isinstance(owner, Ref) and owner.dotted.endswith(".__dict__"):
         return replace(store, owner=Ref(owner.dotted.removesuffix(".__dict__")), is_item=False)

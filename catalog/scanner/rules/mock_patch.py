@@ -3,10 +3,9 @@
 import re
 
 from catalog.scanner.code.spelling import is_dotted
-from catalog.scanner.evaluation.names import dotted_object
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import UNKNOWN, Const, ParameterUse, Ref, Table, Value, options, pattern_of
-from catalog.scanner.state.writes import Store
 
 _PATCH = re.compile(r"(?:unittest\.)?mock\.patch(?:\.(object|dict|multiple))?")
 _WRAPPERS = ("wrapt.wrap_function_wrapper", "wrapt.patch_function_wrapper", "wrapt.wrap_object")
@@ -14,17 +13,14 @@ _WRAPPERS = ("wrapt.wrap_function_wrapper", "wrapt.patch_function_wrapper", "wra
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
     name = call.callee.dotted if isinstance(call.callee, Ref) else ""
-    form = _PATCH.fullmatch(name)
-    if not form and name not in _WRAPPERS:
+    patch = _PATCH.fullmatch(name)
+    if not patch and name not in _WRAPPERS:
         return []
     target = call.argument(0, "target", "in_dict", "module") or UNKNOWN
     frame.machine.helpers.note(target, ParameterUse.NAME)
-    stores = [
-        store
-        for _, each in options(target)
-        for store in _stores(frame, call, form[1] or "" if form else "wrapt", each)
-    ]
-    lasting = not form or _is_started(frame, call)
+    form = (patch[1] or "") if patch else "wrapt"
+    stores = [store for _, each in options(target) for store in _stores(frame, call, form, each)]
+    lasting = not patch or _is_started(frame, call)
     for store in stores:
         store.temporary = not lasting
         store.reads_original = call.keywords.get("create") != Const(True) and not store.is_item
@@ -32,8 +28,12 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 
 def _stores(frame: Frame, call: Call, form: str, target: Value) -> list[Store]:
+    """Return the stores for one target.
+
+    `form` is `object`, `dict`, `multiple`, `wrapt`, or empty for `patch`.
+    """
     dotted = pattern_of(target)
-    owner = dotted_object(frame, dotted) if is_dotted(dotted) else target
+    owner = frame.machine.dotted_object(frame, dotted) if is_dotted(dotted) else target
     if form == "dict":
         changes = call.argument(1, "values")
         entries = changes.entries if isinstance(changes, Table) else []
@@ -62,7 +62,7 @@ def _stores(frame: Frame, call: Call, form: str, target: Value) -> list[Store]:
     return [
         Store(
             call.node,
-            dotted_object(frame, holder),
+            frame.machine.dotted_object(frame, holder),
             Const(last, getattr(target, "site", None)),
             value,
             "mock",
@@ -72,7 +72,7 @@ def _stores(frame: Frame, call: Call, form: str, target: Value) -> list[Store]:
 
 
 def _is_started(frame: Frame, call: Call) -> bool:
-    """A patcher that is started by hand outlives the call, unlike one in a `with` or a decorator."""
+    """Whether the patcher is started by hand, and so outlives the call, unlike one in a `with`."""
     lines = frame.machine.project.lines(frame.path)
     last = frame.function.node.end_lineno if frame.function else len(lines)
     return any(".start()" in line for line in lines[call.node.lineno - 1 : last])

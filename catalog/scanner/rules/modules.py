@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from catalog.scanner.code.spelling import is_dotted, spell
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     UNKNOWN,
     Const,
@@ -14,7 +15,6 @@ from catalog.scanner.state.values import (
     Unknown,
     pattern_of,
 )
-from catalog.scanner.state.writes import Store
 
 _META_PATH = Ref("sys.meta_path")
 _MODULES = Ref("sys.modules")
@@ -55,7 +55,7 @@ def on_call(frame: Frame, call: Call) -> list[Store]:
 
 
 def _names_a_library(frame: Frame, finder: Instance) -> bool:
-    """Its methods use a library's names, or load modules in a file that mentions a library."""
+    """Whether a finder's methods use a library's names, or load modules in a file that mentions one."""
     machine = frame.machine
     for kind in finder.of.lineage if finder.of else []:
         units = machine.project.outlines[kind.path].units

@@ -5,10 +5,10 @@ import re
 from functools import lru_cache
 
 from catalog.scanner.code.spelling import is_class_name, is_dotted
-from catalog.scanner.evaluation.names import dotted_object
 from catalog.scanner.rules.stand_ins import swaps
 from catalog.scanner.rules.submodules import is_module_class
 from catalog.scanner.state.frames import Call, Frame
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import (
     NONE,
     Choice,
@@ -21,7 +21,6 @@ from catalog.scanner.state.values import (
     options,
     text_of,
 )
-from catalog.scanner.state.writes import Store
 
 _DTYPE = re.compile(r"torch\.(b?float|u?int|bool|half|double|long|complex)\w*")
 # These take a name and a function too, and replace nothing.
@@ -29,8 +28,9 @@ _OBSERVERS = re.compile("hook|register|log|warn|print|deprecat|assert|check|impo
 
 
 def on_row(frame: Frame, node: ast.expr, values: list[Value]) -> list[Store]:
+    """Return the store for a row like `(module, "name", replacement)` or `("module.name", replacement)`."""
     for at, first in enumerate(values[:-1]):
-        if named := _upstream(frame, first):
+        if named := _upstream_name(frame, first):
             rest = values[at + 1 :]
             key = rest[0] if is_dotted(text_of(rest[0]) or "") and not _replacement(frame, rest[0]) else None
             if key is None and not isinstance(first, Const):
@@ -53,9 +53,10 @@ def _only_observes(name: str) -> bool:
 
 
 def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Store]:
+    """Return the store for an entry like `"module.name": replacement` or `LlamaMLP: FastMLP`."""
     if type(key) is Const and is_module_class(frame, value):
         return swaps(frame, node, [key], value)
-    named = _upstream(frame, key)
+    named = _upstream_name(frame, key)
     replacement = _replacement(frame, value) if named else None
     if not named or replacement is None:
         return []
@@ -71,6 +72,7 @@ def on_entry(frame: Frame, node: ast.expr, key: Value, value: Value) -> list[Sto
 
 
 def _paired(frame: Frame, node: ast.expr, dotted: str, named_by: Value, replacement: Value) -> list[Store]:
+    """Return the store that puts the replacement at a dotted name, if it could stand there."""
     owner, _, name = dotted.rpartition(".")
     knowledge = frame.machine.knowledge
     symbol = knowledge.symbol(dotted)
@@ -89,24 +91,30 @@ def _paired(frame: Frame, node: ast.expr, dotted: str, named_by: Value, replacem
     return [Store(node, Ref(owner, owner), key, replacement, "table", guessed=True)]
 
 
-def _upstream(frame: Frame, value: Value) -> str | None:
+def _upstream_name(frame: Frame, value: Value) -> str | None:
+    """Return the upstream name that a value is, or spells in a string."""
     if type(value) is Choice:
         # An import that may fail leaves None in its place.
         present = [each for _, each in value.options[:3] if each is not NONE]
-        return _upstream(frame, present[0]) if len(present) == 1 and type(present[0]) is Ref else None
+        return _upstream_name(frame, present[0]) if len(present) == 1 and type(present[0]) is Ref else None
     if type(value) is Ref:
         dotted = value.dotted
     elif not (text := text_of(value)) or "." not in (dotted := text.replace(":", ".")):
         return None
     if not frame.machine.knowledge.covers(dotted) or not is_dotted(dotted):
         return None
-    return dotted if isinstance(value, Ref) or isinstance(dotted_object(frame, dotted), Ref) else None
+    return (
+        dotted
+        if isinstance(value, Ref) or isinstance(frame.machine.dotted_object(frame, dotted), Ref)
+        else None
+    )
 
 
 def _replacement(frame: Frame, value: Value) -> Value | None:
+    """Return the project's own code that a value is, or names in a string."""
     text = (text_of(value) or "").replace(":", ".")
     if "." in text and is_dotted(text):
-        value = dotted_object(frame, text)
+        value = frame.machine.dotted_object(frame, text)
     for _, each in options(value):
         if isinstance(each, Function | Class) or (isinstance(each, Unknown) and each.maker == "own"):
             return value

@@ -4,14 +4,13 @@ import ast
 import re
 
 from catalog.scanner.code.syntax import last_name
-from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.families.mentions import named_arguments
-from catalog.scanner.families.naming import is_part
 from catalog.scanner.rules.submodules import is_module_class
 from catalog.scanner.rules.tested_objects import on_class
 from catalog.scanner.state.frames import Frame
+from catalog.scanner.state.mentions import named_arguments
+from catalog.scanner.state.naming import class_name, is_part
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import UNKNOWN, Class, Function, Unknown, Value, contents
-from catalog.scanner.state.writes import Store
 
 _REGISTERS = re.compile(r"regist|replac|patch|swap|overrid", re.IGNORECASE)
 _NAMES_THE_ORIGINAL = re.compile(
@@ -21,7 +20,7 @@ _NAMES_THE_ORIGINAL = re.compile(
 
 
 def on_class_defined(frame: Frame, kind: Class) -> list[Store]:
-    """Read `@register("LlamaMLP")`, `original_class = LlamaMLP`, or a method that returns that name."""
+    """Return the swaps for `@register("LlamaMLP")`, `original_class = LlamaMLP`, or such a method."""
     found = [
         store
         for each in kind.node.decorator_list
@@ -44,7 +43,7 @@ def on_class_defined(frame: Frame, kind: Class) -> list[Store]:
 
 
 def on_registered(frame: Frame, registration: ast.Call, kind: Value) -> list[Store]:
-    """Read `register(LlamaMLP)`, as a decorator of the class or as a call that is then given the class."""
+    """Return the swaps for `register(LlamaMLP)`, as a decorator or as a call that is then given the class."""
     if not (_REGISTERS.search(last_name(registration.func)) and is_module_class(frame, kind)):
         return []
     return swaps(frame, registration, [value for _, value in named_arguments(frame, registration)], kind)

@@ -8,14 +8,13 @@ from dataclasses import replace
 
 from catalog.domain.scan import ReplacementBinding
 from catalog.scanner.code.spelling import is_class_name, spell
-from catalog.scanner.evaluation.model_tests import class_name
-from catalog.scanner.families.naming import is_part
-from catalog.scanner.families.routes import routes
 from catalog.scanner.rules.tested_objects import class_tests, on_class, tested_classes
 from catalog.scanner.state.frames import Call, Frame
 from catalog.scanner.state.guards import CLASS_OF
+from catalog.scanner.state.naming import class_name, is_part
+from catalog.scanner.state.routes import routes
+from catalog.scanner.state.stores import Store
 from catalog.scanner.state.values import Class, Instance, Ref, Unknown, Value, options, text_of
-from catalog.scanner.state.writes import Store
 
 _SETTERS = ("set_submodule", "add_module", "register_module")
 
@@ -42,7 +41,7 @@ def on_store(frame: Frame, store: Store) -> list[Store] | None:
 
 
 def on_call(frame: Frame, call: Call) -> list[Store]:
-    """`model.set_submodule(name, new)` is a store like `setattr`."""
+    """Return the store for `model.set_submodule(name, new)`, which is like `setattr`."""
     if call.name not in _SETTERS or type(call.receiver) is not Unknown or len(call.arguments) != 2:
         return []
     name, module = call.arguments
@@ -74,6 +73,7 @@ def _module_made(frame: Frame, store: Store) -> Value | None:
 
 
 def _is_made(value: Value) -> bool:
+    """Whether a value may be the result of a call, and not merely a part that was read."""
     return any(
         type(each) is Unknown and each.maker not in ("", "element", "getattr") for _, each in options(value)
     )

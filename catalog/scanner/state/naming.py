@@ -5,7 +5,7 @@ from functools import cache
 
 from catalog.resolve.families import FamilyNames, family_key
 from catalog.scanner.code.spelling import is_class_name
-from catalog.scanner.state.values import Ref, Value, text_of
+from catalog.scanner.state.values import Ref, Unknown, Value, text_of
 from catalog.upstream.families import family_of
 from catalog.upstream.index import SymbolIndex
 
@@ -13,19 +13,8 @@ from catalog.upstream.index import SymbolIndex
 _EVERYDAY = frozenset(
     {"align", "arctic", "bark", "beam", "bit", "canary", "clip", "codegen", "ctrl", "dit", "dream", "funnel"}
     | {"encoder_decoder", "git", "led", "mamba", "mamba2", "mega", "minimax", "nat", "openai", "opt", "radio"}
-    | {
-        "rag",
-        "realm",
-        "resnet",
-        "sam",
-        "sew",
-        "solar",
-        "timm_backbone",
-        "timm_wrapper",
-        "valley",
-        "van",
-        "vit",
-    }
+    | {"rag", "realm", "resnet", "sam", "sew", "solar", "timm_backbone", "timm_wrapper", "valley"}
+    | {"van", "vit"}
 )
 _MODEL_TYPE = re.compile(r"[a-z][a-z0-9]{1,30}(_[a-z0-9]{1,30}){0,6}")
 # Projects also say `model_type` for a model's task, role or format.
@@ -41,6 +30,8 @@ _WHOLE_MODEL = re.compile(r"For[A-Z]|(Model|Config|Tokenizer|TokenizerFast|Proce
 
 
 class Naming:
+    """Tells the family that a name in a project's code stands for."""
+
     def __init__(self, index: SymbolIndex, families: FamilyNames) -> None:
         self._index, self._families = index, families
         self.of_model_type = cache(families.of_model_type)
@@ -110,6 +101,14 @@ class Naming:
         key = family_key(family)
         is_brand = self.is_brand(family) and key.isalpha()
         return family not in _EVERYDAY and not is_brand and (len(key) > 5 or not key.isalpha())
+
+
+def class_name(kind: Value) -> str:
+    """Return an upstream class's dotted name, or else its bare name. Empty if not even that is known."""
+    if type(kind) is Ref:
+        return kind.dotted
+    name = kind.name.rpartition(".")[2] if type(kind) is Unknown and kind.shared else text_of(kind) or ""
+    return name if is_class_name(name) and name.isidentifier() else ""
 
 
 def is_part(name: str) -> bool:
