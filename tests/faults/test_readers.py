@@ -5,7 +5,6 @@ import json
 import random
 import tarfile
 import zipfile
-from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -87,16 +86,21 @@ def tarred(files):
     return buffer.getvalue().rstrip(b"\0") + bytes(1024)
 
 
-def attempts(count, rounds, attempt):
-    """The failures other than a refusal, each once, with the seed that gives it."""
-    found = {}
-    for seed in range(count * rounds):
+def assert_read_or_refused(attempt, count):
+    """Make `count` seeded attempts. None may crash, and some must be accepted and some refused."""
+    accepted, refused, crashes = 0, 0, {}
+    for seed in range(count):
         try:
-            with suppress(InputError):
-                attempt(random.Random(seed))
+            attempt(random.Random(seed))
+            accepted += 1
+        except InputError:
+            refused += 1
         except Exception as error:
-            found.setdefault(f"{type(error).__name__}: {error}"[:120], seed)
-    return found
+            crashes.setdefault(f"{type(error).__name__}: {error}"[:120], seed)
+    assert crashes == {}
+    # Damage that is always refused at the door would test nothing behind it.
+    assert accepted >= count / 10
+    assert refused
 
 
 def test_a_damaged_list_is_loaded_or_refused(sample, rounds):
@@ -106,7 +110,7 @@ def test_a_damaged_list_is_loaded_or_refused(sample, rounds):
     def attempt(chance):
         load_text(damaged(chance.choice(lists).encode(), chance), dry_run=True)
 
-    assert attempts(40, rounds, attempt) == {}
+    assert_read_or_refused(attempt, 40 * rounds)
 
 
 @pytest.fixture
@@ -154,10 +158,10 @@ def test_a_backup_with_a_wrong_value_is_refused_or_gives_working_pages(small_bac
         container[key] = chance.choice(chance.choice((ODD_VALUES, AWKWARD)))
         if chance.random() < 0.2:
             del container[key]
-        statuses(document)
+        assert statuses(document) <= {200, 404}
 
     assert statuses(json.loads(text)) == {200}
-    assert attempts(30, rounds, attempt) == {}
+    assert_read_or_refused(attempt, 30 * rounds)
 
 
 @pytest.mark.parametrize(
@@ -181,11 +185,12 @@ def test_a_damaged_paste_is_audited_or_refused(sample, client, rounds):
     def attempt(chance):
         text = damaged(chance.choice(pastes).encode(), chance).decode(errors="surrogateescape")
         answer = client.post("/api/v1/audit/", json.dumps({"text": text}), content_type="application/json")
-        assert answer.status_code in (200, 400)
-        if answer.status_code == 200:
-            assert client.get(answer.json()["link"]).status_code == 200
+        if answer.status_code == 400:
+            raise InputError(answer.text)
+        assert answer.status_code == 200
+        assert client.get(answer.json()["link"]).status_code == 200
 
-    assert attempts(60, rounds, attempt) == {}
+    assert_read_or_refused(attempt, 60 * rounds)
 
 
 @pytest.mark.parametrize(
@@ -204,4 +209,4 @@ def test_a_damaged_archive_is_scanned_or_refused(tmp_path, index, rounds, name, 
         with open_source(str(tmp_path / name), tmp_path) as source:
             json.dumps(scan_source(source, index).to_json(), ensure_ascii=False).encode()
 
-    assert attempts(150, rounds, attempt) == {}
+    assert_read_or_refused(attempt, 150 * rounds)
