@@ -1,6 +1,5 @@
 """Bytes to text, however an editor or a spreadsheet saved them."""
 
-import codecs
 import gzip
 import io
 import lzma
@@ -12,18 +11,11 @@ from typing import IO, cast
 
 from catalog.domain import limits
 from catalog.domain.errors import InputError
+from catalog.sources.decoding import encoding_of
 
 _XZ, _GZIP = b"\xfd7zXZ\0", b"\x1f\x8b"
 _AT_ONCE = 32 * 1024**2  # bytes that are held before their number is known
 _PIECE = 1024**2
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 
 
 def read_unpacked(path: Path, limit: int | None = None) -> bytes:
@@ -89,7 +81,7 @@ def decode(data: bytes, name: str) -> str:
     """Text with no byte-order mark, and with `\\n` ending every line."""
     if data.startswith(b"PK\x03\x04"):
         raise InputError(f"{name}: a zip file or a workbook, not text. Save it as CSV or JSON.")
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None) or _guess(data)
+    encoding = encoding_of(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -104,13 +96,3 @@ def decode(data: bytes, name: str) -> str:
 
 def unify_newlines(text: str) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _guess(data: bytes) -> str:
-    even, odd = data[0:400:2], data[1:400:2]
-    if odd.count(0) > len(odd) / 2 and not even.count(0):
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 and not odd.count(0):
-        return "utf-16-be"
-    # UTF-8 with one damaged byte must fail. Only a file with no UTF-8 in it is taken for Windows text.
-    return "utf-8" if data.isascii() or not data.decode("utf-8", "ignore").isascii() else "cp1252"

@@ -119,7 +119,8 @@ def test_lists_of_architectures(text, registry):
         ("[" * 100_000, "nested too deeply"),
         (b"PK\x03\x04", "a zip file or a workbook"),
         (b"\x1f\x8b\x08broken", "compressed data is damaged"),
-        ("é\n".encode() + b"\xff", "line 2: not valid utf-8"),
+        ("é\né".encode()[:-1], "line 2: not valid utf-8"),
+        ("LlamaForCausalLM\nMistralFor\0CausalLM\n", "line 2: holds a NUL byte"),
     ],
     ids=lambda value: repr(value[:30]),
 )

@@ -28,6 +28,7 @@ def test_tests_are_left_out_unless_asked_for(scan_files):
         FIX.encode("utf-16"),
         FIX.encode("utf-16-be"),
         FIX.encode("cp1252"),
+        FIX.replace("\n", " # coding: gbk\n", 1).replace("café", "中文注释").encode("gbk"),
         FIX.replace("\n", "\r\n").encode(),
         FIX.replace("\n", "\r").encode(),
         FIX.replace("\n", " # coding: no-such-codec\n", 1).encode(),
