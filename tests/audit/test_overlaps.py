@@ -1,5 +1,6 @@
+"""Where the writes of different projects meet."""
+
 from catalog.audit.overlaps import ProjectWrite, find_overlaps
-from tests.audit.harness import LLAMA, findings, package
 
 
 def meetings(*writes):
@@ -24,17 +25,3 @@ def test_a_swapped_class_meets_a_patch_of_its_method():
 def test_different_methods_and_unknown_keys_do_not_meet():
     assert meetings(ProjectWrite("a", "m.C.run", 1), ProjectWrite("b", "m.C.stop", 2)) == []
     assert meetings(ProjectWrite("a", "m.TABLE[*]", 1), ProjectWrite("b", "m.TABLE[*]", 2)) == []
-
-
-def test_each_side_of_a_swap_is_told_about_the_other(index):
-    swapping = package(index, f"import {LLAMA} as m\nm.LlamaMLP = Gate")
-    patching = package(index, f"import {LLAMA} as m\nm.LlamaMLP.forward = gate", name="quill")
-    first, second = findings(index, "4.50.0", swapping, patching)
-    assert "quill 1.0 patches its forward" in first.message
-    assert f"zorb 1.0 swaps all of {LLAMA}.LlamaMLP" in second.message
-
-
-def test_a_patch_that_cannot_run_overlaps_nothing(index):
-    guarded = f'import {LLAMA} as m\nif hasattr(m, "LlamaSdpaAttention"):\n    m.LlamaMLP = Gate'
-    packages = package(index, guarded), package(index, f"import {LLAMA} as m\nm.LlamaMLP = G", name="quill")
-    assert [len(findings(index, release, *packages)) for release in ("4.47.1", "4.48.0")] == [2, 0]

@@ -12,7 +12,7 @@ from catalog.audit.stacks.stack import assemble
 from catalog.audit.wording import ways_out
 from catalog.formats.pastes.facts import Mention
 from tests.audit.harness import LLAMA, ListScanStore, package
-from tests.audit.test_quiet import ALARMS, QUIET, ROTARY, START
+from tests.audit.snippets import ALARMS, QUIET, ROTARY, START
 
 FLASH = (
     f"def apply():\n    from {LLAMA} import LlamaFlashAttention2\n    LlamaFlashAttention2.forward = ring\n"

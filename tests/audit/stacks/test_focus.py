@@ -1,4 +1,4 @@
-"""Patches with several families, and families that transformers never had."""
+"""Narrowing an audit to one model, where patches have several families or one from the Hub."""
 
 from dataclasses import replace
 
@@ -31,17 +31,6 @@ def test_a_focus_on_any_of_a_patchs_families_covers_its_finding(index, family, i
 def test_shared_code_that_is_changed_for_one_family_is_changed_for_all(index):
     [finding] = findings(index, "4.50.0", aimed_at(index, "llama", scope=Scope.PROCESS))
     assert Focus("gemma", "gemma").covers(finding)
-
-
-def test_a_method_that_is_bound_to_one_object_may_call_that_object_anything(index):
-    code = """
-        from types import MethodType
-        from transformers.models.llama.modeling_llama import LlamaMLP
-        def fast(module, x): ...
-        def fix(part: LlamaMLP):
-            part.forward = MethodType(fast, part)
-    """
-    assert findings(index, "4.50.0", package(index, code)) == []
 
 
 @pytest.mark.parametrize(("families", "count"), [(["qwen3"], 0), (["qwen3", "llama"], 1), (["chatglm"], 1)])

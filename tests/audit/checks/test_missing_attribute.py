@@ -229,3 +229,42 @@ def test_a_release_in_which_the_class_is_unknown_is_no_way_out(index):
     )
     assert finding.name == "dim"
     assert finding.absent_in[-1][1] == "4.42.4"
+
+
+def severities(kind, index, release, zorb):
+    return [each.severity for each in of_kind(kind, index, release, zorb)]
+
+
+@pytest.mark.parametrize(
+    ("base", "attribute", "expected"),
+    [
+        ("Cache", "sliding_window_len", []),
+        ("object", "sliding_window_len", ["error"]),
+        ("Cache", "seen_tokens", ["error"]),
+    ],
+)
+def test_an_annotated_object_may_be_of_the_packages_own_subclass(index, base, attribute, expected):
+    text = f"""
+        import {LLAMA} as m
+        from transformers.cache_utils import Cache
+        class Mine({base}):
+            def __init__(self):
+                super().__init__()
+        def mine(self, hidden_states, past_key_values: Cache, *args, **kwargs):
+            Mine()
+            return past_key_values.{attribute}
+        m.LlamaAttention.forward = mine
+    """
+    found = of_kind("missing-attribute", index, "5.5.4", package(index, text))
+    assert [each.severity for each in found] == expected
+
+
+def test_a_branch_on_a_keyword_that_upstream_has_renamed(index):
+    zorb = replacing(
+        index,
+        f"{LLAMA}.LlamaForCausalLM.prepare_inputs_for_generation",
+        "if past_key_values is not None:\n    return self.model.layers[0].self_attn.num_heads",
+        parameters="self, input_ids, past_key_values=None, **kwargs",
+    )
+    assert severities("missing-attribute", index, "4.48.0", zorb) == ["error"]
+    assert severities("missing-attribute", index, "5.27.1", zorb) == []

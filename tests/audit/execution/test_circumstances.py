@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.audit.harness import LLAMA, found, of_kind, package, replacing
+from tests.audit.harness import LLAMA, QWEN_VL, found, of_kind, package, replacing
 
 ATTENTION = f"{LLAMA}.LlamaAttention.forward"
 FORWARD = f"from {LLAMA} import LlamaAttention\ndef mine(self, *args, **kwargs):\n    return self.num_heads\n"
@@ -97,3 +97,25 @@ def test_a_helper_that_also_copes_with_a_bad_version_is_what_its_name_says(index
     zorb = package(index, patch, helpers=helpers)
     assert missing(index, "4.48.0", zorb) == [(3, "num_heads")]
     assert missing(index, "4.50.3", zorb) == []
+
+
+def test_the_other_branch_of_a_version_helper(index):
+    zorb = package(
+        index,
+        f"""
+        from zorb.versions import at_least
+        def apply():
+            if at_least("4.53.0"):
+                from {QWEN_VL} import Qwen2_5_VLAttention as Attention
+            else:
+                from {QWEN_VL} import Qwen2_5_VLFlashAttention2 as Attention
+            Attention.forward = ring
+        """,
+        versions="""
+        import importlib.metadata
+        from packaging import version
+        def at_least(wanted):
+            return version.parse(importlib.metadata.version("transformers")) >= version.parse(wanted)
+        """,
+    )
+    assert found(index, "4.52.4", zorb) == found(index, "4.53.0", zorb) == []
