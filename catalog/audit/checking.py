@@ -49,6 +49,7 @@ class Stretch(NamedTuple):
 
 
 def check_site(site: Site, package: Package, at: Releases) -> Finding | None:
+    """Return the first finding that a check has for one site, or None."""
     if isinstance(site, ScannedImport):
         return missing_import.check(site, package, at)
     if isinstance(site, UseSite):
@@ -59,7 +60,7 @@ def check_site(site: Site, package: Package, at: Releases) -> Finding | None:
 
 
 def check_package(package: Package, at: Releases) -> list[Finding]:
-    """Its findings when it stands alone, whatever range it declares."""
+    """Return a package's findings when it stands alone, whatever range it declares."""
     return list(_package_findings(package, at.index, versions_for(package, at)))
 
 
@@ -71,7 +72,7 @@ def versions_for(package: Package, at: Releases) -> Versions:
 
 
 def remembered_stretches(site: Site, package: Package, at: Releases, library: str) -> list[Stretch]:
-    """Like `stretches`, for the few sites with findings, which advice asks about again and again."""
+    """Return `stretches` from a cache. Advice asks again and again about the few sites with findings."""
     others = tuple(pair for pair in versions_for(package, at) if pair[0] != library)
     known = _known_stretches(package, at.index, library, others)
     if id(site) not in known:
@@ -83,12 +84,19 @@ def remembered_stretches(site: Site, package: Package, at: Releases, library: st
 def _known_stretches(
     package: Package, index: SymbolIndex, library: str, others: Versions
 ) -> dict[int, tuple[Site, list[Stretch]]]:
-    """By the site's identity, since hashing a patch is slow. The site is kept so that none gets its id."""
+    """Return the dict in which `remembered_stretches` keeps its answers for these versions.
+
+    Its keys are the sites' ids, since hashing a patch is slow. Each site is kept too, so that no other gets
+    its id.
+    """
     return {}
 
 
 def check_stack(packages: Sequence[Package], at: Releases, installed: Mapping[str, str]) -> list[Finding]:
-    """`installed` has the indexed libraries' true versions, where `at` may have the nearest indexed ones."""
+    """Return the findings of all packages, with their overlaps and undeclared releases.
+
+    `installed` has the indexed libraries' true versions, where `at` may have the nearest indexed ones.
+    """
     overlaps = list(overlap.check(packages, at))
     findings = []
     for package in packages:
@@ -98,7 +106,7 @@ def check_stack(packages: Sequence[Package], at: Releases, installed: Mapping[st
 
 
 def stretches(site: Site, package: Package, at: Releases, library: str) -> Iterator[Stretch]:
-    """A site's findings over all releases of one library, oldest first."""
+    """Yield a site's findings over all releases of one library, oldest first."""
     releases, position = at.index.releases(library), 0
     if isinstance(site, UseSite) and not _may_ever_fail(site, at, library):
         yield Stretch(range(len(releases)), None)
@@ -120,7 +128,7 @@ def _check_use(site: UseSite, package: Package, at: Releases) -> Finding | None:
 
 
 def _may_ever_fail(site: UseSite, at: Releases, library: str) -> bool:
-    """Nearly all uses are sound in every release, and need no closer look."""
+    """Whether a use needs a closer look. Nearly all are sound in every release of the library."""
     if site.use.action is Action.REFUSE or library_of(site.route) != library:
         return True
     return _is_ever_suspect(
@@ -130,7 +138,10 @@ def _may_ever_fail(site: UseSite, at: Releases, library: str) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _is_ever_suspect(index: SymbolIndex, use: Use) -> bool:
-    """The same use recurs in each release of a package, and in other packages."""
+    """Whether any release could give a use a finding.
+
+    It is cached, since the same use recurs in each release of a package, and in other packages.
+    """
     is_suspect = _USE_CHECKS[use.action].is_suspect
     return any(is_suspect(use, reached) for _, reached in index.route_history(use.route))
 

@@ -10,6 +10,8 @@ from catalog.domain.names import library_of
 
 
 class FindingKind(StrEnum):
+    """The kinds of finding, in the order in which a report lists those of one severity."""
+
     OUTSIDE_RANGE = "outside-range"
     MISSING_IMPORT = "missing-import"
     MISSING_TARGET = "missing-target"
@@ -29,18 +31,22 @@ WITHOUT_WAY_OUT = (FindingKind.OVERLAP, FindingKind.CHANGED_BODY)
 
 
 class Severity(StrEnum):
+    """How grave a finding is, the gravest first."""
+
     ERROR = "error"  # raises when that code runs
     WARNING = "warning"  # does nothing, is swallowed, or may raise
     NOTE = "note"
 
     @property
     def rank(self) -> int:
-        """Lower is graver."""
+        """Its place in the order of severities. Lower is graver."""
         return list(Severity).index(self)
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One problem of one package with the releases at hand."""
+
     kind: FindingKind
     severity: Severity
     package: str
@@ -75,7 +81,7 @@ class Finding:
 
     @property
     def alone(self) -> "Finding":
-        """Itself with the severity of its own line, whatever fails before that."""
+        """The same finding with the severity of its own line, whatever fails before that."""
         return (
             replace(self, severity=self.severity_alone, severity_alone=None) if self.severity_alone else self
         )
@@ -94,7 +100,7 @@ class Finding:
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """What tells it from the package's other findings."""
+        """The key that tells it from the package's other findings."""
         return self.kind, self.target, self.path, self.line, self.name
 
     @property

@@ -28,6 +28,8 @@ _REMEMBERED_ANSWERS = 48
 
 @dataclass(frozen=True, slots=True)
 class Switch:
+    """A name that a user sets to turn a feature on or off."""
+
     name: str
     value: str = ""
     """The only value with its effect, such as `sdpa` or `>1`."""
@@ -59,6 +61,8 @@ class FeatureFacts:
 
 @dataclass(frozen=True, eq=False)
 class Package:
+    """The scan of one release of a patching package, with the look-ups that the checks need."""
+
     name: str
     version: str | None
     scan: Scan
@@ -84,7 +88,8 @@ class Package:
         resolved = [patch for patch in self.patches if patch.target]
         sites: list[Site] = [*imports, *resolved]
         for patch in resolved:
-            sites += method_patches(self.routines_of(patch), patch) if "[" not in name_of(patch) else ()
+            if "[" not in name_of(patch):  # an item of a registry has no methods to compare with
+                sites += method_patches(self.routines_of(patch), patch)
             sites += (site for each in self.routines_of(patch) for site in sites_in_replacement(each, patch))
         for patch in (patch for patch in self.patches if not patch.target):
             sites += (site for each in self.routines_of(patch) for site in sites_by_receiver(each, patch))
@@ -109,9 +114,10 @@ class Package:
 
     @cached_property
     def tested_names(self) -> frozenset[str]:
-        """All that its conditions ask about, among them the packages whose versions they test."""
+        """The names that its conditions ask about, among them the packages whose versions they test."""
         lists = {
-            id(e.conditions): e.conditions for e in (*self.sites, *self.scan.patches, *self.scan.imports)
+            id(site.conditions): site.conditions
+            for site in (*self.sites, *self.scan.patches, *self.scan.imports)
         }
         conditions = {condition for each in lists.values() for condition in each}
         return frozenset(leaf.name for condition in conditions for leaf in condition.leaves())
@@ -158,22 +164,23 @@ class Package:
         return next((each for each in self.imports_in(path) if not each.function), ScannedImport(path, 0, ""))
 
     def supports(self, library: str, release: str) -> bool:
+        """Whether the range that the package declares for a library holds a release."""
         return ranges.contains(self.scan.source.requires.get(library, ""), release)
 
     def sites_at(self, target: str) -> list[Site]:
-        """The patches on a target, and the imports of that name."""
+        """Return the patches on a target, and the imports of that name."""
         return self._by_key.get(target, [])
 
     def sites_like(self, other: Site) -> list[Site]:
         """Return the sites that do what a site of another release does, on whatever line."""
-        return self._by_key.get(_key(other), [])
+        return self._by_key.get(_site_key(other), [])
 
     def patches_beside(self, site: Site) -> list[ScannedPatch]:
-        """The patches of the same function, or of the same file's top level."""
+        """Return the patches of the same function, or of the same file's top level."""
         return self._by_function.get((site.path, site.function), [])
 
     def patches_needing(self, site: ScannedImport) -> list[ScannedPatch]:
-        """The patches that cannot be applied, or whose replacement cannot run, without this import."""
+        """Return the patches that cannot be applied, or whose replacement cannot run, without this import."""
         replaced = self._by_replacement_file.get(site.path, [])
         if site.function is None:
             loading = (patch for path in site.loaded_by for patch in self._by_file.get(path, []))
@@ -191,11 +198,12 @@ class Package:
         return self._imports_by_name.get(name, [])
 
     def writes_to(self, name: str) -> list[ScannedPatch]:
+        """Return the writes to a name in any role but `inert`, so restores and backups too."""
         return self._writes.get(name, [])
 
     @cached_property
     def _by_key(self) -> dict[object, list[Site]]:
-        return grouped(self.sites, _key)
+        return grouped(self.sites, _site_key)
 
     @cached_property
     def _patches_by_name(self) -> dict[str | None, list[ScannedPatch]]:
@@ -231,12 +239,16 @@ class Package:
         return grouped((patch for patch in self.scan.patches if patch.role is not Role.INERT), name_of)
 
 
-def _key(site: Site) -> object:
+def _site_key(site: Site) -> object:
+    """Return what a site has in common with its counterpart in another release of the package."""
     return (site.use.action, site.route) if isinstance(site, UseSite) else target_of(site)
 
 
 def per_package(question: Callable[[Package, *Arguments], Answer]) -> Callable[[Package, *Arguments], Answer]:
-    """Keep answers with their package. A cache outside it would keep every outdated scan alive."""
+    """Cache a function's answers on the package that is its first argument.
+
+    A cache outside the package would keep every outdated scan alive.
+    """
 
     @wraps(question)
     def answer(package: Package, *arguments: *Arguments) -> Answer:

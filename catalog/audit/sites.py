@@ -9,7 +9,7 @@ from catalog.domain.scan import ScannedImport, ScannedPatch
 
 @dataclass(frozen=True, slots=True, eq=False)
 class UseSite:
-    """A use, as one patch or the patching code comes to it."""
+    """A use of an upstream object, as it is reached through one patch or through the patching code."""
 
     use: Use
     routine: Routine
@@ -34,6 +34,7 @@ class UseSite:
 
     @property
     def own_conditions(self) -> tuple[Condition, ...]:
+        """The conditions inside the routine, without those of the patch or the callers."""
         return self.conditions[len(self.conditions) - len(self.use.conditions) :]
 
 
@@ -41,14 +42,17 @@ Site = ScannedPatch | ScannedImport | UseSite
 
 
 def name_of(site: Site) -> str:
-    """The upstream name under the path that the code uses. For a use, the one that its route starts at."""
+    """Return the upstream name under the path that the code uses.
+
+    For a use, the one that its route starts at.
+    """
     if isinstance(site, UseSite):
         return site.route.partition("(")[0]
     return site.name if isinstance(site, ScannedImport) else site.import_path or site.target or ""
 
 
 def target_of(site: Site) -> str | None:
-    """What a finding there is reported on."""
+    """Return the target that a finding at this site is reported on."""
     if isinstance(site, UseSite):
         return site.patch.target if site.patch else None
     return site.name if isinstance(site, ScannedImport) else site.target

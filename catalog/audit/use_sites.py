@@ -36,6 +36,7 @@ def sites_by_receiver(routine: Routine, patch: ScannedPatch) -> Iterator[UseSite
 
 
 def sites_in_patching_code(routine: Routine) -> Iterator[UseSite]:
+    """Yield the uses in a function that applies patches, or at a file's top level."""
     for use in routine.uses:
         yield UseSite(use, routine, None, use.route, routine.conditions + use.conditions)
 
@@ -57,10 +58,12 @@ def method_patches(routines: Iterable[Routine], patch: ScannedPatch) -> Iterator
 
 
 def _rooted(route: str, owner: str) -> str:
+    """Return a route with `owner` in place of a leading `self`."""
     return owner + route.removeprefix(SELF) if route.partition(".")[0].rstrip("()") == SELF else route
 
 
 def _rooted_condition(condition: Condition, owner: str) -> Condition:
+    """Return a condition with `owner` in place of `self` in the routes that it tests."""
     if condition.terms:
         return condition._replace(terms=tuple(_rooted_condition(each, owner) for each in condition.terms))
     return (

@@ -14,19 +14,22 @@ LIMITS = (
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a number with its noun, as in `1 patch` or `2 patches`."""
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
 
 
 def listed(items: Sequence[str]) -> str:
+    """Return the items as in `a, b and c`."""
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
 def describe_runs(runs: Iterable[tuple[str, str]]) -> str:
+    """Return runs of releases as in `4.30.0 to 4.47.1 and 5.1.0`."""
     return listed([first if first == last else f"{first} to {last}" for first, last in runs])
 
 
 def describe_presence(index: SymbolIndex, name: str) -> str:
-    """For instance `is in transformers 4.30.0 to 4.47.1, and absent in 4.48.0 to 5.1.0`."""
+    """Return a name's history, as in `is in transformers 4.30.0 to 4.47.1, and absent in 4.48.0 to 5.1.0`."""
     runs: dict[bool | None, list[tuple[str, str]]] = {True: [], False: [], None: []}
     history = index.history(name)
     if not index.ever_existed(name) and any(span.exists for span in index.attribute_history(name)):
@@ -42,7 +45,7 @@ def describe_presence(index: SymbolIndex, name: str) -> str:
 
 
 def ways_out(finding: Finding) -> str:
-    """The releases, upstream's and the package's, that do not have this finding."""
+    """Return the sentences on which releases, upstream's and the package's, do not have a finding."""
     sentences = []
     if finding.absent_in:
         sentences.append(

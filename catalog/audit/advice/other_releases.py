@@ -30,6 +30,8 @@ _MISSING = (FindingKind.MISSING_IMPORT, FindingKind.MISSING_TARGET, FindingKind.
 
 @dataclass(frozen=True, slots=True)
 class BestRelease:
+    """A release of a library, and how many errors the stack has with it."""
+
     release: str
     errors: int
 
@@ -65,15 +67,17 @@ def nearest_release(
     """
     releases = at.index.releases(library)
     here = bisect_left(releases, Version(at.versions[library]), key=Version)
-    bounds = dict.fromkeys(map(releases.index, usable), 0)
+    least_errors = dict.fromkeys(map(releases.index, usable), 0)
     seen: set[tuple[Package, Site]] = set()
 
     def is_counted(finding: Finding | None) -> bool:
         return bool(finding and finding.library == library and counts(finding))
 
     tried: list[BestRelease] = []
-    while bounds and len(tried) < _FULL_CHECKS:
-        nearest = min(bounds, key=lambda position: (bounds[position], abs(position - here), -position))
+    while least_errors and len(tried) < _FULL_CHECKS:
+        nearest = min(
+            least_errors, key=lambda position: (least_errors[position], abs(position - here), -position)
+        )
         there = at.moved(library, releases[nearest])
         found = ((package, each.alone) for package in packages for each in check(package, there))
         errors = {(package, each.site) for package, each in found if each.site and is_counted(each)}
@@ -82,20 +86,22 @@ def nearest_release(
             return tried[-1]
         for package, site in errors - seen:
             for positions, finding in remembered_stretches(site, package, at, library):
-                for position in bounds.keys() & positions if is_counted(finding) else ():
-                    bounds[position] += 1
+                for position in least_errors.keys() & positions if is_counted(finding) else ():
+                    least_errors[position] += 1
         seen |= errors
     return min(tried, key=lambda each: each.errors, default=None)
 
 
 def with_families(index: SymbolIndex, families: Iterable[str | None]) -> list[str]:
     """Return the releases of transformers that lack none of these families."""
-    lacking = frozenset().union(*(_lacking(index, family) for family in families))
-    return [release for at, release in enumerate(index.releases(TRANSFORMERS)) if at not in lacking]
+    lacking = frozenset().union(*(_positions_lacking(index, family) for family in families))
+    return [
+        release for position, release in enumerate(index.releases(TRANSFORMERS)) if position not in lacking
+    ]
 
 
 def with_ways_out(findings: list[Finding], package: Package, at: Releases, store: ScanStore) -> list[Finding]:
-    """Add to each of a package's findings where it does not occur. Notes get no later release."""
+    """Return the findings, each with the releases that do not have it. A note gets no `fixed_in`."""
     advised = []
     for finding in findings:
         if finding.kind not in WITHOUT_WAY_OUT:
@@ -117,7 +123,12 @@ def mended_in(finding: Finding, package: Package, at: Releases, store: ScanStore
         version = at.versions[finding.library]
         declared = ((each, source_of(store, package.name, each).requires) for each in later)
         return next(
-            (r for r, wanted in declared if ranges.contains(wanted.get(finding.library, ""), version)), None
+            (
+                later_release
+                for later_release, wanted in declared
+                if ranges.contains(wanted.get(finding.library, ""), version)
+            ),
+            None,
         )
 
     def is_gone(release: str) -> bool:
@@ -145,36 +156,42 @@ def began_with(finding: Finding, package: Package, at: Releases) -> str | None:
         return None
     found = remembered_stretches(finding.site, package, at, finding.library)
     ends = [
-        positions.stop for positions, each in found if positions.stop <= here and not _same(each, finding)
+        positions.stop
+        for positions, each in found
+        if positions.stop <= here and not _is_same_fault(each, finding)
     ]
     return at.index.releases(finding.library)[ends[-1]] if ends else None
 
 
-def _same(other: Finding | None, finding: Finding) -> bool:
+def _is_same_fault(other: Finding | None, finding: Finding) -> bool:
+    """Whether `other` is of the finding's kind and is about the same name."""
     return other is not None and other.kind is finding.kind and finding.name in (other.name, *other.names)
 
 
 def _absent_in(finding: Finding, package: Package, at: Releases) -> tuple[tuple[str, str], ...]:
-    """A release that lacks the whole family, or that the package does not declare, is no way out."""
+    """Return the first and last of each run of the library's releases that do not have a finding.
+
+    A release that lacks the whole family, or that the package does not declare, is no way out.
+    """
     if finding.kind is FindingKind.GLOBAL:
         return ()
     library, releases = finding.library, at.index.releases(finding.library)
-    clear = _declared(package, at.index, library)
+    clear = _declared_positions(package, at.index, library)
     if finding.site:
         quiet = (
             positions
             for positions, found in remembered_stretches(finding.site, package, at, library)
-            if not found and _is_told(finding.site, at.moved(library, releases[positions[0]]))
+            if not found and _is_known_to_be_sound(finding.site, at.moved(library, releases[positions[0]]))
         )
         clear = clear.intersection(chain.from_iterable(quiet))
         if library == TRANSFORMERS:
-            clear -= _lacking(at.index, at.index.family_behind(name_of(finding.site)))
+            clear -= _positions_lacking(at.index, at.index.family_behind(name_of(finding.site)))
     firsts = (releases[position] for position in sorted(clear) if position - 1 not in clear)
     lasts = (releases[position] for position in sorted(clear) if position + 1 not in clear)
     return tuple(zip(firsts, lasts, strict=True))
 
 
-def _is_told(site: Site, at: Releases) -> bool:
+def _is_known_to_be_sound(site: Site, at: Releases) -> bool:
     """Whether a line that has no finding is known to be sound, and not merely beyond the index."""
     if not isinstance(site, UseSite) or site.use.action is Action.REFUSE or not can_run(site, at):
         return True
@@ -185,14 +202,14 @@ def _is_told(site: Site, at: Releases) -> bool:
 
 
 @per_package
-def _declared(package: Package, index: SymbolIndex, library: str) -> frozenset[int]:
-    """The positions of the releases that a package supports."""
+def _declared_positions(package: Package, index: SymbolIndex, library: str) -> frozenset[int]:
+    """Return the positions of the releases that a package supports."""
     releases = enumerate(index.releases(library))
     return frozenset(position for position, release in releases if package.supports(library, release))
 
 
 @lru_cache(maxsize=1000)
-def _lacking(index: SymbolIndex, family: str | None) -> frozenset[int]:
-    """The positions of the releases of transformers that lack a family."""
+def _positions_lacking(index: SymbolIndex, family: str | None) -> frozenset[int]:
+    """Return the positions of the releases of transformers that lack a family."""
     stacks = (Releases(index, {TRANSFORMERS: release}) for release in index.releases(TRANSFORMERS))
     return frozenset(position for position, at in enumerate(stacks) if at.lacks_family(family))

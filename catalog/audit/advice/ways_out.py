@@ -25,7 +25,7 @@ from catalog.upstream.index import SymbolIndex
 Pins = tuple[tuple[str, str], ...]
 """Each package that changes, with its new version."""
 
-_OFFERED = 3
+_MOST_WAYS_OUT = 3
 _EARLIER_RELEASES = 3  # that are tried for a fault which came with a recent one
 
 
@@ -42,6 +42,7 @@ class Goal:
     """The ranges that the user gave."""
 
     def is_culprit(self, finding: Finding) -> bool:
+        """Whether a finding is one of those that would raise the pasted crash."""
         return any(
             (each.package, each.cause, each.kind) == (finding.package, finding.cause, finding.kind)
             and (each.path == finding.path or finding.is_error)
@@ -50,6 +51,7 @@ class Goal:
         )
 
     def is_in_the_way(self, finding: Finding) -> bool:
+        """Whether a way out should remove a finding: a culprit, or an error that stops the user's model."""
         is_for_the_model = not (self.families and finding.families) or self.families & finding.families
         return self.is_culprit(finding) or bool(
             finding.stops and self.focus.covers(finding) and is_for_the_model
@@ -58,6 +60,8 @@ class Goal:
 
 @dataclass(frozen=True, slots=True)
 class WayOut:
+    """A change of versions that mends a stack."""
+
     pins: Pins
     errors: int
     """Those that arise by default in the audit of the changed stack."""
@@ -66,12 +70,16 @@ class WayOut:
 
 
 class _Conflict(NamedTuple):
+    """A range `wanted` that `package` declares for the package `needs`, and that the stack does not meet."""
+
     package: str
     needs: str
     wanted: str
 
 
 class _Trial(NamedTuple):
+    """A stack with some pins changed, and what is still wrong with it."""
+
     pins: Pins
     stack: Combination
     errors: int
@@ -83,7 +91,7 @@ class _Trial(NamedTuple):
 def find_ways_out(
     stack: Combination, goal: Goal, store: ScanStore, index: SymbolIndex, start: Pins = ()
 ) -> tuple[WayOut, ...]:
-    """Return up to three, the smallest change first. Each includes the change that `start` makes.
+    """Return up to three ways out, the smallest change first. Each includes the change that `start` makes.
 
     Those with errors left are offered only where none is without, and then only those with the fewest.
     """
@@ -102,11 +110,14 @@ def find_ways_out(
         names = dict(each.pins).keys()
         if len(each.obstacles) == fewest and not any(dict(other.pins).keys() <= names for other in offered):
             offered.append(each)
-    return tuple(WayOut(each.pins, each.errors, not each.obstacles) for each in offered[:_OFFERED])
+    return tuple(WayOut(each.pins, each.errors, not each.obstacles) for each in offered[:_MOST_WAYS_OUT])
 
 
 class _Search:
-    """Tries changes in order of size. What is still wrong after one decides which are tried next."""
+    """A search that tries changes in order of size.
+
+    What is still wrong after one decides which are tried next.
+    """
 
     def __init__(self, stack: Combination, goal: Goal, store: ScanStore, index: SymbolIndex) -> None:
         self.stack, self.goal, self.store, self.index = stack, goal, store, index
@@ -118,6 +129,7 @@ class _Search:
         self.with_model = with_families(index, [goal.focus.family, *goal.families])
 
     def trials(self, start: Pins) -> Iterator[_Trial]:
+        """Yield the stacks that are tried, the smallest change first, up to the search's limits."""
         waiting, seen, most_pins = [(self.size(start), start)], {start}, limits.CHANGED_PINS
         for _ in range(limits.TRIED_STACKS):
             if not waiting or len(waiting[0][1]) > most_pins:
@@ -139,6 +151,7 @@ class _Search:
                         heapq.heappush(waiting, (self.size(pins), pins))
 
     def trial(self, pins: Pins) -> _Trial:
+        """Apply the pins to the stack, and check the result."""
         stack = self.stack
         for name, release in pins:
             stack = stack.moved(name, release, self.store, self.index)
@@ -152,14 +165,18 @@ class _Search:
             for package in stack.packages
             for each in self._conflicts(package.name, package.scan.source, stack)
             # The audit reports no ranges between two patching packages, so those count once either moves.
-            if self.index.library_in(each.needs) or not dict(pins).keys().isdisjoint(each[:2])
+            if self.index.library_in(each.needs)
+            or not dict(pins).keys().isdisjoint((each.package, each.needs))
         ]
         errors = sum(each.stops and self.goal.focus.covers(each) for each in findings)
         lacks_model = any(map(at.lacks_family, [self.goal.focus.family, *self.goal.families]))
         return _Trial(pins, stack, errors, obstacles, conflicts, lacks_model)
 
     def _check(self, package: Package, at: Releases) -> list[Finding]:
-        """Return a package's findings, for as long as the search may check more."""
+        """Return a package's findings.
+
+        Raise TooManyScans once the search has checked as many sites as it may.
+        """
         key: tuple[Package, Versions] = package, versions_for(package, at)
         if key not in self.checked:
             if self.sites_left < len(package.sites):
@@ -169,11 +186,14 @@ class _Search:
         return check_package(package, at)
 
     def is_sound(self, trial: _Trial) -> bool:
-        """Whether it keeps the declared ranges and the model, and cures the crash."""
+        """Whether a trial keeps the declared ranges and the model, and cures the crash."""
         return not (trial.conflicts or trial.lacks_model or any(map(self.goal.is_culprit, trial.obstacles)))
 
     def size(self, pins: Pins) -> tuple[int, ...]:
-        """Fewer pins are a smaller change, then patch releases, then a newer patcher, then a library."""
+        """Return the key by which changes are sorted, the smallest first.
+
+        Fewer pins are a smaller change, then patch releases, then a newer patcher, then a library.
+        """
         steps = [(name, self._version(self.stack, name) or new, new) for name, new in pins]
         minors = sum(not is_same_minor(old, new) for _, old, new in steps)
         kinds = sum(
@@ -188,6 +208,7 @@ class _Search:
         return len(pins), minors, kinds, distance
 
     def _goes_on_from(self, start: Pins, pins: Pins) -> bool:
+        """Whether the pins take each package of `start` at least as far as `start` does."""
         return all(Version(dict(pins).get(name, "0")) >= Version(release) for name, release in start)
 
     def _moves(self, trial: _Trial) -> Iterator[tuple[str, str]]:
@@ -205,12 +226,13 @@ class _Search:
                 yield from self._library_moves(library, trial.stack, "")
 
     def _range_moves(self, conflict: _Conflict, stack: Combination) -> Iterator[tuple[str, str]]:
+        """Yield the changes that may settle a conflict: of what is needed, then of what needs it."""
         name, needs, wanted = conflict
         if library := self.index.library_in(needs):
             yield from self._library_moves(library, stack, wanted)
         else:
             yield from self._nearest(
-                needs, stack, (r for r in self._releases(needs) if ranges.contains(wanted, r))
+                needs, stack, (other for other in self._releases(needs) if ranges.contains(wanted, other))
             )
         conflicts = {
             release: {
@@ -220,42 +242,59 @@ class _Search:
             if release in self.store.releases(name)
         }
         yield from self._nearest(name, stack, (release for release, unmet in conflicts.items() if not unmet))
-        yield from self._nearest(name, stack, (r for r, unmet in conflicts.items() if needs not in unmet))
+        yield from self._nearest(
+            name, stack, (other for other, unmet in conflicts.items() if needs not in unmet)
+        )
 
     def _package_moves(
         self, package: Package, obstacles: list[Finding], stack: Combination
     ) -> Iterator[tuple[str, str]]:
-        """Yield the first release without all that later ones mend, and an earlier one without the rest."""
+        """Yield other releases of a package that may be rid of the obstacles.
+
+        One is the first later release that mends all that can be mended. The other is an earlier one without
+        the rest.
+        """
         at, releases = Releases(self.index, stack.versions), self._releases(package.name)
         mended = {each: mended_in(each, package, at, self.store) for each in obstacles}
         if first := max(map(Version, filter(None, mended.values())), default=None):
-            yield from ((package.name, each) for each in [r for r in releases if Version(r) >= first][:1])
+            yield from (
+                (package.name, each) for each in [later for later in releases if Version(later) >= first][:1]
+            )
         lasting = [each for each, release in mended.items() if not release]
         earlier = [each for each in releases if package.version and Version(each) < Version(package.version)]
-        for release in earlier[::-1][:_EARLIER_RELEASES] if lasting and self._is_newest(package) else ():
+        if not (lasting and self._is_recent(package)):
+            return
+        for release in earlier[::-1][:_EARLIER_RELEASES]:
             if release in self.store.releases(package.name):
                 other = self.store.package(package.name, release)
                 if _patches_as_much(other, package, self.goal) and not any(
-                    has_too(other, f, at) for f in lasting
+                    has_too(other, finding, at) for finding in lasting
                 ):
                     yield package.name, release
                     return
 
-    def _is_newest(self, package: Package) -> bool:
+    def _is_recent(self, package: Package) -> bool:
+        """Whether the package is among the last few releases in the scan store."""
         return package.version in self.store.releases(package.name)[-_EARLIER_RELEASES:]
 
     def _library_moves(self, library: str, stack: Combination, wanted: str) -> Iterator[tuple[str, str]]:
-        """Yield the best release in the range `wanted` that all packages declare, and the best in it."""
+        """Yield the library's best release in the range `wanted` among those that all packages declare.
+
+        If that leaves errors, also yield the best one in the whole range.
+        """
         if not stack.installed.get(library):
             return
         name, at = self.distributions.get(library, library), Releases(self.index, stack.versions)
         fitting = [each for each in self._releases(name) if ranges.contains(wanted, each)]
-        declared = [each for each in fitting if all(p.supports(library, each) for p in stack.packages)]
+        declared = [
+            each for each in fitting if all(package.supports(library, each) for package in stack.packages)
+        ]
         for usable in (declared, fitting):
             best = nearest_release(stack.packages, at, library, usable, self.goal.is_in_the_way, self._check)
-            yield from [(name, best.release)] if best else []
-            if best and not best.errors:
-                return
+            if best:
+                yield name, best.release
+                if not best.errors:
+                    return
         # Of most libraries only one release of each minor version is indexed, and a package may pin another.
         for exact in ranges.pinned(wanted) if not fitting and library != TRANSFORMERS else ():
             if any(is_same_minor(exact, each) for each in self._releases(name)):
@@ -263,8 +302,11 @@ class _Search:
 
     def _nearest(self, name: str, stack: Combination, releases: Iterable[str]) -> Iterator[tuple[str, str]]:
         """Yield the nearest of these releases in each direction."""
-        here, some = Version(self._version(stack, name) or "0"), list(releases)
-        later, earlier = [r for r in some if Version(r) > here], [r for r in some if Version(r) < here]
+        here, candidates = Version(self._version(stack, name) or "0"), list(releases)
+        later, earlier = (
+            [each for each in candidates if Version(each) > here],
+            [each for each in candidates if Version(each) < here],
+        )
         yield from ((name, release) for release in (*later[:1], *earlier[-1:]))
 
     def _releases(self, name: str) -> list[str]:
@@ -275,7 +317,11 @@ class _Search:
         elif library:
             scanned = self.store.releases(name)
             releases = self.index.releases(library)
-            releases = [r for r in releases if not scanned or any(is_same_minor(r, each) for each in scanned)]
+            releases = [
+                release
+                for release in releases
+                if not scanned or any(is_same_minor(release, each) for each in scanned)
+            ]
         else:
             releases = self.store.releases(name) if self._version(self.stack, name) else []
         return [each for each in releases if ranges.contains(self.goal.wanted.get(name, ""), each)]

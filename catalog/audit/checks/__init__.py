@@ -1,1 +1,5 @@
-"""One check a file. Those of one site take it, its package and the releases at hand."""
+"""The checks, one in each file.
+
+Each has a function `check`. Most take a site, its package and the releases at hand, and return a finding or
+None.
+"""

@@ -31,6 +31,8 @@ _DECORATORS = {
 
 
 class Misfit(NamedTuple):
+    """The ways in which a call's arguments do not fit its callee. False if they fit."""
+
     refused: tuple[str, ...] = ()
     """Keywords that it does not take."""
     doubled: tuple[str, ...] = ()
@@ -49,10 +51,12 @@ class Misfit(NamedTuple):
 
 
 def is_suspect(use: Use, reached: Reached) -> bool:
+    """Whether the arguments do not fit the callee in this release."""
     return bool(misfit_of(use, reached.callee))
 
 
 def check(site: UseSite, package: Package, at: Releases) -> Finding | None:
+    """Return a finding if the call raises TypeError in this release, and fits another better."""
     reached = at.follow(site.route)
     callee, misfit = reached.callee, misfit_of(site.use, reached.callee)
     if not (callee and misfit) or not runs(site, at, TypeError):
@@ -88,7 +92,11 @@ def misfit_of(call: Use, callee: Callee | None) -> Misfit | None:
     positions = [each.name for each in signature.parameters if each.kind <= ParameterKind.POSITIONAL]
     renamed = set(call.keywords).intersection(callee.symbol.keywords)
     taken = signature.names.union(renamed, *(_DECORATORS[name] for name in callee.symbol.decorators))
-    refused = () if ParameterKind.VAR_KEYWORD in kinds else tuple(k for k in call.keywords if k not in taken)
+    refused = (
+        ()
+        if ParameterKind.VAR_KEYWORD in kinds
+        else tuple(keyword for keyword in call.keywords if keyword not in taken)
+    )
     if call.values is None:
         return Misfit(refused)
     filled = positions[: call.values]
@@ -115,6 +123,7 @@ def _is_replaced(site: UseSite, callee: Callee, package: Package) -> bool:
 
 @lru_cache(maxsize=10_000)
 def _fits_better_elsewhere(index: SymbolIndex, route: str, call: Use, here: Misfit) -> bool:
+    """Whether some release takes the call, or at least one of the arguments that are at fault here."""
     elsewhere = (misfit_of(call, each.callee) for _, each in index.route_history(route))
     return any(
         each is not None and (not each or not set(here.names) <= set(each.names)) for each in elsewhere

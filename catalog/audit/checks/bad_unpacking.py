@@ -16,10 +16,12 @@ from catalog.upstream.routes import Reached
 
 
 def is_suspect(use: Use, reached: Reached) -> bool:
+    """Whether none of the shapes that the callee returns can have the use's number of values."""
     return not any(_may_fit(shape, use.values or 0, use.open_ended) for shape in reached.shapes)
 
 
 def check(site: UseSite, package: Package, at: Releases) -> Finding | None:
+    """Return a finding if the number of values fitted another release, and does not fit this one."""
     reached, count = at.follow(site.route), site.use.values or 0
     if reached.callee is None or not is_suspect(site.use, reached) or not runs(site, at, ValueError):
         return None
@@ -48,6 +50,7 @@ def check(site: UseSite, package: Package, at: Releases) -> Finding | None:
 
 
 def _may_fit(shape: str | None, count: int, is_open: bool) -> bool:
+    """Whether a shape of `Body.returns` may have `count` values, or with `is_open` at least that many."""
     if shape is None or shape == ONE_VALUE or not shape[0].isdigit():
         # Upstream's output classes are dicts, but any other class may be a named tuple.
         return shape is None or not (shape == ONE_VALUE or "Output" in shape.rpartition(".")[2])
@@ -61,6 +64,7 @@ def _may_fit(shape: str | None, count: int, is_open: bool) -> bool:
 
 @lru_cache(maxsize=10_000)
 def _ever_fitted(index: SymbolIndex, route: str, count: int, is_open: bool) -> bool:
+    """Whether the function returns a tuple of a fitting length in any release."""
     shapes = {shape for _, each in index.route_history(route) for shape in each.shapes}
     return any(shape and shape[0].isdigit() and _may_fit(shape, count, is_open) for shape in shapes)
 

@@ -12,6 +12,7 @@ from catalog.upstream.index import SymbolIndex
 
 
 def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
+    """Return a note if the original has another body than in the newest release that the package knew."""
     name, library = name_of(patch), library_of(name_of(patch))
     release, known = at.version(library), _newest_known(package, at.index, library)
     position = at.index.position(library, release) if release else None
@@ -49,9 +50,13 @@ def _newest_known(package: Package, index: SymbolIndex, library: str) -> int | N
     """Return the position of the newest release that the package allows, and that is older than it."""
     day = package.scan.source.date
     releases = list(enumerate(index.releases(library)))
-    declared = [(at, release) for at, release in releases if package.supports(library, release)]
+    declared = [(position, release) for position, release in releases if package.supports(library, release)]
     if day is None:
         # Without a date, only an upper bound tells.
         return declared[-1][0] if declared else None
-    earlier = (at for at, release in reversed(declared) if (index.built_on(library, release) or "9") <= day)
+    earlier = (
+        position
+        for position, release in reversed(declared)
+        if (index.built_on(library, release) or "9") <= day
+    )
     return next(earlier, None)

@@ -16,6 +16,7 @@ from catalog.upstream.families import TRANSFORMERS
 
 
 def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
+    """Return a note if a patch for some families replaces a name of torch for good."""
     if patch.library != "torch" or not is_process_wide(patch) or patch.temporary or not can_run(patch, at):
         return None
     families = families_changed(patch) or _aim_of_function(patch, package)
@@ -35,7 +36,10 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
 
 
 def _aim_of_function(patch: ScannedPatch, package: Package) -> frozenset[str]:
-    """A write that reaches torch through shared code is aimed where the rest of its function is."""
+    """Return the families that the other patches of the same function are for.
+
+    A write that reaches torch through shared code has no family of its own, so it is aimed where they are.
+    """
     beside = families_of(each for each in package.patches_beside(patch) if each.library == TRANSFORMERS)
     if name_of(patch).startswith(f"{TRANSFORMERS}.") or None not in beside:
         return frozenset(filter(None, beside))

@@ -18,10 +18,12 @@ _IN_CONFIG = " unless the model's config.json has that key,"
 
 
 def is_suspect(use: Use, reached: Reached) -> bool:
+    """Whether the attribute is absent in this release, or is not sure to be there."""
     return reached.attribute.exists is False or reached.attribute.doubt is not None
 
 
 def check(site: UseSite, package: Package, at: Releases) -> Finding | None:
+    """Return a finding if the line runs, the attribute is missing, and the package does not supply it."""
     reached = at.follow(site.route)
     if not is_suspect(site.use, reached) or not runs(site, at, AttributeError):
         return None
@@ -50,7 +52,10 @@ def check(site: UseSite, package: Package, at: Releases) -> Finding | None:
 
 
 def _of_module_or_class(site: UseSite, package: Package, at: Releases) -> Finding | None:
-    """A name that no release has belongs to a fork, a preview, or the package itself."""
+    """Return the finding for a name that is read on a module or a class, and not on an instance.
+
+    A name that no release has gives none: it belongs to a fork, a preview, or the package itself.
+    """
     missing, name = site.route, site.route.rpartition(".")[2]
     if not at.index.ever_existed(missing) or is_put_back(missing, package, at):
         return None
@@ -84,6 +89,7 @@ def _subclassed(package: Package) -> frozenset[str]:
 
 
 def _severity(route: str, here: Reached, at: Releases) -> Severity | None:
+    """Return how grave the lack of an instance's attribute is, or None if it is no fault."""
     holders, name = _holders(at.index, route), here.name.rpartition(".")[2]
     if here.attribute.doubt is Doubt.SET_LATER:
         # A base class's method that can also set it did so before, and is no substitute for the constructor.
@@ -110,7 +116,10 @@ def _holders(index: SymbolIndex, route: str) -> frozenset[str]:
 
 
 def _severity_for_config(here: Reached, at: Releases) -> Severity | None:
-    """Annotations often name the wrong config, so only a change to that very class counts."""
+    """Return a warning for a key that this config class once declared, or else None.
+
+    Annotations often name the wrong config, so only a change to that very class counts.
+    """
     owner, _, name = here.name.rpartition(".")
     if not any(each.attribute.exists for _, each in at.index.route_history(f"{owner}{RESULT}.{name}")):
         return None

@@ -22,6 +22,7 @@ from catalog.domain.scan import Part, ScannedImport, ScannedPatch
 
 
 def check(site: ScannedImport, package: Package, at: Releases) -> Finding | None:
+    """Return a finding if the import runs, fails in this release, and has no fallback."""
     missing = at.first_missing(site.name)
     if not missing or not can_run(site, at) or is_put_back(missing, package, at):
         return None
@@ -59,6 +60,7 @@ def check_guarded_name(site: UseSite, package: Package, at: Releases) -> Finding
 def _concerns_only_absent_families(
     site: ScannedImport, family: str | None, served: list[ScannedPatch], at: Releases
 ) -> bool:
+    """Whether the import is needed only for models that the release does not have anyway."""
     if not all(map(at.lacks_family, tested_families(site))) and _is_unguarded(site, at):
         return False  # the branch is also for a family that the release has
     resolved = [patch for patch in served if patch.target]
@@ -68,7 +70,7 @@ def _concerns_only_absent_families(
 
 
 def _is_in_uncalled_replacement(site: ScannedImport, served: list[ScannedPatch], at: Releases) -> bool:
-    """Nothing calls a replacement for something that the release does not have."""
+    """Whether the import is inside a replacement for something that the release lacks. Nothing calls that."""
     return bool(site.function and served) and all(
         patch.replacement_name == site.function
         and patch.target
@@ -79,12 +81,13 @@ def _is_in_uncalled_replacement(site: ScannedImport, served: list[ScannedPatch],
 
 
 def _is_unguarded(site: ScannedImport, at: Releases) -> bool:
+    """Whether only a test of the model's family stands between its function and the import."""
     others = (each for each in site.conditions if not each.outer and each.kind is not Kind.FAMILY)
     return all(each.kind is not Kind.TRY and at.holds([each]) for each in others)
 
 
 def _stops_other_patches(site: ScannedImport, served: list[ScannedPatch], at: Releases) -> bool:
-    """An unguarded import of an absent family, at the top of a file, takes down other families' patches."""
+    """Whether an unguarded import of an absent family, at the top of a file, stops others' patches too."""
     guards = [condition for condition in site.conditions if not condition.outer]
     if site.function or any(each.kind is Kind.TRY or at.holds([each]) is not True for each in guards):
         return False
@@ -96,9 +99,9 @@ def _stops_other_patches(site: ScannedImport, served: list[ScannedPatch], at: Re
 def _tempered(
     outcome: ErrorOutcome, site: ScannedImport, served: list[ScannedPatch], at: Releases
 ) -> ErrorOutcome:
-    """Less grave where the scan cannot tell whether the line is reached."""
+    """Return the outcome, made less grave where the scan cannot tell whether the line is reached."""
     if site.function and not served:
-        return _beside_the_patches(site.function, outcome)
+        return _outcome_in_other_function(site.function, outcome)
     if not site.function and outcome.severity is Severity.ERROR and _is_under_unknown_test(site, at):
         severity = Severity.NOTE if site.part is Part.SUPPORT else Severity.WARNING
         return ErrorOutcome(
@@ -113,8 +116,11 @@ def _is_under_unknown_test(site: ScannedImport, at: Releases) -> bool:
     return at.holds(tests) is None
 
 
-def _beside_the_patches(function: str, outcome: ErrorOutcome) -> ErrorOutcome:
-    """A function that is no patch and applies none has callers that the scan may not know."""
+def _outcome_in_other_function(function: str, outcome: ErrorOutcome) -> ErrorOutcome:
+    """Return a milder outcome for an import in a function that is no patch and applies none.
+
+    Such a function has callers that the scan may not know.
+    """
     is_private = function.rpartition(".")[2].startswith("_")
     is_open = outcome.severity is Severity.ERROR and not is_private
     remark = outcome.remark or " That function is no patch, and its callers may test the release first."

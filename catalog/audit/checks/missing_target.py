@@ -18,6 +18,7 @@ from catalog.domain.scan import ScannedPatch
 
 
 def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
+    """Return a finding if the patch raises because something that it needs is not in the release."""
     missing = at.first_missing(_needed(patch))
     if not (missing and is_process_wide(patch) and applies(patch, at)) or is_put_back(missing, package, at):
         return None
@@ -41,7 +42,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
 
 
 def _needed(patch: ScannedPatch) -> str:
-    """What must be there before the write: the registry, the original if it is read, or else the owner."""
+    """Return what must exist before the write: the registry, an original that is read, or the owner."""
     name = name_of(patch)
     return without_key(name) if "[" in name or patch.reads_original else name.rpartition(".")[0]
 
@@ -49,7 +50,10 @@ def _needed(patch: ScannedPatch) -> str:
 def _first_failure(
     patch: ScannedPatch, missing: str, package: Package, at: Releases
 ) -> tuple[Site, type[Exception]]:
-    """If the name is imported first, the import fails first, and its guards decide."""
+    """Return the line that fails first, and its exception.
+
+    If the missing name is imported before the patch, that import fails, and its guards decide.
+    """
     imports = [
         each
         for each in package.imports_in(patch.path)

@@ -19,6 +19,7 @@ _DECLARING_CLASSES, _CLASSES_ASKED = 3, 10
 
 
 def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
+    """Return a warning if the patch only creates a name, and nothing shows that this is deliberate."""
     name = name_of(patch)
     if "[" in name or patch.reads_original or at.first_missing(name) != name:
         return None
@@ -44,7 +45,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
 
 
 def _expects_absence(patch: ScannedPatch) -> bool:
-    """The code looks for that very name, mends a failed import with it, or only switches it off."""
+    """Whether the code looks for that very name, mends a failed import with it, or only switches it off."""
     own = (f"{name_of(patch)}.", f"{patch.target}.")
     leaves = [leaf for condition in patch.conditions if not condition.outer for leaf in condition.leaves()]
     # What is undone at once was saved first, and so by a look-up that tolerates its absence.
@@ -54,19 +55,24 @@ def _expects_absence(patch: ScannedPatch) -> bool:
         or any(
             (leaf.kind in (Kind.EXISTS, Kind.CHECKED) and f"{leaf.name}.".startswith(own))
             or (leaf.kind is Kind.TRY and leaf.names == ("AttributeError",))
-            or (leaf.kind is Kind.EXCEPT and leaf in patch.conditions and _is_foreign(leaf, patch))
+            or (
+                leaf.kind is Kind.EXCEPT
+                and leaf in patch.conditions
+                and _handles_another_library(leaf, patch)
+            )
             for leaf in leaves
         )
     )
 
 
-def _is_foreign(handler: Condition, patch: ScannedPatch) -> bool:
+def _handles_another_library(handler: Condition, patch: ScannedPatch) -> bool:
+    """Whether an `except` is reached only when an import from another library than the patched one fails."""
     return bool(handler.names) and all(library_of(name) != patch.library for name in handler.names)
 
 
 @lru_cache(maxsize=2000)
 def _is_optional_hook(index: SymbolIndex, name: str) -> bool:
-    """A shared base class gave up its default, but models still define the method: it is still called."""
+    """Whether a shared base class gave up its default for a method that models still define."""
     inherited = any(
         found.kind == "function" and not family_of(found.canonical or name)
         for _, found in index.symbols(name)
@@ -78,7 +84,7 @@ def _is_optional_hook(index: SymbolIndex, name: str) -> bool:
 
 
 def _is_declaration(patch: ScannedPatch, at: Releases) -> bool:
-    """It gives a class a setting that other classes of the release declare, so upstream still reads it."""
+    """Whether it gives a class a setting that other classes of the release declare, and so is still read."""
     name = name_of(patch)
     owner, _, attribute = name.rpartition(".")
     if patch.replacement_params is not None or at.symbol(owner).kind != "class":
@@ -89,7 +95,7 @@ def _is_declaration(patch: ScannedPatch, at: Releases) -> bool:
 
 
 def _is_other_spelling(patch: ScannedPatch, other: ScannedPatch, at: Releases) -> bool:
-    """The old and the new name are assigned side by side, and this release has the other."""
+    """Whether the old and the new name are assigned side by side, and this release has the other."""
     owner, _, attribute = name_of(patch).rpartition(".")
     other_owner, _, other_attribute = name_of(other).rpartition(".")
     renamed = owner == other_owner

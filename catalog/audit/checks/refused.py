@@ -11,6 +11,7 @@ _CHOICES = (Kind.OPTION, Kind.FAMILY, Kind.HARDWARE, Kind.TRY)
 
 
 def check(site: UseSite, package: Package, at: Releases) -> Finding | None:
+    """Return a finding if a `raise` stands under a test of an indexed library's version that holds."""
     tests = [each for each in site.own_conditions if any(leaf.kind is Kind.VERSION for leaf in each.leaves())]
     if not tests or at.holds(tests) is not True or not runs(site, at, ImportError):
         return None

@@ -36,6 +36,7 @@ _OUTCOMES = {
 
 
 def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None:
+    """Return a finding if the replacement's parameters do not fit the original's in this release."""
     mismatch = mismatch_of(patch, at)
     if not mismatch or not applies(patch, at) or _has_fitting_variant(patch, package, at):
         return None
@@ -64,7 +65,7 @@ def check(patch: ScannedPatch, package: Package, at: Releases) -> Finding | None
 
 
 def _has_fitting_variant(patch: ScannedPatch, package: Package, at: Releases) -> bool:
-    """The code offers several spellings of one replacement, and one of them fits."""
+    """Whether the code offers several spellings of one replacement, and one of them fits."""
     return any(
         other.target == patch.target
         and (other.line > patch.line or _is_examined(patch))
@@ -89,11 +90,15 @@ def _is_swapped_by_an_earlier_branch(patch: ScannedPatch, package: Package, at: 
 
 
 def _is_examined(patch: ScannedPatch) -> bool:
+    """Whether the code inspects upstream in some way before it applies the patch."""
     return any(leaf.kind is Kind.CHECKED for condition in patch.conditions for leaf in condition.leaves())
 
 
 def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Releases) -> Severity:
-    """The index has no calls. But where upstream changed a method's parameters, its calls changed too."""
+    """Return how grave a mismatch is, by how likely upstream is to make a call that fails.
+
+    The index has no calls. But where upstream changed a method's parameters, its calls changed too.
+    """
     name = name_of(patch)
     if has_its_caller_replaced(patch, package) or _is_own_helper(patch, package):
         return Severity.NOTE
@@ -108,7 +113,7 @@ def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Rel
         calls_it_itself = not mismatch.no_room_for and len(package.patches_beside(patch)) > 1
         return Severity.ERROR if mismatch.certain and not calls_it_itself else Severity.NOTE
     is_method = at.symbol(name).kind == "function" and at.symbol(name.rpartition(".")[0]).kind == "class"
-    if is_method and _has_its_callers_replaced(patch, package):
+    if is_method and _has_its_class_rewritten(patch, package):
         return Severity.NOTE
     if _is_behind_its_head(mismatch, patch, package, at):
         return Severity.NOTE
@@ -117,7 +122,7 @@ def _severity(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Rel
     if mismatch.names <= _PASSED_IF_TAKEN:
         return Severity.NOTE
     if not (is_method or mismatch.requires):
-        return Severity.WARNING if _is_news(better, patch, package, at) else Severity.NOTE
+        return Severity.WARNING if _lacks_a_newer_option(better, patch, package, at) else Severity.NOTE
     if all(elsewhere.values()):
         # The package has its own way to call a head that never fitted. Upstream's code calls the rest.
         return Severity.NOTE if "For" in name.split(".")[-2] else Severity.WARNING
@@ -155,7 +160,7 @@ def _is_passed_to_its_siblings(mismatch: Mismatch, patch: ScannedPatch, at: Rele
 
 
 def _is_called_by_position(name: str, at: Releases) -> bool:
-    """Upstream names the arguments of its public functions, unless they are few."""
+    """Whether upstream passes a function's arguments by position: it is private, or they are few."""
     signature = at.signature(name)
     return _is_private(name) or (signature is not None and len(signature.bound.labels) <= _FEW_PARAMETERS)
 
@@ -166,7 +171,7 @@ def _is_private(name: str) -> bool:
 
 
 def _is_own_helper(patch: ScannedPatch, package: Package) -> bool:
-    """It is a private method of a replacement class, which that class calls itself."""
+    """Whether it is a private method of a replacement class, which that class calls itself."""
     name = name_of(patch)
     if patch.idiom != METHOD or not _is_private(name):
         return False
@@ -176,14 +181,15 @@ def _is_own_helper(patch: ScannedPatch, package: Package) -> bool:
 
 
 def _mismatches_by_span(patch: ScannedPatch, at: Releases) -> dict[Span, Mismatch]:
+    """Return the replacement's mismatch with each signature that the original has had."""
     name = name_of(patch)
     spans = [*at.index.history(name), *at.index.history(f"{name}.__init__")]
     found = {span: mismatch_of(patch, at.moved(library_of(name), span.first)) for span in spans}
     return {span: mismatch for span, mismatch in found.items() if mismatch is not None}
 
 
-def _has_its_callers_replaced(patch: ScannedPatch, package: Package) -> bool:
-    """It is a private method of a class that the package largely replaces."""
+def _has_its_class_rewritten(patch: ScannedPatch, package: Package) -> bool:
+    """Whether it is a private method of a class that the package largely replaces."""
     owner = name_of(patch).rpartition(".")[0]
     if not _is_private(name_of(patch)):
         return False
@@ -192,7 +198,7 @@ def _has_its_callers_replaced(patch: ScannedPatch, package: Package) -> bool:
 
 
 def _is_behind_its_head(mismatch: Mismatch, patch: ScannedPatch, package: Package, at: Releases) -> bool:
-    """`XModel.forward` is called by a replaced `XFor….forward` that lacks the same keywords.
+    """Whether `XModel.forward` is called by a replaced `XFor….forward` that lacks the same keywords.
 
     That caller cannot pass them on, and has the finding itself.
     """
@@ -209,8 +215,12 @@ def _is_behind_its_head(mismatch: Mismatch, patch: ScannedPatch, package: Packag
     )
 
 
-def _is_news(better: list[Span], patch: ScannedPatch, package: Package, at: Releases) -> bool:
-    """Most options of functions and constructors are never passed. One that the authors saw is harmless."""
+def _lacks_a_newer_option(better: list[Span], patch: ScannedPatch, package: Package, at: Releases) -> bool:
+    """Whether a function or constructor gained an option that the package's authors could not have seen.
+
+    Most such options are never passed, so one that they saw and left out is harmless. `better` holds the
+    spans of releases that the replacement fits better.
+    """
     if patch.replacement_params == "":
         return False  # a stub that only answers yes or no
     if patch.library == _TORCH or _has_its_wrapper_replaced(patch, package):
@@ -223,7 +233,7 @@ def _is_news(better: list[Span], patch: ScannedPatch, package: Package, at: Rele
 
 
 def _has_its_wrapper_replaced(patch: ScannedPatch, package: Package) -> bool:
-    """It is `_name` or `_name_variant`, and the package also replaces the public `name` beside it."""
+    """Whether it is `_name` or `_name_variant`, and the package also replaces the public `name` beside it."""
     module, _, function = name_of(patch).rpartition(".")
     public = f"{module}.{function.removeprefix('_')}_"
     return _is_private(function) and any(
@@ -242,7 +252,7 @@ def _complaints(mismatch: Mismatch, release: str) -> str:
 
 @per_package
 def _newest_family(package: Package, index: SymbolIndex) -> int:
-    """The position of the release that brought the newest family which the package patches."""
+    """Return the position of the release that brought the newest family which the package patches."""
     families = {patch.family for patch in package.patches if patch.family and patch.library == TRANSFORMERS}
     histories = (index.history(f"{TRANSFORMERS}.models.{family}") for family in families)
     firsts = (next((span.first for span in spans if span.exists), None) for spans in histories)

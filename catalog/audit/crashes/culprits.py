@@ -22,6 +22,8 @@ class CrashFrame:
 
 @dataclass(frozen=True, slots=True)
 class Crash:
+    """What a pasted traceback tells: its errors, its frames and its model. False if there was none."""
+
     errors: tuple[ParsedError, ...] = ()
     error: str = ""
     """The name of the built-in exception, or `UNPACKING`."""
@@ -35,7 +37,7 @@ class Crash:
 
     @property
     def packages(self) -> list[str]:
-        """The known packages that it passes through, the innermost first."""
+        """The known packages that the traceback passes through, the innermost first."""
         return list(dict.fromkeys(place.package for place in reversed(self.places) if place.package))
 
     def culprits(self, findings: Iterable[Finding]) -> list[Finding]:
@@ -44,6 +46,7 @@ class Crash:
         return sorted(fitting, key=lambda each: (-self._closeness(each), each.severity.rank))
 
     def _fits(self, finding: Finding) -> bool:
+        """Whether a finding could have raised this crash."""
         if finding.kind is FindingKind.REFUSED:
             return not self.errors and self._closeness(finding) > 1
         if finding.kind is FindingKind.BAD_UNPACKING:

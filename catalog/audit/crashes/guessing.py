@@ -1,4 +1,4 @@
-"""A traceback names no versions, but often only a few of them can raise its error."""
+"""Guess the versions behind a traceback. It names none, but often only a few can raise its error."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -19,7 +19,10 @@ from catalog.upstream.index import SymbolIndex
 
 
 class _Guess(NamedTuple):
-    """The greatest is the likeliest."""
+    """A pair of releases that would raise the error.
+
+    Guesses compare by their fields, the likeliest greatest.
+    """
 
     closeness: int
     is_declared: bool
@@ -35,7 +38,7 @@ def guess_versions(
     store: ScanStore,
     index: SymbolIndex,
 ) -> tuple[Mention, ...]:
-    """For a package and transformers, where they were not given: releases that would raise the error.
+    """Return releases of a package and of transformers that would raise the error, where none were given.
 
     `frames` are those in known packages, each with its package.
     """
@@ -44,12 +47,13 @@ def guess_versions(
     exact = {each.name for each in given if each.version}
     upstream = set(wanted.get(TRANSFORMERS, Mention(TRANSFORMERS)).among(index.releases(TRANSFORMERS)))
     innermost_first = dict.fromkeys([*(name for name, _ in reversed(frames)), *wanted])
-    left = limits.OTHER_RELEASES
+    scans_left = limits.OTHER_RELEASES
     for name in innermost_first:
         if not errors or {name, TRANSFORMERS} <= exact:
             continue
-        releases = _candidates(wanted.get(name, Mention(name)), store.releases(name))[::-1][:left][::-1]
-        left -= len(releases)
+        releases = _candidates(wanted.get(name, Mention(name)), store.releases(name))
+        releases = releases[-scans_left:] if scans_left else []
+        scans_left -= len(releases)
         packages = (store.package(name, release) for release in releases)
         own_frames = [frame for owner, frame in frames if owner == name]
         if best := max(_guesses(packages, errors, own_frames, upstream, index), default=None):
@@ -71,7 +75,10 @@ def _guesses(
     upstream: set[str],
     index: SymbolIndex,
 ) -> Iterator[_Guess]:
-    """`packages` are the releases of one package, oldest first."""
+    """Yield a guess for each site that can raise one of the errors.
+
+    `packages` are the releases of one package, oldest first.
+    """
     # A missing name raises at the line that uses it, so that file is in the traceback.
     needs_frame = bool(frames) and all(error.symptom is Symptom.MISSING for error in errors)
     for newness, package in enumerate(packages):
@@ -85,7 +92,7 @@ def _guesses(
 def _failures(
     package: Package, errors: Sequence[ParsedError], upstream: set[str], index: SymbolIndex
 ) -> Iterator[tuple[Site, str]]:
-    """Each site that can raise one of the errors, and the release that last began to fail."""
+    """Yield each site that can raise one of the errors, and the release that last began to fail."""
     releases = index.releases(TRANSFORMERS)
     for site in package.sites:
         if own := [error for error in errors if is_about(error, site)]:
@@ -103,7 +110,7 @@ def _failures(
 
 
 def _closeness(site: Site, frames: Sequence[TracebackFrame]) -> int:
-    """One point each for a frame in the site's file, in its statement, and at its line."""
+    """Return one point each for a frame in the site's file, in its statement, and at its line."""
     in_file = [frame for frame in frames if f"/{frame.path}".endswith(f"/{site.path}")]
     offsets = [site.line - frame.line for frame in in_file if frame.line]
     return bool(in_file) + any(0 <= each <= STATEMENT_LINES for each in offsets) + (0 in offsets)

@@ -9,7 +9,7 @@ from catalog.formats.pastes.facts import ParsedError, Symptom
 
 
 def is_about(error: ParsedError, site: Site) -> bool:
-    """Whether a line could raise an error at all. `explains` decides."""
+    """Whether a site could raise this error in any release. `explains` decides for one finding."""
     if isinstance(site, UseSite):
         if error.symptom.is_of_a_call:
             return site.use.action is Action.CALL and (
@@ -22,6 +22,7 @@ def is_about(error: ParsedError, site: Site) -> bool:
 
 
 def explains(finding: Finding, error: ParsedError) -> bool:
+    """Whether a finding would raise this error."""
     site = finding.site
     if site is None or not error.symptom.is_traceable:
         return False
@@ -41,13 +42,16 @@ def explains(finding: Finding, error: ParsedError) -> bool:
 
 
 def _ends_with(dotted: str, name: str) -> bool:
-    """An error gives a class without its module, and the catalog may know it by another path."""
+    """Whether a dotted name ends in the last two parts of the name that an error gives.
+
+    An error gives a class without its module, and the catalog may know it by another path.
+    """
     return f".{dotted}".endswith("." + ".".join(name.split(".")[-2:]))
 
 
 def could_raise(patch: ScannedPatch, error: ParsedError) -> bool:
     """Whether the replacement has the name that an error gives, and parameters that allow that error."""
-    if not _is_called(patch, error.name):
+    if not _is_named(patch, error.name):
         return False
     if patch.replacement_params is None or error.symptom is Symptom.MEMBER:
         return True
@@ -61,7 +65,7 @@ def could_raise(patch: ScannedPatch, error: ParsedError) -> bool:
     return ParameterKind.VAR_POSITIONAL not in kinds
 
 
-def _is_called(patch: ScannedPatch, name: str) -> bool:
-    """Python before 3.10 gives only the last part of a qualified name."""
+def _is_named(patch: ScannedPatch, name: str) -> bool:
+    """Whether the replacement has this name. Python before 3.10 gives only the last part of it."""
     defined = patch.replacement_name or patch.replacement or ""
     return f".{defined}".endswith(f".{name.removesuffix('.__init__')}")

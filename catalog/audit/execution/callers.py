@@ -68,7 +68,7 @@ def _rewritten_parts(package: Package) -> frozenset[tuple[str, Component]]:
 
 
 def _calls_original_forward(routine: Routine) -> bool:
-    """What the other methods of a class pass on says nothing of its `forward`."""
+    """Whether a replacement calls the original. Of a class, only a call of `forward` counts."""
     if not routine.methods:
         return routine.delegates
     return any(use.action is Action.CALL and use.route.endswith(f"{RESULT}.forward") for use in routine.uses)

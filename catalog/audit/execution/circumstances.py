@@ -24,16 +24,19 @@ _OF_A_PLUG_IN = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class ErrorOutcome:
+    """How grave an error at some line is, and a sentence on why it is less than an error."""
+
     severity: Severity
     remark: str = ""
 
 
 def can_run(site: Site, at: Releases) -> bool:
+    """Whether no condition of the site is known to be false with these releases."""
     return at.holds(site.conditions) is not False
 
 
 def applies(patch: ScannedPatch, at: Releases) -> bool:
-    """It can run, and is not for a family that the release lacks."""
+    """Whether a patch can run, and is not for a family that the release lacks."""
     return can_run(patch, at) and not is_for_absent_family(patch, at)
 
 
@@ -53,7 +56,7 @@ def is_process_wide(patch: ScannedPatch) -> bool:
 
 
 def error_outcome(site: Site, error: type[Exception], missing: str, at: Releases) -> ErrorOutcome | None:
-    """What an error at this line comes to. None: the code has a fallback for it."""
+    """Return what becomes of an error at this line, or None if the code has a fallback for it."""
     handlers = {condition.value for condition in site.conditions if condition.catches(error)}
     if Handler.FALLBACK in handlers:
         return None
@@ -91,7 +94,7 @@ def _public_twin(missing: str, at: Releases) -> str | None:
 
 
 def switches(site: Site, at: Releases | None = None) -> list[str]:
-    """The choices that are left to the user: options, the model, and versions that the stack leaves open."""
+    """Return the last few conditions that are up to the user: options, the model, and open versions."""
     texts = [
         f"({condition.text})" if len(condition.terms) > 1 else condition.text
         for condition in site.conditions
@@ -101,14 +104,14 @@ def switches(site: Site, at: Releases | None = None) -> list[str]:
 
 
 def when(site: Site, at: Releases | None = None) -> str:
-    """For instance `on import`, or `when apply_patch runs, only if rope is on`."""
-    moment = f"when {site.function} runs" if site.function else "on import"
+    """Return when a line runs, as in `on import` or `when apply_patch runs, only if rope is on`."""
+    timing = f"when {site.function} runs" if site.function else "on import"
     choices = switches(site, at)
-    return f"{moment}, only if {' and '.join(choices)}" if choices else moment
+    return f"{timing}, only if {' and '.join(choices)}" if choices else timing
 
 
 def tested_families(site: Site) -> frozenset[str]:
-    """The families that the code tests for before it reaches this line."""
+    """Return the families that the code tests for before it reaches this line."""
     return next(filter(None, map(_implied_families, reversed(site.conditions))), frozenset())
 
 
@@ -125,7 +128,10 @@ def _has_own_family(patch: ScannedPatch) -> bool:
 
 
 def families_stopped(site: Site, package: Package, own: str | None) -> frozenset[str]:
-    """Whom an error at this line stops. On import it stops everyone; in a function, all that it patches."""
+    """Return the families that an error at this line stops. Empty stands for all.
+
+    On import it stops every model, and in a function all that the function patches.
+    """
     if tested := tested_families(site):
         return tested
     if site.function is None and not _is_loaded_on_demand(site):
@@ -140,11 +146,12 @@ def families_stopped(site: Site, package: Package, own: str | None) -> frozenset
 
 
 def _is_loaded_on_demand(site: Site) -> bool:
-    """Its file holds replacements, and no patching file imports it at the top."""
+    """Whether its file holds replacements, and no patching file imports it at the top."""
     return isinstance(site, ScannedImport) and site.part is Part.REPLACEMENT and not site.loaded_by
 
 
 def _implied_families(condition: Condition) -> frozenset[str]:
+    """Return the families of which the model must be one for a condition to hold. Empty if any will do."""
     if condition.kind is Kind.FAMILY:
         return frozenset(condition.names)
     inner = list(map(_implied_families, condition.terms))

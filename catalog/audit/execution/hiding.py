@@ -24,28 +24,31 @@ _VAGUE = (Kind.UNKNOWN, Kind.CHECKED)
 
 
 def hide_unreached(findings: Sequence[Finding], package: Package, at: Releases) -> list[Finding]:
-    """Return one package's findings, each that an error certainly precedes as a note that names that error.
+    """Return one package's findings. One that an error certainly precedes becomes a note that names it.
 
     The error in front applies at least as widely and stays an error, so no stack loses its verdict.
     An import whose error is swallowed further out hides only warnings.
     """
-    errors = _Errors(findings, package, at)
-    fronts: dict[int, Finding] = {}
+    errors = _ErrorsByPlace(findings, package, at)
+    hidden_by: dict[int, Finding] = {}
 
     def first(finding: Finding) -> Finding:
-        while id(finding) in fronts:
-            finding = fronts[id(finding)]
+        """Return the error at the head of the chain that hides a finding."""
+        while id(finding) in hidden_by:
+            finding = hidden_by[id(finding)]
         return finding
 
     for finding in findings:
-        for error in errors.ahead_of(finding) if finding.severity is not Severity.NOTE else ():
+        if finding.severity is Severity.NOTE:
+            continue
+        for error in errors.ahead_of(finding):
             if _applies_as_widely(error, finding) and first(error) is not finding:
-                fronts[id(finding)] = error
+                hidden_by[id(finding)] = error
                 break
-    return [_as_note(each, first(each)) if id(each) in fronts else each for each in findings]
+    return [_as_note(each, first(each)) if id(each) in hidden_by else each for each in findings]
 
 
-class _Errors:
+class _ErrorsByPlace:
     """A package's errors, arranged by what they stop."""
 
     def __init__(self, findings: Sequence[Finding], package: Package, at: Releases) -> None:
@@ -95,6 +98,7 @@ class _Errors:
             yield from self._ahead_of_import(own) if own else self._ahead_of_line(site, site.line)
 
     def _ahead_of_import(self, site: ScannedImport) -> Iterator[Finding]:
+        """Yield the errors that are raised before an import is reached."""
         if site.function is None:
             # The imports at the top of a file are mended together, but not with one below a definition.
             definitions = _definition_lines(self._package).get(site.path, ())
@@ -114,10 +118,12 @@ class _Errors:
         served = self._package.patches_needing(site)
         if served and all(patch.replacement_name == site.function for patch in served):
             ways = [[*self._stopping(patch), *self._refusing_calls(patch, site)] for patch in served]
-            yield from ways[0] if all(ways) else ()
+            if all(ways):
+                yield from ways[0]
         yield from self._ahead_of_line(site, site.line)
 
     def _ahead_of_use(self, site: UseSite) -> Iterator[Finding]:
+        """Yield the errors that are raised before a use is reached."""
         routine = site.routine
         if site.patch:
             yield from self._stopping(site.patch)
@@ -127,7 +133,8 @@ class _Errors:
             yield from self._ahead_of_line(site, site.line)
         else:
             yield from self._imports.failures_before(site.path)
-            yield from self._imports.failures_before(routine.path) if routine.name else ()
+            if routine.name:
+                yield from self._imports.failures_before(routine.path)
         for error, earlier in self._in_routine.get((id(routine), id(site.patch)), ()):
             steps = routine.uses.index(site.use) - routine.uses.index(earlier.use)
             is_ahead = steps > 0 and (earlier.use.ahead_of is None or steps <= earlier.use.ahead_of)
@@ -179,6 +186,7 @@ class _Errors:
                 yield error
 
     def _in_function(self, site: Site) -> Iterator[Finding]:
+        """Yield the errors that the site's function is sure to raise when the site runs, by line."""
         failing = self._in_body.get((site.path, site.function), ())
         for error, line in sorted(failing, key=lambda pair: pair[1].line):
             # A use does not know of every early return before it.
@@ -213,6 +221,7 @@ def _definition_lines(package: Package) -> dict[str, list[int]]:
 
 
 def _is_caught(site: ScannedImport, *, outer: bool) -> bool:
+    """Whether a `try` catches the import's error: with `outer`, one in a caller or an importing file."""
     return any(each.outer == outer and each.catches(ImportError) for each in site.conditions)
 
 
@@ -235,6 +244,7 @@ def _is_the_packages_version_check(error: Finding) -> bool:
 
 
 def _is_in_method(site: Site, method: ScannedPatch) -> bool:
+    """Whether a site lies in this method of a replacement class."""
     if not isinstance(site, UseSite) or site.patch is None or site.path != method.replacement_path:
         return False
     above = [each for each in site.routine.methods if each.path == site.path and each.line <= site.line]
@@ -243,6 +253,7 @@ def _is_in_method(site: Site, method: ScannedPatch) -> bool:
 
 
 def _applies_as_widely(error: Finding, other: Finding) -> bool:
+    """Whether an error arises for every model and setting that the other finding does, and is as grave."""
     has_its_families = not error.families or (bool(other.families) and other.families <= error.families)
     return has_its_families and error.by_default >= other.by_default and error.is_error >= other.is_error
 

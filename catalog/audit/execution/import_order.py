@@ -14,6 +14,8 @@ from catalog.domain.insides import Load
 
 
 class ImportOrder:
+    """Replays the imports among a package's files, to tell which errors come before a line."""
+
     def __init__(self, package: Package, at: Releases, failures: Mapping[str, list[Finding]]) -> None:
         """`failures` has, by file, the errors that its top level is sure to raise."""
         self._package, self._at, self._failures = package, at, failures
@@ -31,8 +33,9 @@ class ImportOrder:
             elif step not in loaded:
                 loaded.add(step)
                 end = line if step == path else inf
-                pending += [None] if end < inf else []
-                pending += [each for at, each in self._steps_of(step) if at < end]
+                if end < inf:
+                    pending.append(None)
+                pending += [each for step_line, each in self._steps_of(step) if step_line < end]
 
     def listed_with(self, path: str) -> set[str]:
         """Return the files of one folder that its `__init__.py` imports, if this file is among them."""
@@ -64,6 +67,7 @@ def _with_packages(path: str) -> tuple[str, ...]:
 
 @per_package
 def _loads(package: Package) -> dict[str, tuple[Load, ...]]:
+    """Return, by file, the imports of the package's own files at its top level."""
     return {each.path: each.loads for each in package.scan.routines if each.loads}
 
 
@@ -80,6 +84,7 @@ def _leading_to(package: Package, files: frozenset[str]) -> frozenset[str]:
 
 @per_package
 def _loaders(package: Package) -> dict[str, set[str]]:
+    """Return, for each file, the files whose top level may load it."""
     found = defaultdict(set)
     for path, loads in _loads(package).items():
         for file in {file for load in loads for file in _with_packages(load.path)}:

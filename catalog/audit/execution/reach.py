@@ -18,12 +18,15 @@ _ABOUT_THE_USER = (Kind.OPTION, Kind.HARDWARE)
 
 @dataclass(frozen=True, slots=True)
 class Reach:
+    """What it takes to reach a line, and the feature that the line belongs to."""
+
     limit: str = ""
     """What it takes, as in `on Ascend`. Empty for a line that is reached by default."""
     feature: FeatureFacts | None = None
 
 
 def reach_of(site: Site, package: Package) -> Reach:
+    """Return what it takes to reach a site. An option limits it only if all its patches are limited."""
     patches = patches_served(site, package)
     features = {package.feature_of(patch) for patch in patches}
     feature = features.pop() if len(features) == 1 else None
@@ -61,6 +64,10 @@ def option_limit(site: UseSite, passed_by_upstream: frozenset[str] | None) -> st
 
 
 def _is_unusual(condition: Condition, site: UseSite, inputs: frozenset[str] | None) -> bool:
+    """Whether a condition inside a replacement needs more than an ordinary call.
+
+    `inputs` are passed anyway.
+    """
     if condition.kind in (Kind.ALL, Kind.ANY):
         answers = (_is_unusual(each, site, inputs) for each in condition.terms)
         return all(answers) if condition.kind is Kind.ANY else any(answers)
@@ -83,7 +90,10 @@ def _shares_options(site: Site, patch: ScannedPatch) -> bool:
 
 
 def _limit_of(patch: ScannedPatch, package: Package, site: Site) -> str:
-    """A feature was read by someone, so it beats what the scanner derived."""
+    """Return what it takes for a patch to bring the site to run. Empty if it does so by default.
+
+    A feature is curated, so it beats what the scanner derived.
+    """
     feature = package.feature_of(patch)
     hardware = (feature and feature.hardware) or patch.hardware
     if hardware and hardware != _own_hardware(package):
@@ -109,6 +119,7 @@ def _hardware_limit(conditions: Iterable[Condition], package: Package) -> str:
 
 @per_package
 def _own_hardware(package: Package) -> str | None:
+    """Return the kind of device that most of the package's patches are for, if there is one."""
     features = ((package.feature_of(patch), patch) for patch in package.patches)
     counts = Counter((feature and feature.hardware) or patch.hardware for feature, patch in features)
     return next(

@@ -19,6 +19,7 @@ def is_put_back(name: str, package: Package, at: Releases) -> bool:
 
 
 def is_shim(write: ScannedPatch, package: Package, at: Releases) -> bool:
+    """Whether a write is meant to put a removed name back, by its guard, its value, its users or its name."""
     name = name_of(write)
     if _only_where_absent(write, at) or _is_from_its_new_place(write, package, at):
         return True
@@ -42,5 +43,5 @@ def _is_from_its_new_place(write: ScannedPatch, package: Package, at: Releases) 
 
 
 def _only_where_absent(write: ScannedPatch, at: Releases) -> bool:
-    """However it is guarded (`hasattr`, `except`, a version test), it never overwrites the real thing."""
+    """Whether a guard, such as `hasattr`, keeps the write out of every release that has the name."""
     return not any(can_run(write, there) for there in at.wherever_present(name_of(write)))

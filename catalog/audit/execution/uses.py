@@ -59,17 +59,17 @@ def finding_for(
     name: str | None,
     names: tuple[str, ...] = (),
 ) -> Finding:
-    """`message` is continued with when the line runs."""
+    """Return the finding for a use. `message` is continued with when the line runs."""
     if site.patch:
-        moment = f"when {site.function} runs in place of {site.patch.target}"
+        timing = f"when {site.function} runs in place of {site.patch.target}"
     else:
-        moment = when(replace(site, conditions=site.routine.conditions), at)
+        timing = when(replace(site, conditions=site.routine.conditions), at)
     return finding_at(
         site,
         package,
         kind,
         severity,
-        f"{message} {moment}.",
+        f"{message} {timing}.",
         cause=cause,
         families=_families(site, package, at.index.family_behind(cause)),
         name=name,
@@ -79,7 +79,7 @@ def finding_for(
 
 
 def _families(site: UseSite, package: Package, own: str | None) -> frozenset[str]:
-    """Return whom an error stops. On import that is everyone."""
+    """Return the families that an error at a use stops. Empty stands for all, as on import."""
     if site.patch:
         changed = families_changed(site.patch)
         return changed & tested_families(site) or changed or tested_families(site)

@@ -19,6 +19,8 @@ _HEADLINES = {
 
 @dataclass(frozen=True, slots=True)
 class Cause:
+    """The findings that have one subject: an upstream name, or a package."""
+
     subject: str
     headline: str
     """What is said of the subject, as the rest of a sentence."""
@@ -45,6 +47,7 @@ class Cause:
 
 
 def by_cause(findings: list[Finding], index: SymbolIndex) -> tuple[Cause, ...]:
+    """Return the findings grouped by cause, the gravest first."""
     ordered = sorted(
         findings, key=lambda each: (_gravity(each), each.package, each.path or "", each.line or 0)
     )
@@ -71,7 +74,7 @@ def _cause_of(finding: Finding) -> tuple[str, str | None, bool]:
 
 
 def _gravity(finding: Finding) -> tuple[bool, bool, int, int]:
-    """Errors and warnings that arise by default come first, then the others, then notes."""
+    """Return the sort key: errors and warnings that arise by default, then the others, then notes."""
     is_note = finding.severity is Severity.NOTE
     return (
         is_note,

@@ -12,7 +12,7 @@ _FIRST_WITH_ROUTINES = 3
 
 
 def describe_gaps(package: Package, at: Releases) -> str:
-    """One sentence, or nothing."""
+    """Return one sentence on what could not be checked in a package. Empty if all was."""
     resolved = [patch for patch in package.patches if patch.target]
     unknown = Counter(
         library_of(patch.target or "") for patch in resolved if at.exists(without_key(name_of(patch))) is None

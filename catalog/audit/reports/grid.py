@@ -18,6 +18,8 @@ from catalog.upstream.index import SymbolIndex
 
 @dataclass(frozen=True, slots=True)
 class Cell:
+    """The counts of one package's findings with one release of transformers."""
+
     release: str
     declared: bool
     errors: int
@@ -37,6 +39,7 @@ def columns(index: SymbolIndex, sources: Iterable[SourceInfo] = ()) -> list[str]
 
 
 def row(package: Package, index: SymbolIndex, releases: Sequence[str]) -> list[Cell]:
+    """Return a package's cell for each of these releases of transformers."""
     positions = {release: index.position(TRANSFORMERS, release) for release in releases}
     found: dict[str, list[Finding]] = {release: [] for release in releases}
     for site in package.sites:

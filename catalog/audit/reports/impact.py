@@ -34,7 +34,7 @@ class Effect(StrEnum):
 
     @property
     def rank(self) -> int:
-        """Lower is graver."""
+        """Its place in the order of effects. Lower is graver."""
         return list(Effect).index(self)
 
     @property
@@ -44,6 +44,8 @@ class Effect(StrEnum):
 
 @dataclass(frozen=True)
 class PackageImpact:
+    """What a change of release does to one package."""
+
     package: Package
     findings: list[Finding]
     """The new ones, the gravest first."""
@@ -61,6 +63,7 @@ class PackageImpact:
 
 
 def effect_of(finding: Finding) -> Effect:
+    """Return what a new finding means for its line."""
     if finding.is_error:
         return Effect.BREAKS
     if finding.kind is FindingKind.CHANGED_BODY:
@@ -74,7 +77,7 @@ def effect_of(finding: Finding) -> Effect:
 
 
 def impact_on(package: Package, index: SymbolIndex, library: str, old: str, new: str) -> PackageImpact:
-    """Check a package at both releases, whatever range it declares."""
+    """Return what going from `old` to `new` does to a package, whatever range it declares."""
     before, at = Releases(index, {library: old}), Releases(index, {library: new})
     present = [each.alone for each in check_package(package, at) if each.kind is not FindingKind.CHANGED_BODY]
     findings = new_findings(present, at, check_package(package, before), before)
@@ -127,6 +130,7 @@ def _left_behind(package: Package, at: Releases, library: str, old: str, new: st
 
 
 def _is_swallowed(finding: Finding) -> bool:
+    """Whether a `try` swallows the finding's error."""
     site = finding.site
     if site is None or finding.kind is FindingKind.SIGNATURE:
         return False

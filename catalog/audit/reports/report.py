@@ -41,6 +41,8 @@ class Advice:
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """The result of auditing one combination of versions."""
+
     combination: Combination
     causes: tuple[Cause, ...]
     best: BestRelease | None
@@ -76,6 +78,7 @@ class Report:
 
     @property
     def needs_change(self) -> bool:
+        """Whether the stack has a default error, an undeclared release, no such model, or a known crash."""
         is_wrong = any(each.stops or each.kind is FindingKind.OUTSIDE_RANGE for each in self.findings)
         return is_wrong or bool(self.lack or self.culprits or self.earlier_culprit)
 
@@ -99,16 +102,22 @@ def audit(
     *,
     advise: bool = True,
 ) -> Report:
-    """`wanted` holds the ranges that the user gave, which advice keeps. Without `advise`, none is sought."""
+    """Check a combination of versions, and return the report on it.
+
+    `wanted` holds the ranges that the user gave, which advice keeps. Without `advise`, no way out is sought.
+    """
     at, packages, crash = Releases(index, combination.versions), combination.packages, crash or Crash()
-    every = check_stack(packages, at, combination.installed)
-    culprits = crash.culprits(every)
+    all_findings = check_stack(packages, at, combination.installed)
+    culprits = crash.culprits(all_findings)
     earlier = None if culprits else next(_earlier_culprits(combination, at, store, crash), None)
     families = crash.families | _families_of(culprits[0] if culprits else earlier, at)
     goal = Goal(focus, frozenset() if focus.family else families, tuple(culprits), wanted or {})
-    # The search comes first, since it needs the shelf's ration most.
+    # The search comes first, since it needs the scan store's ration most.
     ways_out = _advice(combination, index, store, goal, crash, earlier) if advise else ()
-    by_package = grouped((e for e in every if focus.covers(e) or e in culprits), lambda each: each.package)
+    by_package = grouped(
+        (found for found in all_findings if focus.covers(found) or found in culprits),
+        lambda each: each.package,
+    )
     findings = [
         finding
         for package in packages
@@ -136,8 +145,11 @@ def _advice(
     crash: Crash,
     earlier: Finding | None,
 ) -> tuple[Advice, ...]:
+    """Return the ways out in words. `earlier` is the report's `earlier_culprit`."""
     cures = bool(goal.culprits or earlier) if crash else None
-    is_declared = all(p.supports(*library) for p in stack.packages for library in stack.installed.items())
+    is_declared = all(
+        package.supports(*library) for package in stack.packages for library in stack.installed.items()
+    )
     if cures is False and is_declared:
         return ()  # mending other errors would pass for a cure of this one
     start = ((earlier.package, earlier.fixed_in),) if earlier and earlier.fixed_in else ()

@@ -19,6 +19,8 @@ _ORDER = (APPLIES, _OVERLAPS, _OTHER_MODELS, _SWALLOWED, _NOT_BY_DEFAULT, _NOTES
 
 @dataclass(frozen=True, slots=True)
 class Section:
+    """The causes under one heading of a report. `count` includes the findings that are left out."""
+
     title: str
     causes: tuple[Cause, ...]
     """With only the findings that are shown."""
@@ -44,7 +46,8 @@ def in_sections(causes: tuple[Cause, ...], focus: Focus, most_findings: int) -> 
     for title in _ORDER:
         own, shown = [cause for each, cause in parts if each == title], []
         for cause in own:
-            shown += [replace(cause, findings=cause.findings[:room])] if room else []
+            if room:
+                shown.append(replace(cause, findings=cause.findings[:room]))
             room = max(0, room - len(cause.findings))
         if own:
             sections.append(Section(title, tuple(shown), sum(len(cause.findings) for cause in own)))
@@ -52,6 +55,7 @@ def in_sections(causes: tuple[Cause, ...], focus: Focus, most_findings: int) -> 
 
 
 def _title(finding: Finding, focus: Focus) -> str:
+    """Return the title of the section that a finding belongs in."""
     if finding.severity is Severity.NOTE:
         return _NOTES
     if not finding.by_default:

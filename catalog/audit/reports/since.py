@@ -37,13 +37,17 @@ def report_since(report: Report, index: SymbolIndex, library: str, release: str)
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
-    """The message names the release, so it differs where the finding does not."""
+    """Return what a finding keeps from one release to another.
+
+    Its message names the release, so is no use.
+    """
     place = (finding.path, finding.line, finding.target) if finding.site else finding.library
     # Of several names, `name` is only the first. `_is_new` compares them all.
     return finding.kind, finding.package, place, None if finding.names else finding.name
 
 
 def _is_new(finding: Finding, same: list[Finding], at: Releases, before: Releases) -> bool:
+    """Whether a finding is absent from `same`, its earlier counterparts, or is worse than they were."""
     if finding.kind is FindingKind.CHANGED_BODY:
         # A copy that was already behind falls further behind with each change.
         old, new = (each.version(library_of(finding.cause)) for each in (before, at))

@@ -17,6 +17,8 @@ _SILENCING = (FindingKind.NO_EFFECT, FindingKind.MISSING_IMPORT, FindingKind.MIS
 
 
 class StripOutcome(StrEnum):
+    """How one feature fares with one release."""
+
     CLEAN = "no known error"
     SILENT = "silently does nothing"
     ERROR = "error"
@@ -53,13 +55,16 @@ def outcomes(
 def _outcome(
     patches: list[ScannedPatch], alarms: list[Finding], package: Package, at: Releases
 ) -> StripOutcome:
-    """The feature is taken to be on, so the option that turns it on excuses none of its errors."""
+    """Return the outcome for one feature's patches. It is taken to be on, so its option excuses no error."""
     own = [each for each in alarms if _concerns(each, patches, package)]
     limit = reach_of(next(each for each in patches if each.families), package).limit
     if any(each.is_error and each.limit in ("", limit) for each in own):
         return StripOutcome.ERROR
     silenced = [
-        p for each in own if each.site and each.kind in _SILENCING for p in patches_served(each.site, package)
+        served
+        for each in own
+        if each.site and each.kind in _SILENCING
+        for served in patches_served(each.site, package)
     ]
     works = any(applies(patch, at) and patch not in silenced for patch in patches if patch.families)
     return StripOutcome.CLEAN if works else StripOutcome.SILENT

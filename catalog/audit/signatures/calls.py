@@ -11,6 +11,8 @@ _SHORT_LIST = 5
 
 @dataclass(frozen=True, slots=True)
 class Mismatch:
+    """The parameters by which a replacement differs from its original. False if there are none."""
+
     no_room_for: tuple[str, ...] = ()
     """Required by the original, and beyond the replacement's last position."""
     lacks: tuple[str, ...] = ()
@@ -33,6 +35,8 @@ class Mismatch:
 
 
 class _CallShape:
+    """A signature, arranged by how its parameters can be passed."""
+
     def __init__(self, signature: Signature) -> None:
         kinds = {parameter.kind for parameter in signature.parameters}
         self.named = [parameter for parameter in signature.parameters if not parameter.is_variadic]
@@ -42,13 +46,15 @@ class _CallShape:
         self.any_keyword = ParameterKind.VAR_KEYWORD in kinds
 
     def place(self, parameter: Parameter) -> int | None:
+        """Return a parameter's position, or None if it is keyword-only."""
         return self.positions.index(parameter.name) if parameter.kind in _POSITIONAL else None
 
     def has_room(self, place: int | None) -> bool:
+        """Whether an argument can be passed at this position."""
         return place is not None and (self.any_position or place < len(self.positions))
 
     def other_name(self, place: int | None, other: "_CallShape") -> str | None:
-        """The name at this position, if the other side has no parameter of that name."""
+        """Return the name at this position, if the other side has no parameter of that name."""
         if place is None or place >= len(self.positions) or self.positions[place] in other.names:
             return None
         return self.positions[place]
@@ -56,10 +62,12 @@ class _CallShape:
 
 @lru_cache(maxsize=20_000)
 def compare(original: Signature, replacement: Signature, ever: frozenset[str]) -> Mismatch:
-    """Both are without `self`. `ever` holds the original's parameter names in any release.
+    """Return how a replacement fails to take the calls that fit the original.
 
-    A replacement may call a positional parameter what it likes: it is taken to be passed by position.
-    A name that upstream once used is different, since the replacement was written for that release.
+    Both are without `self`. `ever` holds the original's parameter names in any release.
+
+    A replacement may call a positional parameter what it likes: it is taken to be passed by position. A name
+    that upstream once used is different, since the replacement was written for that release.
     """
     old, new = _CallShape(original), _CallShape(replacement)
     left_out = [each for each in old.named if each.name not in new.names]
@@ -83,14 +91,14 @@ def _names(parameters: list[Parameter]) -> tuple[str, ...]:
 
 
 def _has_no_room(parameter: Parameter, old: _CallShape, new: _CallShape) -> bool:
-    """The original requires it at a position, and the replacement takes it neither there nor by name."""
+    """Whether the original requires it at a position, and the replacement cannot take it in any way."""
     place = old.place(parameter)
     by_keyword = new.any_keyword and parameter.kind is ParameterKind.POSITIONAL
     return not (parameter.has_default or place is None or new.has_room(place) or by_keyword)
 
 
 def _is_refused(parameter: Parameter, old: _CallShape, new: _CallShape, ever: frozenset[str]) -> bool:
-    """The replacement takes it neither as a keyword nor under another name."""
+    """Whether the replacement takes it neither as a keyword nor under another name."""
     place = old.place(parameter)
     if new.any_keyword:
         return False
@@ -100,16 +108,18 @@ def _is_refused(parameter: Parameter, old: _CallShape, new: _CallShape, ever: fr
 
 
 def _is_shifted(place: int, old: _CallShape, new: _CallShape) -> bool:
-    """The position belongs to another of the original's parameters, so this one is really left out."""
+    """Whether the replacement gives this position to another of the original's parameters."""
     return new.positions[place] in old.names
 
 
 def _is_respelt(place: int | None, old: _CallShape, new: _CallShape, ever: frozenset[str]) -> bool:
+    """Whether the replacement has the parameter at this position under a name of its own."""
     spelling = new.other_name(place, old)
     return spelling is not None and (spelling not in ever or place == 0)
 
 
 def _is_never_given(parameter: Parameter, old: _CallShape, new: _CallShape, ever: frozenset[str]) -> bool:
+    """Whether the replacement requires a parameter that no call of the original fills."""
     if parameter.has_default or parameter.name in old.names:
         return False
     place = new.place(parameter)

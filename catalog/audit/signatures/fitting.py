@@ -14,7 +14,7 @@ from catalog.upstream.symbols import Form, Symbol
 
 
 def mismatch_of(patch: ScannedPatch, at: Releases) -> Mismatch | None:
-    """None where the two cannot be compared."""
+    """Return how a patch's replacement differs from its original, or None if they cannot be compared."""
     name = name_of(patch)
     if patch.replacement_params is None or "[" in name:
         return None
@@ -41,7 +41,10 @@ def mismatch_of(patch: ScannedPatch, at: Releases) -> Mismatch | None:
 
 
 def _definition(name: str, at: Releases) -> tuple[str, Symbol]:
-    """What one library imports from another is as the stack's release of that other library has it."""
+    """Return the path and symbol of an original.
+
+    One from another library is read in the stack's release of it.
+    """
     symbol = at.symbol(name)
     path = symbol.canonical if symbol.exists else None
     if path and library_of(path) != library_of(name) and (there := at.symbol(path)).exists:
@@ -50,7 +53,7 @@ def _definition(name: str, at: Releases) -> tuple[str, Symbol]:
 
 
 def _binds_itself(patch: ScannedPatch) -> bool:
-    """Python fills the replacement's first parameter wherever it is put."""
+    """Whether Python fills the replacement's first parameter wherever it is put."""
     return patch.replacement_binding in (
         ReplacementBinding.CLASS,
         ReplacementBinding.CLASSMETHOD,
@@ -59,6 +62,7 @@ def _binds_itself(patch: ScannedPatch) -> bool:
 
 
 def _is_bound_on_a_class(patch: ScannedPatch, replacement: Signature, original: Symbol) -> bool:
+    """Whether the replacement's first parameter takes `self` or `cls` once it is put on a class."""
     if replacement.labels[:1] in (["self"], ["cls"]) or patch.replacement_binding is ReplacementBinding.BOUND:
         return True
     if patch.replacement_binding is ReplacementBinding.STATIC or patch.scope is not Scope.PROCESS:

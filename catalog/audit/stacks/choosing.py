@@ -10,13 +10,18 @@ from catalog.formats.pastes.facts import Mention
 
 
 class ChosenRelease(NamedTuple):
+    """The indexed release that stands for what a user named."""
+
     release: str
     remark: str = ""
     """What was assumed. Empty if the release is the very one that was named."""
 
 
 def choose(mention: Mention, releases: list[str], suits: Callable[[str], bool]) -> ChosenRelease:
-    """Within a range, a release that `suits` the rest of the stack beats a newer one."""
+    """Return the indexed release for a mention.
+
+    Within a range, a release that `suits` the rest of the stack beats a newer one.
+    """
     if mention.version:
         return _nearest(mention, _published(mention.version, releases), releases)
     allowed, newest = mention.among(releases), releases[-1]
@@ -34,7 +39,7 @@ def choose(mention: Mention, releases: list[str], suits: Callable[[str], bool]) 
 
 
 def stand_in(mention: Mention, releases: list[str], suits: Callable[[str], bool]) -> ChosenRelease | None:
-    """Like `choose`, but a release stands in only for its own minor version, or for a range that holds it."""
+    """Return what `choose` does, or None if no release is of the same minor version or in the range."""
     if mention.version:
         is_near = any(is_same_minor(mention.version, each) for each in releases)
     else:
@@ -47,6 +52,7 @@ def is_same_minor(version: str, release: str) -> bool:
 
 
 def _vagueness(mention: Mention) -> str:
+    """Return the clause on why a mention names no exact release."""
     if mention.direct:
         return f"{mention.name} comes from a URL or a folder"
     return f"{mention} is a range" if mention.specifier else f"No version of {mention.name} was given"
@@ -58,6 +64,7 @@ def _published(version: str, releases: list[str]) -> Version:
 
 
 def _nearest(mention: Mention, wanted: Version, releases: list[str]) -> ChosenRelease:
+    """Return the release itself, or else its nearest neighbour, one of the same minor version first."""
     below = next((each for each in reversed(releases) if Version(each) <= wanted), None)
     above = next((each for each in releases if Version(each) > wanted), None)
     if below and Version(below) == wanted:
@@ -74,6 +81,9 @@ def _nearest(mention: Mention, wanted: Version, releases: list[str]) -> ChosenRe
 
 
 def _distance(wanted: Version, release: str) -> list[int]:
-    """In the major and the minor number. Of two patch releases the earlier wins, as it comes first."""
+    """Return how far apart two versions are in their major and their minor number.
+
+    Two patch releases tie, so the earlier wins, as it comes first.
+    """
     pairs = zip(wanted.release[:2], Version(release).release, strict=False)
     return [abs(ours - theirs) for ours, theirs in pairs]

@@ -7,6 +7,8 @@ from catalog.audit.findings import Finding
 
 @dataclass(frozen=True, slots=True)
 class Focus:
+    """The model that an audit is narrowed to. False if it is for all models."""
+
     name: str = ""
     """The architecture or family as the catalog spells it. Empty if it does not know the model."""
     family: str | None = None
@@ -21,11 +23,12 @@ class Focus:
         return bool(self.name or self.remote_code)
 
     def covers(self, finding: Finding) -> bool:
+        """Whether a finding can meet this model."""
         return not self or not finding.families or self.family in finding.families
 
     @property
     def reading(self) -> str:
-        """How a model's name led to the architecture, in words."""
+        """The sentence on how a model's name led to the architecture."""
         if self.guessed:
             return (
                 f"The model's name is not known. By a guess it is like {self.read_as}, which is {self.name}. "
@@ -35,6 +38,7 @@ class Focus:
 
     @property
     def remark(self) -> str:
+        """The sentence on what the audit was narrowed to."""
         if self and not self.family:
             return (
                 f"{self.name or 'This model'} is not defined by transformers, so it is remote code: "

@@ -11,12 +11,12 @@ class ScanStore(Protocol):
     """The scans that are at hand without a download."""
 
     def releases(self, name: str) -> list[str]:
-        """In version order."""
+        """Return the scanned releases of a package, in version order."""
 
     def package(self, name: str, release: str) -> Package: ...
 
     def unreleased(self, name: str) -> Package | None:
-        """The newest scanned commit of a project."""
+        """Return the newest scanned commit of a project."""
 
 
 @runtime_checkable
@@ -25,7 +25,7 @@ class _KnowsSources(Protocol):
 
 
 def source_of(store: ScanStore, name: str, release: str) -> SourceInfo:
-    """Return what a release declares, without reading its scan where the shelf allows that."""
+    """Return what a release declares, without reading its scan where the store allows that."""
     if isinstance(store, _KnowsSources):
         return store.source(name, release)
     return store.package(name, release).scan.source
@@ -36,7 +36,10 @@ class TooManyScans(Exception):
 
 
 class RationedScanStore:
-    """Lets one audit read a limited number of releases. Cached ones count, so that answers do not vary."""
+    """A scan store that lets one audit read a limited number of releases.
+
+    Cached ones count too, so that answers do not vary.
+    """
 
     def __init__(self, store: ScanStore) -> None:
         self._store = store

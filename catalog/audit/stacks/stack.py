@@ -29,7 +29,7 @@ class StackEntry:
 
 @dataclass(frozen=True, slots=True)
 class Combination:
-    """One version of everything."""
+    """One version of each package and library of a stack, which is what one report is about."""
 
     packages: tuple[Package, ...]
     installed: dict[str, str]
@@ -58,13 +58,18 @@ class Combination:
 
 @dataclass
 class Stack:
+    """All that was named for an audit, with the releases that were chosen for it."""
+
     entries: list[StackEntry] = field(default_factory=list)
     packages: list[Package] = field(default_factory=list)
     libraries: list[StackEntry] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
 
     def combinations(self) -> Iterator[Combination]:
-        """A lock file may hold several versions: each transformers meets each version of the others."""
+        """Yield the combinations of versions to audit.
+
+        A lock file may hold several versions: each transformers meets each version of the others.
+        """
         packages = list(grouped(self.packages, lambda package: package.name).values())
         libraries = grouped(self.libraries, lambda entry: entry.library or entry.name)
         upstream = libraries.pop(TRANSFORMERS, [])
@@ -75,14 +80,20 @@ class Stack:
                 yield self._combination(tuple(each[turn % len(each)] for each in packages), chosen)
 
     def _combination(self, packages: tuple[Package, ...], libraries: list[StackEntry]) -> Combination:
-        """`libraries` begins with transformers."""
+        """Return the combination of these releases. `libraries` begins with transformers."""
         checked = {package.name: package.version for package in packages}
         entries = (
             each for each in self.entries if checked.get(each.name, each.checked_as) == each.checked_as
         )
-        others = {_import_name(each.name): v for each in entries if (v := each.version or each.checked_as)}
+        others = {
+            _import_name(each.name): version
+            for each in entries
+            if (version := each.version or each.checked_as)
+        }
         installed = {
-            each.library or each.name: v for each in libraries if (v := each.version or each.checked_as)
+            each.library or each.name: version
+            for each in libraries
+            if (version := each.version or each.checked_as)
         }
         versions = {each.library or each.name: each.checked_as or each.version or "" for each in libraries}
         lacking = [] if libraries[0].checked else [f"{TRANSFORMERS} {libraries[0].version or ''}".strip()]
@@ -101,10 +112,10 @@ def assemble(
     patchers: Collection[str] = (),
     most_releases: int | None = None,
 ) -> Stack:
-    """Choose a release for each package that is named.
+    """Return the stack, with a release chosen for each package that is named.
 
-    `scanned` holds the packages that were read for this audit, which beat the shelf's. `patchers` are known
-    to patch, even if the shelf has nothing of them. Past `most_releases`, packages are not checked.
+    `scanned` holds the packages that were read for this audit, which beat the store's. `patchers` are known
+    to patch, even if the store has nothing of them. Past `most_releases`, packages are not checked.
     """
     stack = Stack()
     kept = _within_limit(mentions, stack)
@@ -116,7 +127,7 @@ def assemble(
         if is_patcher and most_releases is not None and len(stack.packages) >= most_releases:
             remark = f"{mention} was not checked: the site takes {most_releases} patching releases at once."
         elif package is None:
-            package, remark = _from_store(mention, store, _possible(upstream, index))
+            package, remark = _from_store(mention, store, _possible_transformers(upstream, index))
         if package:
             stack.packages.append(package)
         elif is_patcher:
@@ -136,7 +147,7 @@ def assemble(
     return stack
 
 
-def _possible(upstream: list[Mention], index: SymbolIndex) -> list[str]:
+def _possible_transformers(upstream: list[Mention], index: SymbolIndex) -> list[str]:
     """Return the releases of transformers that the stack may have."""
     wanted = next((each for each in upstream if each.name == TRANSFORMERS), Mention(TRANSFORMERS))
     return wanted.among(index.releases(TRANSFORMERS))
@@ -161,6 +172,7 @@ def _label(mention: Mention) -> str:
 
 
 def _within_limit(mentions: Sequence[Mention], stack: Stack) -> list[Mention]:
+    """Return the mentions that may be audited, and note the others in `stack` as unchecked."""
     kept = []
     for same in grouped(mentions, lambda mention: mention.name).values():
         kept += same[: limits.AUDITED_VERSIONS]
@@ -178,7 +190,10 @@ def _all_support(packages: list[Package], library: str, release: str) -> bool:
 
 
 def _from_store(mention: Mention, store: ScanStore, possible: list[str]) -> tuple[Package | None, str]:
-    """`possible` holds the releases of transformers that the stack may have."""
+    """Return the stored scan that stands for a mention, if any, and a remark on what was assumed.
+
+    `possible` holds the releases of transformers that the stack may have.
+    """
 
     def suits(release: str) -> bool:
         wanted = source_of(store, mention.name, release).requires.get(TRANSFORMERS, "")

@@ -21,6 +21,8 @@ Settings = Mapping[str, Sequence[str]]
 
 @dataclass(frozen=True, slots=True)
 class FeatureState:
+    """Whether a config turns a feature on, and by which key."""
+
     feature: FeatureFacts
     is_on: bool | None
     """None where the config does not tell."""
@@ -53,8 +55,8 @@ def state_of(feature: FeatureFacts, settings: Settings) -> FeatureState | None:
         return None
     first = feature.switches[0]
     deciding = [each for each in feature.switches if each.key == first.key or each.instead]
-    if thrown := next((each for each in deciding if _is_thrown(each, settings)), None):
-        return _thrown_state(feature, thrown, settings)
+    if set_switch := next((each for each in deciding if _is_set(each, settings)), None):
+        return _state_when_set(feature, set_switch, settings)
     if untold := next((each for each in deciding if UNKNOWN in settings.get(each.key, ())), None):
         return FeatureState(feature, None, untold.name, "has a value that is decided elsewhere")
     if first.key in settings:
@@ -64,25 +66,34 @@ def state_of(feature: FeatureFacts, settings: Settings) -> FeatureState | None:
     if first.name.isupper():
         return FeatureState(feature, None, first.name, "is an environment variable")
     default = feature.on_by_default if feature.trigger == Trigger.OPTION else True
-    if default and (needed := next((each for each in _further(feature) if each.key not in settings), None)):
+    if default and (
+        needed := next((each for each in _further_switches(feature) if each.key not in settings), None)
+    ):
         return FeatureState(feature, None, needed.name, "may have to be set")
     return FeatureState(feature, default, first.name, _NOT_SET)
 
 
-def _further(feature: FeatureFacts) -> list[Switch]:
+def _further_switches(feature: FeatureFacts) -> list[Switch]:
     """Return the switches that a feature needs besides its first, or that refine it."""
     return [each for each in feature.switches if each.key != feature.switches[0].key and not each.instead]
 
 
-def _thrown_state(feature: FeatureFacts, thrown: Switch, settings: Settings) -> FeatureState:
-    """A further switch with a value may be needed too, or be met in some other way."""
-    unmet = next((each for each in _further(feature) if each.value and not _is_thrown(each, settings)), None)
-    if unmet and not thrown.off and not thrown.instead:
+def _state_when_set(feature: FeatureFacts, switch: Switch, settings: Settings) -> FeatureState:
+    """Return the state of a feature whose deciding switch is set.
+
+    It is unknown if a further switch with a value is not set, since that may be needed too, or be met in some
+    other way.
+    """
+    unmet = next(
+        (each for each in _further_switches(feature) if each.value and not _is_set(each, settings)), None
+    )
+    if unmet and not switch.off and not switch.instead:
         return FeatureState(feature, None, unmet.name, f"may have to be {unmet.value} too")
-    return FeatureState(feature, not thrown.off, thrown.name, f"is {thrown.value or 'set'}")
+    return FeatureState(feature, not switch.off, switch.name, f"is {switch.value or 'set'}")
 
 
-def _is_thrown(switch: Switch, settings: Settings) -> bool:
+def _is_set(switch: Switch, settings: Settings) -> bool:
+    """Whether the config gives a switch the value with which it has its effect."""
     return (switch.value or ON) in settings.get(switch.key, ())
 
 
