@@ -10,12 +10,12 @@ from catalog.formats.document import LISTED_AT, Row
 from catalog.formats.fields import checked
 from catalog.formats.values import optional
 
-_SIGNATURE = {
+_AUTHORSHIP = {
     "reason": optional(values.text),
     "author": optional(values.name),
     "decided_at": optional(values.timestamp),
 }
-_DECISION = _SIGNATURE | {
+_DECISION = _AUTHORSHIP | {
     "origin": optional(values.word(Origin)),
     "revised_at": optional(values.timestamp),
     "disputed": values.yes_or_no,
@@ -30,6 +30,7 @@ _IDENTITY = {
 
 
 def _place(record: Any, *other_patch_fields: str) -> Json:
+    """Check which field of which object a record is about."""
     found = checked(record, {"subject": values.word(Subject)}, required=["subject", "key", "field"])
     subject = found["subject"]
     names = [*fields.CURATED[subject], *(other_patch_fields if subject == Subject.PATCH else ())]
@@ -37,6 +38,7 @@ def _place(record: Any, *other_patch_fields: str) -> Json:
 
 
 def override(record: Any) -> Json:
+    """Check a curator's value for one field."""
     found = _place(record)
     if "value" not in record:
         raise InputError('"value" is missing')
@@ -44,10 +46,12 @@ def override(record: Any) -> Json:
 
 
 def withdrawal(record: Any) -> Json:
-    return _place(record, fields.LISTED) | checked(record, _SIGNATURE, required=["decided_at"])
+    """Check the note that an override or an added row was taken back."""
+    return _place(record, fields.LISTED) | checked(record, _AUTHORSHIP, required=["decided_at"])
 
 
 def identity(record: Any) -> Json:
+    """Check what a curation file says of a patch, by which another catalog can recognise it."""
     return checked(record, _IDENTITY, required=["id", "repository"])
 
 
@@ -60,6 +64,7 @@ def added_row(record: Any) -> Row:
 
 
 def edit(record: Any) -> Json:
+    """Check one entry of the curators' history, with its steps."""
     checks = {"author": values.name, "made_at": values.timestamp, "summary": values.text, "steps": _steps}
     return checked(record, checks | {"undone_at": optional(values.timestamp)}, required=["author", "made_at"])
 

@@ -26,11 +26,14 @@ class Row:
 
     @property
     def is_bare(self) -> bool:
+        """Whether it gives nothing but a statement."""
         return len(self.given) == 1 and "statement" in self.given
 
 
 @dataclass(slots=True)
 class SnapshotRecord:
+    """A snapshot as a fixture or a backup gives it."""
+
     repository: str
     kind: str
     ref: str
@@ -42,6 +45,8 @@ class SnapshotRecord:
 
 @dataclass(slots=True)
 class SightingRecord:
+    """A sighting as a fixture or a backup gives it. `repository`, `kind` and `ref` name its snapshot."""
+
     patch: str
     repository: str
     kind: str
@@ -54,6 +59,8 @@ class SightingRecord:
 
 @dataclass(slots=True)
 class Document:
+    """The checked records of one loaded file. `name` is the file's, and `remarks` are for its user."""
+
     name: str
     origin: str = IMPORTED
     only_adds: bool = False
@@ -73,4 +80,5 @@ class Document:
     identities: list[Json] = field(default_factory=list)
 
     def error(self, place: str, cause: str) -> InputError:
+        """Return the error for a fault at one place in the file."""
         return InputError(f"{self.name}, {place}: {cause}.")

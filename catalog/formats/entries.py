@@ -27,6 +27,7 @@ _MAY_BE_NONE = frozenset(field.name for field in FIELDS if field.may_be_none)
 
 
 def field_name(header: str) -> str:
+    """Return the field that a column's header or an object's key stands for."""
     name = re.sub(r"[\s-]+", "_", header.strip().lower())
     return _SYNONYMS.get(name, name)
 
@@ -42,6 +43,7 @@ def _with_field_names(record: Json) -> Json:
 
 
 def add_entries(document: Document, entries: Sequence[Entry], registry: str | None = None) -> None:
+    """Add entries to a document as `add_each` does, or as pairs if they are vLLM's registry."""
     if _is_model_registry([entry for _, entry in entries]):
         if len(entries) % 2:
             raise document.error(entries[-1][0], f"the module {entries[-1][1]!r} has no class after it")
@@ -59,6 +61,7 @@ def _module_name(path: str) -> str | None:
 
 
 def add_each(document: Document, entries: Iterable[Entry], registry: str | None = None) -> None:
+    """Add each entry to a document as what it looks like. `registry` is what lists the bare names."""
     for place, entry in entries:
         try:
             if isinstance(entry, dict):
@@ -72,6 +75,7 @@ def add_each(document: Document, entries: Iterable[Entry], registry: str | None 
 
 
 def row(entry: Any) -> Row:
+    """Read a patch from an object, or from a line such as `owner/name:path.py: Class.method = new`."""
     if isinstance(entry, dict):
         return _patch_object(_with_field_names(entry))
     match = _ROW.fullmatch(values.text(entry).strip()) if isinstance(entry, str) else None
@@ -82,16 +86,19 @@ def row(entry: Any) -> Row:
 
 
 def architecture(entry: Any) -> Json:
+    """Read an architecture from its name or from an object."""
     record = {"name": entry} if isinstance(entry, str) else entry
     return _named(record, values.architecture_name, fields.LISTED_ARCHITECTURE)
 
 
 def family(entry: Any) -> Json:
+    """Read a family from its name or from an object."""
     record = {"name": entry} if isinstance(entry, str) else entry
     return _named(record, values.identifier, fields.FAMILY)
 
 
 def repository(entry: Any) -> Json:
+    """Read a repository from its name or from an object."""
     record = {"name": entry} if isinstance(entry, str) else entry
     return _named(record, values.repository_name, fields.LISTED_REPOSITORY)
 
@@ -105,13 +112,14 @@ def feature(entry: Any) -> Json:
 
 
 def _named(record: Any, name: values.Check, checks: dict[str, values.Check]) -> Json:
-    """A name with what is said of it. A backup keeps that under "declared", apart from the curated values."""
+    """Read a name with what is said of it. A backup keeps that under "declared", apart from the curation."""
     found = fields.checked(record, {"name": name}, required=["name"])
     said = fields.checked(record.get("declared", record), checks)
     return found | {field: value for field, value in said.items() if value}
 
 
 def _add_object(document: Document, record: Json) -> None:
+    """Add an object as the kind of record that its keys show it to be."""
     if "title" in record and record.keys() & {"rules", "through"}:
         document.features.append(feature(record))
     elif not record.keys().isdisjoint(("path", "statement", "written", "target")):
@@ -129,6 +137,7 @@ def _add_object(document: Document, record: Json) -> None:
 
 
 def _patch_object(record: Json) -> Row:
+    """Read a patch from an object whose keys are field names."""
     stated = {
         key: value
         for key, value in record.items()
@@ -148,7 +157,7 @@ def _patch_object(record: Json) -> Row:
 
 
 def _is_model_registry(entries: list[Any]) -> bool:
-    """vLLM's registry, flattened: a module, its class, a module, its class."""
+    """Whether the entries are vLLM's registry, flattened: a module, its class, a module, its class."""
     return (
         len(entries) > 1
         and all(isinstance(entry, str) and _MODULE.fullmatch(entry) for entry in entries[::2])

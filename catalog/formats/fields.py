@@ -88,5 +88,5 @@ KEYS: dict[str, Check] = {
 
 
 def remembered(checks: Mapping[str, Check]) -> dict[str, Check]:
-    """The same checks, for the records that come by the thousand."""
+    """Return the same checks with a cache, for the records that come by the thousand."""
     return {field: values.remembered(check) for field, check in checks.items()}

@@ -40,11 +40,12 @@ def fitted(value: Any) -> Any:
 
 
 def fitted_text(text: str) -> str:
+    """Return a text with what cannot be stored escaped, and shortened to the limit."""
     return _shortened(_escaped(text, _NOT_IN_TEXT), limits.TEXT_LENGTH)
 
 
 def passes(check: Check, value: Any) -> bool:
-    """Tell whether a check would store a value as it is."""
+    """Whether a check would store a value as it is."""
     try:
         return bool(check(value) == value)
     except InputError:
@@ -56,7 +57,7 @@ def _escaped(text: str, unwanted: re.Pattern[str]) -> str:
 
 
 def _shortened(text: str, length: int) -> str:
-    """Keep both ends, and put a digest between them, so that two long names stay two."""
+    """Return a text within a length: both ends with a digest between, so that two long names stay two."""
     if len(text) <= length:
         return text
     middle = f"…{hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]}…"
@@ -73,7 +74,10 @@ def _names(value: Any) -> Any:
 
 
 def _whole_or_unknown(check: Check) -> Callable[[Any], Any]:
-    """For a value that is looked up or compared, where a shortened one would be a false one."""
+    """Return a function that turns a text which fails the check into None.
+
+    It is for values that are looked up or compared, where a shortened one would be a false one.
+    """
     return lambda value: None if isinstance(value, str) and not passes(check, value) else value
 
 

@@ -36,6 +36,7 @@ def read_file(path: Path, limit: int | None = None) -> Document:
 
 
 def read_document(data: bytes, name: str) -> Document:
+    """Read the bytes of a file in any format that `load` takes. `name` is for messages."""
     return _read_text(decode(unpack(data, name), name), name)
 
 
@@ -53,6 +54,7 @@ def _read_text(text: str, name: str) -> Document:
 
 
 def _read(document: Document, text: str) -> None:
+    """Tell the format from the first few lines, and add the records to the document."""
     lines = (line for line in _LINE.finditer(text) if not line[1].startswith("#"))
     opening = list(islice(lines, _TITLE_LINES + 1))
     for line in opening:
@@ -81,6 +83,7 @@ def _line_number(text: str, position: int) -> int:
 
 
 def _line_entries(document: Document, text: str) -> list[Entry]:
+    """Return the lines of a plain list, without comments and the title lines above it."""
     numbered = enumerate(map(str.strip, text.split("\n")), 1)
     lines = [(f"line {number}", line) for number, line in numbered if line and not line.startswith("#")]
     start = next((at for at, (_, line) in enumerate(lines[: _TITLE_LINES + 1]) if _is_entry(line)), None)
@@ -102,6 +105,7 @@ def _line_entries(document: Document, text: str) -> list[Entry]:
 
 
 def _read_json(document: Document, text: str, start: int) -> None:
+    """Add the records of a JSON document, a JSON list, a page of the API, or JSON Lines."""
     try:
         found = [(f"line {_line_number(text, start)}", msgspec.json.decode(text[start:]))]
     except msgspec.DecodeError:  # JSON Lines, or a fault, which the slower reader can place
@@ -118,7 +122,7 @@ def _read_json(document: Document, text: str, start: int) -> None:
 
 
 def _json_values(document: Document, text: str, start: int) -> Iterator[tuple[str, Any]]:
-    """One JSON value, or one on each line."""
+    """Yield one JSON value, or one on each line."""
     decoder = json.JSONDecoder()
     line, counted = 1, 0
     while (space := _SPACE.match(text, start)) and (start := space.end()) < len(text):
@@ -140,7 +144,7 @@ def _json_values(document: Document, text: str, start: int) -> Iterator[tuple[st
 
 
 def _literal_entries(document: Document, text: str, start: int) -> list[Entry]:
-    """The strings of a Python set or list, in source or in a saved page of it."""
+    """Return the strings of a Python set or list, in source or in a saved page of it."""
     found: list[Entry] = []
     depth, line, counted = 0, 1, 0
     for token in _LITERAL_TOKEN.finditer(text, start):

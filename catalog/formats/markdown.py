@@ -27,6 +27,7 @@ class Block:
     closing: str = ""
 
     def render(self, count: int) -> str:
+        """Return it with its first `count` items, and a line on how many are left out."""
         left_out = _LEFT_OUT.format(len(self.items) - count) if count < len(self.items) else ""
         lines = "".join(f"{item}\n" for item in self.items[:count])
         return f"\n{self.opening}{lines}{left_out}{self.closing}"
@@ -82,9 +83,11 @@ def document(head: str, blocks: Sequence[Block]) -> str:
 
 
 def _line(words: str) -> str:
+    """Return words as one printable line of bounded length."""
     line = "".join(char if char.isprintable() else "\ufffd" for char in " ".join(words.split()))
     return line if len(line) <= _LONGEST_TEXT else f"{line[:_LONGEST_TEXT]}…"
 
 
 def _unlinked(words: str) -> str:
+    """Return words with a zero-width space wherever GitHub would make a link or a mention."""
     return _LINKED.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", words)

@@ -70,6 +70,8 @@ class Curated:
 
 @dataclass(frozen=True, slots=True)
 class PatchField:
+    """One field of a patch: its type, its meaning, where it is stored and who may set it."""
+
     name: str
     kind: ValueKind
     meaning: str

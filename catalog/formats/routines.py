@@ -59,6 +59,7 @@ class _RoutineShape(msgspec.Struct):
 
 
 def checked_routines(given: Any) -> list[Json]:
+    """Return the routines as they were given, or refuse them if they are not as an export writes them."""
     try:
         msgspec.convert(given, list[_RoutineShape])
     except (msgspec.ValidationError, RecursionError) as error:

@@ -71,6 +71,7 @@ _CHANGE = fields.remembered(
 
 
 def add_sections(document: Document, data: Json) -> None:
+    """Check each section of the product's own document, and put its records into `document`."""
     _check_format(document, data.get("format", FORMAT))
     if "skipped" in data:
         raise InputError(
@@ -122,7 +123,7 @@ def add_sections(document: Document, data: Json) -> None:
 
 
 def _fitting(document: Document, read: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Let a reader take what 1.0.0 stored beyond the limits, in the form in which it is stored now."""
+    """Return a reader that also takes what 1.0.0 stored beyond the limits, and brings it within them."""
 
     def read_or_fit(record: Any) -> Any:
         try:
@@ -140,7 +141,7 @@ def _fitting(document: Document, read: Callable[[Any], Any]) -> Callable[[Any], 
 
 
 def _backed_up_family(record: Any) -> Json | None:
-    """Return None for a family that only a scan named, by a name that a family may not have."""
+    """Read a family of a backup. None for one that only a scan named, by a name that is not allowed."""
     is_derived = isinstance(record, dict) and record.get("declared") == {}
     return (
         None if is_derived and not passes(values.identifier, record.get("name")) else entries.family(record)
@@ -163,7 +164,7 @@ def _id_of(record: Any) -> str | None:
 
 
 def _labelled_row(record: Any) -> Row:
-    """Only its id tells which patch such a row is, so it needs one."""
+    """Read a row of the shipped curation. Only its id tells which patch it is, so it needs one."""
     checked(record, {}, required=["id"])
     return entries.row(record)
 
@@ -173,7 +174,7 @@ def _registry(record: Any) -> Json:
 
 
 class _FeatureReader:
-    """Refuses an id that the file gives twice, since one of the two features would be lost."""
+    """Reads features, and refuses an id that the file gives twice, since one of the two would be lost."""
 
     def __init__(self) -> None:
         self.ids: set[str] = set()
@@ -206,6 +207,7 @@ def _check_count(records: int) -> None:
 
 
 def _snapshot(record: Any, before: SnapshotRecord) -> SnapshotRecord:
+    """Read one snapshot. `before` is the one whose records it may repeat."""
     found = checked(record, _SNAPSHOT | {"scanned_at": optional(values.timestamp)}, required=_SNAPSHOT)
     if found["kind"] == SnapshotKind.LIST:
         return SnapshotRecord(**found)
@@ -230,7 +232,7 @@ def _snapshot(record: Any, before: SnapshotRecord) -> SnapshotRecord:
 
 
 class _SightingReader:
-    """Releases repeat a patch's facts many times over, so they are checked only where they differ."""
+    """Reads sightings. Releases repeat a patch's facts many times, so those are checked only once."""
 
     def __init__(self, snapshots: list[SnapshotRecord]) -> None:
         self.snapshots = snapshots
@@ -280,4 +282,5 @@ def checked_facts(given: Any) -> Json:
 
 
 def checked_change(record: Any) -> Json:
+    """Return an entry of the change log, or refuse it."""
     return checked(record, _CHANGE, required=[*_SNAPSHOT, "patch", "what"])

@@ -22,6 +22,8 @@ _PLACE = re.compile(r"[^\W\d]\w*(?:\s*\.\s*[^\W\d]\w*|\(.*\)|\[.*\])*")
 
 @dataclass(frozen=True, slots=True)
 class Statement:
+    """What a listed line writes to, and what it writes there."""
+
     written: str
     replacement: str | None
     cut: bool = False
@@ -30,6 +32,7 @@ class Statement:
 
 @lru_cache(maxsize=4096)
 def parse_statement(text: str) -> Statement:
+    """Read an assignment, a `del`, or a call of `setattr` or `delattr`. Refuse anything else."""
     if plain := _NAME_TO_NAME.fullmatch(text):  # most rows, and several times quicker
         return Statement(plain[1], plain[2])
     code, cut = _without_comment(text.strip())
@@ -50,11 +53,12 @@ def parse_statement(text: str) -> Statement:
 
 
 def shorten(text: str) -> str:
+    """Return a text cut to a length that suits a message."""
     return text if len(text) <= 70 else text[:67] + "..."
 
 
 def _tokens(code: str) -> Iterator[tuple[int, str, int]]:
-    """Brackets, commas, equals signs, strings and comments: where, what, and the depth after each."""
+    """Yield the position, the kind and the depth after each bracket, comma, `=`, string and comment."""
     depth = 0
     for match in _TOKEN.finditer(code):
         token = match.lastgroup or match[0]
@@ -63,12 +67,14 @@ def _tokens(code: str) -> Iterator[tuple[int, str, int]]:
 
 
 def _without_comment(text: str) -> tuple[str, bool]:
+    """Return a line's code, and whether that goes on in the next line."""
     at, token, depth = [(0, "", 0), *_tokens(text)][-1]
     code = text[:at].rstrip() if token == "comment" else text
     return code.removesuffix("\\").rstrip(), depth > 0 or token == "unclosed" or code.endswith("\\")
 
 
 def _attribute_call(function: str, rest: str, cut: bool) -> Statement:
+    """Read a call of `setattr` or `delattr`. `rest` is what follows its opening bracket."""
     end = next((at for at, _, depth in _tokens(rest) if depth < 0), len(rest))
     commas = [at for at, token, depth in _tokens(rest[:end]) if token == "," and depth == 0][:2]
     parts = [

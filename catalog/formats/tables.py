@@ -20,7 +20,7 @@ csv.field_size_limit(100 * limits.TEXT_LENGTH)
 
 
 def header_delimiter(line: str) -> str | None:
-    """The delimiter, if this line is a table's header."""
+    """Return the delimiter, if this line is a table's header."""
     if len(line) > limits.TEXT_LENGTH or _NO_HEADER.match(line):
         return None
     named = {
@@ -34,6 +34,7 @@ def header_delimiter(line: str) -> str | None:
 
 
 def table_entries(document: Document, text: str, first_line: int, delimiter: str) -> Iterator[Entry]:
+    """Yield each row of a table as an object, with its line. `text` begins with the header."""
     records = _records(document, text, first_line, delimiter)
     place, header = next(records)
     names = [field_name(cell) for cell in header]
@@ -65,7 +66,9 @@ def table_entries(document: Document, text: str, first_line: int, delimiter: str
 def _records(
     document: Document, text: str, first_line: int, delimiter: str
 ) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(_lines(text), delimiter=delimiter, strict=True, skipinitialspace=True)
+    """Yield the cells of each row, with the line on which it begins."""
+    lines = (line + "\n" for line in text.split("\n"))
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
     place = f"line {first_line}"
     try:
         for cells in reader:
@@ -73,7 +76,3 @@ def _records(
             place = f"line {first_line + reader.line_num}"
     except csv.Error as error:
         raise document.error(place, f"not valid CSV ({error})") from None
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (line + "\n" for line in text.split("\n"))

@@ -1,4 +1,4 @@
-"""Bytes to text, however an editor or a spreadsheet saved them."""
+"""Unpack and decode a list or a paste, however an editor or a spreadsheet saved it."""
 
 import gzip
 import io
@@ -38,7 +38,7 @@ def read_unpacked(path: Path, limit: int | None = None) -> bytes:
 
 
 def unpack(data: bytes, name: str) -> bytes:
-    """The content of an xz or gzip file. Anything else comes back as it is."""
+    """Return the content of an xz or gzip file. Anything else comes back as it is."""
     return _unpacked(io.BytesIO(data), name, limits.LOADED_FILE_BYTES)
 
 
@@ -78,7 +78,10 @@ def _too_large(name: str, limit: int) -> InputError:
 
 
 def decode(data: bytes, name: str) -> str:
-    """Text with no byte-order mark, and with `\\n` ending every line."""
+    """Return a file's text, with no byte-order mark and with `\\n` ending each line.
+
+    Refuse what is no text.
+    """
     if data.startswith(b"PK\x03\x04"):
         raise InputError(f"{name}: a zip file or a workbook, not text. Save it as CSV or JSON.")
     encoding = encoding_of(data)
@@ -95,4 +98,5 @@ def decode(data: bytes, name: str) -> str:
 
 
 def unify_newlines(text: str) -> str:
+    """Return a text with `\\n` for each line end, also for one that Windows has converted twice."""
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -29,11 +29,13 @@ _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 
 
 def refuse(expected: str, value: object) -> InputError:
+    """Return the error that says what was expected, and shows what was given."""
     shown = json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
     return InputError(f"expected {expected}, not {shorten(shown)}")
 
 
 def text(value: Any, length: int = limits.TEXT_LENGTH) -> str:
+    """Check a text that both databases can store."""
     if not isinstance(value, str):
         raise refuse("text", value)
     if len(value) > length:
@@ -58,6 +60,7 @@ def whole_number(value: Any) -> int:
 
 
 def name(value: Any) -> str:
+    """Check one short line of text."""
     found = text(value, limits.NAME_LENGTH).strip()
     if not found or (not found.isprintable() and _CONTROL.search(found)):
         raise refuse("one line of text", value)
@@ -65,6 +68,7 @@ def name(value: Any) -> str:
 
 
 def matching(pattern: str, expected: str) -> Check:
+    """Return a check for a name that fits a pattern. `expected` describes it to the user."""
     compiled = re.compile(pattern)
 
     def check(value: Any) -> str:
@@ -97,6 +101,7 @@ def short_web_address(value: Any) -> str:
 
 
 def repository_name(value: Any) -> str:
+    """Check an `owner/name`, which may be given as its address on GitHub."""
     match = _REPOSITORY.fullmatch(name(value))
     if not match or match[1].endswith(("/.", "/..")):
         raise refuse("a repository as owner/name", value)
@@ -104,6 +109,7 @@ def repository_name(value: Any) -> str:
 
 
 def source_path(value: Any) -> str:
+    """Check a path inside a repository, and return it with plain slashes."""
     parts = [part for part in name(value).replace("\\", "/").split("/") if part not in ("", ".")]
     if not parts or ".." in parts:
         raise refuse("a path inside the repository", value)
@@ -111,7 +117,7 @@ def source_path(value: Any) -> str:
 
 
 def line_number(value: Any) -> int:
-    """Also as spreadsheets and data frames write one: 1,400 or 1 400, 12.0 or 1.2E+01."""
+    """Check a line number, also as spreadsheets and data frames write one: 1,400, 1 400, 12.0 or 1.2E+01."""
     if type(value) is int and 1 <= value <= limits.LINE_NUMBER:
         return value
     written = str(value).strip()
@@ -133,6 +139,7 @@ def yes_or_no(value: Any) -> bool:
 
 
 def timestamp(value: Any) -> datetime:
+    """Check a time in ISO form, and return it in UTC. One without a zone is taken to be in UTC."""
     try:
         found = datetime.fromisoformat(value)
         return found.replace(tzinfo=found.tzinfo or UTC).astimezone(UTC)
@@ -141,6 +148,7 @@ def timestamp(value: Any) -> datetime:
 
 
 def word(words: Iterable[str]) -> Check:
+    """Return a check for one of these words, in any letter case."""
     allowed = [str(each) for each in words]
 
     def check(value: Any) -> str:
@@ -154,17 +162,21 @@ def word(words: Iterable[str]) -> Check:
 
 
 def remembered(check: Check) -> Check:
-    """Rows repeat most of their texts. Each is checked once, and its one copy is shared."""
+    """Return a check that caches its answers for texts.
+
+    Rows repeat most of theirs, and then share one copy.
+    """
     check_text = lru_cache(maxsize=_REMEMBERED_TEXTS)(check)
     return lambda value: check_text(value) if type(value) is str else check(value)
 
 
 def optional(check: Check) -> Check:
+    """Return a check that also takes an empty value, as None."""
     return lambda value: None if value is None or value == "" else check(value)
 
 
 def items(value: Any) -> list[Any]:
-    """A JSON list, or a CSV cell that holds one or holds words."""
+    """Check a JSON list, or a CSV cell that holds one or holds words."""
     if isinstance(value, str):
         try:
             value = json.loads(value) if value.startswith("[") else re.findall(r"[^\s,;]+", value)
@@ -176,11 +188,12 @@ def items(value: Any) -> list[Any]:
 
 
 def list_of(check: Check) -> Check:
+    """Return a check for a list whose items each pass `check`. Repeats are dropped."""
     return lambda value: list(dict.fromkeys(map(check, items(value))))
 
 
 def checked(record: Any, checks: Mapping[str, Check], required: Iterable[str] = ()) -> Json:
-    """The record's known fields in their stored form. A bad or missing one is an error that names it."""
+    """Return a record's known fields in their stored form. A bad or missing one is an error that names it."""
     if not isinstance(record, dict):
         raise refuse("an object", record)
     for field in required:
@@ -208,6 +221,7 @@ def objects(value: Any, check: Check) -> list[Json]:
 
 
 def conditions(value: Any) -> list[dict[str, Any]]:
+    """Check a list of conditions as a scan writes them."""
     try:
         return [_condition(msgspec.json.encode(each)) for each in items(value)]
     except (KeyError, ValueError, TypeError, AttributeError, IndexError, RecursionError):
@@ -216,7 +230,7 @@ def conditions(value: Any) -> list[dict[str, Any]]:
 
 @lru_cache(maxsize=4096)
 def _condition(packed: bytes) -> dict[str, Any]:
-    """The patches of one function share their conditions, so each is checked once."""
+    """Check one condition, given as JSON. It is cached, since the patches of a function share theirs."""
     # Its parts are checked one by one. Its text is made of them all, and may be of any length.
     return _well_formed(Condition.from_json(msgspec.json.decode(packed))).to_json()
 
@@ -233,7 +247,7 @@ def _well_formed(condition: Condition) -> Condition:
 
 
 def storable(value: Any) -> Any:
-    """Any JSON value that both databases can hold."""
+    """Check any JSON value that both databases can hold."""
     if isinstance(value, dict | list):
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
             storable(item)

@@ -19,6 +19,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, default=_as_text).encode
 
 
 def document_text(sections: Mapping[str, Iterable[object] | str]) -> Iterator[str]:
+    """Yield the JSON text of a document, a record at a time."""
     yield f'{{"format": {FORMAT}'
     for name, records in sections.items():
         if isinstance(records, str):

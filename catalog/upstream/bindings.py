@@ -26,6 +26,8 @@ EACH = "[]"
 
 
 class BindingKind(StrEnum):
+    """What a name is bound to."""
+
     MODULE = "module"
     CLASS = "class"
     FUNCTION = "function"
@@ -38,6 +40,8 @@ class BindingKind(StrEnum):
 
 
 class Trait(StrEnum):
+    """A mark on a binding that changes how it is looked up."""
+
     STATIC_METHOD = "static"
     CLASS_METHOD = "classmethod"
     # A dataclass, or an `__init_subclass__` that makes one of every subclass.
@@ -57,7 +61,10 @@ class Trait(StrEnum):
 
 
 class Binding(NamedTuple):
-    """A reference is written `module:attribute.path`; with no module, it starts in the module at hand."""
+    """What one name is bound to in a module or a class.
+
+    A reference is written `module:attribute.path`. With no module, it starts in the module at hand.
+    """
 
     kind: str
     traits: tuple[str, ...] = ()
@@ -80,6 +87,7 @@ class Binding(NamedTuple):
     returns: tuple[str, ...] = ()
 
     def encode(self) -> str:
+        """Return the text that the index stores, which `decode` reads."""
         if self.kind == BindingKind.BODY:
             # No two bodies are alike, so the keys of JSON would be repeated half a million times.
             return " ".join((self.body or "", *self.returns))
@@ -90,6 +98,7 @@ class Binding(NamedTuple):
 
 @lru_cache(maxsize=65536)
 def decode(text: str) -> Binding:
+    """Return the binding that `Binding.encode` wrote as this text."""
     if not text.startswith("{"):
         body, *returns = text.split(" ")
         return Binding(BindingKind.BODY, body=body, returns=tuple(returns))

@@ -25,6 +25,8 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass
 class IndexingOutcome:
+    """What indexing one release did."""
+
     distribution: str
     version: str
     # The import packages that were added: none if the release was already indexed.
@@ -58,7 +60,7 @@ def add_releases(
         for name, version in pins:
             progress(f"Fetching {name} {version or ''}".strip(), 0, 0)
             outcome = IndexingOutcome(name, version or newest_version(name))
-            if not _holds(path, outcome):
+            if not _is_indexed(path, outcome):
                 outcome = _add_wheel(path, Wheel(fetch_wheel(name, outcome.version, cache)), pool, progress)
             outcomes.append(outcome)
             finished(outcome)
@@ -101,7 +103,8 @@ def add_cached_release(tables: Tables, release: Release, cache: Path) -> bool:
     return release in tables.releases()
 
 
-def _holds(path: Path, wanted: IndexingOutcome) -> bool:
+def _is_indexed(path: Path, wanted: IndexingOutcome) -> bool:
+    """Whether the index file exists, and already has the release."""
     return path.exists() and any(
         release.distribution == wanted.distribution and Version(release.version) == Version(wanted.version)
         for release in Database(path).releases
@@ -109,10 +112,11 @@ def _holds(path: Path, wanted: IndexingOutcome) -> bool:
 
 
 def _add_wheel(path: Path, wheel: Wheel, pool: LazyPool, progress: Progress) -> IndexingOutcome:
+    """Add one wheel under the lock, to a copy of the index that is then swapped in."""
     outcome = IndexingOutcome(wheel.distribution, wheel.version)
     with locked(path):
         # Another run may have added it while this one waited.
-        if not _holds(path, outcome):
+        if not _is_indexed(path, outcome):
             with replacing(path, partial(shutil.copyfile, path) if path.exists() else b"") as tables:
                 outcome = _write_wheel(tables, wheel, pool, progress)
                 tables.seal()
@@ -120,14 +124,15 @@ def _add_wheel(path: Path, wheel: Wheel, pool: LazyPool, progress: Progress) -> 
 
 
 def _write_wheel(tables: Tables, wheel: Wheel, pool: LazyPool, progress: Progress) -> IndexingOutcome:
+    """Write each of a wheel's libraries into the tables as one release."""
     outcome = IndexingOutcome(wheel.distribution, wheel.version, _own_libraries(wheel, tables.releases()))
 
     def read(library: str, modules: list[str]) -> dict[str, Facts]:
         facts = {}
-        for reading in wheel.read(modules, pool):
-            facts[reading.member.module] = reading.facts
-            if reading.problem:
-                outcome.skipped[reading.member.path or reading.member.module] = reading.problem
+        for parsed in wheel.read(modules, pool):
+            facts[parsed.member.module] = parsed.facts
+            if parsed.problem:
+                outcome.skipped[parsed.member.path or parsed.member.module] = parsed.problem
             progress(f"Reading {library} {wheel.version}", len(facts), len(modules))
         outcome.modules_read += len(facts)
         return facts
@@ -149,7 +154,10 @@ def _day_built(wheel: Path) -> str | None:
 
 
 def _own_libraries(wheel: Wheel, releases: Iterable[Release]) -> list[str]:
-    """A fork's versions mean nothing among the original's, so a package stays with one distribution."""
+    """Return the wheel's libraries that are not already indexed from another distribution.
+
+    A fork's versions mean nothing among the original's, so a package stays with one distribution.
+    """
     owners = {release.library: release.distribution for release in releases}
     own = [name for name in wheel.libraries if owners.get(name, wheel.distribution) == wheel.distribution]
     if not own:

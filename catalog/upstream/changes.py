@@ -22,6 +22,8 @@ AnySpan = TypeVar("AnySpan", Span, BodySpan)
 
 
 class NameChangeKind(StrEnum):
+    """The ways in which a name can change, the gravest first."""
+
     REMOVED = "removed"
     SIGNATURE = "signature"
     BODY = "body"
@@ -35,6 +37,8 @@ class Step(NamedTuple):
 
 
 class NameChange(NamedTuple):
+    """The gravest change to one name between two releases."""
+
     change: NameChangeKind
     release: str
     """The release on the way that last changed it. Going back, the last one before that change."""
@@ -103,7 +107,7 @@ def _on_the_way(
 
 
 def _dated(changed: list[Difference], way: list[tuple[str, Span]]) -> list[Step]:
-    """Give each parameter's difference to the last release that made it."""
+    """Return the differences by release, each parameter's under the last release that made it."""
     known = [(release, span) for release, span in way if span.signature]
     made: dict[tuple[str, str], str] = {}
     touched: dict[str, str] = {}

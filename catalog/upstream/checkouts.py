@@ -45,6 +45,7 @@ class Checkout:
 
     @cached_property
     def members(self) -> dict[str, WheelMember]:
+        """Its modules by their dotted names, with the sizes and checksums of their files."""
         paths = [path for path in self.source.tree.paths() if path.startswith(self._folder)]
         entries = dict.fromkeys(paths, _NOT_READ)
         for file in within_total(self.source.tree.read([path for path in paths if path.endswith(".py")])):
@@ -77,6 +78,7 @@ class Checkout:
         return None
 
     def read(self, modules: list[str], pool: LazyPool) -> Iterator[ParsedModule]:
+        """Yield the parsed modules, from several processes if they are large."""
         members = [self.members[module] for module in modules]
         contents = map(self._content, members)
         if sum(member.size for member in members) < PARALLEL_BYTES:
@@ -95,6 +97,7 @@ class Checkout:
         return file.data if isinstance(file, File) else file
 
     def _texts(self, paths: Collection[str]) -> list[str]:
+        """Return the texts of those of the files that exist and can be read."""
         present = set(self.source.tree.paths())
         files = self.source.tree.read([path for path in paths if path in present])
         return [decode_source(file.data) for file in files if isinstance(file, File)]

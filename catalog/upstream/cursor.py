@@ -17,9 +17,10 @@ Memory = dict[Hashable, tuple[tuple[int, int, Any], ...]]
 
 
 class ReleaseCursor:
-    """Whatever was read through it also holds at every position from `start` up to, but not at, `end`.
+    """A reader of the index at one release, which notes over which releases its answers hold.
 
-    A name's history thus takes one look-up for each change, not one for each release.
+    Whatever was read through it also holds at every position from `start` up to, but not at, `end`. A name's
+    history thus takes one look-up for each change, not one for each release.
     """
 
     def __init__(self, database: Database, memory: Memory, library: str, position: int) -> None:
@@ -31,9 +32,11 @@ class ReleaseCursor:
         self._loops = 0
 
     def binding(self, module: str, scope: str, name: str) -> Binding | None:
+        """Return what a name is bound to in this release, or None if it is not bound."""
         return self.read(self.database.timeline(module, scope, name))
 
     def read(self, timeline: Timeline) -> Binding | None:
+        """Return a timeline's binding in this release, and narrow `start` and `end` to where that holds."""
         if not timeline:
             return None
         after = bisect_right(timeline, self.position, key=_POSITION)
@@ -47,7 +50,10 @@ class ReleaseCursor:
         return binding
 
     def recall(self, question: Hashable, work_out: Callable[[], T], on_loop: T) -> T:
-        """Answer from memory if possible. A question that leads back to itself gets `on_loop`."""
+        """Return the remembered answer, or else work it out.
+
+        A question that leads back to itself gets `on_loop`.
+        """
         answer: T
         for start, end, answer in self._memory.get(question, ()):  # noqa: B007
             if start <= self.position < end:
@@ -64,6 +70,7 @@ class ReleaseCursor:
         return answer
 
     def _learn(self, question: Hashable, work_out: Callable[[], T]) -> tuple[int, int, T]:
+        """Work an answer out and remember it. Return it after the start and end of where it holds."""
         outer, loops = (self.start, self.end), self._loops
         self.start, self.end = 0, self._count
         self._open.add(question)

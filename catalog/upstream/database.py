@@ -37,6 +37,8 @@ class UnusableIndexError(Exception):
 
 
 class ScopePath(NamedTuple):
+    """A module, and the dotted name of a class in it. `scope` is empty for the module itself."""
+
     module: str
     scope: str
 
@@ -45,12 +47,14 @@ class ScopePath(NamedTuple):
 
 
 def extent(timeline: Timeline, releases: int) -> tuple[int, int]:
-    """The positions of the first and the last release that bind a name."""
+    """Return the positions of the first and the last release that bind a name."""
     last_change, binding = timeline[-1]
     return timeline[0][0], (releases if binding else last_change) - 1
 
 
 class Database:
+    """An open, read-only index file."""
+
     def __init__(self, path: Path) -> None:
         self._path, self._has_failed = path, False
         try:
@@ -78,7 +82,7 @@ class Database:
         self.exporters = lru_cache(CACHED_NAMES)(self._exporters)
 
     def is_sound(self) -> bool:
-        """False once a query has met damage, or something has written into the open file."""
+        """Whether no query has met damage, and nothing has written into the open file."""
         return not self._has_failed and self._size_and_date() == self._as_opened
 
     def copy_to(self, target: Path) -> None:
@@ -92,7 +96,7 @@ class Database:
 
     @contextmanager
     def copied(self) -> Iterator[Path]:
-        """Give the path of a temporary copy."""
+        """Provide the path of a temporary copy of the open file."""
         with TemporaryDirectory(prefix="patchatlas-") as folder:
             self.copy_to(copy := Path(folder, "symbols.sqlite"))
             yield copy
@@ -102,7 +106,7 @@ class Database:
             return copy.read_bytes()
 
     def everywhere(self, name: str, modules: str = "*", scopes: str = "*") -> dict[ScopePath, Timeline]:
-        """A name's timeline in each place that ever bound it and fits the two glob patterns."""
+        """Return a name's timeline in each place that ever bound it and fits the two glob patterns."""
         rows = self._query(
             "SELECT module, path, release, text FROM bindings CROSS JOIN scopes ON scopes.id = scope"
             " LEFT JOIN records ON records.id = record WHERE name = ? AND module GLOB ? AND path GLOB ?",
@@ -131,7 +135,7 @@ class Database:
         return [name for (name,) in rows]
 
     def references(self) -> set[str]:
-        """The dotted name of everything that any release imports or gives another name."""
+        """Return the dotted name of everything that any release imports or gives another name."""
         bindings = (decode(text) for (text,) in self._query("SELECT text FROM records WHERE text GLOB '{*'"))
         targets = (each.target for each in bindings if each.kind == BindingKind.REFERENCE and each.target)
         return {target.replace(":", ".").rstrip(".") for target in targets if not target.startswith(":")}
@@ -148,6 +152,7 @@ class Database:
         return self._in_order(rows)
 
     def _in_order(self, rows: list[tuple[int, str | None]]) -> Timeline:
+        """Return rows of a release's id and an encoded binding as a timeline."""
         try:
             timeline = [(self._positions[release], decode(text) if text else None) for release, text in rows]
         except (KeyError, TypeError, ValueError) as error:
@@ -171,6 +176,7 @@ class Database:
         return found.st_size, found.st_mtime_ns
 
     def _damaged(self) -> UnusableIndexError:
+        """Mark the file as damaged, so that it is rebuilt, and return the error to raise."""
         self._has_failed = True
         forget_check(self._path)
         return UnusableIndexError(f"The symbol index {self._path} is damaged. Try again: that rebuilds it.")

@@ -14,7 +14,7 @@ from catalog.upstream.wheel_reader import Wheel
 
 
 def describe_foreign(index: SymbolIndex, wheels: list[Wheel]) -> str:
-    """The text of `foreign.DESCRIPTION_FILE`, from wheels of the libraries that `index` imports from."""
+    """Return the text of `foreign.DESCRIPTION_FILE`, from wheels of the libraries that `index` imports."""
     torch = next((wheel for wheel in wheels if wheel.distribution == "torch"), None)
     if torch is None:
         raise InputError(f"One of the wheels must be torch's, for the members of {TORCH_MODULE}.")
@@ -32,6 +32,7 @@ def describe_foreign(index: SymbolIndex, wheels: list[Wheel]) -> str:
 
 
 def _module_members(torch: Wheel) -> dict[str, str]:
+    """Return the encoded bindings of the members of `torch.nn.Module`."""
     facts = torch.facts(TORCH_MODULE_SOURCE)
     members = {}
     for (scope, name), text in facts.items():
@@ -43,6 +44,7 @@ def _module_members(torch: Wheel) -> dict[str, str]:
 
 
 def _imported_functions(index: SymbolIndex, wheels: list[Wheel]) -> dict[str, str]:
+    """Return the encoded bindings of the wheels' functions that an indexed release imports."""
     with tempfile.TemporaryDirectory() as folder:
         add_wheels(index_path(Path(folder)), wheels)
         theirs = SymbolIndex(index_path(Path(folder)))

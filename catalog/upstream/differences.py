@@ -23,7 +23,7 @@ class Difference(NamedTuple):
 
 
 def differences(old: Signature | None, new: Signature | None) -> list[Difference]:
-    """None are known unless both are."""
+    """Return how two parameter lists differ. Nothing differs if either is unknown."""
     if old is None or new is None:
         return []
     before, after = _by_label(old), _by_label(new)
@@ -56,7 +56,7 @@ def span_differences(before: Span, after: Span) -> list[Difference]:
 
 
 def describe_differences(old: Signature, new: Signature) -> str:
-    """For instance `removed: past_key_value; added: past_key_values`. Empty if they are the same."""
+    """Return the differences as in `removed: past_key_value; added: past_key_values`, or empty text."""
     return "; ".join(map(str, differences(old, new)))
 
 
@@ -69,7 +69,7 @@ def _is_required(parameter: Parameter) -> bool:
 
 
 def _reordered(before: dict[str, Parameter], after: dict[str, Parameter]) -> list[str]:
-    """The shared parameters whose order among themselves changed, in their new order."""
+    """Return the shared parameters whose order among themselves changed, in their new order."""
     shared = {label for label in before.keys() & after.keys() if before[label].kind is after[label].kind}
     old, new = ([label for label in labels if label in shared] for labels in (before, after))
     return [label for label, earlier in zip(new, old, strict=True) if label != earlier]

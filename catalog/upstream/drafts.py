@@ -18,6 +18,8 @@ _GENERATED = (".version", "._version")
 
 @dataclass(frozen=True)
 class DraftIndex:
+    """A copy of the index that holds a checkout, and what was made of that checkout."""
+
     index: SymbolIndex
     library: str
     distribution: str
@@ -38,9 +40,9 @@ def draft_index(index: SymbolIndex, checkout: Checkout, folder: Path) -> DraftIn
 
     def read(modules: list[str]) -> dict[str, Facts]:
         with worker_pool() as pool:
-            readings = list(checkout.read(modules, pool))
-        skipped.update({str(each.member.path): each.problem for each in readings if each.problem})
-        return {each.member.module: each.facts for each in readings}
+            parsed = list(checkout.read(modules, pool))
+        skipped.update({str(each.member.path): each.problem for each in parsed if each.problem})
+        return {each.member.module: each.facts for each in parsed}
 
     digests = {module: member.digest for module, member in checkout.members.items()}
     with locked(path), replacing(path, index.database.copy_to) as tables:

@@ -9,6 +9,8 @@ from catalog.upstream.symbols import Form, Symbol
 
 
 class Entity(NamedTuple):
+    """A module, class, function or attribute that a look-up has found. `exists` is None if unknown."""
+
     exists: bool | None
     # Its canonical name; None where nothing tells.
     path: str | None = None
@@ -18,6 +20,7 @@ class Entity(NamedTuple):
     module: str | None = None
 
     def is_own(self, kind: BindingKind) -> bool:
+        """Whether it is of this kind, and is defined in the library at hand."""
         return self.module is not None and self.binding is not None and self.binding.kind == kind
 
     @property
@@ -33,10 +36,11 @@ class Entity(NamedTuple):
         return Signature.parse(binding.parameters)
 
     def reread(self, cursor: ReleaseCursor) -> "Entity":
-        """A module or class once more, so that a remembered answer about it expires when it changes."""
+        """Return a module or class read anew, so that answers about it expire when it changes."""
         return self._replace(binding=cursor.binding(self.module or "", self.scope, SELF) or self.binding)
 
     def symbol(self) -> Symbol:
+        """Return it as the answer that the index gives to its users."""
         if (binding := self.binding) is None:
             return Symbol(self.exists, canonical=self.path)
         described = self.signature, _form(binding), binding.decorators, binding.keywords

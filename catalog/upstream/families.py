@@ -15,12 +15,13 @@ _OTHER_FRAMEWORK = re.compile(r"\.modeling_(?:tf|flax)_")
 
 
 def family_of(dotted: str) -> str | None:
-    """The model package that a name lies in. A deprecated family keeps its name, and `auto` is none."""
+    """Return the model package that a name lies in. A deprecated family keeps its name; `auto` is none."""
     found = _FAMILY.match(dotted)
     return found[1] if found else None
 
 
 def family_timelines(database: Database) -> list[tuple[str, Timeline]]:
+    """Return each model package of transformers, with the releases that have it."""
     packages = database.everywhere(SELF, "transformers.models.*", SELF)
     return [
         (family, timeline)
@@ -32,7 +33,10 @@ def family_timelines(database: Database) -> list[tuple[str, Timeline]]:
 def find_model_classes(
     database: Database, exported: Callable[[str, str], str | None]
 ) -> dict[str, ModelClass]:
-    """Every concrete PyTorch model. `exported` gives a top-level name's canonical path in a release."""
+    """Return every concrete PyTorch model.
+
+    `exported` gives a top-level name's canonical path in a release.
+    """
     versions = database.versions.get(TRANSFORMERS, [])
     classes = {
         place: timeline
@@ -54,7 +58,10 @@ def find_model_classes(
 
 
 def _descendants(classes: dict[ScopePath, Timeline], root: str) -> set[ScopePath]:
-    """Bases are matched by name, which is enough here and needs no look-up for each release."""
+    """Return the classes that derive from the class named `root` in any release.
+
+    Bases are matched by name, which is enough here and needs no look-up for each release.
+    """
     children = defaultdict(list)
     for place, timeline in classes.items():
         for base in {base for _, binding in timeline if binding for base in binding.bases}:

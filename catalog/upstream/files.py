@@ -22,7 +22,7 @@ class WriteError(InputError):
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Wait for other writers. The lock goes with its process, however that ends."""
+    """Hold the index's write lock, after waiting for others. It goes with its process, however that ends."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.with_suffix(".lock").open("w") as lock:
@@ -63,14 +63,14 @@ def replacing(path: Path, content: bytes | Callable[[Path], object]) -> Iterator
 
 
 def connect_read_only(path: Path) -> sqlite3.Connection:
-    """The connection keeps seeing this file when another is swapped in."""
+    """Open an index file. The connection keeps seeing this file when another is swapped in."""
     return sqlite3.connect(
         f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False
     )
 
 
 def is_whole(path: Path) -> bool:
-    """Tell whether an index file is there, and as it was written.
+    """Whether an index file is there, and as it was written.
 
     That reads all of it, so the answer is kept beside it until anything touches the file.
     """
@@ -110,6 +110,7 @@ def _passes_sqlites_check(path: Path) -> bool:
 
 
 def _identity(path: Path) -> bytes:
+    """Return a stamp that changes whenever the file is written or replaced."""
     found = path.stat()
     return f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}".encode()
 

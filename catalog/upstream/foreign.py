@@ -42,7 +42,7 @@ _SAMPLES: dict[str, type] = {TYPED_DICT: _TypedDict, "typing.NamedTuple": _Named
 
 @lru_cache(maxsize=4096)
 def lineage(path: str) -> tuple[str, ...]:
-    """A foreign class and its ancestors, as far as they are known."""
+    """Return a foreign class and its ancestors, as far as they are known."""
     if path in _TORCH_SPELLINGS:
         return (TORCH_MODULE, OBJECT)
     if _TORCH_LAYER.fullmatch(path):
@@ -54,7 +54,7 @@ def lineage(path: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def members(path: str) -> dict[str, Binding] | None:
-    """A foreign class's own members; None if they are unknown."""
+    """Return a foreign class's own members; None if they are unknown."""
     if path == TORCH_MODULE:
         return _described(TORCH_MODULE)
     if found := _standard_class(path):
@@ -64,13 +64,14 @@ def members(path: str) -> dict[str, Binding] | None:
 
 
 def metaclass(path: str) -> str | None:
+    """Return the path of a standard class's metaclass, unless that is `type`."""
     found = _standard_class(path)
     return _path(type(found)) if found and type(found) is not type else None
 
 
 @lru_cache(maxsize=4096)
 def function(path: str) -> Binding | None:
-    """A function of the standard library, or one that a shipped library imports from a described one."""
+    """Return the binding of a function of the standard library, or of one in `DESCRIPTION_FILE`."""
     if inspect.isfunction(found := _standard(path)):
         return Binding(BindingKind.FUNCTION, parameters=str(Signature.from_function(found)))
     return _described("functions").get(path)
@@ -83,6 +84,7 @@ def _described(section: str) -> dict[str, Binding]:
 
 
 def _standard(path: str) -> object:
+    """Return the object at a path in one of the allowed standard modules, or None."""
     path = path.replace("typing_extensions.", "typing.")
     if path in _SAMPLES:
         return _SAMPLES[path]

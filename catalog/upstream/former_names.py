@@ -13,7 +13,7 @@ FAST_MODULE = Binding(BindingKind.MODULE, (Trait.FAST_ALIASES,))
 
 
 def module_behind(cursor: ReleaseCursor, alias: str) -> Entity:
-    """The module `image_processing_x` that stands in for `image_processing_x_fast`."""
+    """Return the module `image_processing_x` that stands in for `image_processing_x_fast`."""
     if found := _FAST_MODULE.fullmatch(alias):
         library = cursor.binding(cursor.library, SELF, SELF)
         if library and Trait.FAST_ALIASES in library.traits and cursor.binding(found[1], SELF, SELF):
@@ -24,7 +24,7 @@ def module_behind(cursor: ReleaseCursor, alias: str) -> Entity:
 def class_behind(
     cursor: ReleaseCursor, module: str, name: str, hook: Binding, named: Callable[[str], Entity]
 ) -> Entity:
-    """What `hook`, the `__getattr__` of a lazy module, gives for a name that the module does not export."""
+    """Return what `hook`, a lazy module's `__getattr__`, gives for a name that is not exported."""
     if not name.endswith(hook.endings):
         return ABSENT
     plain = name.removesuffix("Fast")

@@ -40,7 +40,10 @@ class _NameStretch(NamedTuple):
 
 
 class SymbolIndex:
-    """Read-only, and safe to share between threads and with forked processes."""
+    """Answers what a dotted name is in each indexed release.
+
+    It is read-only, and safe to share between threads and with forked processes.
+    """
 
     def __init__(self, path: Path) -> None:
         self.database = Database(path)
@@ -58,14 +61,18 @@ class SymbolIndex:
         }
 
     def libraries(self) -> list[str]:
+        """Return the import names of the indexed libraries."""
         return list(self.database.versions)
 
     def releases(self, library: str) -> list[str]:
-        """In version order; none for a library that is not indexed."""
+        """Return a library's indexed releases in version order. There are none if it is not indexed."""
         return list(self.database.versions.get(library, ()))
 
     def position(self, library: str, release: str | None) -> int | None:
-        """A release's place in `releases`, however its version is spelt. No release means the newest."""
+        """Return a release's place in `releases`, however its version is spelt.
+
+        No release means the newest.
+        """
         positions = self._positions.get(library, {})
         if release is None:
             return len(positions) - 1 if positions else None
@@ -78,6 +85,7 @@ class SymbolIndex:
         return next((at for version, at in positions.items() if Version(version) == wanted), None)
 
     def lookup(self, name: str, release: str | None = None) -> Symbol:
+        """Return what a dotted name is in a release, by default the newest."""
         position = self._position_for(name, release)
         return UNKNOWN if position is None else self._symbol(self._stretch_at(name, position).found)
 
@@ -87,20 +95,21 @@ class SymbolIndex:
         return lookup.owner(name).symbol() if lookup else UNKNOWN
 
     def history(self, name: str) -> list[Span]:
-        """Spans over every release of the name's library, oldest first; none if that is not indexed."""
+        """Return a name's spans over all releases, oldest first. None exist if its library is not indexed."""
         return list(self._histories(name))
 
     def ever_existed(self, name: str) -> bool:
+        """Whether any indexed release has a name."""
         return any(found.exists for _, _, found in self._stretches(name))
 
     def symbols(self, name: str) -> Iterator[tuple[str, Symbol]]:
-        """Each stretch of releases over which a name is one thing, newest first, by its last release."""
+        """Yield each thing that a name has been, newest first, with the last release in which it was so."""
         versions = self.database.versions.get(library_of(name), [])
         for _, last, found in self._stretches(name):
             yield versions[last], self._symbol(found)
 
     def classes_named(self, name: str, *, anywhere: bool = False) -> list[str]:
-        """The canonical paths of the classes that any release defines by this name, the latest first.
+        """Return the canonical paths of the classes that any release defines by this name, the latest first.
 
         The libraries in `OTHER_IMPLEMENTATIONS` are searched only with `anywhere`.
         """
@@ -121,7 +130,10 @@ class SymbolIndex:
         return sorted(last_seen, key=lambda path: (last_seen[path], library_of(path) != TRANSFORMERS, path))
 
     def places_named(self, name: str, library: str, release: str | None = None) -> list[str]:
-        """Where a release defines this bare name, in a module or a class. Imports don't count."""
+        """Return the paths at which a release defines a bare name, in modules and classes.
+
+        Imports don't count.
+        """
         lookup = self._lookup_for(library, release)
         if not (lookup and name):
             return []
@@ -135,7 +147,7 @@ class SymbolIndex:
         ]
 
     def inheritors(self, name: str, release: str | None = None) -> list[str]:
-        """The subclasses that get this member from its class; for a class, all its subclasses."""
+        """Return the subclasses that get this member from its class; for a class, all its subclasses."""
         lookup = self._lookup_for(name, release)
         if lookup is None:
             return []
@@ -256,18 +268,18 @@ class SymbolIndex:
         return found | {library: library for library in self.database.versions}
 
     def model_classes(self) -> dict[str, ModelClass]:
-        """Every PyTorch model class that any release of transformers defines, at its newest path."""
+        """Return every PyTorch model class that any release of transformers defines, at its newest path."""
         return dict(self._model_classes)
 
     def families(self, release: str | None = None) -> frozenset[str]:
-        """The model packages of one release of transformers, or of any."""
+        """Return the model packages of one release of transformers, or of any."""
         if release is None:
             return frozenset(family for family, _ in self._families)
         lookup = self._lookup_for(TRANSFORMERS, release)
         return frozenset(name for name, timeline in self._families if lookup and lookup.cursor.read(timeline))
 
     def family_behind(self, name: str) -> str | None:
-        """The family of a name, also where it is a top-level export such as `transformers.Gemma3Config`."""
+        """Return a name's family, also for a top-level export such as `transformers.Gemma3Config`."""
         if family := family_of(name):
             return family
         parts = without_key(name).split(".")
@@ -292,11 +304,13 @@ class SymbolIndex:
         return None if position is None else self._lookup_at(library_of(name), position)
 
     def _lookup_at(self, library: str, position: int) -> Lookup:
+        """Return a look-up at one position of a library. All remembered answers go once they are too many."""
         if len(self._memory) + len(self._known_stretches) + len(self._known_routes) > REMEMBERED_ANSWERS:
             self._memory, self._known_stretches, self._known_routes = {}, {}, {}
         return Lookup(ReleaseCursor(self.database, self._memory, library, position))
 
     def _stretch_at(self, name: str, position: int) -> _NameStretch:
+        """Return what a name is at a position, with the positions around it where that holds."""
         known = self._known_stretches.get(name, ())
         for stretch in known:
             if stretch.first <= position <= stretch.last:
@@ -308,7 +322,7 @@ class SymbolIndex:
         return stretch
 
     def _stretches(self, name: str) -> Iterator[_NameStretch]:
-        """Over all releases, newest first. Neighbours may agree."""
+        """Yield what a name is over all releases, newest first. Neighbours may agree."""
         last = self._position_for(name, None)
         while last is not None and last >= 0:
             first, _, found = self._stretch_at(name, last)
@@ -316,7 +330,10 @@ class SymbolIndex:
             last = first - 1
 
     def _described(self, found: Entity) -> Entity:
-        """What is imported from another library has its form in the newest known release of that library."""
+        """Return an entity with its binding.
+
+        One from another library gets that of its newest known release.
+        """
         if not (found.exists and found.path) or found.binding:
             return found
         forms = (there.binding for _, _, there in self._stretches(found.path) if there.exists)
@@ -335,6 +352,7 @@ class SymbolIndex:
         return spans[::-1]
 
     def _subclasses_at(self, library: str, position: int) -> dict[str | None, list[Entity]]:
+        """Return the direct subclasses in one release, by the path of their base."""
         lookup = self._lookup_at(library, position)
         children = defaultdict(list)
         for place, timeline in self.database.everywhere(SELF, f"{library}*", "?*").items():
@@ -346,4 +364,5 @@ class SymbolIndex:
 
 
 def _is_original(place: ScopePath, library: str) -> bool:
+    """Whether a place is in the library, and not in a module that repeats the names of real classes."""
     return library_of(place.module) == library and not _COPIES.search(place.module)

@@ -15,6 +15,8 @@ _OBJECT = Entity(True, foreign.OBJECT)
 
 
 class Inheritance:
+    """Looks the members of classes up in one release. `follow` and `bound` are those of `Lookup`."""
+
     def __init__(
         self,
         cursor: ReleaseCursor,
@@ -24,6 +26,7 @@ class Inheritance:
         self._cursor, self._follow, self._bound = cursor, follow, bound
 
     def member(self, owner: Entity, name: str) -> Entity:
+        """Return what `getattr` finds on a class: its own, an ancestor's, or its metaclass's."""
         # Most names are the class's own, and need no look at its ancestors.
         if (found := self._own(owner, name)).exists:
             return found
@@ -46,7 +49,7 @@ class Inheritance:
         return False
 
     def lineage(self, found: Entity) -> Lineage:
-        """A class and its ancestors, in the order in which Python searches them."""
+        """Return a class and its ancestors, in the order in which Python searches them."""
         if not found.is_own(BindingKind.CLASS):
             return tuple(Entity(True, path) for path in foreign.lineage(found.path or "?"))
         return self._cursor.recall((found.path,), lambda: self._linearise(found), (UNKNOWABLE,))
@@ -56,14 +59,16 @@ class Inheritance:
         return [self._follow(base, found.module) for base in found.binding.bases]
 
     def _linearise(self, found: Entity) -> Lineage:
+        """Work out a class's lineage from those of its bases."""
         found = found.reread(self._cursor)
-        lines = [self.lineage(base) for base in self.bases(found)] or [(_OBJECT,)]
-        if any(each.path == foreign.TYPED_DICT for line in lines for each in line):
+        lineages = [self.lineage(base) for base in self.bases(found)] or [(_OBJECT,)]
+        if any(each.path == foreign.TYPED_DICT for of_base in lineages for each in of_base):
             # A TypedDict takes over its bases' keys, and nothing else of them.
-            lines = [self.lineage(Entity(True, foreign.TYPED_DICT))]
-        return (found, *(lines[0] if len(lines) == 1 else _merge(lines)))
+            lineages = [self.lineage(Entity(True, foreign.TYPED_DICT))]
+        return (found, *(lineages[0] if len(lineages) == 1 else _merge(lineages)))
 
     def _first(self, lineage: Lineage, name: str) -> Entity:
+        """Return the member of the first class in a lineage that has it."""
         doubt = False
         for ancestor in lineage:
             found = self._own(ancestor, name)
@@ -74,6 +79,7 @@ class Inheritance:
         return UNKNOWABLE if doubt else ABSENT
 
     def _own(self, owner: Entity, name: str) -> Entity:
+        """Return a member that the class itself defines, or that its decorators give it."""
         if owner.module is None:
             members = foreign.members(owner.path or "?")
             if members is None:
@@ -98,13 +104,14 @@ class Inheritance:
         return self.lineage(Entity(True, foreign.TYPE))
 
     def _dataclass_traits(self, owner: Entity) -> tuple[str, ...]:
-        """From its decorator, or from an ancestor that makes a dataclass of every subclass."""
+        """Return the traits from a class's decorator, or from an ancestor's `__init_subclass__`."""
         hooks = self._own_bindings(self.lineage(owner)[1:], "__init_subclass__")
         return next((hook.traits for _, hook in hooks if Trait.DATACLASS in hook.traits), None) or (
             owner.binding.traits if owner.binding else ()
         )
 
     def _dataclass_init(self, owner: Entity) -> Binding:
+        """Return the constructor that `dataclass` would generate."""
         lineage = self.lineage(owner)
         if any(not each.module and foreign.members(each.path or "?") is None for each in lineage):
             return Binding(BindingKind.FUNCTION)
@@ -124,16 +131,20 @@ class Inheritance:
 
 
 def _wrapped(found: Entity, name: str, class_decorators: tuple[str, ...]) -> Entity:
+    """Return a method with those of its class's decorators that wrap it."""
     wrappers = tuple(each for each in class_decorators if name in implied.WRAPPED.get(each, ()))
     if not (wrappers and found.binding):
         return found
     return found._replace(binding=found.binding._replace(decorators=wrappers + found.binding.decorators))
 
 
-def _merge(lines: list[Lineage]) -> Iterator[Entity]:
-    """The C3 merge. Where Python would refuse the class, the first base goes first."""
-    entities = {entity.path: entity for line in lines for entity in line}
-    queues = [[entity.path for entity in line] for line in [*lines, tuple(line[0] for line in lines)]]
+def _merge(lineages: list[Lineage]) -> Iterator[Entity]:
+    """Yield the C3 merge of the bases' lineages. Where Python would refuse the class, the first base wins."""
+    entities = {entity.path: entity for lineage in lineages for entity in lineage}
+    queues = [
+        [entity.path for entity in lineage]
+        for lineage in [*lineages, tuple(lineage[0] for lineage in lineages)]
+    ]
     while queues:
         heads = (queue[0] for queue in queues)
         head = next((head for head in heads if not any(head in queue[1:] for queue in queues)), queues[0][0])

@@ -16,6 +16,8 @@ _DEEPEST_ROUTE = 4
 
 
 class Instances:
+    """Looks up the attributes of instances and the bodies of functions, in one release."""
+
     def __init__(self, lookup: Lookup) -> None:
         self._lookup, self._cursor = lookup, lookup.cursor
 
@@ -67,13 +69,14 @@ class Instances:
         return Body(found.body, tuple(dict.fromkeys(shapes)) or (None,), function.module)
 
     def _shape(self, module: str, stored: str) -> str | None:
+        """Return a stored shape as `Body.returns` gives it, with a class under its canonical path."""
         if ":" not in stored:
             return stored
         found = self._lookup.follow(stored, module)
         return found.path if found.is_own(BindingKind.CLASS) else None
 
     def _returned_classes(self, owner: Entity, getter: Entity, depth: int) -> tuple[str, ...]:
-        """Follow a property such as `return self.model.language_model`."""
+        """Return the classes that a property gives, if it is like `return self.model.language_model`."""
         body = self.body(getter)
         route = body.returns[0] if body and len(body.returns) == 1 else None
         if not route or not route.startswith(SUBMODULE) or route.endswith(")"):

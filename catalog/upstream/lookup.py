@@ -12,11 +12,14 @@ _NOT_SERVED = ("modular_", "convert_")
 
 
 class Lookup:
+    """Looks dotted names up in the release of one cursor."""
+
     def __init__(self, cursor: ReleaseCursor) -> None:
         self.cursor = cursor
         self.inheritance = Inheritance(cursor, self.follow, self.bound)
 
     def named(self, dotted: str) -> Entity:
+        """Return what a dotted name is."""
         owner, _, name = dotted.rpartition(".")
         return self.member(self.owner(owner), name) if owner else self._module(name)
 
@@ -25,6 +28,7 @@ class Lookup:
         return self.cursor.recall(dotted, lambda: self._owner(dotted), UNKNOWABLE)
 
     def member(self, owner: Entity, name: str) -> Entity:
+        """Return what `getattr(owner, name)` would find."""
         if not name or owner.exists is False:
             return ABSENT
         if owner.is_own(BindingKind.MODULE):
@@ -48,7 +52,7 @@ class Lookup:
         return []
 
     def follow(self, reference: str, module: str) -> Entity:
-        """What a stored reference means in the module that holds it."""
+        """Return what a stored reference means in the module that holds it."""
         start, _, path = reference.partition(":")
         start = start or module
         if library_of(start) != self.cursor.library:
@@ -59,7 +63,7 @@ class Lookup:
         return found
 
     def bound(self, module: str, scope: str, name: str, binding: Binding) -> Entity:
-        """The object that a module's or class's own binding stands for."""
+        """Return the object that a module's or class's own binding stands for."""
         inner = f"{scope}.{name}" if scope else name
         path = f"{module}.{inner}"
         if binding.kind == BindingKind.CLASS:
@@ -89,6 +93,7 @@ class Lookup:
         return Entity(True, name, binding, name) if binding else ABSENT
 
     def _in_module(self, owner: Entity, name: str) -> Entity:
+        """Return a module's own name, or else an export, a submodule, a starred or a former name."""
         module, about = owner.module, owner.reread(self.cursor).binding
         assert module and about
         if binding := self.cursor.binding(module, SELF, name):
@@ -108,7 +113,7 @@ class Lookup:
         return UNKNOWABLE if doubt else ABSENT
 
     def _exported(self, module: str, about: Binding, name: str) -> Entity:
-        """A lazy package serves what the modules below it list in `__all__`."""
+        """Return what a lazy package serves under a name: what a module below it lists in `__all__`."""
         if not about.serves:
             return ABSENT
         for place, timeline in self.cursor.database.exporters(name).items():
@@ -125,6 +130,7 @@ class Lookup:
         return found if found.exists else former_names.module_behind(self.cursor, f"{module}.{name}")
 
     def _starred(self, module: str, about: Binding, name: str) -> Entity:
+        """Return what a module gets under a name through `from ... import *`."""
         answer = ABSENT
         for star in reversed(about.bases):
             source = self.follow(f"{star}:", module)

@@ -30,7 +30,7 @@ class Callee:
 
     @property
     def signature(self) -> Signature | None:
-        """Return the parameters that are left to the caller."""
+        """The parameters that are left to the caller."""
         signature = self.symbol.signature
         return signature.bound if signature and self.is_bound else signature
 
@@ -53,6 +53,8 @@ class Reached:
 
 
 class _RouteValue(NamedTuple):
+    """The object at one step of a route: a class, a function, or an instance of the class `entity`."""
+
     entity: Entity
     is_instance: bool = False
     is_exact: bool = False
@@ -62,10 +64,13 @@ class _RouteValue(NamedTuple):
 
 
 class RouteFinder:
+    """Follows routes through the release of one look-up."""
+
     def __init__(self, lookup: Lookup) -> None:
         self._lookup, self._instances = lookup, Instances(lookup)
 
     def follow(self, route: str) -> Reached:
+        """Return where a route leads."""
         start, bracket, rest = route.partition("(")
         holder = start.rpartition(".")[0]
         found = self._lookup.owner(start) if bracket else self._lookup.named(start)
@@ -74,6 +79,7 @@ class RouteFinder:
         return self._walk(_RouteValue(found), reached, _STEP.findall(bracket + rest), 0)
 
     def _walk(self, value: _RouteValue | None, reached: Reached, steps: list[str], depth: int) -> Reached:
+        """Take the steps from a value. `depth` counts the methods that have handed the call on so far."""
         for step in steps:
             if value is None and step == steps[-1] != RESULT and _is_tuple(reached):
                 assert reached.callee
@@ -92,6 +98,7 @@ class RouteFinder:
     def _read(
         self, value: _RouteValue, name: str, passed: tuple[str, ...]
     ) -> tuple[_RouteValue | None, Reached]:
+        """Take the step `.name`. Return the value there, if it is known, and what was reached."""
         if not value.is_instance:
             return None, Reached()
         owner = value.entity
@@ -104,9 +111,8 @@ class RouteFinder:
             return _RouteValue(kind, is_instance=True), Reached(dotted, attribute, passed=passed)
         member = self._lookup.member(owner, name)
         is_method = attribute.exists and member.is_own(BindingKind.FUNCTION)
-        return _RouteValue(member, receiver=owner) if is_method else None, Reached(
-            dotted, attribute, passed=passed
-        )
+        method = _RouteValue(member, receiver=owner) if is_method else None
+        return method, Reached(dotted, attribute, passed=passed)
 
     def _callee(self, value: _RouteValue) -> tuple[Callee | None, Entity, Entity | None]:
         """Return what a call runs, as an answer and as an entity, and the class of its `self`."""
@@ -153,6 +159,7 @@ class RouteFinder:
     def _call(
         self, value: _RouteValue, passed: tuple[str, ...], depth: int
     ) -> tuple[_RouteValue | None, Reached]:
+        """Take the step `()`. Return the result, if its class is known, and what was reached."""
         if value.entity.is_own(BindingKind.CLASS) and not value.is_instance:
             return _RouteValue(value.entity, is_instance=True), Reached(passed=passed)
         callee, function, receiver = self._callee(value)
@@ -171,7 +178,9 @@ class RouteFinder:
             else:
                 shapes.append(None)
         classes = {shape for shape in shapes if shape and "." in shape}
-        result = _RouteValue(self._lookup.owner(classes.pop()), True, True) if len(classes) == 1 else None
+        result = None
+        if len(classes) == 1:
+            result = _RouteValue(self._lookup.owner(classes.pop()), is_instance=True, is_exact=True)
         return result, Reached(callee=callee, shapes=tuple(dict.fromkeys(shapes)), passed=passed)
 
     def _common_class(self, classes: tuple[str, ...]) -> Entity | None:
@@ -181,7 +190,10 @@ class RouteFinder:
         return next((kind for kind in found if all(kind.path in lineage for lineage in lineages)), None)
 
     def _has_a_subclass_with(self, owner: Entity, name: str) -> bool:
-        """A family's class is searched for subclasses in that family, and any other in its own module."""
+        """Whether the instances of some subclass have an attribute.
+
+        A family's class is searched for subclasses in that family, and any other in its own module.
+        """
         cursor, family = self._lookup.cursor, family_of(owner.path or "")
         if not family and owner.scope.endswith(_ABSTRACT):
             # Whichever class has the attribute, it may be among those that this one is mixed into.

@@ -17,7 +17,7 @@ from catalog.upstream.files import CHECKSUM_BYTES
 
 
 def listed_pins(listing: Path) -> list[tuple[str, str | None]]:
-    """The releases in a JSON file of `{"library": ["version", ...]}`, in the order that fixes the bytes."""
+    """Return the releases in a file of `{"library": ["version", ...]}`, in the order that fixes the bytes."""
     try:
         releases = json.loads(listing.read_bytes())
     except (OSError, ValueError) as error:

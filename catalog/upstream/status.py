@@ -6,7 +6,7 @@ from catalog.upstream.index import SymbolIndex
 
 
 def upstream_status(index: SymbolIndex, target: str) -> tuple[Upstream, str]:
-    """The status, and for a removed target the first release of its present absence."""
+    """Return a target's upstream status and, if it is removed, the first release of its present absence."""
     name = without_key(target)
     newest = index.lookup(name).exists
     if newest is not False:

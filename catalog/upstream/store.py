@@ -55,7 +55,7 @@ def open_index(home: Path, shipped: Path) -> SymbolIndex:
 
 
 def pack(index: SymbolIndex) -> bytes:
-    """An index as bytes for `install`, compressed quickly rather than tightly."""
+    """Return an index as bytes for `install`, compressed quickly rather than tightly."""
     packed = io.BytesIO()
     with (
         index.database.copied() as copy,
@@ -84,7 +84,7 @@ def install(home: Path, packed: bytes) -> None:
 
 
 def has_installed(index: SymbolIndex, fingerprint: str) -> bool:
-    """Tell whether an index holds all of the shared copy with this fingerprint."""
+    """Whether an index holds all of the shared copy with this fingerprint."""
     return fingerprint in (index.fingerprint, index.database.meta.get(_SHARED))
 
 
@@ -127,7 +127,7 @@ def _copy_releases(path: Path, tables: Tables) -> None:
 
 
 def _read_again(release: Release, tables: Tables) -> bool:
-    """Add a release from its wheel, if the cache still has that."""
+    """Add a release from its wheel, if the cache still has that, and return whether it did."""
     from catalog.upstream.build import add_cached_release  # every other start does without the readers
 
     return add_cached_release(tables, release, locations.wheel_cache())

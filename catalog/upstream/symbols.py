@@ -54,6 +54,8 @@ class Attribute:
 
 @dataclass(frozen=True, slots=True)
 class Body:
+    """What the index knows of a function's body."""
+
     # The same for bodies that differ only in comments, docstrings, annotations and formatting.
     fingerprint: str
     # Each a tuple's length (`2`, or `2+` if it may be longer), `one` for a value that is no tuple, the path
@@ -86,6 +88,8 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class ModelClass:
+    """A model class of transformers, with the first and the last release that define it."""
+
     path: str
     family: str
     first: str

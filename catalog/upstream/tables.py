@@ -34,13 +34,15 @@ CREATE TABLE sources (
 
 
 class Release(NamedTuple):
+    """One version of an import package, and the distribution that installs it."""
+
     library: str
     version: str
     distribution: str
 
 
 def in_version_order(rows: Iterable[tuple[int, str, str, str]]) -> dict[Release, int]:
-    """The ids in the rows of `releases`."""
+    """Return the rows of `releases` by library and version, each release with its id."""
     ordered = sorted(rows, key=lambda row: (row[1], Version(row[2])))
     return {Release(library, version, distribution): key for key, library, version, distribution in ordered}
 
@@ -51,7 +53,7 @@ def date_key(library: str, version: str) -> str:
 
 
 class Tables:
-    """A connection to a private copy of the index."""
+    """The tables of an index file, for writing a private copy or for copying releases out of one."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
@@ -64,6 +66,7 @@ class Tables:
         self.seal()
 
     def note(self, key: str, value: str) -> None:
+        """Store a value in the table `meta`."""
         self._db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def notes(self) -> dict[str, str]:
@@ -82,7 +85,7 @@ class Tables:
         return in_version_order(self._db.execute("SELECT * FROM releases"))
 
     def digests(self, release: Release | None) -> dict[str, int]:
-        """Each module of a release, with the digest of its source."""
+        """Return each module of a release, with the digest of its source."""
         self._rank_until(release)
         rows = self._db.execute(
             "SELECT module, digest, max(rank) FROM sources JOIN ranks USING (release) GROUP BY module"
@@ -90,6 +93,7 @@ class Tables:
         return {module: digest for module, digest, _ in rows if digest is not None}
 
     def facts(self, release: Release | None, modules: list[str]) -> dict[str, Facts]:
+        """Return the encoded bindings that a release has in these modules. With no release they are empty."""
         if release is None:
             return {module: {} for module in modules}
         latest, held = self._latest
@@ -124,7 +128,7 @@ class Tables:
         old_facts, later_facts = self._facts_in(before, old, involved), self.facts(after, involved)
         facts = old_facts | {module: later_facts[module] for module in changed}
         facts |= {module: {} for module in changed if module not in digests}
-        facts |= read([m for m in changed if m in digests and digests[m] != later.get(m)])
+        facts |= read([name for name in changed if name in digests and digests[name] != later.get(name)])
 
         new = self._db.execute("INSERT INTO releases VALUES (NULL, ?, ?, ?)", release).lastrowid
         assert new is not None
@@ -143,6 +147,7 @@ class Tables:
         return {each: {} for each in modules} | self.facts(release, [each for each in modules if each in has])
 
     def _neighbours(self, release: Release) -> tuple[Release | None, Release | None]:
+        """Return the indexed releases of the same library just before and just after one."""
         version = Version(release.version)
         siblings = [other for other in self.releases() if other.library == release.library]
         older = [other for other in siblings if Version(other.version) < version]
@@ -167,6 +172,7 @@ class Tables:
         self._db.executemany("INSERT INTO sources VALUES (?, ?, ?)", rows)
 
     def _write_bindings(self, release: int, old: dict[str, Facts], new: dict[str, Facts]) -> None:
+        """Write a row for each name whose binding differs between `old` and `new`."""
         changes = [
             (name, (module, path), new[module].get((path, name)))
             for module in sorted(new)
@@ -178,7 +184,7 @@ class Tables:
         self._db.executemany("INSERT INTO bindings VALUES (?, ?, ?, ?)", sorted(rows))
 
     def _ids(self, table: str, wanted: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], int]:
-        """The ids in a table of shared values, after adding the values that it lacks."""
+        """Return the ids in a table of shared values, after adding the values that it lacks."""
         if table not in self._known_ids:
             self._known_ids[table] = {row[1:]: row[0] for row in self._db.execute(f"SELECT * FROM {table}")}
         ids = self._known_ids[table]
@@ -190,4 +196,5 @@ class Tables:
 
 
 def _differing(old: dict[str, int], new: dict[str, int]) -> list[str]:
+    """Return the modules that were added, removed or changed."""
     return sorted({module for module, _ in old.items() ^ new.items()})

@@ -30,6 +30,8 @@ _ZIP_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplemented
 
 
 class WheelMember(NamedTuple):
+    """One module of a wheel, with the size and the CRC-32 of its file."""
+
     module: str
     # None for a folder without `__init__.py`.
     path: str | None = None
@@ -43,18 +45,22 @@ class WheelMember(NamedTuple):
 
     @property
     def digest(self) -> int:
-        """Tells whether a module's source changed, without unpacking it."""
+        """A number that changes with the module's source, and is known without unpacking it."""
         is_package = self.path is None or self.path.endswith("/__init__.py")
         return (self.size % 2**28 << 33) + (self.checksum << 1) + is_package
 
 
 class ParsedModule(NamedTuple):
+    """A module's facts. `problem` says why its source could not be read, if so."""
+
     member: WheelMember
     facts: Facts
     problem: str | None = None
 
 
 class Wheel:
+    """A wheel on disk, with its modules and its top-level import packages."""
+
     def __init__(self, path: Path) -> None:
         try:
             name, version, _, _ = parse_wheel_filename(path.name)
@@ -62,24 +68,29 @@ class Wheel:
             raise InputError(f"{path.name} is not named like a wheel.") from error
         self.path, self.distribution, self.version = path, str(name), str(version)
         with _archive(path) as archive:
-            self.members = _members(archive)
+            self.members = members_of(
+                (info.filename, info.file_size, info.CRC) for info in archive.infolist()
+            )
         tops = {library_of(module) for module in self.members}
         self.libraries = sorted(tops - (_STRAYS - {self.distribution}))
         if not self.libraries:
             raise InputError(f"{path.name} holds no Python modules.")
 
     def digests(self, library: str) -> dict[str, int]:
+        """Return the digest of each of a library's modules."""
         return {
             module: member.digest for module, member in self.members.items() if library_of(module) == library
         }
 
     def facts(self, module: str) -> Facts:
+        """Return the encoded bindings of one module."""
         if module not in self.members:
             raise InputError(f"{self.path.name} has no module {module}.")
         with _archive(self.path) as archive:
             return _read(archive, self.members[module]).facts
 
     def read(self, modules: list[str], pool: LazyPool) -> Iterator[ParsedModule]:
+        """Yield the parsed modules, from several processes if they are large."""
         members = [self.members[module] for module in modules]
         try:
             if sum(member.size for member in members) < PARALLEL_BYTES:
@@ -93,6 +104,7 @@ class Wheel:
 
 @contextmanager
 def _broken_wheel(path: Path | str | None) -> Iterator[None]:
+    """Turn the errors of a damaged zip file into a message for the user."""
     try:
         yield
     except _ZIP_ERRORS as error:
@@ -105,10 +117,6 @@ def _archive(path: Path) -> zipfile.ZipFile:
 
 
 _worker_archive = lru_cache(maxsize=1)(_archive)
-
-
-def _members(archive: zipfile.ZipFile) -> dict[str, WheelMember]:
-    return members_of((info.filename, info.file_size, info.CRC) for info in archive.infolist())
 
 
 def members_of(files: Iterable[tuple[str, int, int]]) -> dict[str, WheelMember]:

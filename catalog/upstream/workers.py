@@ -19,6 +19,7 @@ LazyPool = Callable[[], ProcessPoolExecutor]
 
 @contextmanager
 def worker_pool() -> Iterator[LazyPool]:
+    """Provide a function that returns a pool of processes, which start only when it is first called."""
     pools: list[ProcessPoolExecutor] = []
 
     def pool() -> ProcessPoolExecutor:
@@ -35,6 +36,7 @@ def worker_pool() -> Iterator[LazyPool]:
 
 
 def _start_worker() -> None:
+    """Prepare a worker: leave Ctrl-C to the parent, collect garbage seldom, and end when the parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(100_000)
     threading.Thread(target=_exit_with_parent, daemon=True).start()

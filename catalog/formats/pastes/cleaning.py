@@ -26,6 +26,7 @@ _PREFIXES = re.compile(
 
 
 def clean_lines(text: str) -> list[str]:
+    """Return the lines of a text as plain text, without indentation and the prefixes of logs."""
     return [_without_prefixes(line).strip() for line in plain_text(text).splitlines()]
 
 

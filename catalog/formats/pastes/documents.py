@@ -20,6 +20,8 @@ _CONFIG_FIELD = re.compile(r"""["'](architectures|model_type)["']: ?(?:\[\s{0,9}
 
 @dataclass
 class Documents:
+    """The packages and the model that a paste's JSON and TOML name."""
+
     rest: str = ""
     """The text outside the documents."""
     packages: list[Mention | None] = field(default_factory=list)
@@ -27,6 +29,7 @@ class Documents:
 
 
 def read_documents(text: str) -> Documents:
+    """Read the lock file entries and the JSON documents in a text."""
     found = Documents()
     head, *entries = _LOCK_ENTRY.split(text)
     found.packages += map(_locked, entries)
@@ -46,6 +49,7 @@ def read_documents(text: str) -> Documents:
 
 
 def _json_documents(text: str) -> Iterator[tuple[int, int, Any]]:
+    """Yield the start, the end and the value of each JSON document that begins a line."""
     position = 0
     for _ in range(_JSON_ATTEMPTS):
         start = _JSON_START.search(text, position)
@@ -62,7 +66,7 @@ def _json_documents(text: str) -> Iterator[tuple[int, int, Any]]:
 
 
 def _json_packages(document: Any) -> Iterator[Mention | None]:
-    """`pip list` and `conda list` as JSON, `pip inspect`, and Pipfile.lock."""
+    """Yield the packages of `pip list` or `conda list` as JSON, of `pip inspect`, or of Pipfile.lock."""
     if isinstance(document, dict):
         for section in ("default", "develop"):
             for name, entry in _table(document.get(section)).items():
@@ -77,6 +81,7 @@ def _json_packages(document: Any) -> Iterator[Mention | None]:
 
 
 def _config(document: Any) -> ModelConfig | None:
+    """Return the model of a config.json, or None for any other document."""
     fields = _table(document)
     listed = fields.get("architectures")
     architecture = _word(listed[0] if isinstance(listed, list) and listed else listed)
@@ -88,6 +93,7 @@ def _config(document: Any) -> ModelConfig | None:
 
 
 def _cut_config(text: str) -> ModelConfig | None:
+    """Return the model of a config.json that is cut short, and so is no valid JSON."""
     fields = dict(reversed(_CONFIG_FIELD.findall(text)))
     if not fields:
         return None
@@ -96,7 +102,7 @@ def _cut_config(text: str) -> ModelConfig | None:
 
 
 def _locked(text: str) -> Mention | None:
-    """One entry of uv.lock, poetry.lock, pdm.lock or pylock.toml."""
+    """Return the package of one entry of uv.lock, poetry.lock, pdm.lock or pylock.toml."""
     entry: dict[str, Any] = dict(reversed(_LOCK_FIELD.findall(text)))
     # The lists of files are most of a lock file, and slow to parse.
     with suppress(ValueError, RecursionError):

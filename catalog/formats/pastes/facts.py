@@ -37,13 +37,15 @@ class Mention:
         return f"{self.name}=={self.version}" if self.version else self.name + self.specifier
 
     def among(self, releases: list[str]) -> list[str]:
-        """The releases that it could mean."""
+        """Return the releases that it could mean."""
         options = ranges.alternatives(f"=={self.version}" if self.version else self.specifier)
         allowed = {release for each in options for release in each.filter(releases)}
         return [release for release in releases if release in allowed]
 
 
 class Symptom(StrEnum):
+    """What an error message says went wrong with a name."""
+
     MISSING = "missing"  # the name could not be imported or read
     KEYWORD = "keyword"  # the function was given a keyword that it lacks
     POSITIONS = "positions"  # the function was given too many arguments
@@ -57,12 +59,14 @@ class Symptom(StrEnum):
 
     @property
     def is_traceable(self) -> bool:
-        """A finding can be what raised it."""
+        """Whether a finding can be what raised it."""
         return self is Symptom.MISSING or self.is_of_a_call
 
 
 @dataclass(frozen=True, slots=True)
 class ParsedError:
+    """An error message, reduced to its symptom, the name at fault and, for a call, the parameter."""
+
     symptom: Symptom
     name: str
     parameter: str = ""
@@ -70,12 +74,16 @@ class ParsedError:
 
 @dataclass(frozen=True, slots=True)
 class TracebackFrame:
+    """The file and the line of one frame of a traceback."""
+
     path: str
     line: int | None
 
 
 @dataclass(frozen=True, slots=True)
 class ModelConfig:
+    """What a model's config.json says of the code that runs it."""
+
     architecture: str = ""
     model_type: str = ""
     remote_code: bool = False
@@ -94,6 +102,8 @@ class TrainingConfig:
 
 @dataclass(frozen=True, slots=True)
 class Paste:
+    """All that was read from one paste."""
+
     packages: tuple[Mention, ...] = ()
     errors: tuple[ParsedError, ...] = ()
     frames: tuple[TracebackFrame, ...] = ()
@@ -104,6 +114,7 @@ class Paste:
 
 
 def package_name(text: object) -> str | None:
+    """Return a package's normalised name, or None if the text cannot be one."""
     if not isinstance(text, str) or len(text) > _LONGEST_NAME:
         return None
     try:
@@ -120,7 +131,7 @@ def repository_in(text: str) -> str:
 
 
 def exact(name: object, version: object, *, direct: bool = False) -> Mention | None:
-    """A package at one version, less the local part (`+cu124`), which no index has."""
+    """Return a package at one version, less the local part (`+cu124`), which no index has."""
     package = package_name(name)
     if not package or not isinstance(version, str) or len(version) > _LONGEST_VERSION:
         return None
@@ -131,7 +142,7 @@ def exact(name: object, version: object, *, direct: bool = False) -> Mention | N
 
 
 def required(name: object, specifier: str, *, direct: bool = False) -> Mention | None:
-    """A package with a requirement such as `>=4.49,<5` or `==4.50.0`, or with several and `||` between."""
+    """Return a package with a requirement such as `>=4.49,<5` or `==4.50.0`. `||` parts alternatives."""
     package = package_name(name)
     if not package or len(specifier) > _LONGEST_VERSION:
         return None

@@ -8,6 +8,8 @@ from catalog import locations
 
 
 class ProjectHints(msgspec.Struct, frozen=True):
+    """What helps to recognise one project in a paste."""
+
     name: str = ""
     config_keys: tuple[str, ...] = ()
     """Keys that tell its training config from another project's."""
@@ -17,11 +19,14 @@ class ProjectHints(msgspec.Struct, frozen=True):
 
 
 class Hints(msgspec.Struct, frozen=True):
+    """The content of the shipped file of hints."""
+
     ambiguous_names: frozenset[str]
     """Names of packages that in a sentence more likely are ordinary words or models."""
     repositories: tuple[ProjectHints, ...]
 
     def of(self, repository: str) -> ProjectHints:
+        """Return the hints for a repository, or the defaults."""
         return next((each for each in self.repositories if each.name == repository), ProjectHints())
 
 

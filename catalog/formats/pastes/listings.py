@@ -28,6 +28,7 @@ Reader = Callable[[re.Match[str]], Mention | None]
 
 
 def _direct(found: re.Match[str]) -> Mention | None:
+    """Read a package that is installed from a URL, with the version that its file or its tag gives."""
     built = _archive(found)
     name = package_name(found["name"])
     tag = _RELEASE_TAG.search(found.string)
@@ -37,19 +38,20 @@ def _direct(found: re.Match[str]) -> Mention | None:
 
 
 def _archive(found: re.Match[str]) -> Mention | None:
+    """Read a package from the file name of a wheel, an sdist or a conda archive."""
     file = _ARCHIVE.search(unquote(found.string))
     return exact(file[1], file[2]) if file else None
 
 
 def _conda(found: re.Match[str]) -> Mention | None:
-    """To conda, `=4.50` means any 4.50.x."""
+    """Read a package in conda's notation, where `=4.50` means any 4.50.x."""
     if found["build"] or (found["version"].count(".") > 1 and "*" not in found["version"]):
         return _exact(found)
     return required(found["name"], f"=={found['version'].rstrip('.*')}.*")
 
 
 def _assigned(found: re.Match[str]) -> Mention | None:
-    """A dependency in poetry's or pipenv's notation."""
+    """Read a dependency in poetry's or pipenv's notation."""
     return required(found["name"], ranges.from_poetry(found["wanted"]))
 
 
@@ -84,7 +86,7 @@ _NO_PACKAGES = frozenset({"version", "requires-python", "python-version", "lock-
 
 
 def read_line(line: str, known: Container[str]) -> Mention | None:
-    """The package that a line lists. A name with nothing beside it counts only if it is known."""
+    """Return the package that a line lists. A name with nothing beside it counts only if it is known."""
     if len(line) > _LONGEST_LINE:
         return None
     line = " ".join(_DECORATION.sub("", line).split())
@@ -97,7 +99,7 @@ def read_line(line: str, known: Container[str]) -> Mention | None:
 
 
 def read_reports(lines: list[str]) -> Iterator[Mention | None]:
-    """What `pip show` and `poetry show NAME` print, and the last line of `pip install`."""
+    """Yield the packages that `pip show`, `poetry show NAME` and the last line of `pip install` print."""
     name = None
     for line in lines:
         if line.startswith("Successfully installed "):

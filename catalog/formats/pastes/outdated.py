@@ -11,6 +11,7 @@ _REMOVAL = ("Found existing installation", "Uninstalling ", "Successfully uninst
 
 
 def without_outdated(lines: list[str]) -> list[str]:
+    """Return the lines without the versions that were replaced, removed or only asked for."""
     # uv lists `- old` beside `+ new`.
     added = {line[1:].partition("==")[0] for line in lines if line.startswith("+") and "==" in line}
     return [

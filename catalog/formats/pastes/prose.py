@@ -24,6 +24,7 @@ _LONGEST_SENTENCE = 2000
 
 
 def read_prose(lines: Iterable[str], known: Mapping[str, str]) -> Iterator[Mention | None]:
+    """Yield the known packages that stand before a version or a range in running text."""
     spellings = sorted({*known, "pytorch", "transformer"}, key=len, reverse=True)
     names = "|".join(re.escape(name).replace(r"\-", "[-_ ]?") for name in spellings)
     pattern = rf"""(?<![\w./-])(?<!sentence\ )(?P<name>{names}){EXTRAS}
@@ -53,10 +54,12 @@ def read_bare_names(
             yield Mention(by_letters[letters(program[1] or program[2])])
         elif in_sentences:
             yield from (
-                Mention(n) for word, n in names.items() if word.lower() not in hints().ambiguous_names
+                Mention(package)
+                for word, package in names.items()
+                if word.lower() not in hints().ambiguous_names
             )
 
 
 def letters(name: str) -> str:
-    """What all spellings of a name share."""
+    """Return what all spellings of a name share: its lower case, without separators."""
     return re.sub(r"[-_ ]", "", name.lower())

@@ -20,28 +20,31 @@ _LINES_OF_A_QUESTION = 5
 
 
 def read_paste(text: str, known: Mapping[str, str], libraries: Collection[str] = ("transformers",)) -> Paste:
-    """`known` maps each normalised name that people use for a package to its distribution."""
+    """Return the packages, errors, frames and model that a text names.
+
+    `known` maps each normalised name that people use for a package to its distribution.
+    """
     documents = read_documents("\n".join(clean_lines(text)))
     lines = without_outdated([line for line in documents.rest.splitlines() if line])
     rows = {line: read_line(line, known) for line in dict.fromkeys(lines)}
     prose = list(_prose(rows))
     listed = filter(None, [*documents.packages, *read_reports(lines), *rows.values()])
-    errors, error = tuple(dict.fromkeys(read_errors(lines))), read_exception(lines)
+    errors, exception = tuple(dict.fromkeys(read_errors(lines))), read_exception(lines)
     # A longer text, or an error, names many packages that are not installed.
-    is_question = len(lines) <= _LINES_OF_A_QUESTION and not (errors or error)
+    is_question = len(lines) <= _LINES_OF_A_QUESTION and not (errors or exception)
     unlisted = [line for line, mention in rows.items() if not (mention or line.startswith("#"))]
-    told = [
+    in_prose = [
         *filter(None, read_prose(prose, known)),
         *read_bare_names(unlisted, known, in_sentences=is_question),
     ]
-    packages = _most_exact([_unaliased(each, known) for each in listed], told)
+    packages = _most_exact([_unaliased(each, known) for each in listed], in_prose)
     if not errors and not documents.model:
         errors = tuple(dict.fromkeys(read_names(prose, libraries)))
-    return Paste(packages, errors, tuple(dict.fromkeys(read_frames(lines))), documents.model, error)
+    return Paste(packages, errors, tuple(dict.fromkeys(read_frames(lines))), documents.model, exception)
 
 
 def _prose(rows: Mapping[str, Mention | None]) -> Iterator[str]:
-    """What the lines say besides the packages that they list."""
+    """Yield what the lines say besides the packages that they list."""
     for line, mention in rows.items():
         if not line.startswith("#") and not (mention and mention.direct):
             words = line.partition(" # ")[0]
@@ -50,17 +53,20 @@ def _prose(rows: Mapping[str, Mention | None]) -> Iterator[str]:
 
 
 def _unaliased(mention: Mention, known: Mapping[str, str]) -> Mention:
-    """A listing's `swift` is not ms-swift, so only another spelling or a nightly build counts."""
+    """Return a mention under its distribution's name, if it is another spelling or a nightly build of that.
+
+    Other aliases do not count in a listing: its `swift` is not ms-swift.
+    """
     name = mention.name.removesuffix("-nightly")
     if name in known and letters(known[name]) == letters(name):
         return replace(mention, name=known[name], direct=mention.direct or name != mention.name)
     return mention
 
 
-def _most_exact(listed: Iterable[Mention], told: Iterable[Mention]) -> tuple[Mention, ...]:
-    """For each package: every version that a listing gives, else that the prose gives, else one range."""
+def _most_exact(listed: Iterable[Mention], in_prose: Iterable[Mention]) -> tuple[Mention, ...]:
+    """Return each package's versions from the listings, else from the prose, else its one range."""
     ranked = [(_exactness(each), True, each) for each in listed]
-    ranked += [(_exactness(each), False, each) for each in told]
+    ranked += [(_exactness(each), False, each) for each in in_prose]
     found: list[Mention] = []
     for same in grouped(ranked, lambda each: each[2].name).values():
         best = max(each[:2] for each in same)
@@ -74,7 +80,7 @@ def _exactness(mention: Mention) -> tuple[bool, bool]:
 
 
 def _narrowest(same: list[Mention]) -> Mention:
-    """Several ranges for one package all hold."""
+    """Return one mention for several of one package. Their ranges all hold."""
     first, wanted = same[0], dict.fromkeys(each.specifier for each in same if each.specifier)
     both = (
         required(first.name, reduce(ranges.both, islice(wanted, _MOST_RANGES))) if len(wanted) > 1 else None

@@ -73,6 +73,10 @@ def _parsed(entry: str) -> Any:
 
 
 def _yaml_settings(top: str, parsed: Any, wanted: Collection[str]) -> Iterator[tuple[str, list[str]]]:
+    """Yield the wanted keys under one outermost key, with their values.
+
+    All are untold if it did not parse.
+    """
     own = [key for key in wanted if f"{key}.".startswith(f"{top}.")]
     if parsed is None:
         yield from ((key, [UNTOLD]) for key in own)
@@ -87,18 +91,18 @@ def _yaml_settings(top: str, parsed: Any, wanted: Collection[str]) -> Iterator[t
 
 
 def _texts(value: Any) -> list[str]:
-    """A mapping or a list of them says only that its key is set."""
+    """Return a value as texts. A mapping, or a list of them, says only that its key is set."""
     items = value if isinstance(value, list) else [value]
     return [each if isinstance(each, str) else str(bool(each)) for each in items]
 
 
 def _arguments(text: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield the `key=value` words and the `--flags` of a command, with the shell's variables filled in."""
     variables: dict[str, str] = {}
 
     def value_of(word: str) -> str:
-        return _VARIABLE.sub(lambda found: variables.get(found[1]) or found[2] or UNTOLD, word).strip("\"'")[
-            :500
-        ]
+        expanded = _VARIABLE.sub(lambda found: variables.get(found[1]) or found[2] or UNTOLD, word)
+        return expanded.strip("\"'")[:500]  # variables that repeat each other would grow without bound
 
     for name, word in _ASSIGNMENT.findall(text):
         variables[name] = value_of(word)

@@ -47,6 +47,7 @@ _BROKEN_PATH = re.compile(r"(?<=\S) │\n│ (?=\S)")
 
 
 def read_errors(lines: list[str]) -> Iterator[ParsedError]:
+    """Yield the error messages that name something missing, or a call that did not fit."""
     # A narrow terminal or a mail program may have broken a message over lines.
     near = (
         " ".join(lines[max(at - 1, 0) : at + 2]) for at, line in enumerate(lines) if _ERROR_WORDS.search(line)
@@ -69,10 +70,12 @@ def read_exception(lines: list[str]) -> str:
 
 
 def is_exception(name: str) -> bool:
+    """Whether a name is that of a built-in exception, or is `UNPACKING`."""
     return name == UNPACKING or (name.endswith(("Error", "Exception")) and hasattr(builtins, name))
 
 
 def read_frames(lines: list[str]) -> Iterator[TracebackFrame]:
+    """Yield the frames of tracebacks as Python, IPython, rich and pytest print them."""
     for line in _FRAME_BREAK.split(_BROKEN_PATH.sub("", "\n".join(lines))):
         if ".py" in line and len(line) <= _LONGEST_FRAME and (frame := _frame(line)):
             yield frame
@@ -87,7 +90,7 @@ def _frame(line: str) -> TracebackFrame | None:
 
 
 def read_names(lines: list[str], libraries: Collection[str]) -> Iterator[ParsedError]:
-    """Upstream names in text without an error: dotted paths, and what looks like a class."""
+    """Yield the upstream names in text without an error: dotted paths, and what looks like a class."""
     paths = [rf"{re.escape(library)}\.(?!__version__|py\b){_DOTTED}" for library in libraries]
     classes = rf"[A-Z][a-z0-9_]{{1,40}}[A-Z]\w{{2,80}}(?:\.{_WORD})?|[A-Z]\w{{2,80}}\.{_WORD}"
     pattern = re.compile(rf"(?<![\w./-])(?:{'|'.join([*paths, classes])})", re.ASCII)

@@ -29,7 +29,7 @@ _FIELDS: dict[type, tuple[str, ...]] = {
 
 
 class Summary(NamedTuple):
-    """Names stand as they are written, since the same text may be in many modules."""
+    """What was read from one body. Names stand as written, since the same text may be in many modules."""
 
     fingerprint: str
     # Each a tuple's length (`2`, or `2+` if it may grow), `ONE_VALUE`, `UNTOLD`, a called name, or a
@@ -50,6 +50,7 @@ def summarise_text(body: str) -> Summary:
 
 
 def summarise(body: list[ast.stmt]) -> Summary:
+    """Return the summary of a function's statements."""
     statements = _own_statements(body)
     variables: dict[str, list[ast.expr | None]] = defaultdict(list)
     attributes: list[tuple[str, ast.expr | None]] = []
@@ -138,6 +139,7 @@ def _assignments(node: ast.stmt) -> list[tuple[ast.expr, ast.expr | None]]:
 
 
 def _set_by_call(call: ast.Call) -> list[tuple[str, ast.expr | None]]:
+    """Return the attributes of `self` that a call such as `setattr` sets, each with its value if known."""
     match call:
         case ast.Call(ast.Name("setattr"), [ast.Name("self"), name, value]):
             return [(text(name) or "*", value)]
@@ -153,6 +155,7 @@ def _set_by_call(call: ast.Call) -> list[tuple[str, ast.expr | None]]:
 
 
 def _items(container: ast.Call) -> list[ast.expr]:
+    """Return the expressions that make the items of a `ModuleList` or the like."""
     match container.args:
         case [ast.ListComp(item) | ast.GeneratorExp(item)]:
             return [item]
@@ -182,6 +185,7 @@ def _makers(value: ast.expr | None, variables: dict[str, list[ast.expr | None]])
 
 
 def _shapes(value: ast.expr | None, variables: dict[str, list[ast.expr | None]], grown: set[str]) -> set[str]:
+    """Return the shapes that a returned value may have. `grown` names the variables that `+=` extends."""
     match value:
         case ast.Tuple(parts):
             fixed = sum(type(part) is not ast.Starred for part in parts)

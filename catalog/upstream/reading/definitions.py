@@ -18,6 +18,7 @@ _TRANSPARENT = re.compile(
 
 
 def function_binding(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Binding:
+    """Return the binding of a `def`, as its decorators leave it."""
     binding = Binding(BindingKind.FUNCTION, parameters=str(_signature(node)))
     if node.name == "__getattr__":
         words = {word for call in _calls(node, "endswith") for word in texts(call)}
@@ -34,6 +35,7 @@ def function_binding(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Binding:
 
 
 def decorate(function: Binding, decorator: str) -> Binding:
+    """Return a function's binding after one more decorator."""
     if function.kind == BindingKind.PROPERTY or _PROPERTY.fullmatch(decorator):
         return Binding(BindingKind.PROPERTY)
     if decorator in _METHOD_TRAITS:
@@ -44,11 +46,13 @@ def decorate(function: Binding, decorator: str) -> Binding:
 
 
 def class_decorators(node: ast.ClassDef) -> tuple[str, ...]:
+    """Return the names of the decorators that may change what a class holds."""
     names = map(last_name, node.decorator_list)
     return tuple(name for name in names if name != "dataclass" and not _TRANSPARENT.fullmatch(name))
 
 
 def dataclass_traits(decorators: list[ast.expr]) -> tuple[str, ...]:
+    """Return the traits that `@dataclass` gives, if it is among the decorators and makes a constructor."""
     for decorator in decorators:
         if last_name(decorator) == "dataclass" and flag(decorator, "init", default=True):
             keyword_only = flag(decorator, "kw_only", default=False)
@@ -57,7 +61,7 @@ def dataclass_traits(decorators: list[ast.expr]) -> tuple[str, ...]:
 
 
 def annotated_fields(node: ast.ClassDef) -> Signature:
-    """The parameters that a dataclass would take for this class's own annotations."""
+    """Return the parameters that a dataclass would take for this class's own annotations."""
     fields = []
     keyword_only = False
     for statement in node.body:
@@ -75,12 +79,12 @@ def annotated_fields(node: ast.ClassDef) -> Signature:
 
 
 def leaves_attribute(value: ast.expr | None) -> bool:
-    """A dataclass keeps a field on the class only if it has a plain default."""
+    """Whether an annotated assignment leaves a name on its class. A field does only with a plain default."""
     return value is not None and (not _is_field(value) or keyword(value, "default") is not None)
 
 
 def _signature(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Signature:
-    """transformers can keep a renamed parameter in the signature, as an optional keyword."""
+    """Return a function's parameters, with the renamed ones that transformers keeps as optional keywords."""
     parameters = {parameter.name: parameter for parameter in Signature.from_ast(node.args).parameters}
     for call in reversed(node.decorator_list):
         if not (isinstance(call, ast.Call) and flag(call, "expose_in_signature", default=False)):

@@ -27,15 +27,20 @@ _LATE = Binding(BindingKind.ATTRIBUTE, (Trait.LATE,))
 
 
 class Insides:
+    """Reads the functions of one walked module."""
+
     def __init__(self, walk: ModuleWalk, bodies: list[str]) -> None:
         """`bodies` holds the texts that `parse_outline` cut out."""
         self._walk, self._bodies = walk, bodies
 
     def bindings(self) -> Iterator[tuple[tuple[str, str], Binding]]:
-        """Yield each with its scope and stored name. Raises SyntaxError for a body that was cut badly."""
+        """Yield each binding with its scope and stored name.
+
+        Raise SyntaxError for a body that was cut badly.
+        """
         yield (SELF, BODY), ATTRIBUTE
         scopes = [self._walk.top]
-        for scope in scopes:
+        for scope in scopes:  # it grows by each scope's classes
             scopes += scope.classes.values()
             summaries = {name: self._summary(node) for name, node in scope.functions.items()}
             for name, summary in summaries.items():
@@ -46,12 +51,12 @@ class Insides:
                 )
                 yield from (((ASSIGNED, each), ATTRIBUTE) for each in summary.assigns)
             if scope.node:
-                found = self._declared(scope.node) | self._stored(
-                    scope, summaries, self._declared(scope.node)
-                )
+                declared = self._declared(scope.node)
+                found = declared | self._stored(scope, summaries, declared)
                 yield from (((scope.path, SUBMODULE + name), each) for name, each in found.items())
 
     def _summary(self, function: Function) -> Summary:
+        """Return a function's summary, from the text that was cut out if its body is only a position."""
         match function.body:
             case [ast.Expr(ast.Constant(int(position)))] if position < len(self._bodies):
                 return summarise_text(self._bodies[position])
@@ -92,7 +97,7 @@ class Insides:
     ) -> dict[str, Binding]:
         """Return the attributes that a class's methods set, with their classes."""
         early = [name for name in _INITIALISERS if name in summaries]
-        for name in early:
+        for name in early:  # it grows by the methods that these call
             early += sorted(summaries[name].calls.intersection(summaries).difference(early))
         classes: dict[str, list[str]] = {}
         for method in early:
@@ -110,6 +115,7 @@ class Insides:
         return stored
 
     def _made_by(self, maker: str, method: Function) -> tuple[str, ...]:
+        """Return references to the classes that one of `Summary.stores` may stand for."""
         if maker.startswith(GIVEN):
             parameters = [*method.args.args, *method.args.kwonlyargs]
             return self._annotated(
@@ -120,6 +126,7 @@ class Insides:
         return (self._class(maker),)
 
     def _annotated(self, annotation: ast.expr | None) -> tuple[str, ...]:
+        """Return references to the classes that an annotation allows."""
         match annotation:
             case ast.BinOp(one, ast.BitOr(), other):
                 return self._annotated(one) + self._annotated(other)
@@ -137,6 +144,7 @@ class Insides:
 
     @cached_property
     def _tables(self) -> dict[str, ast.Dict]:
+        """The dicts that the module assigns at its top level, by name."""
         return {
             dotted(node.targets[0]) or "": node.value
             for node in self._walk.actions

@@ -10,7 +10,7 @@ from catalog.upstream.reading.syntax import dotted, entries, keyword, last_name,
 
 
 def replacement_names(module: str, walk: ModuleWalk) -> dict[str, Binding] | None:
-    """The names of the object that a module puts in its own place in `sys.modules`, if it does so."""
+    """Return the names of the object that a module puts in its own place in `sys.modules`, if it does so."""
     for key, value in _registrations(walk.actions):
         if dotted(key) != "__name__":
             continue
@@ -31,7 +31,7 @@ def replacement_names(module: str, walk: ModuleWalk) -> dict[str, Binding] | Non
 
 
 def getattr_names(walk: ModuleWalk) -> dict[str, Binding] | None:
-    """The names that a module's own `__getattr__` answers to; None if they cannot be listed."""
+    """Return the names that a module's own `__getattr__` answers to; None if they cannot be listed."""
     function = _functions(walk).get("__getattr__")
     tables = dict(_variables(walk.actions))
     if function is None:
@@ -52,7 +52,7 @@ def getattr_names(walk: ModuleWalk) -> dict[str, Binding] | None:
 
 
 def module_aliases(module: str, walk: ModuleWalk) -> dict[str, Binding]:
-    """The other modules that a package registers as its own submodules."""
+    """Return the other modules that a package registers as its own submodules."""
     found = {}
     for key, value in _registrations(walk.actions):
         if alias := _module_name(key, module):
@@ -74,7 +74,10 @@ def module_aliases(module: str, walk: ModuleWalk) -> dict[str, Binding]:
 
 
 def aliases_fast_image_processors(walk: ModuleWalk) -> bool:
-    """transformers 5 makes these aliases in a loop or an import hook, so only their spelling shows."""
+    """Whether a package serves its `image_processing_x` modules as `image_processing_x_fast` too.
+
+    transformers 5 makes these aliases in a loop or an import hook, so only their spelling shows.
+    """
     code = (statement for statement in walk.actions if isinstance(statement, ast.For | ast.Assign))
     return any(
         any("image_processing_" in word for word in words) and "_fast" in (word[-5:] for word in words)
@@ -83,13 +86,13 @@ def aliases_fast_image_processors(walk: ModuleWalk) -> bool:
 
 
 def converters(walk: ModuleWalk) -> dict[str, Binding]:
-    """transformers' table of converters, through which it finds a stand-in for a removed tokenizer."""
+    """Return transformers' table of converters, by which it finds a stand-in for a removed tokenizer."""
     table = dict(_variables(walk.actions)).get(CONVERTERS) if CONVERTERS in walk.top.names else None
     return {name: _lazy(f":{last_name(value)}") for name, value in entries(table)} if table else {}
 
 
 def _deprecated_names(hook: ast.expr | None, walk: ModuleWalk) -> dict[str, Binding] | None:
-    """`__getattr__ = deprecate_attr(__name__, rename={"Old": (New, "5.29")})`"""
+    """Return the names of `__getattr__ = deprecate_attr(__name__, rename={"Old": (New, "5.29")})`."""
     if not (isinstance(hook, ast.Call) and last_name(hook) == "deprecate_attr"):
         return None
     names = {}
@@ -108,6 +111,7 @@ def _lazy(target: str) -> Binding:
 
 
 def _registrations(statements: list[ast.stmt]) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Yield the key and value of each `sys.modules[key] = value`."""
     for statement in statements:
         match statement:
             case ast.Assign([ast.Subscript(table, key)], value) if dotted(table) == "sys.modules":
@@ -126,7 +130,7 @@ def _functions(walk: ModuleWalk) -> dict[str, ast.FunctionDef]:
 
 
 def _structure(statement: ast.stmt) -> Iterator[tuple[str, ast.expr]]:
-    """The submodules and lists of names that a statement puts into `_import_structure`."""
+    """Return the submodules and lists of names that a statement puts into `_import_structure`."""
     match statement:
         case (
             ast.Assign([place], value)
@@ -141,6 +145,7 @@ def _structure(statement: ast.stmt) -> Iterator[tuple[str, ast.expr]]:
 
 
 def _served_package(module: str, statements: list[ast.stmt]) -> str | None:
+    """Return the package whose exports `define_import_structure` gathers, if the module calls that."""
     for statement in statements:
         for node in ast.walk(statement):
             if isinstance(node, ast.Call) and last_name(node) == "define_import_structure":
@@ -150,7 +155,10 @@ def _served_package(module: str, statements: list[ast.stmt]) -> str | None:
 
 
 def _table_names(table: ast.expr, branch: ast.If, walk: ModuleWalk) -> dict[str, Binding]:
-    """A name comes from the module that its table gives, or else from the one that its branch imports."""
+    """Return the names that one branch of a module's `__getattr__` answers to.
+
+    A name comes from the module that its table gives, or else from the one that its branch imports.
+    """
     imports = [node for node in branch.body if isinstance(node, ast.ImportFrom)]
     names = {}
     for name, value in list(entries(table)) or [(name, table) for name in texts(table)]:
@@ -165,6 +173,7 @@ def _table_names(table: ast.expr, branch: ast.If, walk: ModuleWalk) -> dict[str,
 
 
 def _module_name(node: ast.expr, package: str) -> str | None:
+    """Return the absolute name that a literal, or an expression on `__name__`, spells."""
     match node:
         case ast.JoinedStr([ast.FormattedValue(ast.Name("__name__")), ast.Constant(str(rest))]):
             return package + rest

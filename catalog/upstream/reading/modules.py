@@ -33,7 +33,7 @@ _encode = lru_cache(maxsize=10_000)(Binding.encode)
 
 
 def read_module(module: str, source: bytes, is_package: bool) -> Facts:
-    """Raises what `ast.parse` raises for source that is no Python."""
+    """Return a module's encoded bindings. Raise what `ast.parse` raises for source that is no Python."""
     if _UNREAD.search(module):
         return {(SELF, SELF): OPEN_MODULE.encode()}
     # Packages are read whole, since their helpers may register aliases.
@@ -65,6 +65,7 @@ def _facts(module: str, tree: ast.Module, bodies: list[str], is_package: bool) -
 
 
 def _served_names(walk: ModuleWalk) -> dict[str, Binding]:
+    """Return the names that a module's `__getattr__` serves, and the binding of the module itself."""
     served = lazy.getattr_names(walk)
     is_open = served is None or any(map(_writes_globals, walk.actions))
     traits = (Trait.OPEN,) * is_open + (Trait.HAS_EXPORTS,) * (EXPORTS in walk.top.names)
@@ -83,6 +84,7 @@ def _writes_globals(statement: ast.stmt) -> bool:
 
 
 def _exports(walk: ModuleWalk, tree: ast.Module) -> list[str]:
+    """Return the names in a module's `__all__`, and those that a decorator exports."""
     names = []
     for statement in walk.actions:
         match statement:

@@ -15,6 +15,8 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 @dataclass
 class Namespace:
+    """The names that a module or a class body has bound so far."""
+
     names: dict[str, Binding] = field(default_factory=dict)
     classes: dict[str, "Namespace"] = field(default_factory=dict)
     # The class's dotted name within its module.
@@ -23,6 +25,7 @@ class Namespace:
     functions: dict[str, Function] = field(default_factory=dict)
 
     def bind(self, name: str, binding: Binding) -> None:
+        """Bind a name, mangled as Python mangles a class's `__private` names."""
         if self.path and name.startswith("__") and not name.endswith("__"):
             name = "_" + self.path.rpartition(".")[2].lstrip("_") + name
         self.names[name] = binding
@@ -30,6 +33,7 @@ class Namespace:
             self.classes.pop(name, None)
 
     def flatten(self) -> Iterator[tuple[tuple[str, str], Binding]]:
+        """Yield each binding here and in the nested classes, with its scope and name."""
         for name, binding in self.names.items():
             yield (self.path, name), binding
         for inner in self.classes.values():
@@ -37,7 +41,10 @@ class Namespace:
 
 
 class ModuleWalk:
-    """Every branch that an import could take binds its names; the one with all extras installed wins."""
+    """A walk over a module's statements, which leaves its names in `top`.
+
+    Every branch that an import could take binds its names. The one with all extras installed wins.
+    """
 
     def __init__(self, package: str, tree: ast.Module) -> None:
         self.package = package
@@ -48,7 +55,7 @@ class ModuleWalk:
         self._run(tree.body, self.top, certain=True)
 
     def reference(self, node: ast.AST | None, scope: Namespace) -> str | None:
-        """What a chain of names means at this point of the module."""
+        """Return the stored reference for a chain of names, as it is meant at this point of the module."""
         written = dotted(node) if node else None
         if written is None:
             return None
@@ -62,10 +69,12 @@ class ModuleWalk:
         return f":{holder.path}.{written}" if holder.path else f":{written}"
 
     def absolute(self, module: str, level: int) -> str:
+        """Return the absolute name of a module that is imported with `level` leading dots."""
         parents = self.package.rsplit(".", level - 1)[:1] if level else []
         return ".".join(filter(None, [*parents, module]))
 
     def _run(self, statements: list[ast.stmt], scope: Namespace, certain: bool) -> None:
+        """Bind what the statements bind. `certain` says that every import runs them."""
         for statement in statements:
             match statement:
                 case ast.FunctionDef() | ast.AsyncFunctionDef():
@@ -92,7 +101,7 @@ class ModuleWalk:
                 self.actions.append(statement)
 
     def _blocks(self, statement: ast.stmt, scope: Namespace) -> list[tuple[list[ast.stmt], bool]]:
-        """The blocks that may run, fallbacks first, and whether each always does."""
+        """Return the blocks that may run, fallbacks first, and whether each always does."""
         match statement:
             case ast.If(test, body, orelse):
                 if (truth := truth_on_import(test)) is not None:
@@ -183,7 +192,7 @@ class ModuleWalk:
 
 
 def _wrapper(target: ast.AST, value: ast.expr | None) -> str | None:
-    """The function through which a name is passed before it is assigned to itself."""
+    """Return the function through which a name is passed before it is assigned to itself."""
     if isinstance(value, ast.Call) and value.args and dotted(value.args[0]) == dotted(target):
         return last_name(value)
     return None

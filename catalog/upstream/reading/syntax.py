@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 
 def dotted(node: ast.AST) -> str | None:
-    """`a.b.c` for a chain of names, otherwise None."""
+    """Return `a.b.c` for a chain of names, otherwise None."""
     parts: list[str] = []
     while isinstance(node, ast.Attribute):
         parts.append(node.attr)
@@ -14,7 +14,7 @@ def dotted(node: ast.AST) -> str | None:
 
 
 def last_name(node: ast.AST) -> str:
-    """`c` for `a.b.c`, `a.b.c(...)` and `a.b.c[...]`; empty for anything else."""
+    """Return `c` for `a.b.c`, `a.b.c(...)` and `a.b.c[...]`; empty for anything else."""
     match node:
         case ast.Name(name) | ast.Attribute(attr=name):
             return name
@@ -24,16 +24,17 @@ def last_name(node: ast.AST) -> str:
 
 
 def text(node: ast.AST | None) -> str | None:
+    """Return the value of a string literal, or None for anything else."""
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
 def texts(node: ast.AST) -> list[str]:
-    """Every string literal within a node."""
+    """Return every string literal within a node."""
     return [value for inner in ast.walk(node) if (value := text(inner)) is not None]
 
 
 def entries(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
-    """The items of a dictionary display whose keys are string literals."""
+    """Yield the items of a dictionary display whose keys are string literals."""
     if isinstance(node, ast.Dict):
         for key, value in zip(node.keys, node.values, strict=True):
             if name := text(key):
@@ -41,17 +42,19 @@ def entries(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
 
 
 def keyword(node: ast.AST, name: str) -> ast.expr | None:
+    """Return the value of a keyword argument of a call or a class statement."""
     keywords = node.keywords if isinstance(node, ast.Call | ast.ClassDef) else []
     return next((given.value for given in keywords if given.arg == name), None)
 
 
 def flag(call: ast.AST, name: str, default: bool) -> bool:
+    """Return the truth of a keyword argument that is a constant, or else `default`."""
     given = keyword(call, name)
     return bool(given.value) if isinstance(given, ast.Constant) else default
 
 
 def truth_on_import(test: ast.expr) -> bool | None:
-    """The outcome of a condition that is the same whenever the module is imported."""
+    """Return the outcome of a condition that is the same whenever the module is imported."""
     match test:
         case ast.Constant(value):
             return bool(value)
