@@ -12,6 +12,7 @@ from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
 from operator import attrgetter
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
@@ -87,7 +88,7 @@ MOVED = {
     "views.outages": "middleware.outages",
     "views.rates": "middleware.rates",
 }
-# For a module of today: the old names of what it holds, with the new ones.
+# For a module of today: the old names of what it held, with the new ones. `module:name` is in another.
 RENAMED = {
     "admin.architectures": {"StandingFilter": "StatusFilter"},
     "admin.base": {"may": "has_perms"},
@@ -159,6 +160,8 @@ RENAMED = {
         "Entry": "TableEntry",
     },
     "scanner.state.writes": {"Write": "RecordedWrite"},
+    "sources.environments": {"PYTHON_SECONDS": "sources.search_path:PYTHON_SECONDS"},
+    "sources.source": {"LINK": "domain.scan:LINK"},
     "upstream.bindings": {"Kind": "BindingKind"},
     "upstream.build": {"Outcome": "IndexingOutcome"},
     "upstream.cursor": {"Moment": "ReleaseCursor"},
@@ -255,7 +258,7 @@ def _relative(module: ModuleType) -> str:
 def _find_old_name(module: ModuleType, name: str) -> object:
     """Return what a module once had under a name that it now lacks."""
     if new := RENAMED.get(_relative(module), {}).get(name):
-        return getattr(module, new)
+        return resolve_name(f"catalog.{new}") if ":" in new else getattr(module, new)
     # A module that became a folder: what it held is now in one of the folder's files.
     moved = MOVED.get(_relative(module))
     if moved and name[:1].isalpha() and not find_spec(f"{module.__name__}.{name}"):

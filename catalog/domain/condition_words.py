@@ -65,6 +65,7 @@ def _clause(condition: Condition, *, holds: bool = True) -> str | None:
 
 
 def _joined(condition: Condition) -> str | None:
+    """Return the terms of an `and` or an `or` in words. None if they are too many, or one has no words."""
     clauses = [_clause(term) for term in condition.terms]
     if None in clauses or not 0 < len(clauses) <= _MOST_ALTERNATIVES:
         return None
@@ -91,6 +92,7 @@ def _option(condition: Condition, holds: bool) -> str:
 
 
 def _on_error(attempt: Condition) -> str | None:
+    """Return what a `try` does on an error, in words. None if it only raises again."""
     errors = (
         " or ".join(attempt.names) if set(attempt.names).isdisjoint(("Exception", "BaseException")) else ""
     )

@@ -24,6 +24,8 @@ _OPPOSITE = {"<": ">=", "<=": ">", "==": "!=", "!=": "==", ">=": "<", ">": "<="}
 
 
 class Kind(StrEnum):
+    """What a condition tests, and what its fields then mean."""
+
     VERSION = "version"  # library `name` stands in relation `op` to the version `value`
     EXISTS = "exists"  # the dotted `name` exists: hasattr, getattr with a default, an import that worked
     PARAMETER = "parameter"  # the function `name` has the parameter `value`
@@ -46,6 +48,8 @@ _COMPOUND = frozenset({_NOT, _ALL, _ANY})
 
 
 class Handler(StrEnum):
+    """What an `except` does with the error that it catches."""
+
     FALLBACK = "fallback"
     SWALLOW = "swallow"
     RERAISE = "reraise"
@@ -64,7 +68,10 @@ class Environment(Protocol):
 
 
 class Condition(NamedTuple):
-    """A tuple, because a scan compares and hashes millions of them."""
+    """One test that must hold for a line to run.
+
+    It is a tuple, because a scan compares and hashes millions of them.
+    """
 
     kind: Kind
     name: str = ""
@@ -78,7 +85,7 @@ class Condition(NamedTuple):
     """The versions are compared as strings, so that "5.27.1" comes before "5.3.0"."""
 
     def holds(self, at: Environment) -> bool | None:
-        """Evaluate in three-valued logic. A switch or a family that the user may choose gives None."""
+        """Whether it holds with these releases. None if that is unknown, or is the user's choice."""
         match self.kind:
             case Kind.VERSION:
                 return _compare(at.version(self.name), self)
@@ -106,11 +113,12 @@ class Condition(NamedTuple):
         return self.kind is Kind.TRY and any(base.__name__ in self.names for base in error.__mro__)
 
     def leaves(self) -> list["Condition"]:
-        """The simple conditions that this one is made of."""
+        """Return the simple conditions that this one is made of."""
         return [leaf for term in self.terms for leaf in term.leaves()] if self.kind in _COMPOUND else [self]
 
     @property
     def text(self) -> str:
+        """The condition in a few words, as findings and JSON give it."""
         if self.kind is Kind.NOT:
             term = self.terms[0]
             return _DENIALS.get(term.kind, "not ({text})").format_map(term._words() | {"text": term.text})
@@ -214,17 +222,18 @@ def decode_conditions(data: list[dict[str, Any]] | None) -> tuple[Condition, ...
 
 @lru_cache(maxsize=20_000)
 def _decoded(packed: bytes) -> tuple[Condition, ...]:
-    """The same conditions recur on line after line and in release after release, so they are shared."""
+    """Decode marshalled conditions. The cache lets the many lines and releases that have them share them."""
     return tuple(map(Condition.from_json, marshal.loads(packed)))
 
 
 def all_hold(conditions: Iterable[Condition], at: Environment) -> bool | None:
-    """False if the line cannot run there, True if it must, None if that depends on something else."""
+    """Whether all conditions hold. None if none is false, but one depends on something else."""
     return _all(condition.holds(at) for condition in conditions)
 
 
 @lru_cache(maxsize=4096)
 def negate(condition: Condition) -> Condition:
+    """Return the opposite condition. That of a test which is not understood is the same test."""
     match condition.kind:
         case Kind.UNKNOWN | Kind.CHECKED:
             return condition
@@ -240,19 +249,25 @@ def negate(condition: Condition) -> Condition:
 
 
 def all_of(conditions: Iterable[Condition]) -> Condition:
+    """Return the simplified `and` of the conditions."""
     return _combine(ALWAYS, conditions, NEVER)
 
 
 def any_of(conditions: Iterable[Condition]) -> Condition:
+    """Return the simplified `or` of the conditions."""
     return _combine(NEVER, conditions, ALWAYS)
 
 
 def conjuncts(condition: Condition) -> tuple[Condition, ...]:
-    """A condition as a list of conditions that must all hold."""
+    """Return the conditions that must all hold for this one to hold."""
     return condition.terms if condition.kind is _ALL else (condition,)
 
 
 def _combine(neutral: Condition, conditions: Iterable[Condition], decisive: Condition) -> Condition:
+    """Join conditions by the operator of `neutral`, which is the result for none.
+
+    The result is `decisive` if that is among them, or if a condition and its opposite both are.
+    """
     kind = neutral.kind
     terms: list[Condition] = []
     for condition in conditions:
@@ -280,6 +295,7 @@ def _compare(installed: str | None, test: Condition) -> bool | None:
 
 
 def _all(answers: Iterable[bool | None]) -> bool | None:
+    """Return the `and` of answers in three-valued logic, where None is unknown."""
     found = set(answers)
     return False if False in found else None if None in found else True
 

@@ -1,3 +1,5 @@
+"""Group items by a key."""
+
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
@@ -7,7 +9,10 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    """Groups in the order of their first items. Unlike `itertools.groupby`, it needs no sorting."""
+    """Return the groups in the order of their first items.
+
+    Unlike `itertools.groupby`, it needs no sorting.
+    """
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

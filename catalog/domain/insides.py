@@ -21,6 +21,8 @@ OF_TENSORS = frozenset(
 
 
 class Action(StrEnum):
+    """What a use does at the end of its route."""
+
     READ = "read"  # it reads the route's last attribute
     CALL = "call"  # it calls what the route leads to
     UNPACK = "unpack"  # it unpacks that into several names
@@ -29,7 +31,10 @@ class Action(StrEnum):
 
 
 class Use(NamedTuple):
-    """A tuple, since a large package has thousands."""
+    """What one line of a routine asks of upstream: a read, a call or an unpacking at the end of a route.
+
+    It is a tuple, since a large package has thousands.
+    """
 
     action: Action
     path: str
@@ -50,7 +55,7 @@ class Use(NamedTuple):
     """How many of the routine's next uses come only after it, where its conditions hold. None: all."""
 
     def to_json(self, path: str) -> Json:
-        """Leave out what is at its default, and the path if it is the routine's."""
+        """Return its fields, less those at their default, and less the path if that is the routine's."""
         defaults = self._field_defaults | {"path": path}
         found = {key: value for key, value in self._asdict().items() if value != defaults.get(key)}
         found |= {"action": self.action.value} | ({"keywords": list(self.keywords)} if self.keywords else {})

@@ -22,7 +22,7 @@ class LinkKind(StrEnum):
 
 
 def link_kind(url: str) -> LinkKind:
-    """Tell what a link to the source opens."""
+    """Return what a link to the source opens."""
     if _LINE.search(url):
         return LinkKind.LINE
     return LinkKind.FILE if "/blob/" in url else LinkKind.REPOSITORY

@@ -1,3 +1,5 @@
+"""The one spelling of a source file's path that commits and wheels share."""
+
 from collections.abc import Collection
 
 # Folders that projects put their import packages in.
@@ -5,7 +7,7 @@ SOURCE_FOLDERS = ("src", "python", "lib")
 
 
 def package_path(path: str, packages: Collection[str] = ()) -> str:
-    """A file's path as a wheel would have it, so that a commit and a wheel name the same file alike."""
+    """Return a file's path as a wheel would have it, so that a commit and a wheel name it alike."""
     parts = path.split("/")
     if len(parts) > 2 and parts[0] in SOURCE_FOLDERS:
         return "/".join(parts[1:])

@@ -19,6 +19,7 @@ def contains(wanted: str, version: str) -> bool:
 
 @lru_cache(maxsize=2000)
 def alternatives(wanted: str) -> tuple[SpecifierSet, ...]:
+    """Return a specifier set for each alternative of a range. An unreadable range allows everything."""
     try:
         return tuple(map(SpecifierSet, wanted.split("||")))
     except InvalidSpecifier:
@@ -52,6 +53,7 @@ def from_poetry(text: str) -> str:
 
 
 def _pip_clauses(operator: str, version: str) -> str:
+    """Return one of Poetry's clauses in pip's notation: `>=4.50,<5` for `^4.50`."""
     if operator not in ("^", "~"):
         return ("==" if operator in ("", "=") else operator) + version
     numbers = [int(each) for each in re.findall(r"(?:^|\.)(\d{1,9})", version)][:3]

@@ -1,4 +1,4 @@
-"""What one reading of a project found. The JSON holds no clock, no local path and no source text."""
+"""What one scan of a project found. The JSON holds no clock, no local path and no source text."""
 
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
@@ -45,6 +45,8 @@ class Part(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class SourceInfo:
+    """What was scanned: its kind, its commit or version, and what it declares."""
+
     kind: SnapshotKind
     ref: str | None = None
     distribution: str | None = None
@@ -87,6 +89,8 @@ class Option:
 
 @dataclass(frozen=True, slots=True)
 class ScannedPatch:
+    """One write as a scan found it. In the catalog it becomes a sighting."""
+
     path: str
     line: int
     written: str
@@ -214,6 +218,8 @@ class Unread:
 
 @dataclass(frozen=True, slots=True)
 class Scan:
+    """All that the scanner found in one commit, release, folder or file."""
+
     source: SourceInfo
     patches: tuple[ScannedPatch, ...] = ()
     imports: tuple[ScannedImport, ...] = ()
@@ -253,7 +259,7 @@ class Scan:
 
 
 def _compact(record: Any, keep: frozenset[str] = frozenset()) -> Json:
-    """A record's fields, less the optional ones that are at their default."""
+    """Return a record's fields, less the optional ones that are at their default."""
     return {
         name: _plain(value)
         for name, each in record.__dataclass_fields__.items()
@@ -262,12 +268,14 @@ def _compact(record: Any, keep: frozenset[str] = frozenset()) -> Json:
 
 
 def _plain(value: object) -> object:
+    """Return a field's value as JSON holds it."""
     if isinstance(value, tuple):
         return [item.to_json() if isinstance(item, Condition | Option) else item for item in value]
     return value.value if isinstance(value, StrEnum) else value
 
 
 def _known(record: Any, data: Json) -> Json:
+    """Return the items of `data` that are fields of the record's class."""
     return {name: value for name, value in data.items() if name in record.__dataclass_fields__}
 
 

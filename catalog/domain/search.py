@@ -11,6 +11,7 @@ _SEPARATOR = re.compile(r"_(?<!__)(?!_)|-|\.(?<=\d\.)(?=\d)")
 
 
 def fold(text: str) -> str:
+    """Return a text as it is compared: in one case, and without the separators that spellings differ in."""
     return _SEPARATOR.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
@@ -19,10 +20,10 @@ _fold_stored = lru_cache(maxsize=16_384)(fold)
 
 
 def search_text(*names: str | None) -> str:
-    """The distinct names, folded, each between line breaks so that no term spans two."""
+    """Return the distinct names, folded, each between line breaks so that no term spans two."""
     return "\n" + "\n".join(map(_fold_stored, dict.fromkeys(filter(None, names)))) + "\n"
 
 
 def spelling_key(name: str) -> str:
-    """Shared by architecture names that differ only by case or underscores."""
+    """Return what the architecture names share that differ only by case or underscores."""
     return name.replace("_", "").casefold()[: limits.NAME_LENGTH]  # folding makes "ss" of "ß"

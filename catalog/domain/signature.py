@@ -10,7 +10,7 @@ from typing import Self
 
 
 class ParameterKind(IntEnum):
-    """In the order in which they stand in a signature."""
+    """How a parameter is passed, in the order in which the kinds stand in a signature."""
 
     POSITIONAL_ONLY = auto()
     POSITIONAL = auto()
@@ -31,6 +31,8 @@ _STARS = {ParameterKind.VAR_POSITIONAL: "*", ParameterKind.VAR_KEYWORD: "**"}
 
 @dataclass(frozen=True, slots=True)
 class Parameter:
+    """One parameter of a function. Its default's value is not kept."""
+
     name: str
     kind: ParameterKind = ParameterKind.POSITIONAL
     has_default: bool = False
@@ -47,7 +49,10 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Signature:
-    """Stored as text in Python's own notation, less the defaults' values: `self, x, /, y=, *, z, **kw`."""
+    """A function's parameters.
+
+    It is stored as text in Python's own notation, less the defaults' values: `self, x, /, y=, *, z, **kw`.
+    """
 
     parameters: tuple[Parameter, ...] = ()
 
@@ -77,6 +82,7 @@ class Signature:
     @staticmethod
     @lru_cache(maxsize=16_384)
     def parse(text: str) -> "Signature":
+        """Read the text that `str` gives."""
         words = text.split(", ") if text else []
         kind = ParameterKind.POSITIONAL_ONLY if "/" in words else ParameterKind.POSITIONAL
         found = []
@@ -99,7 +105,7 @@ class Signature:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """Those of its parameters but `*args` and `**kwargs`."""
+        """The names of its parameters, but for `*args` and `**kwargs`."""
         return frozenset(parameter.name for parameter in self.parameters if not parameter.is_variadic)
 
     @cached_property

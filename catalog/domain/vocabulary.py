@@ -22,6 +22,8 @@ SERVING_ENGINES = {VLLM: "vLLM", "sglang": "sglang"}
 
 
 class Role(StrEnum):
+    """What a write is for. Only `patch` changes another project's behaviour."""
+
     PATCH = "patch"
     RESTORE = "restore"
     BOOKKEEPING = "bookkeeping"
@@ -30,11 +32,15 @@ class Role(StrEnum):
 
 
 class Scope(StrEnum):
+    """Whether a patch changes a module or class for the whole process, or one model object."""
+
     PROCESS = "process"
     INSTANCE = "instance"
 
 
 class Component(StrEnum):
+    """The part of a model that a target belongs to."""
+
     ATTENTION = "attention"
     MLP = "mlp"
     EXPERTS = "experts"
@@ -103,17 +109,23 @@ class Area(StrEnum):
 
 
 class OptionKind(StrEnum):
+    """How a user sets an option."""
+
     ARGUMENT = "argument"  # of a public function
     SETTING = "setting"  # a key of a config, or a flag
     ENVIRONMENT = "environment"
 
 
 class Evidence(StrEnum):
+    """Whether a patch was read from source, or is only in an imported list."""
+
     LISTED = "listed"
     SCANNED = "scanned"
 
 
 class State(StrEnum):
+    """Whether the newest scan that could hold a patch's file still found it."""
+
     CURRENT = "current"
     REMOVED = "removed"
 
@@ -128,6 +140,8 @@ class Upstream(StrEnum):
 
 
 class SnapshotKind(StrEnum):
+    """What a snapshot was read from."""
+
     LIST = "list"
     COMMIT = "commit"
     WHEEL = "wheel"

@@ -36,7 +36,7 @@ _TRAINING_LOOP = re.compile(r"(?:^|\.)(?:\w*Trainer|Accelerator)(?:\.|$)")
 
 @lru_cache(maxsize=4096)
 def component_of(name: str) -> Component:
-    """Classify a target, or the written name where there is no target.
+    """Return the part of a model that a target belongs to, or the written name where there is no target.
 
     The attribute speaks first, then its owner: `LlamaModel._update_causal_mask` is attention,
     and `LlamaModel.forward` is the model.

@@ -20,6 +20,8 @@ _INSIDE = re.compile(
 
 
 class HubId(NamedTuple):
+    """A model's owner and name, as in `Qwen/Qwen3-8B`."""
+
     # Empty if there is none. In a local path it is the parent folder.
     owner: str
     name: str

@@ -9,10 +9,10 @@ from catalog.upstream.index import SymbolIndex
 
 
 class KnownFamilies(FamilyNames):
-    """Unlike the shipped records, a catalog's may disagree: a curator can merge one family into another.
+    """The families as one catalog's records describe them.
 
-    A package of transformers always stands for itself. Any other family gives way to one that has its name
-    as a spelling.
+    Unlike the shipped records, these may disagree: a curator can merge one family into another. A package of
+    transformers always stands for itself. Any other family gives way to one that has its name as a spelling.
     """
 
     def __init__(self, index: SymbolIndex, records: Iterable[Json]) -> None:

@@ -15,6 +15,8 @@ _DOTTED_PATH = re.compile(r"[a-z]\.(?!gguf|safetensors)[a-z_]", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class ModelName:
+    """The architecture that a model's name leads to, and how that is known."""
+
     architecture: str
     # The Hub id or the series that the text was read as.
     matched: str

@@ -11,6 +11,8 @@ from catalog.resolve.name_words import VARIANTS, NameWords, joined, split_name
 
 
 class Checkpoint(NamedTuple):
+    """A known model on the Hub. `origin` is where the fact comes from."""
+
     hub_id: str
     architecture: str
     family: str
@@ -56,11 +58,15 @@ class SeriesMember(NamedTuple):
 
 
 class FamilyName(NamedTuple):
+    """A family, with the architecture that its bare name leads to."""
+
     name: str
     architecture: str
 
 
 class NameTable:
+    """The known checkpoints and families, indexed for looking a model's name up."""
+
     def __init__(self, document: Json) -> None:
         self.families = {
             joined(split_name(name).words): FamilyName(name, architecture)

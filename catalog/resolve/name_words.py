@@ -46,6 +46,8 @@ _SPARSE_SIZE = re.compile(r"a\d|\d+x")
 
 
 class Word(NamedTuple):
+    """One word or number of a model's name. `after_size` says that it follows a size such as `7B`."""
+
     # Letters, or the digits of a number: `25` for `2.5` and `2_5`, and `3` for `3.0`.
     text: str
     # Where it ends in the name.
@@ -64,6 +66,8 @@ class Word(NamedTuple):
 
 
 class NameWords(NamedTuple):
+    """A model's name in lower case, split into its words and sizes."""
+
     text: str
     words: tuple[Word, ...]
     sizes: frozenset[str]

@@ -25,13 +25,15 @@ _IDENTITY = frozenset({"__name__", "__qualname__", "__module__", "__doc__"})
 
 
 class RowResolver:
+    """Derives the facts of listed rows, and remembers the targets that it has resolved."""
+
     def __init__(self, index: SymbolIndex) -> None:
         self.index = index
         self._resolve = lru_cache(maxsize=None)(self._storable_target)
         self._component = lru_cache(maxsize=None)(component_of)
 
     def facts(self, repository: str, given: Json) -> Json:
-        """The given fields, with the missing ones derived from them."""
+        """Return the given fields, with the missing ones derived from them."""
         found = dict(given)
         if given.get("statement") and "written" not in given:
             statement = parse_statement(given["statement"])
@@ -39,7 +41,7 @@ class RowResolver:
             if "replacement" not in given:
                 found |= {"replacement": statement.replacement, "replacement_cut": statement.cut}
         written = found["written"]
-        found = self._aim(given, written) | found
+        found = self._aim_facts(given, written) | found
         if "families" in given:  # they beat the family that the target suggests
             found |= family_fields(families_in(given))
         if "role" not in found:
@@ -49,7 +51,7 @@ class RowResolver:
         return {"scope": (Scope.INSTANCE if on_instance else Scope.PROCESS).value} | found
 
     def target_facts(self, target: str | None, written: str) -> Json:
-        """A target with all that follows from it."""
+        """Return a target with all that follows from it."""
         return {
             "target": target,
             "library": library_of(target) if target else None,
@@ -58,16 +60,17 @@ class RowResolver:
         }
 
     def _storable_target(self, written: str) -> ResolvedTarget | None:
-        """Resolving lengthens a name. One that passes the limit that way stays unresolved."""
+        """Return a written name's target, unless resolving has lengthened it past the limit."""
         resolved = resolve_written(self.index, written)
         return resolved if resolved and passes(values.dotted_name, resolved.name) else None
 
-    def _aim(self, given: Json, written: str) -> Json:
+    def _aim_facts(self, given: Json, written: str) -> Json:
         if "target" not in given and (resolved := self._resolve(written)):
             return self.target_facts(resolved.name, written) | {"family": resolved.family}
         return self.target_facts(given.get("target"), written)
 
     def _role(self, repository: str, written: str, replacement: str, target: str | None) -> Role:
+        """Guess a row's role from its names alone."""
         root, attribute = written.partition(".")[0], written.rpartition(".")[2]
         project = _project_words(repository)
         if target is None and (attribute in _IDENTITY or _is_own_name(root, project)):
@@ -82,7 +85,7 @@ class RowResolver:
 
 @lru_cache(maxsize=1024)
 def _project_words(repository: str) -> frozenset[str]:
-    """How a project signs its names: `ms-swift` writes `_swift_patched`."""
+    """Return the words with which a project signs its names: `ms-swift` writes `_swift_patched`."""
     name = repository.partition("/")[2].lower()
     words = {name.replace("-", ""), *re.split(r"[-_.]", name)}
     return frozenset(

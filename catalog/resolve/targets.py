@@ -9,6 +9,8 @@ from catalog.upstream.index import SymbolIndex
 
 @dataclass(frozen=True, slots=True)
 class ResolvedTarget:
+    """A write's target under its canonical `name`, and under the path that the code uses."""
+
     name: str
     # The target under the path that the code uses, which can vanish while `name` lives on.
     import_path: str
@@ -27,11 +29,11 @@ def resolve_target(index: SymbolIndex, owner: str, attribute: str) -> ResolvedTa
     else:
         holder, dot, last = dotted.rpartition(".")
         name = _canonical(index, holder, dotted) + dot + last
-    return ResolvedTarget(name, import_path, library_of(name), _aim(index, name, dotted))
+    return ResolvedTarget(name, import_path, library_of(name), _aimed_family(index, name, dotted))
 
 
 def canonical_names(index: SymbolIndex, dotted: str) -> list[str]:
-    """Every name that stands for this one: where it is defined, then what a write to it changes.
+    """Return every name that stands for this one: where it is defined, then what a write to it changes.
 
     Each of the two comes newest release first. A name that no release has gives only its target.
     """
@@ -48,7 +50,7 @@ def canonical_names(index: SymbolIndex, dotted: str) -> list[str]:
 
 
 def _canonical(index: SymbolIndex, owner: str, written: str, hops: int = 0) -> str:
-    """The owner's canonical path in the newest release that has the written path, or else most of it."""
+    """Return an owner's canonical path, in the newest release that has the written path or most of it."""
     # torch is known by its public names: `torch.nn.Linear`, not `torch.nn.modules.linear.Linear`.
     path = "" if library_of(written) == "torch" else written
     while path:
@@ -63,16 +65,18 @@ def _canonical(index: SymbolIndex, owner: str, written: str, hops: int = 0) -> s
 
 
 def _newest_with(index: SymbolIndex, path: str) -> str | None:
-    """A path that leads into another library counts as there."""
+    """Return the newest release that has a path. One that leads into another library counts as there."""
     return next((release for release, found in index.symbols(path) if found.exists or found.canonical), None)
 
 
 def _across_libraries(index: SymbolIndex, written: str, canonical: str) -> str:
+    """Return a canonical path, resolved once more if it lies in another library than the written one."""
     same = library_of(written) == library_of(canonical)
     return canonical if same else _canonical(index, canonical, canonical)
 
 
-def _aim(index: SymbolIndex, name: str, written: str) -> str | None:
+def _aimed_family(index: SymbolIndex, name: str, written: str) -> str | None:
+    """Return the family that a write is aimed at. Outside transformers, only the written path tells."""
     if library_of(name) != TRANSFORMERS:
         return family_of(written)
     is_export = name.rpartition(".")[0] in (TRANSFORMERS, f"{TRANSFORMERS}.models")

@@ -20,7 +20,7 @@ _FAMILY_MODULE = re.compile(r"(?:modeling|configuration|tokenization|\w*processi
 
 
 def resolve_written(index: SymbolIndex, written: str) -> ResolvedTarget | None:
-    """None where the row alone does not tell."""
+    """Return the target of a written name, or None where the row alone does not tell."""
     match = _NAME.fullmatch(re.sub(r"\s*\.\s*(?![^\[]*\])", ".", written))
     if not match:
         return None
@@ -34,6 +34,7 @@ def resolve_written(index: SymbolIndex, written: str) -> ResolvedTarget | None:
 
 
 def _resolve(index: SymbolIndex, owner: list[str], attribute: str) -> ResolvedTarget | None:
+    """Return the target of a write to an attribute of the owner that these names spell."""
     root = _root(index, owner[0])
     torch_at = next((at for at, part in enumerate(owner) if part in _TORCH_NAMES), 0)
     if torch_at:
@@ -47,7 +48,7 @@ def _resolve(index: SymbolIndex, owner: list[str], attribute: str) -> ResolvedTa
 
 
 def _behind_a_module(index: SymbolIndex, owner: list[str], attribute: str) -> ResolvedTarget | None:
-    """Which module a variable holds is not known, so the class name after it decides."""
+    """Return the target behind a variable that holds some module. The class name after it decides."""
     if owner:
         path = _class_path(index, owner[0])
         return resolve_target(index, ".".join([path, *owner[1:]]), attribute) if path else None
@@ -56,6 +57,7 @@ def _behind_a_module(index: SymbolIndex, owner: list[str], attribute: str) -> Re
 
 
 def _root(index: SymbolIndex, name: str) -> str | None:
+    """Return the dotted path that the first name of a chain most likely stands for."""
     if name in _TORCH_NAMES:
         return _TORCH_NAMES[name]
     if name in _LIBRARIES or name in index.libraries():
@@ -66,6 +68,7 @@ def _root(index: SymbolIndex, name: str) -> str | None:
 
 
 def _module_path(index: SymbolIndex, name: str) -> str | None:
+    """Return the module of transformers that a bare name such as `modeling_llama` stands for."""
     candidates = [f"{TRANSFORMERS}.{name}", f"{TRANSFORMERS}.integrations.{name}"] if "_" in name else []
     candidates += [
         f"{TRANSFORMERS}.{package}.{name}" for package in ("utils", "loss") if name.endswith("_utils")
@@ -78,6 +81,7 @@ def _module_path(index: SymbolIndex, name: str) -> str | None:
 
 
 def _class_path(index: SymbolIndex, name: str) -> str | None:
+    """Return the path of the class that a bare name stands for, or None if that is ambiguous."""
     paths = index.classes_named(name)
     if len(paths) < 2:
         return next(iter(paths), None)

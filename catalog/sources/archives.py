@@ -12,10 +12,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from catalog.domain.errors import InputError
-from catalog.domain.scan import Skipped
+from catalog.domain.scan import LINK, Skipped
 from catalog.sources.source import (
     FILE_BYTES,
-    LINK,
     MEGABYTE,
     TOO_LARGE,
     File,
@@ -40,6 +39,8 @@ _PLACEHOLDER_DAYS = ("2016-01-01", "2020-02-02")
 
 
 class ZipTree:
+    """The files of a wheel or a zipped sdist. `date` is the day of its newest member."""
+
     def __init__(self, archive: zipfile.ZipFile, *, wheel: bool) -> None:
         self._archive = archive
         members = [member for member in archive.infolist() if not member.is_dir()]
@@ -78,6 +79,8 @@ class ZipTree:
 
 
 class _PlainMember(tarfile.TarInfo):
+    """A member of a tar, which is refused if its header is huge."""
+
     def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
         # tarfile reads an extended header whole, however large it claims to be.
         if self.size > MEGABYTE and not self.isreg():
@@ -86,7 +89,7 @@ class _PlainMember(tarfile.TarInfo):
 
 
 class TarTree:
-    """A tar has no directory, so one pass keeps every file that a scan may ask for."""
+    """The files of a tar. It has no directory, so one pass keeps every file that a scan may ask for."""
 
     def __init__(self, path: Path) -> None:
         try:
@@ -122,7 +125,7 @@ def open_zip(path: Path) -> zipfile.ZipFile:
 
 
 def _tar_files(archive: tarfile.TarFile) -> Iterator[tuple[str, bytes | str]]:
-    """Each wanted member's content, or the reason why it has none."""
+    """Yield each wanted member's content, or the reason why it has none."""
     kept = 0
     for count, member in enumerate(archive, 1):
         check_entries(count)
@@ -148,7 +151,7 @@ def _tar_name(member: tarfile.TarInfo) -> str:
 
 
 def _top_folder(names: Iterable[str]) -> str:
-    """The one folder that wraps an sdist, unless that is itself a package."""
+    """Return the one folder that wraps an sdist, unless that is itself a package."""
     inside = {name for name in names if not _ESCAPE.search(name)}
     tops = {"".join(name.partition("/")[:2]) for name in inside}
     top = tops.pop() if len(tops) == 1 else ""
@@ -156,6 +159,7 @@ def _top_folder(names: Iterable[str]) -> str:
 
 
 def _newest(days: Iterable[str]) -> str | None:
+    """Return the latest of these days that is a real one, and no placeholder of a reproducible build."""
     real = re.compile(r"2\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
     return max(
         (day for day in set(days) if real.fullmatch(day) and day not in _PLACEHOLDER_DAYS), default=None

@@ -12,12 +12,16 @@ from urllib.request import url2pathname
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from catalog.sources.search_path import PYTHON_SECONDS as PYTHON_SECONDS
 from catalog.sources.search_path import search_path
 
 
 @dataclass(frozen=True, slots=True)
 class Installed:
+    """One distribution in an environment.
+
+    `editable` is its folder, if it was installed from one with `-e`.
+    """
+
     name: str
     version: str
     needs: frozenset[str]
@@ -37,7 +41,10 @@ class Installed:
 
 
 def installed_for(python: str) -> list[Installed]:
-    """`python` is an interpreter, or the folder of an environment. An earlier folder hides a later one."""
+    """Return the distributions of an interpreter, or of the environment in a folder, by name.
+
+    An earlier folder of the search path hides a later one.
+    """
     found: dict[str, Installed] = {}
     for distribution in metadata.distributions(path=search_path(python)):
         with suppress(OSError, ValueError):
@@ -58,6 +65,7 @@ def _names(requirements: list[str]) -> Iterator[str]:
 
 
 def _origin(distribution: metadata.Distribution) -> tuple[bool, Path | None]:
+    """Return whether a distribution comes from a repository or a folder, and its folder if it is editable."""
     with suppress(ValueError, AttributeError, KeyError):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
         if origin.get("dir_info", {}).get("editable"):

@@ -15,6 +15,8 @@ _OUTSIDE = "a symbolic link that leads out of the tree"
 
 
 class FolderTree:
+    """The files below a folder, or only those of them that `files` names."""
+
     def __init__(self, root: Path, files: Iterable[str] | None = None) -> None:
         self._root = Path(os.path.realpath(root))
         self._unlisted: list[Skipped] = []
@@ -48,6 +50,7 @@ class FolderTree:
             return Skipped(path, f"could not be read: {error.strerror}")
 
     def _walk(self) -> Iterator[str]:
+        """Yield the path of each file. Folders that are not the project's, or are links, are not entered."""
         folders, count = [""], 0
         while folders:
             folder = folders.pop()
@@ -75,7 +78,7 @@ class FolderTree:
 
 
 def _is_foreign(folder: os.DirEntry[str], path: str) -> bool:
-    """Hidden folders, environments and build copies are not the project's source."""
+    """Whether a folder is hidden, an environment or a build's copy, and so not the project's source."""
     if folder.name.startswith(".") or folder.name in _OTHER_PEOPLES or path == "build/lib":
         return True
     return any(os.access(Path(folder.path, mark), os.F_OK) for mark in ("pyvenv.cfg", "conda-meta"))

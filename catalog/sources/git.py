@@ -12,11 +12,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from catalog.domain.errors import InputError
-from catalog.domain.scan import Skipped
+from catalog.domain.scan import LINK, Skipped
 from catalog.sources.git_failures import meaning_of
 from catalog.sources.source import (
     FILE_BYTES,
-    LINK,
     TOO_LARGE,
     File,
     check_entries,
@@ -55,6 +54,8 @@ class GitError(InputError):
 
 
 class GitTree:
+    """The files of one commit in a git directory."""
+
     def __init__(self, directory: Path, revision: str | None = None) -> None:
         self._directory = directory.absolute()
         wanted = _checked_revision(revision or "HEAD")
@@ -93,6 +94,7 @@ class GitTree:
                 yield Skipped(path, TOO_LARGE if blob in sizes else "absent from this copy of the repository")
 
     def _contents(self, blobs: list[bytes], sizes: dict[bytes, int]) -> dict[bytes, bytes]:
+        """Return the contents of the blobs, read with one run of git."""
         stream = self._run("cat-file", "--batch", feed=b"\n".join(blobs))
         found, at = {}, 0
         for blob in blobs:
@@ -121,7 +123,7 @@ class GitTree:
 
     @cached_property
     def _absent(self) -> frozenset[bytes]:
-        """A partial clone would try to fetch these if they were asked for."""
+        """The blobs that a partial clone lacks. It would try to fetch them if they were asked for."""
         options = ("--objects", "--no-object-names", "--missing=print")
         rows = self._run("rev-list", *options, f"{self.commit}^{{tree}}", "--").split()
         return frozenset(row[1:] for row in rows if row.startswith(b"?"))
@@ -139,7 +141,7 @@ def is_git_directory(path: Path) -> bool:
 
 
 def checked_url(url: str, hosts: Collection[str] | None = None) -> str:
-    """The URL as git takes it. With `hosts`, only plain https to one of them passes."""
+    """Return a URL as git takes it, or refuse it. With `hosts`, only plain https to one of them passes."""
     if not is_git_url(url) or not url.isprintable():
         raise InputError(f"{_without_login(url)!r} is not a git URL.")
     url = url.removeprefix("git+")
@@ -152,7 +154,7 @@ def checked_url(url: str, hosts: Collection[str] | None = None) -> str:
 
 
 def newest_commit(url: str, hosts: Collection[str] | None = None) -> str:
-    """The commit of the default branch, learnt without fetching anything."""
+    """Return the commit of the default branch, learnt without fetching anything."""
     url = checked_url(url, hosts)
     listing = _remote(url, "ls-remote", "--", url, "HEAD", hosts=hosts, seconds=READ_SECONDS)
     found = re.search(rb"^([0-9a-f]+)\tHEAD$", listing, re.M)
@@ -218,6 +220,7 @@ def _checked_revision(revision: str) -> str:
 
 
 def _remote(url: str, *arguments: str, hosts: Collection[str] | None, seconds: int) -> bytes:
+    """Run git against a remote repository, and put its usual failures into plain words."""
     try:
         if hosts is None:
             return _git(*arguments, protocols=_PROTOCOLS, seconds=seconds)
@@ -230,6 +233,7 @@ def _remote(url: str, *arguments: str, hosts: Collection[str] | None, seconds: i
 
 
 def _git(*arguments: str, feed: bytes = b"", protocols: str = "", seconds: int = READ_SECONDS) -> bytes:
+    """Run git and return its output. It may use no network but the `protocols`, and can ask for nothing."""
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     # Its complaints are recognised only in English.
     environment |= _NO_PROMPTS | {"GIT_ALLOW_PROTOCOL": protocols, "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}

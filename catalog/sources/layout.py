@@ -18,7 +18,7 @@ def is_test(path: str) -> bool:
 
 
 def import_packages(paths: Iterable[str], *, installed: bool) -> tuple[str, ...]:
-    """The top-level import packages. In a wheel every folder of Python is one, even without `__init__.py`."""
+    """Return the top-level import packages. In a wheel every folder of Python is one, even a namespace."""
     found = set()
     for path in paths:
         for root in ("",) if installed else PACKAGE_ROOTS:

@@ -34,6 +34,8 @@ _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
 
 @dataclass(slots=True)
 class Declared:
+    """What one file declares, not yet checked. `optional` holds requirements that name no extra."""
+
     name: object = None
     version: object = None
     required: list[str] = field(default_factory=list)
@@ -56,6 +58,7 @@ def describe(info: SourceInfo, tree: Tree) -> SourceInfo:
 
 
 def _declarations(tree: Tree, paths: list[str]) -> Iterator[Declared]:
+    """Yield what each file that describes the project declares, the most authoritative first."""
     readers = {
         path: reader for pattern, reader in _READERS for path in filter(re.compile(pattern).fullmatch, paths)
     }
@@ -94,7 +97,7 @@ def _pyproject(text: str) -> Declared:
 
 
 def _from_poetry(name: str, wanted: object) -> str:
-    """A list holds one constraint for each Python or platform, so any of them may be met."""
+    """Return a dependency of Poetry's as a requirement. Of a list of constraints, any one may be met."""
     options = wanted if isinstance(wanted, list) else [wanted]
     texts = (str(each.get("version", "") if isinstance(each, dict) else each) for each in options)
     return name + ranges.from_poetry("||".join(texts))
@@ -133,7 +136,7 @@ _READERS: list[tuple[str, Callable[[str], Declared]]] = [
 
 
 def _first_ranges(found: list[Declared]) -> dict[str, str]:
-    """The most authoritative file that requires a library decides its range."""
+    """Return each required package's range, from the most authoritative file that requires it."""
     wanted: dict[str, str] = {}
     for declared in reversed(found):
         wanted |= _ranges(declared.required)

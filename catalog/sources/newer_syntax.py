@@ -22,6 +22,8 @@ def rewrite(text: str) -> str:
 
 
 class _Rewriter(cst.CSTTransformer):
+    """Turns each newer construct into an older one with the same names and lines."""
+
     def on_visit(self, node: cst.CSTNode) -> bool:
         return not isinstance(node, _STRINGS)
 
@@ -84,6 +86,7 @@ class _Rewriter(cst.CSTTransformer):
 
 
 def _is_accepted(string: cst.BaseExpression) -> bool:
+    """Whether the running Python parses a string as it stands."""
     try:
         ast.parse(f"({_code(string)})")
     except SyntaxError:
@@ -92,6 +95,7 @@ def _is_accepted(string: cst.BaseExpression) -> bool:
 
 
 def _on_same_lines(code: str, original: cst.CSTNode) -> cst.BaseExpression:
+    """Return code as an expression that spans as many lines as the one that it replaces."""
     padding = "\n" * (_lines(original) - code.count("\n"))
     return cst.parse_expression(f"({code}{padding})")
 

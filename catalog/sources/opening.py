@@ -44,13 +44,14 @@ def open_source(
 def installed_source(
     root: Path, files: Iterable[str], distribution: str | None = None, version: str | None = None
 ) -> Source:
-    """The files of an installed distribution, named from `root` as its RECORD names them."""
+    """Return the source of an installed distribution. `files` are named from `root`, as in its RECORD."""
     inside = [path for path in map(PurePosixPath, files) if not path.is_absolute() and ".." not in path.parts]
     info = SourceInfo(SnapshotKind.WHEEL, None, distribution, version)
     return _described(info, FolderTree(root, map(str, inside)))
 
 
 def _local(path: Path, commit: str | None, stack: ExitStack) -> Source:
+    """Open a path as what its content or its ending shows it to be. `stack` closes an archive."""
     name = path.name.lower()
     if git.is_git_directory(path):
         return _commit(git.GitTree(path, commit))

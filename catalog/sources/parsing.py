@@ -78,6 +78,7 @@ def _rewritten(text: str) -> str:
 
 
 def _answer(rewrite: Callable[[str], str], text: str, reader: Connection, writer: Connection) -> None:
+    """Rewrite a text in the child process, and send the result or the error to the parent."""
     reader.close()
     faulthandler.disable()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # the parent names the cause of a crash
@@ -89,6 +90,7 @@ def _answer(rewrite: Callable[[str], str], text: str, reader: Connection, writer
 
 
 def _cause_of_death(status: int) -> Exception:
+    """Return the error that stands for the signal which ended the child process."""
     if -status in (signal.SIGKILL, signal.SIGABRT):
         return MemoryError()
     return RecursionError() if -status in (signal.SIGSEGV, signal.SIGBUS, signal.SIGVTALRM) else SyntaxError()

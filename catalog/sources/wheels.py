@@ -52,20 +52,27 @@ def parse_pin(text: str) -> tuple[str, str | None]:
 
 
 def fetch_wheel(name: str, version: str | None, cache: Path) -> Path:
-    """The wheel of a release, or of the newest one. A cached pin needs no network."""
+    """Return the wheel of a release, or of the newest, downloaded if need be.
+
+    A cached pin needs no network.
+    """
     name, version = parse_pin(name if version is None else f"{name}=={version}")
     version = version or newest_version(name)
     return cached_wheel(name, version, cache) or _download(name, version, cache)
 
 
 def cached_wheel(name: str, version: str, cache: Path) -> Path | None:
+    """Return a release's wheel if it is in the cache."""
     wanted = (canonicalize_name(name), Version(version))
     # A file that was cut short counts as absent, so that the next download replaces it.
     return next((path for pin, path in _wheels(cache) if pin == wanted and zipfile.is_zipfile(path)), None)
 
 
 def available_versions(name: str) -> list[str]:
-    """The stable releases that have a wheel for any platform, oldest first. Yanked ones are not listed."""
+    """Return the stable releases that have a wheel for any platform, oldest first.
+
+    Yanked ones are not listed.
+    """
     name, _ = parse_pin(name)
     try:
         log = _pip(f"list the releases of {name}", "index", "versions", *_WHEELS_ONLY, name)
@@ -120,6 +127,7 @@ def _download(name: str, version: str, cache: Path) -> Path:
 
 
 def _save(pin: str, cache: Path, *target: str) -> Path:
+    """Download a pin's wheel into the cache. `target` holds pip's options for another platform."""
     try:
         cache.mkdir(parents=True, exist_ok=True)
         # Only a whole file enters the cache, which other processes read at any moment.
@@ -133,6 +141,7 @@ def _save(pin: str, cache: Path, *target: str) -> Path:
 
 
 def _pip(purpose: str, *arguments: str) -> str:
+    """Run pip and return its output. `purpose` completes the message "Could not ..." of a failure."""
     # -P: a `pip.py` in the working folder, which may be code under study, must not run.
     command = [sys.executable, "-P", "-m", "pip", "--disable-pip-version-check", "--no-input", "--no-color"]
     try:
@@ -177,6 +186,7 @@ def _refusal(text: str) -> str | None:
 
 
 def _trouble(reason: str) -> str:
+    """Return in words why pip could not read a page, where no HTTP error is the reason."""
     if "Content-Type" in reason:
         return "the package index answered with something that is no list of files"
     if "ssl certificate" in reason:

@@ -21,6 +21,15 @@ def test_a_module_that_became_a_folder_still_has_its_functions_and_renamed_class
     assert (Best, best_release) == (other_releases.BestRelease, other_releases.best_release)
 
 
+def test_a_name_that_went_to_another_module_is_still_in_its_old_one():
+    from catalog.domain import scan
+    from catalog.sources import search_path
+    from catalog.sources.environments import PYTHON_SECONDS
+    from catalog.sources.source import LINK
+
+    assert (LINK, PYTHON_SECONDS) == (scan.LINK, search_path.PYTHON_SECONDS)
+
+
 def test_a_name_that_never_existed_is_still_an_error():
     with pytest.raises(ImportError, match="Clues"):
         from catalog.formats.pastes.facts import Clues  # noqa: F401

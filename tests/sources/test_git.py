@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 from catalog.domain.errors import InputError
+from catalog.domain.scan import LINK
 from catalog.sources.git import checked_url, newest_commit
 from catalog.sources.opening import open_source
-from catalog.sources.source import LINK
 from tests.sources.test_opening import contents
 
 

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from catalog.domain.errors import InputError
+from catalog.domain.scan import LINK
 from catalog.sources import archives, source
 from catalog.sources.opening import installed_source, open_source
 from catalog.sources.source import FILE_BYTES, File
@@ -80,7 +81,7 @@ def test_an_sdist_loses_its_top_folder_and_nothing_is_unpacked(tmp_path, write, 
 
 def test_links_and_large_members_of_an_archive_are_skipped(tmp_path):
     _, found = read(write_tar(tmp_path / "a.tgz", {"link.py": None, "big.py": "#" * (FILE_BYTES + 1)}))
-    assert found == {"link.py": source.LINK, "big.py": source.TOO_LARGE}
+    assert found == {"link.py": LINK, "big.py": source.TOO_LARGE}
 
 
 @pytest.mark.parametrize(
