@@ -22,6 +22,15 @@ class FolderTree:
         self._unlisted: list[Skipped] = []
         self._files = {printable(path): path for path in (self._walk() if files is None else files)}
 
+    @classmethod
+    def of_python_file(cls, path: Path) -> "FolderTree":
+        """Return a tree of one file, under a name that ends in `.py`, as a scan expects."""
+        real = path.resolve()
+        tree = cls(real.parent, [])
+        # `FIX.PY` and a link to a file with no ending are Python too.
+        tree._files[printable(real.name if real.suffix == ".py" else f"{path.stem}.py")] = real.name
+        return tree
+
     def paths(self) -> list[str]:
         return sorted(self._files)
 

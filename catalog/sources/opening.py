@@ -71,8 +71,7 @@ def _local(path: Path, commit: str | None, stack: ExitStack) -> Source:
         tar = TarTree(path)
         return _described(SourceInfo(SnapshotKind.SDIST, date=tar.date), tar)
     if name.endswith(".py"):
-        real = path.resolve()
-        return Source(SourceInfo(SnapshotKind.FILE), FolderTree(real.parent, [real.name]))
+        return Source(SourceInfo(SnapshotKind.FILE), FolderTree.of_python_file(path))
     raise InputError(f"{path} is not {_KINDS}.")
 
 

@@ -142,3 +142,11 @@ def test_an_installed_distribution_is_only_its_own_files(tmp_path):
     opened = installed_source(tmp_path, ["mine.py", "gone.py", "../../bin/tool.py"], "acme", "1.0")
     assert contents(opened) == {"mine.py": b"x", "gone.py": "could not be read: No such file or directory"}
     assert (opened.info.distribution, opened.info.version) == ("acme", "1.0")
+
+
+def test_a_named_python_file_is_read_whatever_its_real_ending(tmp_path):
+    (tmp_path / "FIX.PY").write_text("a = 1")
+    (tmp_path / "blob").write_text("b = 2")
+    (tmp_path / "model.py").symlink_to("blob")
+    assert read(tmp_path / "FIX.PY")[1] == {"FIX.py": b"a = 1"}
+    assert read(tmp_path / "model.py")[1] == {"model.py": b"b = 2"}
