@@ -1,0 +1,1 @@
+"""Check the scans of patching packages against the symbol index, and report the findings."""

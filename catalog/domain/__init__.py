@@ -1,0 +1,1 @@
+"""The vocabulary that every layer shares, as small types and plain functions."""

@@ -1,0 +1,1 @@
+"""Read and write lists, backups and pastes, and check the values in them."""

@@ -65,6 +65,7 @@ class RowResolver:
         return resolved if resolved and passes(values.dotted_name, resolved.name) else None
 
     def _aim_facts(self, given: Json, written: str) -> Json:
+        """Return the `target_facts` of the given target, or else of the one that the written name has."""
         if "target" not in given and (resolved := self._resolve(written)):
             return self.target_facts(resolved.name, written) | {"family": resolved.family}
         return self.target_facts(given.get("target"), written)
@@ -94,7 +95,7 @@ def _project_words(repository: str) -> frozenset[str]:
 
 
 def _is_own_name(root: str, project: frozenset[str]) -> bool:
-    """A class that is named after the project, or a function, which no other library would hand over."""
+    """Whether a name is the project's own: a class that is named after it, or a function."""
     if not root[:1].isupper():
         return False
     first_word = re.split(r"(?<=[a-z])(?=[A-Z_])", root, maxsplit=1)[0].lower()

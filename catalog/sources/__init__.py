@@ -1,0 +1,1 @@
+"""Open folders, archives, git commits and wheels as trees of files. Nothing in them is run."""

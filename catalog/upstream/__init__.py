@@ -1,0 +1,1 @@
+"""The symbol index: build it from wheels, and look names up in any indexed release."""
