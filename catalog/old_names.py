@@ -91,7 +91,7 @@ MOVED = {
     "views.outages": "middleware.outages",
     "views.rates": "middleware.rates",
 }
-# For a module of today: the old names of what it holds, with the new ones or with `module:name`.
+# For a module of today: the old names of what it held, with the new ones. `module:name` is in another.
 RENAMED = {
     "admin.architectures": {"StandingFilter": "StatusFilter"},
     "admin.base": {"may": "has_perms"},
@@ -167,6 +167,8 @@ RENAMED = {
         "Entry": "TableEntry",
     },
     "scanner.state.writes": {"Write": "RecordedWrite"},
+    "sources.environments": {"PYTHON_SECONDS": "sources.search_path:PYTHON_SECONDS"},
+    "sources.source": {"LINK": "domain.scan:LINK"},
     "upstream.bindings": {"Kind": "BindingKind"},
     "upstream.build": {"Outcome": "IndexingOutcome"},
     "upstream.cursor": {"Moment": "ReleaseCursor"},

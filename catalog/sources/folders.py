@@ -15,10 +15,21 @@ _OUTSIDE = "a symbolic link that leads out of the tree"
 
 
 class FolderTree:
+    """The files below a folder, or only those of them that `files` names."""
+
     def __init__(self, root: Path, files: Iterable[str] | None = None) -> None:
         self._root = Path(os.path.realpath(root))
         self._unlisted: list[Skipped] = []
         self._files = {printable(path): path for path in (self._walk() if files is None else files)}
+
+    @classmethod
+    def of_python_file(cls, path: Path) -> "FolderTree":
+        """Return a tree of one file, under a name that ends in `.py`, as a scan expects."""
+        real = path.resolve()
+        tree = cls(real.parent, [])
+        # `FIX.PY` and a link to a file with no ending are Python too.
+        tree._files[printable(real.name if real.suffix == ".py" else f"{path.stem}.py")] = real.name
+        return tree
 
     def paths(self) -> list[str]:
         return sorted(self._files)
@@ -48,6 +59,7 @@ class FolderTree:
             return Skipped(path, f"could not be read: {error.strerror}")
 
     def _walk(self) -> Iterator[str]:
+        """Yield the path of each file. Folders that are not the project's, or are links, are not entered."""
         folders, count = [""], 0
         while folders:
             folder = folders.pop()
@@ -75,7 +87,7 @@ class FolderTree:
 
 
 def _is_foreign(folder: os.DirEntry[str], path: str) -> bool:
-    """Hidden folders, environments and build copies are not the project's source."""
+    """Whether a folder is hidden, an environment or a build's copy, and so not the project's source."""
     if folder.name.startswith(".") or folder.name in _OTHER_PEOPLES or path == "build/lib":
         return True
     return any(os.access(Path(folder.path, mark), os.F_OK) for mark in ("pyvenv.cfg", "conda-meta"))

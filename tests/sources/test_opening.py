@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from catalog.domain.errors import InputError
+from catalog.domain.scan import LINK
 from catalog.sources import archives, source
 from catalog.sources.opening import installed_source, open_source
 from catalog.sources.source import FILE_BYTES, File
@@ -80,7 +81,7 @@ def test_an_sdist_loses_its_top_folder_and_nothing_is_unpacked(tmp_path, write, 
 
 def test_links_and_large_members_of_an_archive_are_skipped(tmp_path):
     _, found = read(write_tar(tmp_path / "a.tgz", {"link.py": None, "big.py": "#" * (FILE_BYTES + 1)}))
-    assert found == {"link.py": source.LINK, "big.py": source.TOO_LARGE}
+    assert found == {"link.py": LINK, "big.py": source.TOO_LARGE}
 
 
 @pytest.mark.parametrize(
@@ -141,3 +142,11 @@ def test_an_installed_distribution_is_only_its_own_files(tmp_path):
     opened = installed_source(tmp_path, ["mine.py", "gone.py", "../../bin/tool.py"], "acme", "1.0")
     assert contents(opened) == {"mine.py": b"x", "gone.py": "could not be read: No such file or directory"}
     assert (opened.info.distribution, opened.info.version) == ("acme", "1.0")
+
+
+def test_a_named_python_file_is_read_whatever_its_real_ending(tmp_path):
+    (tmp_path / "FIX.PY").write_text("a = 1")
+    (tmp_path / "blob").write_text("b = 2")
+    (tmp_path / "model.py").symlink_to("blob")
+    assert read(tmp_path / "FIX.PY")[1] == {"FIX.py": b"a = 1"}
+    assert read(tmp_path / "model.py")[1] == {"model.py": b"b = 2"}
