@@ -82,6 +82,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
     "catalog.middleware.outages.DatabaseMiddleware",
+    "catalog.middleware.history.HistoryMiddleware",
 ]
 
 ROOT_URLCONF = "catalog.urls"

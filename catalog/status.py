@@ -5,7 +5,9 @@ from enum import IntEnum
 
 
 class Flag(IntEnum):
-    MERGING = 0  # newer shipped data is being merged in the background
+    """A yes or no that all of a server's processes share."""
+
+    MERGING = 0  # newer shipped data, or the history, is being merged in the background
     DAMAGE_FOUND = 1  # in the database; it holds until the server is started again
     WORKER_DOWN = 2  # the job worker has ended, and waits to be started again
 

@@ -6,12 +6,13 @@ import os
 import resource
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 import urllib.error
 import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -56,7 +57,7 @@ def write_fixtures(folder, index, *scans, features=()):
     return folder
 
 
-def install(folder):
+def install(folder, *older_scans):
     checkout = locations.SHIPPED
     shutil.copytree(checkout / "catalog", folder / "catalog")
     for name in ("manage.py", "pyproject.toml"):
@@ -65,7 +66,7 @@ def install(folder):
         (folder / name).symlink_to(checkout / name)
     index = build_index(folder / "maker", {"4.50.0": TRANSFORMERS}, "transformers")
     scan = release(7, "LlamaMLP", "LlamaModel")
-    fixtures = write_fixtures(folder / "fixtures", index, scan, features=[feature()])
+    fixtures = write_fixtures(folder / "fixtures", index, *older_scans, scan, features=[feature()])
     write_shipped(folder / "maker/symbols.sqlite", fixtures / locations.SHIPPED_INDEX.name)
     for path in (locations.SHIPPED_MODEL_NAMES, locations.SHIPPED_HINTS):
         shutil.copy(path, fixtures)
@@ -88,6 +89,13 @@ def eventually(condition):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return found
+
+
+@contextmanager
+def writers_waiting(home):
+    with closing(sqlite3.connect(home.database)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        yield
 
 
 def is_running(pid):

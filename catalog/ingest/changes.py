@@ -66,7 +66,9 @@ def history_events(ledger: Ledger, new: Collection[SnapshotKey]) -> Iterator[Eve
         return
     scans.sort(key=lambda scan: -scan.position)
     dates = {scan: built(scan) for scan in scans}
-    for patches in ledger.files.values():
+    # Sorted, so that the order of the events does not depend on that in which the scans were loaded.
+    for path in sorted(ledger.files):
+        patches = sorted(ledger.files[path], key=lambda patch: patch.id)
         for patch_id, scan, what in _file_history(patches, scans):
             if scan.key in new:
                 yield Event(ledger.repository, scan.key, patch_id, what, dates[scan], witnessed=False)

@@ -31,25 +31,30 @@ from catalog.ingest.features import declare_features
 from catalog.ingest.ledger.book import Ledger, distinct_rows
 from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.ingest.ledgers import open_ledgers
+from catalog.ingest.newest_scans import read_newest_scans
 from catalog.ingest.report import ADDED, WriteReport
 from catalog.ingest.repositories import declare_repositories
 from catalog.ingest.transaction import lock_catalog, writing
 from catalog.ingest.write import Write
-from catalog.models import CatalogState, Patch
+from catalog.models import CatalogState, Patch, Repository
 from catalog.queries.pages.desk import waiting_remark
-from catalog.queries.shipped import UNKNOWN_RELEASE, shipped_fingerprint
+from catalog.queries.shipped import UNKNOWN_RELEASE, WITHOUT_HISTORY, shipped_fingerprint
 
 _SHIPPED_FIRST = ("families.json", "repositories.json", "tags.json")
 _SHIPPED_LISTS = ("architectures.json", "patches.json", "curation.json")
 _BATCH = 5000  # rows and sightings to a round of queries
 
 
-def shipped_documents() -> Iterator[Document]:
-    """Read one by one, so that only one project's scans are in memory at a time."""
+def shipped_documents(*, with_history: bool = True) -> Iterator[Document]:
+    """Yield the shipped files one by one, so that only one project's scans are in memory at a time."""
     yield from (read_file(locations.FIXTURES / name) for name in _SHIPPED_FIRST)
     yield _shipped_features()  # before the patches, which then join them as they come
-    paths = [locations.FIXTURES / name for name in _SHIPPED_LISTS]
-    yield from map(read_file, [*paths, *sorted(locations.FIXTURES.glob("scans/*.json.xz"))])
+    yield from (read_file(locations.FIXTURES / name) for name in _SHIPPED_LISTS)
+    paths = sorted(locations.FIXTURES.glob("scans/*.json.xz"))
+    if with_history:
+        yield from map(read_file, paths)
+    else:
+        yield read_newest_scans(paths)
 
 
 def _shipped_features() -> Document:
@@ -77,6 +82,19 @@ def load_shipped_if_newer(*, dry_run: bool = False) -> WriteReport | None:
         return None if lock_catalog().shipped == shipped_fingerprint() else load_shipped(dry_run=dry_run)
 
 
+def load_shipped_without_history(*, dry_run: bool = False) -> WriteReport | None:
+    """Fill an empty catalog with each project's newest scans. Return None if it is not empty.
+
+    The patches in force, their ids and their features are final. `load_shipped` adds the rest.
+    """
+    with loading_many(), transaction.atomic():
+        lock_catalog()
+        if Repository.objects.exists():
+            return None
+        documents = shipped_documents(with_history=False)
+        return _load(documents, dry_run=dry_run, shipped=True, fingerprint=WITHOUT_HISTORY)
+
+
 def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> WriteReport:
     """Users' files are all read before other writers are made to wait. Pass an iterator that reads them."""
     with loading_many():
@@ -89,22 +107,28 @@ def _load(
     """Apart from `load`, so that the documents are freed before the garbage collector returns."""
     with writing(dry_run=dry_run) as write:
         write.stale.every_architecture |= shipped
-        enter_documents(write, documents, shipped=shipped)
+        enter_documents(write, documents, shipped=shipped, with_changes=fingerprint != WITHOUT_HISTORY)
         if fingerprint:
             CatalogState.objects.update(shipped=fingerprint)
     return write.report
 
 
-def enter_documents(write: Write, documents: Iterable[Document], *, shipped: bool = False) -> None:
-    loader = _Loader(write, shipped=shipped)
+def enter_documents(
+    write: Write, documents: Iterable[Document], *, shipped: bool = False, with_changes: bool = True
+) -> None:
+    """Merge documents within an open write. `with_changes` records how their scans differ, for the feed."""
+    loader = _Loader(write, shipped=shipped, with_changes=with_changes)
     for document in documents:
         loader.add(document)
     loader.finish()
 
 
 class _Loader:
-    def __init__(self, write: Write, *, shipped: bool) -> None:
+    """Enters documents one by one, and applies their curation once all patches are there."""
+
+    def __init__(self, write: Write, *, shipped: bool, with_changes: bool) -> None:
         self.write = write
+        self.with_changes = with_changes
         # The shipped files come with a release, which may derive patches in another way than the last did.
         self.shipped = shipped
         self.rows_are_news = not shipped and Patch.objects.exists()
@@ -175,7 +199,7 @@ class _Loader:
                     if not patch.is_withdrawn:
                         self.write.report.note("patches", patch.id, ADDED)
                 self.aliases |= ledger.aliases
-        if is_backup:
+        if is_backup or not self.with_changes:  # a backup brings its own
             return
         events: list[Event] = []
         for ledger, (snapshots, patches) in known.items():

@@ -17,7 +17,7 @@ from catalog.domain.errors import InputError
 from catalog.failures import FailureCause, failure_of
 from catalog.management.terminal import TextConsole, TextOutput
 from catalog.models import Repository
-from catalog.queries.shipped import is_outdated
+from catalog.queries.shipped import is_outdated, lacks_history
 
 FOUND_A_PROBLEM = 1
 BAD_INPUT = 2
@@ -42,7 +42,7 @@ class CatalogCommand(BaseCommand):
         self.stdout, self.stderr = TextOutput(self.stdout), TextOutput(self.stderr)
         try:
             _find_temporary_folder()
-            migrate_if_needed()
+            self.prepare_database(options)
             self.run(**options)
         except InputError as error:
             raise CommandError(str(error), returncode=BAD_INPUT) from error
@@ -50,6 +50,15 @@ class CatalogCommand(BaseCommand):
             if failure := failure_of(error):
                 raise CommandError(failure.message, returncode=BAD_INPUT) from error
             raise
+
+    def prepare_database(self, options: dict[str, Any]) -> None:
+        """Migrate, and finish a first load that `serve` began, so that no command works on half a catalog."""
+        migrate_if_needed()
+        if lacks_history():
+            from catalog.ingest.loading import load_shipped_if_newer
+
+            self.console.print("Loading the history of the shipped catalog. This happens once.")
+            load_shipped_if_newer()
 
     def load_shipped_if_empty(self) -> None:
         if not Repository.objects.exists():

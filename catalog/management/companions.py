@@ -21,10 +21,14 @@ logger = logging.getLogger(__name__)
 
 
 class Companions:
-    """Runs one process at a time. On SQLite a job could save nothing during a merge anyway."""
+    """Runs the merge and then the worker, one at a time: on SQLite no job could save during a merge.
 
-    def __init__(self, *, merge: bool, with_worker: bool) -> None:
+    With `retry_merge` a merge that fails is started again, for a catalog that is not whole without it.
+    """
+
+    def __init__(self, *, merge: bool, retry_merge: bool, with_worker: bool) -> None:
         self.process: subprocess.Popen[bytes] | None = None
+        self._retry_merge = retry_merge
         self._with_worker = with_worker
         self._started_at = self._next_start = self._pause = 0.0
         Flag.MERGING.set(merge)
@@ -64,17 +68,19 @@ class Companions:
             Flag.WORKER_DOWN.set(False)
 
     def _ended(self, how: str, status: int) -> None:
-        if Flag.MERGING.is_set():
+        is_merge = Flag.MERGING.is_set()
+        if is_merge and not (status and self._retry_merge):
             Flag.MERGING.set(False)
             if status:
                 logger.error("The merge of the shipped data %s. `patchatlas load` tries it again.", how)
             return
-        # A worker that cannot start at all is tried less and less often.
+        # A process that keeps failing is tried less and less often.
         has_worked = time.monotonic() - self._started_at > _LONGEST_PAUSE_SECONDS
         self._pause = 1 if has_worked else min(max(2 * self._pause, 1), _LONGEST_PAUSE_SECONDS)
         self._next_start = time.monotonic() + self._pause
-        Flag.WORKER_DOWN.set()
-        logger.warning("The job worker %s. Another starts in %d s.", how, self._pause)
+        Flag.WORKER_DOWN.set(not is_merge)
+        process = "load of the history" if is_merge else "job worker"
+        logger.warning("The %s %s. Another starts in %d s.", process, how, self._pause)
 
 
 def start_companion(*arguments: str) -> "subprocess.Popen[bytes]":

@@ -17,7 +17,7 @@ from catalog.domain import limits
 from catalog.management.companions import STOP_SECONDS, Companions
 from catalog.middleware.outages import note_failure
 from catalog.queries.auditing.warming import warm_up
-from catalog.queries.shipped import shipped_fingerprint
+from catalog.queries.shipped import lacks_history, shipped_fingerprint
 from catalog.queries.soundness import check_every_page
 from catalog.queries.symbols import current_index
 
@@ -32,9 +32,18 @@ _M_ARENA_MAX = -8  # the option's number in glibc's malloc.h
 
 
 class Server(BaseApplication):
-    def __init__(self, address: str, processes: int, *, with_worker: bool, merge: bool = False) -> None:
-        """With `merge`, newer shipped data is merged in the background."""
-        self.companions = Companions(merge=merge, with_worker=with_worker)
+    """The site under gunicorn. `Companions` explains the keywords."""
+
+    def __init__(
+        self,
+        address: str,
+        processes: int,
+        *,
+        with_worker: bool,
+        merge: bool = False,
+        retry_merge: bool = False,
+    ) -> None:
+        self.companions = Companions(merge=merge, retry_merge=retry_merge, with_worker=with_worker)
         self.options = {
             "bind": address,
             "workers": processes,
@@ -89,7 +98,7 @@ class _Arbiter(Arbiter):
 
 
 def _read_ahead_soon(worker: Any) -> None:
-    """Beside the first requests, so that neither the start nor the first audit waits for it."""
+    """Start reading ahead in a thread, so that neither the start nor the first audit waits."""
     timer = threading.Timer(_READ_AHEAD_AFTER_SECONDS, _read_ahead, [worker.age == 1])
     timer.daemon = True
     timer.start()
@@ -97,7 +106,8 @@ def _read_ahead_soon(worker: Any) -> None:
 
 def _read_ahead(is_first_process: bool) -> None:
     try:
-        warm_up()
+        if not lacks_history():  # or else the merge would soon discard what was read
+            warm_up()
         current_index().inheritors("transformers.PreTrainedModel")
         if is_first_process:
             check_every_page()  # so that /healthz knows of damage before a visitor meets it

@@ -20,7 +20,7 @@ def open_to_programs(respond: Callable[[HttpRequest], HttpResponse]) -> Callable
         else:
             response = respond(request)
         response["Access-Control-Allow-Origin"] = "*"
-        response["Access-Control-Expose-Headers"] = "ETag, Retry-After"
+        response["Access-Control-Expose-Headers"] = "ETag, Retry-After, Catalog-Notice"
         return response
 
     return middleware

@@ -10,6 +10,8 @@ from catalog.queries.revisions import stamp
 
 # In place of a fingerprint, for shipped data that came with a backup or from 1.0.0.
 UNKNOWN_RELEASE = "unknown"
+# In place of a fingerprint, between the two steps of a first `serve`.
+WITHOUT_HISTORY = "without-history"
 
 
 def shipped_fingerprint() -> str:
@@ -18,9 +20,14 @@ def shipped_fingerprint() -> str:
 
 
 def is_outdated() -> bool:
-    """Tell whether other shipped data was merged last. A catalog of one's own lists alone never is."""
+    """Whether other shipped data was merged last. A catalog of one's own lists alone never is."""
     merged = stamp().shipped
     return bool(merged) and merged != shipped_fingerprint()
+
+
+def lacks_history() -> bool:
+    """Whether only the newest shipped scans are loaded so far. Such a catalog is also outdated."""
+    return stamp().shipped == WITHOUT_HISTORY
 
 
 @lru_cache(maxsize=1)

@@ -1,3 +1,5 @@
+"""The health check, for load balancers and operators."""
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache

@@ -4,7 +4,7 @@ from django.db import Error
 from django.http import HttpRequest
 
 from catalog.queries.revisions import RevisionStamp, stamp
-from catalog.queries.shipped import shipped_fingerprint
+from catalog.queries.shipped import WITHOUT_HISTORY, shipped_fingerprint
 from catalog.status import Flag
 
 _MERGING = (
@@ -13,6 +13,14 @@ _MERGING = (
 )
 _OUTDATED = "This catalog lacks the newer data that came with this release. `patchatlas load` merges it."
 _EMPTY = "The catalog is empty. `patchatlas load` brings the shipped projects."
+_LOADING_HISTORY = (
+    "History is still being loaded. Until that is done, older releases and removed patches are missing, "
+    "and audits, changes and exports wait."
+)
+_LACKS_HISTORY = (
+    "This catalog lacks its history: older releases and removed patches are missing, "
+    "and audits, changes and exports wait. `patchatlas load` adds it."
+)
 
 
 def notice_for(state: RevisionStamp) -> str:
@@ -21,11 +29,13 @@ def notice_for(state: RevisionStamp) -> str:
         return _EMPTY
     if state.shipped in ("", shipped_fingerprint()):
         return ""
+    if state.shipped == WITHOUT_HISTORY:
+        return _LOADING_HISTORY if Flag.MERGING.is_set() else _LACKS_HISTORY
     return _MERGING if Flag.MERGING.is_set() else _OUTDATED
 
 
 def catalog_notice(request: HttpRequest) -> dict[str, object]:
-    """A context processor. The notice is worked out only where a template shows it."""
+    """Give templates the notice, as a function that runs only where one shows it."""
 
     def notice() -> str:
         try:

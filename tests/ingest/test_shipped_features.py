@@ -8,7 +8,7 @@ from catalog import locations
 from catalog.domain.features import matches
 from catalog.domain.grouping import grouped
 from catalog.formats.lists import read_file
-from catalog.ingest.loading import load_shipped
+from catalog.ingest.loading import load_shipped, load_shipped_without_history
 from catalog.models import Feature, Patch
 from catalog.queries.exports.objects import patch_objects
 from catalog.queries.known_features import read_features
@@ -39,3 +39,15 @@ def test_each_file_is_named_after_the_one_project_that_it_describes():
         [project] = document.repositories
         assert (project["name"].replace("/", "+"), "description" in project) == (path.stem, True)
         assert {each["repository"] for each in document.features} <= {project["name"]}
+
+
+@pytest.mark.django_db
+def test_the_newest_scans_alone_give_the_patches_in_force_and_their_features():
+    def in_force():
+        return set(Patch.objects.in_force().values_list("id", "target", "family", "feature"))
+
+    load_shipped_without_history()
+    without_history = in_force()
+    assert load_shipped_without_history() is None
+    load_shipped()
+    assert without_history == in_force()

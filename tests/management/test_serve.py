@@ -3,14 +3,11 @@
 import json
 import lzma
 import os
-import resource
 import signal
-import sqlite3
 import sys
-from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tests.installations import eventually, is_running, limited
+from tests.installations import eventually, is_running, writers_waiting
 from tests.released.test_releases import lost
 
 RELEASED = Path(__file__).parents[1] / "released/1.0.0"
@@ -21,21 +18,8 @@ def from_1_0_0(home):
     home.database.write_bytes(lzma.decompress((RELEASED / "catalog.sqlite3.xz").read_bytes()))
 
 
-@contextmanager
-def writers_waiting(home):
-    with closing(sqlite3.connect(home.database)) as connection:
-        connection.execute("BEGIN IMMEDIATE")
-        yield
-
-
 def features(site):
     return [each["id"] for each in json.loads(site.get("/api/v1/features/")[1])["results"]]
-
-
-def test_the_first_serve_loads_before_it_answers_within_a_gigabyte(empty_home):
-    with empty_home.serving(preexec_fn=limited(resource.RLIMIT_AS, 1_000_000 * 1024)) as site:
-        assert (site.health()["loading"], features(site)) == (False, ["kernels-fast-mlp"])
-        assert "patchatlas load" not in site.get("/")[1]
 
 
 def test_a_home_of_1_0_0_comes_up_with_the_newer_data_and_its_curation(empty_home):

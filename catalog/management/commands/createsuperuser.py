@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser
 
-from catalog.management.base import CatalogCommand
+from catalog.management.base import CatalogCommand, migrate_if_needed
 
 
 class Command(CatalogCommand, createsuperuser.Command):
@@ -10,6 +10,9 @@ class Command(CatalogCommand, createsuperuser.Command):
 
     help = "Make an account for /admin/ that may do everything."
     requires_migrations_checks = False
+
+    def prepare_database(self, options: dict[str, Any]) -> None:
+        migrate_if_needed()  # an account needs no history
 
     def run(self, **options: Any) -> None:
         createsuperuser.Command.handle(self, **options)

@@ -1,12 +1,12 @@
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from catalog.domain.errors import InputError
 from catalog.formats import values
-from catalog.ingest.loading import load_shipped, load_shipped_if_newer
+from catalog.ingest.loading import load_shipped, load_shipped_if_newer, load_shipped_without_history
 from catalog.ingest.report import WriteReport
-from catalog.management.base import CatalogCommand
+from catalog.management.base import CatalogCommand, migrate_if_needed
 from catalog.management.loading import load_files, print_report
 
 _ANY_SIZE = 2**60
@@ -31,10 +31,21 @@ class Command(CatalogCommand):
         parser.add_argument(
             "--if-newer", action="store_true", help="Load the shipped catalog only if it is not merged yet."
         )
+        # The first step of `serve` on an empty home.
+        parser.add_argument("--without-history", action="store_true", help=SUPPRESS)
+
+    def prepare_database(self, options: dict[str, Any]) -> None:
+        if options["files"]:
+            super().prepare_database(options)
+        else:
+            migrate_if_needed()  # any missing history is part of what is loaded
 
     def run(self, **options: Any) -> None:
         if options["files"] and options["if_newer"]:
             raise InputError("--if-newer is for the shipped catalog, so it takes no file.")
+        if options["without_history"] and not options["files"]:
+            load_shipped_without_history(dry_run=options["dry_run"])
+            return
         with self.console.status("Loading"):
             report = _load(options)
         if report is None:

@@ -2,21 +2,25 @@ import os
 import re
 import socket
 from argparse import ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 from django.urls import get_resolver
 
+from catalog import locations
 from catalog.cores import cores
 from catalog.domain.errors import InputError
 from catalog.ingest.transaction import writing
-from catalog.management.base import BAD_INPUT, CatalogCommand
+from catalog.management.base import BAD_INPUT, CatalogCommand, migrate_if_needed
 from catalog.management.companions import start_companion
 from catalog.management.server import Server
 from catalog.models import CatalogState, Repository
 from catalog.queries.revisions import stamp
-from catalog.queries.shipped import is_outdated
+from catalog.queries.shipped import is_outdated, lacks_history
 from catalog.queries.symbols import current_index
+from catalog.upstream.store import open_index
 
 
 class Command(CatalogCommand):
@@ -33,24 +37,37 @@ class Command(CatalogCommand):
             "--no-worker", action="store_true", help="Leave queued jobs to a `worker` elsewhere."
         )
 
+    def prepare_database(self, options: dict[str, Any]) -> None:
+        """Do nothing yet: `run` checks the flags first, and leaves any missing history to the background."""
+
     def run(self, **options: Any) -> None:
         address = _free_address(options["bind"])
         processes = min(cores(), 4) if options["workers"] is None else options["workers"]
         if processes < 1:
             raise InputError("--workers must be at least 1.")
         self.load_shipped_if_empty()
+        migrate_if_needed()
         can_write = self._apply_upgrade()
         self.console.print(f"Patch Atlas is at http://{address}/ (Ctrl-C stops it).")
         with_worker = can_write and not options["no_worker"]
-        Server(address, processes, with_worker=with_worker, merge=can_write and is_outdated()).run()
+        merge = can_write and is_outdated()
+        Server(address, processes, with_worker=with_worker, merge=merge, retry_merge=lacks_history()).run()
 
     def load_shipped_if_empty(self) -> None:
-        """In a process of its own, since every site process would inherit the memory that a load leaves."""
-        if Repository.objects.exists():
+        """Fill an empty catalog with the newest scans, and meanwhile prepare the site on another core.
+
+        The load has its own process, since every site process would inherit the memory that it leaves.
+        """
+        if (
+            Repository._meta.db_table in connection.introspection.table_names()
+            and Repository.objects.exists()
+        ):
             return
         self.console.print("Loading the shipped catalog. This happens once.")
-        with start_companion("load", "--if-newer") as loader:
-            get_resolver().url_patterns  # noqa: B018  (imports the site meanwhile)
+        with start_companion("load", "--without-history") as loader:
+            with suppress(InputError):  # the loader needs the index too, and reports what is wrong
+                open_index(settings.HOME, locations.SHIPPED_INDEX)
+            get_resolver().url_patterns  # noqa: B018  (imports the site)
         if loader.returncode < 0:
             raise InputError("The load was killed, perhaps for want of memory. Nothing of it was kept.")
         if loader.returncode:
@@ -64,6 +81,9 @@ class Command(CatalogCommand):
                 "job until that is mended and it is started again."
             )
             return False
+        if lacks_history():
+            self.console.print("Its history follows in the background. Audits wait until that is loaded.")
+            return True
         if is_outdated():  # the merge applies the index too
             self.console.print("This release ships newer data, which is merged in the background.")
             return True
