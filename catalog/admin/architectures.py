@@ -1,3 +1,5 @@
+"""The admin of architectures and of the registries that list them."""
+
 from collections.abc import Iterable
 from typing import Any
 

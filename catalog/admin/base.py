@@ -24,7 +24,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 class CatalogAdmin(admin.ModelAdmin[Row]):
-    """Read-only unless a subclass says otherwise. Actions ask for the permission `curate`."""
+    """An admin that is read-only unless a subclass says otherwise. Actions need the permission `curate`."""
 
     list_per_page = 50
     show_full_result_count = False
@@ -47,7 +47,7 @@ class CatalogAdmin(admin.ModelAdmin[Row]):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Row], search_term: str
     ) -> tuple[QuerySet[Row], bool]:
-        """Where the model has a search column, the same search as on the public pages."""
+        """Search as the public pages do, where the model has a search column."""
         term = " ".join(search_term.replace("\0", "")[: limits.QUERY_LENGTH].split()[: limits.QUERY_WORDS])
         if term and self.opts.pk.name == "name" and request.path == reverse("admin:autocomplete"):
             queryset = _nearest_first(queryset, term)
@@ -79,7 +79,7 @@ class CatalogAdmin(admin.ModelAdmin[Row]):
 
 
 def _nearest_first(rows: QuerySet[Row], term: str) -> QuerySet[Row]:
-    """Enter takes a menu's first choice, so `llama` must come before `diffllama`."""
+    """Put exact and prefix matches first. Enter takes a menu's first choice, which must be the nearest."""
     rank = Case(When(name__iexact=term, then=0), When(name__istartswith=term, then=1), default=2)
     return rows.order_by(rank, *rows.query.order_by, "name")
 
@@ -97,7 +97,7 @@ class NamesFilter(admin.SimpleListFilter):
         return [(name, name) for name in self.names()]
 
     def get_facet_queryset(self, changelist: Any) -> dict[str, int]:
-        """One grouped count. Django would run a subquery for each of hundreds of choices."""
+        """Return each choice's count from one query, where Django would run a subquery for each."""
         rows = changelist.get_queryset(self.request, exclude_parameters=self.expected_parameters())
         counts = dict(rows.order_by().values_list(self.column or self.parameter_name).annotate(Count("pk")))
         return {f"{at}__c": counts.get(name, 0) for at, (name, _) in enumerate(self.lookup_choices)}
@@ -114,6 +114,7 @@ class NamesFilter(admin.SimpleListFilter):
 
 
 def has_perms(request: HttpRequest, *permissions: str) -> bool:
+    """Whether the user has all of these permissions of the catalog."""
     user = request.user
     return isinstance(user, User) and user.has_perms([f"catalog.{each}" for each in permissions])
 
@@ -123,6 +124,7 @@ def author(request: HttpRequest) -> str:
 
 
 def desk_page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    """Render a template with the admin's context."""
     return TemplateResponse(
         request, template, admin.site.each_context(request) | {"typist": typist(request)} | context
     )
@@ -143,12 +145,12 @@ def link(url: str, text: object) -> SafeString:
 
 
 def with_detail(text: object, detail: object) -> SafeString:
-    """A cell of two lines, the second one quieter."""
+    """Return a cell of two lines, the second one quieter."""
     return format_html('{}<small class="detail">{}</small>', text, detail)
 
 
 def shown(value: object) -> str:
-    """A field's value in words."""
+    """Return a field's value in words."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
@@ -159,6 +161,7 @@ def shown(value: object) -> str:
 
 
 def announce(request: HttpRequest, edit: Edit | None) -> None:
+    """Tell the curator what an edit did, with a link to undo it."""
     if edit is None:
         messages.info(request, "Nothing was changed.")
     else:

@@ -9,9 +9,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from catalog.admin.base import announce, author, desk_page, shown
-from catalog.admin.bulk_form import APPEND
-from catalog.admin.bulk_form import ValueForm as ValueForm
-from catalog.admin.bulk_form import is_confirmed as is_confirmed
+from catalog.admin.bulk_form import APPEND, ValueForm
+from catalog.admin.bulk_form import is_confirmed as is_confirmed  # 1.0.0 defined it here
 from catalog.admin.forms import CuratedForm
 from catalog.domain.errors import InputError
 from catalog.domain.scan import Json
@@ -32,7 +31,7 @@ _PLURALS = {
 def decide_all(
     request: HttpRequest, subject: Subject, decisions: dict[str, Json], summary: str, why: str = ""
 ) -> None:
-    """`summary` has `{}` where the number of changed objects goes."""
+    """Save decisions as one edit, and announce it. `summary` has `{}` for the number of changed objects."""
     try:
         with editing(author(request), "", why) as draft:
             count = draft.decide(subject, decisions)
@@ -50,7 +49,7 @@ def keys(rows: QuerySet[Any]) -> Iterable[str]:
 
 
 def action(name: str, description: str, permission: str = "curate") -> Callable[[Action], Action]:
-    """Declares an action that a function makes, and so has no name of its own."""
+    """Return a decorator that names a function and declares it as an action."""
 
     def declare(function: Action) -> Action:
         function.__name__ = name
@@ -62,7 +61,7 @@ def action(name: str, description: str, permission: str = "curate") -> Callable[
 def mark(
     name: str, description: str, summary: str, decision: Json, subject: Subject = Subject.PATCH
 ) -> Action:
-    """An action that gives every selected object the same values, with nothing to ask."""
+    """Return an action that gives every selected object the same values, with nothing to ask."""
 
     @action(name, description)
     def run(_: Any, request: HttpRequest, rows: QuerySet[Any]) -> None:
@@ -72,7 +71,7 @@ def mark(
 
 
 def set_field(source: type[CuratedForm], field: str, description: str) -> Action:
-    """An action that asks for one value, with the control and the checks of the object's own form."""
+    """Return an action that asks for one value, with the control and the checks of the object's own form."""
 
     @action(f"set_{field}", f"{description}…")
     def run(model_admin: Any, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
@@ -94,7 +93,7 @@ def set_field(source: type[CuratedForm], field: str, description: str) -> Action
 def ask(
     model_admin: Any, request: HttpRequest, title: str, rows: QuerySet[Any], **context: Any
 ) -> HttpResponse:
-    """The page between choosing an action and running it. It posts the same selection back."""
+    """Return the page between choosing an action and running it. It posts the same selection back."""
     carried = ("action", "select_across", ACTION_CHECKBOX_NAME)
     context |= {
         "title": title,

@@ -21,10 +21,13 @@ KEEP, APPEND, REPLACE = "keep", "append", "replace"
 
 
 def is_confirmed(request: HttpRequest) -> bool:
+    """Whether a request comes from an action's question, and not from the list."""
     return "confirmed" in request.POST
 
 
 class ValueForm(forms.Form):
+    """Asks for one field's value, and for what becomes of the values that people gave before."""
+
     def __init__(
         self, request: HttpRequest, source: type[CuratedForm], field: str, rows: QuerySet[Any] | None = None
     ) -> None:

@@ -10,7 +10,8 @@ from django import forms
 from catalog.admin.base import shown
 from catalog.domain.scan import Json
 from catalog.ingest.curation.baselines import Baseline, same
-from catalog.ingest.curation.edits import Place, Verdict
+from catalog.ingest.curation.edits import Verdict
+from catalog.ingest.curation.withdrawals import Place
 from catalog.models import EditStep
 
 _ADVICE = "Nothing was saved. Save again to replace that with your value."
@@ -88,7 +89,7 @@ class FieldHistory:
         ]
 
     def _may_be_left_over(self, decision: Any) -> bool:
-        """Tell whether the browser may have restored a value from an earlier visit to the page."""
+        """Whether the browser may have restored a value from an earlier visit to the page."""
         name, steps = self.place[2], self._steps
         present = self.now.values[name]
         value = self.baseline.derived(name) if decision is Verdict.RESET else decision

@@ -27,12 +27,14 @@ _MARKING = {"hidden": "Hid", "verified": "Verified"}
 
 
 class CuratedAdmin(CatalogAdmin[Row]):
+    """An admin that saves each form as an edit, and never saves the model."""
+
     change_form_template = "admin/desk/curated_form.html"
     curation_form: ClassVar[type[CuratedForm]]
     addition_form: ClassVar[type[CuratedForm]]
 
     def add_object(self, draft: Draft, form: CuratedForm) -> str:
-        """Add what the form describes, and give its key."""
+        """Add what the form describes, and return its key."""
         raise NotImplementedError
 
     def decide(self, draft: Draft, key: str, decisions: Json) -> None:
@@ -74,7 +76,7 @@ class CuratedAdmin(CatalogAdmin[Row]):
         try:
             with transaction.atomic():
                 lock_catalog()  # nobody writes between the look for other people's changes and the save
-                following = self._following(request, object_id) if "_next" in request.POST else None
+                following = self._next_page(request, object_id) if "_next" in request.POST else None
                 response = view()
         except InputError as error:
             request.META["patchatlas.refusal"] = str(error)  # the form shows it, with all that was typed
@@ -96,7 +98,7 @@ class CuratedAdmin(CatalogAdmin[Row]):
         return super().render_change_form(request, context, *args, **kwargs)
 
     def facts(self, obj: Row) -> dict[str, Any]:
-        """More context for the object's page."""
+        """Return more context for the object's page."""
         return {}
 
     def save_form(self, request: HttpRequest, form: Any, change: bool) -> Row:
@@ -104,14 +106,16 @@ class CuratedAdmin(CatalogAdmin[Row]):
             key = self._change_object(draft, form) if change else self.add_object(draft, form)
         announce(request, draft.edit)
         if theirs := [name for name in form.changed_by_others if name not in form.decisions]:
-            messages.warning(request, f"Meanwhile someone else changed the {_listed(theirs)}. That is kept.")
+            messages.warning(
+                request, f"Meanwhile someone else changed the {_in_words(theirs)}. That is kept."
+            )
         return self.get_queryset(request).get(pk=key)
 
     def save_model(self, request: HttpRequest, obj: Row, form: Any, change: bool) -> None:
-        """`save_form` has made the edit, and the columns follow from it."""
+        """Do nothing: `save_form` has made the edit, and the columns follow from it."""
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        """Links are part of the same edit."""
+        """Do nothing: links are part of the same edit."""
 
     def response_add(
         self, request: HttpRequest, obj: Row, post_url_continue: str | None = None
@@ -131,6 +135,7 @@ class CuratedAdmin(CatalogAdmin[Row]):
         return redirect(list_url("edit", of=f"{self.curation_form.subject}:{unquote(object_id)}"))
 
     def _change_object(self, draft: Draft, form: CuratedForm) -> str:
+        """Write a form's decisions and reasons into the draft, and word its summary. Return the key."""
         decisions = dict.fromkeys(form.answered_disputes(), Verdict.KEEP) | form.decisions
         self.decide(draft, form.instance.pk, decisions)
         fields = [step["field"] for step in draft.steps if step["subject"] == form.subject]
@@ -145,12 +150,12 @@ class CuratedAdmin(CatalogAdmin[Row]):
         if reasons:
             draft.reword(form.subject, form.instance.pk, reasons)
         if not fields:
-            draft.summary = f"Changed the reason for the {_listed(list(reasons))} of {form.instance}"
+            draft.summary = f"Changed the reason for the {_in_words(list(reasons))} of {form.instance}"
         elif len(fields) == 1 and fields[0] in _MARKING and form.decisions.get(fields[0]) is True:
             draft.summary = f"{_MARKING[fields[0]]} {form.instance}"
         else:
             verb = "Changed" if form.decisions else "Kept"
-            draft.summary = f"{verb} the {_listed(fields)} of {form.instance}"
+            draft.summary = f"{verb} the {_in_words(fields)} of {form.instance}"
         return str(form.instance.pk)
 
     def _page(self, request: HttpRequest, key: object) -> str:
@@ -160,8 +165,8 @@ class CuratedAdmin(CatalogAdmin[Row]):
         }
         return add_preserved_filters(context, object_url(str(self.opts.model_name), key))
 
-    def _following(self, request: HttpRequest, object_id: str | None) -> str | None:
-        """The next page in the list that the curator came from. Ask before the save changes that list."""
+    def _next_page(self, request: HttpRequest, object_id: str | None) -> str | None:
+        """Return the next object's page in the curator's list. Ask before the save changes that list."""
         listing = copy(request)
         filters = QueryDict(request.GET.get("_changelist_filters", "").replace("%00", ""), mutable=True)
         filters.pop("p", None)
@@ -179,7 +184,8 @@ class CuratedAdmin(CatalogAdmin[Row]):
         return self._page(request, following) if following else None
 
 
-def _listed(fields: list[str]) -> str:
+def _in_words(fields: list[str]) -> str:
+    """Return field names as a phrase: "role, target and note"."""
     words = {
         "verified": "verified mark",
         "hidden": "hidden mark",

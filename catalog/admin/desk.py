@@ -60,7 +60,7 @@ def front_page(request: HttpRequest) -> HttpResponse:
 
 
 def _model_groups(request: HttpRequest) -> dict[str, list[dict[str, Any]]]:
-    """The lists that this user may see, by what they are for. Django would sort them by app and name."""
+    """Return the lists that this user may see, by what they are for. Django sorts by app and name."""
     model_groups: dict[str, list[dict[str, Any]]] = {"Curate": [], "Look up": [], "Accounts": []}
     for app in admin.site.get_app_list(request):
         for model in app["models"]:

@@ -1,3 +1,5 @@
+"""The admin of edits: their history, and undoing them."""
+
 from typing import Any
 
 from django.contrib import admin, messages
@@ -8,6 +10,7 @@ from django.utils.safestring import SafeString
 
 from catalog.admin import bulk
 from catalog.admin.base import CatalogAdmin, announce, author, link, object_url, shown
+from catalog.admin.bulk_form import is_confirmed
 from catalog.domain.errors import InputError
 from catalog.domain.vocabulary import Subject
 from catalog.formats.fields import CURATED, DECLARED, LISTED, SCANS
@@ -21,7 +24,7 @@ _SHOWN_STEPS = 100
 
 
 class ObjectFilter(admin.SimpleListFilter):
-    """Set by an object's History button, as `subject:key`."""
+    """Keeps the edits of one object. Its History button sets this, as `subject:key`."""
 
     title = "object"
     parameter_name = "of"
@@ -48,11 +51,11 @@ class EditStepAdmin(CatalogAdmin[EditStep]):
 
     @admin.display(description="Before")
     def was(self, step: EditStep) -> str:
-        return _side(step, step.before)
+        return _side_in_words(step, step.before)
 
     @admin.display(description="After")
     def became(self, step: EditStep) -> str:
-        return _side(step, step.after)
+        return _side_in_words(step, step.after)
 
 
 @admin.register(Edit)
@@ -76,7 +79,10 @@ class EditAdmin(CatalogAdmin[Edit]):
             (
                 _object_link(step, names),
                 step.field,
-                *(_side(step, side, unedited.get(step.id, "")) for side in (step.before, step.after)),
+                *(
+                    _side_in_words(step, side, unedited.get(step.id, ""))
+                    for side in (step.before, step.after)
+                ),
             )
             for step in steps
         ]
@@ -91,7 +97,7 @@ class EditAdmin(CatalogAdmin[Edit]):
     @admin.action(description="Undo", permissions=["curate"])
     def undo(self, request: HttpRequest, rows: QuerySet[Edit]) -> HttpResponse | None:
         lost = projects_removed_by_undoing(rows).filter(snapshots__isnull=False).distinct()
-        if lost and not bulk.is_confirmed(request):
+        if lost and not is_confirmed(request):
             warning = (
                 f"This takes {', '.join(map(str, lost))} out of the catalog, with every scan and patch. "
                 "Undoing this in turn brings back its listed rows, but not its scans."
@@ -115,7 +121,7 @@ def _object_link(step: EditStep, names: dict[str, str]) -> SafeString:
 
 
 def _unedited_values(steps: list[EditStep]) -> dict[int, str]:
-    """What each step's field would be today without a local override."""
+    """Return what each step's field would be today without a local override."""
     write = Write(current_index())
     found: dict[int, str] = {}
     for subject in Subject:
@@ -125,9 +131,10 @@ def _unedited_values(steps: list[EditStep]) -> dict[int, str]:
     return found
 
 
-def _side(step: EditStep, override: Any, unedited: str = "") -> str:
+def _side_in_words(step: EditStep, override: Any, unedited: str = "") -> str:
+    """Return a step's `before` or `after` in words."""
     if step.field in (LISTED, SCANS):
-        return _evidence(step.field, override.get("value") if isinstance(override, dict) else None)
+        return _evidence_in_words(step.field, override.get("value") if isinstance(override, dict) else None)
     if not isinstance(override, dict):
         return "(not in the catalog)" if step.field == DECLARED else f"{unedited} (not curated)".strip()
     if step.field == DECLARED and not override.get("value"):
@@ -136,7 +143,7 @@ def _side(step: EditStep, override: Any, unedited: str = "") -> str:
     return shown(override.get("value")) + (", disputed" if override.get("disputed") else "") + why
 
 
-def _evidence(field: str, value: Any) -> str:
+def _evidence_in_words(field: str, value: Any) -> str:
     """Return a listed row, or some scans, in words. A loaded backup may hold anything here."""
     try:
         if field == LISTED:

@@ -1,4 +1,4 @@
-"""What follows from lists and scans. It is changed only by changing patches."""
+"""The admin of what follows from lists and scans. It is changed only by changing patches."""
 
 from typing import Any
 
@@ -21,6 +21,8 @@ from catalog.templatetags.widgets import upstream_badge
 
 
 def _mark_patches(name: str, description: str, summary: str, decision: Json) -> bulk.Action:
+    """Return an action that gives the same values to all patches of the selected files or targets."""
+
     @bulk.action(name, description)
     def run(model_admin: Any, request: HttpRequest, rows: QuerySet[Any]) -> None:
         patches = Patch.objects.filter(**{f"{model_admin.patch_field}__in": bulk.keys(rows)})

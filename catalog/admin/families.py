@@ -1,3 +1,5 @@
+"""The admin of model families."""
+
 from typing import Any
 
 from django import forms

@@ -1,3 +1,5 @@
+"""The admin of features."""
+
 import json
 from typing import Any
 
@@ -35,12 +37,12 @@ class ObjectsField(forms.JSONField):
         return "" if value is None else super().prepare_value(value)
 
 
-def _word(words: Any, none: str, help_text: str = "") -> forms.ChoiceField:
+def _choice_field(words: Any, none: str, help_text: str = "") -> forms.ChoiceField:
     choices = [("", none), *((word.value, word.value) for word in words)]
     return forms.ChoiceField(choices=choices, required=False, help_text=help_text)
 
 
-def _project(help_text: str, *, required: bool = False) -> forms.ModelChoiceField[Repository]:
+def _project_field(help_text: str, *, required: bool = False) -> forms.ModelChoiceField[Repository]:
     widget = AutocompleteSelect(Feature._meta.get_field("repository"), admin.site)
     return forms.ModelChoiceField(
         Repository.objects.all(), widget=widget, required=required, help_text=help_text
@@ -61,13 +63,13 @@ class FeatureForm(CuratedForm):
 
     title = line("What a user would call it, without the project's name.", required=True)
     summary = paragraph("What it does and why, in your own words.", rows=3)
-    purpose = _word(Purpose, "not known")
-    hardware = _word(Hardware, "any", "The only hardware on which it applies.")
+    purpose = _choice_field(Purpose, "not known")
+    hardware = _choice_field(Hardware, "any", "The only hardware on which it applies.")
     verified = forms.BooleanField(
         required=False, help_text="You have checked it. Until then pages say that a model wrote it."
     )
     hidden = forms.BooleanField(required=False, help_text="In no public page. Its patches have no feature.")
-    trigger = _word(Trigger, "not known", "What makes it run.")
+    trigger = _choice_field(Trigger, "not known", "What makes it run.")
     on_by_default = forms.BooleanField(required=False, help_text="Counts only where an option decides.")
     switches = ObjectsField('Such as [{"name": "use_fast", "value": "true", "source": "pkg/config.py:12"}].')
     usage = paragraph("A line to copy. It turns the feature on, or off if it is on by default.", rows=1)
@@ -75,7 +77,7 @@ class FeatureForm(CuratedForm):
         'A patch joins if one rule fits, such as [{"path": "pkg/fast/*", "function": "apply_*"}]. '
         f"A rule's fields are {', '.join(RULE_FIELDS)}, and * is any text."
     )
-    through = _project("The project whose patches it turns on, if any.")
+    through = _project_field("The project whose patches it turns on, if any.")
     source = line("The path:line that shows when it runs.")
     read_in = line("The release's version, or the commit's full hash, that its lines are of.")
     upstream_url = line(label="Upstream issue or pull request", widget=forms.URLInput())
@@ -86,7 +88,7 @@ FeatureForm.declared_fields["except"] = ObjectsField("A patch stays out if one o
 
 
 class NewFeatureForm(FeatureForm):
-    repository = _project("", required=True)
+    repository = _project_field("", required=True)
     id = line("Its address for good: the project's name and a few words, such as acme-fused-loss.", True)
 
     def __init__(self, *data: Any, **options: Any) -> None:

@@ -30,10 +30,12 @@ _TYPED_AND_RESET = (
 
 
 def line(help_text: str = "", required: bool = False, **options: Any) -> forms.CharField:
+    """Return a form field for one line of text."""
     return forms.CharField(max_length=limits.NAME_LENGTH, help_text=help_text, required=required, **options)
 
 
 def paragraph(help_text: str = "", rows: int = 2, required: bool = False, **options: Any) -> forms.CharField:
+    """Return a form field for longer text."""
     return forms.CharField(
         widget=forms.Textarea(attrs={"rows": rows}), help_text=help_text, required=required, **options
     )
@@ -49,7 +51,7 @@ def why_field(more: str = "") -> forms.CharField:
 
 
 def stored_form(subject: Subject, field: str, value: Any) -> Any:
-    """A form field's cleaned value as an override holds it, checked as a loaded one would be."""
+    """Return a cleaned value as an override holds it, checked as a loaded one would be."""
     if isinstance(value, Model):
         value = value.pk
     elif isinstance(value, QuerySet):
@@ -63,6 +65,8 @@ def stored_form(subject: Subject, field: str, value: Any) -> Any:
 
 @dataclass(frozen=True)
 class FormRow:
+    """A field on the page, with its derived value and the controls of its override."""
+
     field: forms.BoundField
     derived: str = ""
     override: Override | None = None
@@ -71,6 +75,8 @@ class FormRow:
 
 
 class CuratedForm(forms.Form):
+    """An object's curated fields. Once it is valid, `decisions` and `reasons` hold what changed."""
+
     subject: ClassVar[Subject]
     # The fields under each heading. `folded` headings start closed.
     layout: ClassVar[dict[str, tuple[str, ...]]]
@@ -122,7 +128,7 @@ class CuratedForm(forms.Form):
         return baselines(Write(current_index()), self.subject, [self.instance.pk])[self.instance.pk]
 
     def sections(self) -> Iterator[tuple[str, list[FormRow], bool]]:
-        """Each heading, its rows, and whether it starts open."""
+        """Yield each heading, its rows, and whether it starts open."""
         for heading, names in self.layout.items():
             rows = [self._row(name) for name in names if name in self.fields]
             stands_out = any(row.override or row.field.errors for row in rows)
@@ -144,7 +150,7 @@ class CuratedForm(forms.Form):
 
     @classmethod
     def settled(cls, field: str, value: Any) -> Any:
-        """A changed value in the spelling that the catalog stores."""
+        """Return a changed value in the spelling that the catalog stores."""
         return value
 
     def latest_decided(self) -> list[str]:
@@ -156,6 +162,7 @@ class CuratedForm(forms.Form):
         return [name for name, rank in ranks.items() if rank == max(ranks.values())]
 
     def _decide(self, name: str, seen: Any) -> None:
+        """Add a field to `decisions` if it was reset, or differs from what the form showed."""
         is_reset = self.cleaned_data.get(f"reset_{name}")
         if is_reset and not self[name].data:
             self.errors.pop(name, None)  # emptied on the way to its reset
@@ -169,6 +176,7 @@ class CuratedForm(forms.Form):
             self.decisions[name] = Verdict.RESET
 
     def _reword(self, name: str, seen: ShownValues) -> None:
+        """Add a field to `reasons` if its reason differs from what the form showed."""
         shown_then = seen.reasons.get(name, "")
         typed = _one_line(self.data.get(f"why_{name}", shown_then))
         if typed == shown_then:
@@ -183,7 +191,7 @@ class CuratedForm(forms.Form):
         self.reasons[name] = typed
 
     def answered_disputes(self) -> list[str]:
-        """The form showed them, so saving it is the curator's answer."""
+        """Return the disputed fields that the form showed as such. Saving it is the curator's answer."""
         shown_then = self._now.read(self.cleaned_data.get("seen")).disputes
         return [name for name in self._now.disputes if name in shown_then]
 
@@ -197,6 +205,7 @@ class CuratedForm(forms.Form):
         return list(filter(None, map(self.baseline.override, self.curated_fields))) if self.instance else []
 
     def _refuse_clashes(self, seen: ShownValues) -> None:
+        """Add an error to each field where saving would replace something that was not seen."""
         at_first = self._now.read(self.cleaned_data.get("seen_at_first"))
         clashes = []
         for name in self.curated_fields:

@@ -1,3 +1,5 @@
+"""The admin of jobs and uploads, where held scans are accepted."""
+
 from typing import Any
 
 from django.contrib import admin, messages
@@ -137,7 +139,7 @@ def _accept(request: HttpRequest, job: Job) -> None:
 
 
 def _consequences(job: Job) -> dict[str, Any]:
-    """What accepting would do now."""
+    """Return what accepting a held scan would do now, as context for its page."""
     with writing(dry_run=True) as write:
         enter_scan(write, job.subject, held_scan(job), held_at(job))
     went = sorted(write.report.went)

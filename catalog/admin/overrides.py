@@ -1,3 +1,5 @@
+"""The admin of overrides, withdrawals and awaited patches."""
+
 from collections import defaultdict
 from typing import Any
 
@@ -76,6 +78,7 @@ class OverrideAdmin(CatalogAdmin[Override]):
 
 
 def _pass_verdict(request: HttpRequest, rows: QuerySet[Any], verdict: Verdict, summary: str) -> None:
+    """Reset or keep the selected overrides, as one edit."""
     decisions: dict[str, dict[str, Json]] = defaultdict(lambda: defaultdict(dict))
     for subject, key, field in rows.exclude(field=ADDED).values_list("subject", "key", "field"):
         decisions[subject][key][field] = verdict

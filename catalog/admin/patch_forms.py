@@ -1,3 +1,5 @@
+"""The forms that correct and add a patch. Their fields follow from `formats.patch_fields`."""
+
 from typing import TYPE_CHECKING, Any
 
 from django import forms
@@ -59,6 +61,7 @@ def offer_features(control: Any, repository: str) -> None:
 
 
 def _fields_under(section: FormSection) -> tuple[str, ...]:
+    """Return the names of a section's fields, in the order in which they are shown."""
     follows = {field.name: curated.after for field, curated in _CURATED if curated.section is section}
     declared = list(follows)
     return tuple(sorted(follows, key=lambda name: declared.index(follows[name] or name)))
@@ -73,6 +76,7 @@ def _known_families(spellings: list[str]) -> list[str]:
     return families
 
 
+# A form with a control for each curated field. mypy cannot follow a base class that is built at run time.
 if TYPE_CHECKING:
     _Controls = CuratedForm
 else:
@@ -156,7 +160,7 @@ class NewPatchForm(PatchForm):
         return statement
 
     def row(self) -> Json:
-        """What a list would say of the patch. The rest is the curator's decision."""
+        """Return what a list would say of the patch. The rest is the curator's decision."""
         given = self.cleaned_data
         code = (
             {"statement": given["statement"]} if given["statement"] else {"target": self.decisions["target"]}

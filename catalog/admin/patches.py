@@ -1,3 +1,5 @@
+"""The admin of patches, and the filters that other lists share with it."""
+
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -11,6 +13,7 @@ from django.utils.text import Truncator
 
 from catalog.admin import bulk
 from catalog.admin.base import NamesFilter, with_detail
+from catalog.admin.bulk_form import ValueForm
 from catalog.admin.curated import CuratedAdmin
 from catalog.admin.patch_forms import NewPatchForm, PatchForm, offer_features
 from catalog.domain.scan import Json
@@ -145,10 +148,8 @@ class PatchAdmin(CuratedAdmin[Patch]):
 
     def facts(self, obj: Patch) -> dict[str, Any]:
         sightings = obj.sightings.filter(retracted=False).order_by("snapshot__position")
-        newest = sightings.select_related("snapshot").defer(*(f"snapshot__{each}" for each in PACKED))[
-            :_SHOWN_SIGHTINGS
-        ]
-        return {"sightings": newest, "sighting_count": sightings.count()}
+        sightings = sightings.select_related("snapshot").defer(*(f"snapshot__{each}" for each in PACKED))
+        return {"sightings": sightings[:_SHOWN_SIGHTINGS], "sighting_count": sightings.count()}
 
     def view_on_site(self, obj: Patch) -> str | None:
         return None if obj.hidden else obj.get_absolute_url()
@@ -175,7 +176,7 @@ class PatchAdmin(CuratedAdmin[Patch]):
         if len(repositories) != 1:
             messages.error(request, "A feature belongs to one project. Choose patches of only one.")
             return None
-        form = bulk.ValueForm(request, PatchForm, "feature", rows)
+        form = ValueForm(request, PatchForm, "feature", rows)
         offer_features(form.fields["feature"], repositories[0])
         if not form.is_valid():
             return bulk.ask(self, request, "Move to a feature", rows, form=form)
@@ -186,7 +187,7 @@ class PatchAdmin(CuratedAdmin[Patch]):
 
     @admin.action(description="Link to architectures…", permissions=["curate"])
     def link_architectures(self, request: HttpRequest, rows: QuerySet[Patch]) -> HttpResponse | None:
-        form = bulk.ValueForm(request, PatchForm, "architectures")
+        form = ValueForm(request, PatchForm, "architectures")
         if not form.is_valid():
             return bulk.ask(self, request, "Link to architectures", rows, form=form)
         names = form.cleaned_data["architectures"]

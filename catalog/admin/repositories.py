@@ -1,3 +1,5 @@
+"""The admin of projects: adding, correcting and scanning them."""
+
 import re
 from typing import Any
 from urllib.parse import urlsplit
@@ -68,7 +70,7 @@ class NewProjectForm(forms.Form):
     )
 
     def clean_project(self) -> Json:
-        """Either `name` and `url`, or `package`."""
+        """Return either `name` and `url`, or `package`; and under `known` the project, if it is here."""
         text = self.cleaned_data["project"]
         try:
             found = _repository_at(text) if "/" in text else {"package": _package(text)}
@@ -96,7 +98,7 @@ def _package(text: str) -> str:
 
 
 def _repository_at(text: str) -> Json:
-    """From owner/name, or the address of any page of a repository."""
+    """Return the `name` and `url` for owner/name, or for the address of any page of a repository."""
     if "://" not in text:
         has_host = "." in text.partition("/")[0]
         text = f"https://{text}" if has_host else f"https://github.com/{text}"
@@ -112,6 +114,7 @@ def _repository_at(text: str) -> Json:
 
 
 def scan_now(request: HttpRequest, repositories: list[Repository]) -> HttpResponse:
+    """Queue scans of these projects, and redirect to their jobs."""
     if not has_perms(request, "add_job"):
         raise PermissionDenied
     jobs = [job for repository in repositories for job, _ in enqueue_scans(repository, author(request))]

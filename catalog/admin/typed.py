@@ -34,15 +34,15 @@ def keep_typed_work(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[
         if request.method != "POST" or not request.path.startswith(reverse("admin:index")):
             return response
         # Logging in anew, as in another tab, outdates the CSRF token of every form that is open.
-        is_outdated = response.status_code == 403 and not getattr(request, "csrf_processing_done", False)
-        if not is_outdated and not response.get("Location", "").startswith(reverse("admin:login")):
+        has_stale_token = response.status_code == 403 and not getattr(request, "csrf_processing_done", False)
+        if not has_stale_token and not response.get("Location", "").startswith(reverse("admin:login")):
             return response
         with suppress(signing.BadSignature):
             name = _SIGNER.unsign(request.POST.get(_FIELD, ""), max_age=_FORM_LIFE)
             others = [each for each in request.session.get(_SESSION_KEY, []) if each[0] != request.path]
             form = [request.path, name, request.POST.urlencode()]
             request.session[_SESSION_KEY] = [*others, form][-_KEPT_FORMS:]
-            return redirect(request.get_full_path()) if is_outdated else response
+            return redirect(request.get_full_path()) if has_stale_token else response
         return response
 
     return middleware

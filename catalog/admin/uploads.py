@@ -57,6 +57,7 @@ class UploadForm(forms.Form):
 
 
 def choose(request: HttpRequest) -> HttpResponse:
+    """Show the form for a file, and keep a sound one for its preview."""
     _require_permissions(request)
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if not form.is_valid():
@@ -69,6 +70,7 @@ def choose(request: HttpRequest) -> HttpResponse:
 
 
 def preview(request: HttpRequest, upload_id: int) -> HttpResponse:
+    """Show what an uploaded file would change, and apply or discard it on a POST."""
     _require_permissions(request)
     uploads = Upload.objects.filter(id=upload_id, author=author(request))
     try:
@@ -108,7 +110,7 @@ def _apply(request: HttpRequest, upload: Upload) -> None:
 
 
 def _consequences(upload: Upload) -> dict[str, Any]:
-    """Load the file, look at the outcome, and roll back."""
+    """Return what a file would change, by loading it and rolling back."""
     document = _document(upload)
     with transaction.atomic():
         report = load([document])

@@ -1,3 +1,5 @@
+"""The admin's routes: the desk's own pages, then Django's."""
+
 from django.contrib import admin
 from django.urls import path
 

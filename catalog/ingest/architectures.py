@@ -20,6 +20,7 @@ Listing = Architecture.listed_by.through
 
 
 def declare_registries(write: Write, records: Iterable[Json], *, only_adds: bool = False) -> None:
+    """Add or update registries. With `only_adds`, a known one stays as it is."""
     stored = index_by("name", Registry.objects.values())
     wanted = {}
     for record in records:
@@ -32,7 +33,7 @@ def declare_registries(write: Write, records: Iterable[Json], *, only_adds: bool
 
 
 def declare_architectures(write: Write, records: list[Json], *, only_adds: bool = False) -> None:
-    """Keep what a list says of each name. `settle_architectures` works out what follows."""
+    """Store what a list says of each architecture. `settle_architectures` works out what follows."""
     if not records:
         return
     names = {record["name"] for record in records}
@@ -65,7 +66,7 @@ def declare_architectures(write: Write, records: list[Json], *, only_adds: bool 
 def derived_architectures(
     index: SymbolIndex, declared: dict[str, Json], families: KnownFamilies | None = None
 ) -> dict[str, Json]:
-    """What the index, the families and the lists alone say of these names."""
+    """Return what the index, the families and the lists alone say of these architectures."""
     classes, families = index.model_classes(), families or KnownFamilies(index, ())
     near_misses = {spelling_key(name): found.family for name, found in sorted(classes.items())}
     derived = {}
@@ -93,8 +94,8 @@ def settle_architectures(write: Write) -> None:
         rows = rows.filter(Q(name__among=stale.architectures) | Q(family__among=stale.families))
     stored = index_by("name", rows.values())
     named = classes.keys() | write.families.architectures.keys()
-    unsaid = named if stale.every_architecture else stale.architectures & named
-    declared: dict[str, Json] = {name: {} for name in unsaid}
+    undeclared = named if stale.every_architecture else stale.architectures & named
+    declared: dict[str, Json] = {name: {} for name in undeclared}
     declared |= {name: row["declared"] for name, row in stored.items()}
     if not declared:
         return
@@ -105,9 +106,9 @@ def settle_architectures(write: Write) -> None:
         values["family"] = values["family"] and write.families.canonical(values["family"])
     families = {values["family"] for values in effective.values()} - {None}
     stale.families |= {row["family_id"] for row in stored.values()} - families - {None}
-    patchers = _PatchCounts(families)
+    patch_counts = _PatchCounts(families)
     wanted = {
-        name: _columns(name, values, classes.get(name), patchers.of(name, values["family"]))
+        name: _columns(name, values, classes.get(name), patch_counts.of(name, values["family"]))
         for name, values in effective.items()
     }
     write.ensure_families(families)
@@ -115,16 +116,16 @@ def settle_architectures(write: Write) -> None:
     _store_listings(write, {name: values["listed_by"] for name, values in effective.items()})
 
 
-def _columns(name: str, values: Json, found: ModelClass | None, counts: Counter[str]) -> Json:
+def _columns(name: str, values: Json, model_class: ModelClass | None, counts: Counter[str]) -> Json:
     return {
         "name": name,
         "key": spelling_key(name),
         "family_id": values["family"],
         "note": values["note"] or "",
         "no_family": values["no_family"] or "",
-        "class_path": found.path if found else "",
-        "first_release": found.first if found else "",
-        "last_release": found.last if found else "",
+        "class_path": model_class.path if model_class else "",
+        "first_release": model_class.first if model_class else "",
+        "last_release": model_class.last if model_class else "",
         "search_text": search_text(name, values["family"]),
         "repositories": sorted(counts, key=str.lower),
         "project_count": len(counts),
@@ -134,7 +135,10 @@ def _columns(name: str, values: Json, found: ModelClass | None, counts: Counter[
 
 
 def _prominence(name: str, projects: int, registries: int) -> int:
-    """Listed names that are patched, then a family's main class, then its other heads and the rest."""
+    """Return an architecture's rank in the default order, higher first.
+
+    Patched names that are listed or generate text lead, then other listed names, then other patched ones.
+    """
     generates = name.endswith(("ForCausalLM", "ForConditionalGeneration", "LMHeadModel"))
     if projects:
         return (
@@ -161,6 +165,7 @@ class _PatchCounts:
             self.linked[name][tuple(own_families), repository] += 1
 
     def of(self, name: str, family: str | None) -> Counter[str]:
+        """Return each repository's number of patches on an architecture, counting each patch once."""
         counts = Counter(self.families.get(family, ()))
         for (own_families, repository), count in self.linked.get(name, {}).items():
             if family not in own_families:
@@ -169,6 +174,7 @@ class _PatchCounts:
 
 
 def _store_listings(write: Write, listed_by: dict[str, list[str]]) -> None:
+    """Make the links between these architectures and their registries match `listed_by`."""
     wanted = {(name, registry) for name, registries in listed_by.items() for registry in registries}
     old = set(Listing.objects.filter(architecture__among=listed_by).values_list("architecture", "registry"))
     declare_registries(write, [{"name": name} for name in sorted({name for _, name in wanted - old})])

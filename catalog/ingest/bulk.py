@@ -1,4 +1,4 @@
-"""Many rows at once. Building a model instance for each, as `bulk_create` needs, is ten times slower."""
+"""Writes many rows at once, ten times faster than `bulk_create`, which needs a model instance for each."""
 
 import gc
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,7 +17,10 @@ _LOADING_CACHE_KILOBYTES = 128 * 1024
 
 @contextmanager
 def loading_many() -> Iterator[None]:
-    """Trades memory for time. A load makes millions of objects and hardly any garbage, and fills indexes."""
+    """Turn the garbage collector off and enlarge SQLite's cache, for the length of a load.
+
+    A load makes millions of objects and hardly any garbage, and it fills indexes.
+    """
     with ExitStack() as afterwards:
         if gc.isenabled():
             gc.disable()
@@ -32,7 +35,7 @@ def loading_many() -> Iterator[None]:
 
 @contextmanager
 def checking_meanwhile() -> Iterator[None]:
-    """PostgreSQL checks the foreign keys of the rows so far while the block runs, instead of at the commit.
+    """Have PostgreSQL check the foreign keys so far while the block runs, instead of at the commit.
 
     That is half of its work in a load. The block must not use the database.
     """
@@ -47,7 +50,7 @@ def checking_meanwhile() -> Iterator[None]:
 
 
 def insert(model: type[models.Model], records: Sequence[Record]) -> None:
-    """Records all have the same keys. Other columns take their default."""
+    """Insert records, which all have the same keys. Other columns take their default."""
     if not records:
         return
     fields = [field for field in model._meta.concrete_fields if not field.auto_created]
@@ -64,7 +67,7 @@ def insert(model: type[models.Model], records: Sequence[Record]) -> None:
 
 
 def update(model: type[models.Model], records: Sequence[Record]) -> None:
-    """Records all have the same keys, the primary key among them."""
+    """Update rows from records, which all have the same keys, the primary key among them."""
     if not records:
         return
     key = model._meta.pk
@@ -92,6 +95,7 @@ def _quoted(name: str | None) -> str:
 
 
 def _rows(fields: Sequence["models.Field[Any, Any]"], records: Iterable[Record]) -> Iterator[list[Any]]:
+    """Yield each record's values in the order of the fields, as the database takes them."""
     values_of = itemgetter(*(field.attname for field in fields))
     converters: list[tuple[int, Callable[[Any], Any]]] = []
     for at, field in enumerate(fields):

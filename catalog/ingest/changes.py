@@ -21,20 +21,23 @@ from catalog.upstream.index import SymbolIndex
 
 
 class Event(NamedTuple):
+    """A patch that appeared, went or was found: a `Change` that is not stored yet."""
+
     repository: str
     snapshot: SnapshotKey
     patch: str
     what: ChangeKind
     at: datetime | None
-    witnessed: bool
+    witnessed: bool  # this catalog saw it happen, as opposed to working it out from loaded scans
 
 
 def scan_events(
     ledger: Ledger, snapshot: LedgerSnapshot, earlier: Collection[LedgerSnapshot], report: WriteReport
 ) -> Iterator[Event]:
-    """What a scan has just changed. A patch appeared only if an earlier scan could have seen it.
+    """Yield what a scan has just changed. A patch appeared only if an earlier scan could have seen it.
 
-    What differs only from the scans of another edition of the scanner may not be the project's doing.
+    A difference from the scans of another edition of the scanner is left out: it may not be the project's
+    doing.
     """
     event = partial(Event, ledger.repository, snapshot.key, at=timezone.now(), witnessed=True)
     for patch_id in sorted(report.went):
@@ -43,13 +46,13 @@ def scan_events(
         if not editions or snapshot.scanner in editions:
             yield event(patch_id, ChangeKind.WENT)
     for patch_id in sorted(report.appeared):
-        editions = {each.scanner for each in earlier if _speaks_of(each, ledger.patches[patch_id])}
+        editions = {each.scanner for each in earlier if _could_have_seen(each, ledger.patches[patch_id])}
         if not editions or snapshot.scanner in editions:
             yield event(patch_id, ChangeKind.APPEARED if editions else ChangeKind.FOUND)
 
 
 def listed_events(ledger: Ledger, patch_ids: Iterable[str]) -> Iterator[Event]:
-    """The rows that a list has brought into a catalog in use, so that the desk shows them."""
+    """Yield an event for each row that a list has brought into a catalog in use, for the desk to show."""
     now = timezone.now()
     for patch_id in sorted(patch_ids):
         if listing := ledger.patches[patch_id].listing:
@@ -57,7 +60,7 @@ def listed_events(ledger: Ledger, patch_ids: Iterable[str]) -> Iterator[Event]:
 
 
 def history_events(ledger: Ledger, new: Collection[SnapshotKey]) -> Iterator[Event]:
-    """How each newly loaded scan differs from the one before it, if one scanner made both.
+    """Yield how each newly loaded scan differs from the one before it, if one scanner made both.
 
     The events are dated as the scan's source is.
     """
@@ -95,6 +98,7 @@ def revise_history(write: Write, ledger: Ledger, scans: Collection[SnapshotKey])
 
 
 def record_events(events: Iterable[Event]) -> None:
+    """Store events as changes. Their snapshots must be stored already."""
     happened = list(events)
     ids = snapshot_ids({event.repository for event in happened})
     records = [
@@ -150,7 +154,8 @@ def note_releases(index: SymbolIndex) -> None:
 def _file_history(
     patches: list[LedgerPatch], scans: list[LedgerSnapshot]
 ) -> Iterator[tuple[str, LedgerSnapshot, ChangeKind]]:
-    holders = {scan for scan in scans if _speaks_of(scan, patches[0])}
+    """Yield each time that a file's patches appeared or went, given the scans from oldest to newest."""
+    holders = {scan for scan in scans if _could_have_seen(scan, patches[0])}
     for patch in patches:
         was_there, scanner = None, None
         for scan in scans:
@@ -162,5 +167,5 @@ def _file_history(
                 was_there, scanner = is_there, scan.scanner
 
 
-def _speaks_of(scan: LedgerSnapshot, patch: LedgerPatch) -> bool:
+def _could_have_seen(scan: LedgerSnapshot, patch: LedgerPatch) -> bool:
     return scan.could_hold(patch.package_path, next(iter(patch.sightings.values())).path)

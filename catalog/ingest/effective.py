@@ -29,6 +29,7 @@ _UNRESOLVED_LAST = "~"
 
 
 def effective_values(write: Write, derived: Json, curated: Json) -> Json:
+    """Return a patch's derived values with the curated ones on top, and its families and feature."""
     values = derived | curated
     if "target" in curated:
         following = write.resolver.target_facts(curated["target"], values["written"])
@@ -83,7 +84,7 @@ def patch_columns(write: Write, patch_id: str, repository: str, values: Json) ->
 
 @lru_cache(maxsize=8192)
 def _name_key(name: str, is_resolved: bool) -> str:
-    """`LlamaMLP` sorts beside `LlamaMLP.forward`, not under its module."""
+    """Return the key that sorts a patch by name: `LlamaMLP` beside `LlamaMLP.forward`, not by module."""
     short_name = ".".join(name.partition("[")[0].split(".")[-2:])
     owner, _, attribute = short_name.rpartition(".")
     key = fold(attribute if owner.islower() else short_name)

@@ -17,8 +17,8 @@ from catalog.models import Patch, Repository, Sighting, Snapshot, SourceFile
 from catalog.models.evidence import PACKED
 
 _SNAPSHOT_COLUMNS = ("id", "repository", "kind", "ref", "scanned_at", "summary", "position", "patch_count")
-_SIGHTING_COLUMNS = ("id", "snapshot", "patch")
-_SEEN_COLUMNS = ("path", "line", "facts", "retracted")
+_SIGHTING_KEYS = ("id", "snapshot", "patch")
+_SIGHTING_VALUES = ("path", "line", "facts", "retracted")
 
 
 @dataclass
@@ -31,6 +31,7 @@ class StoredLedger:
     sightings: dict[tuple[str, LedgerSnapshot], tuple[int, LedgerSighting]] = field(default_factory=dict)
 
     def is_as_read(self) -> bool:
+        """Whether the ledger's snapshots and sightings are still those that the database holds."""
         return all(
             self.sightings.get((patch_id, snapshot), (None, None))[1] == sighting
             for patch_id, snapshot, sighting in _sightings(self.ledger)
@@ -41,7 +42,7 @@ class StoredLedger:
 
 
 def read_ledgers(repositories: Iterable[str], file_ids: Collection[int] | None = None) -> list[StoredLedger]:
-    """All of these repositories' evidence, or just that of some files, in the order of the names."""
+    """Return these repositories' ledgers in the order of the names. `file_ids` keeps only some files."""
     names = list(repositories)
     rows = Repository.objects.filter(name__among=names).values_list("name", "url", "import_packages", "tags")
     ledgers = {name: StoredLedger(url, Ledger(name, packages, tags)) for name, url, packages, tags in rows}
@@ -61,7 +62,7 @@ def read_ledgers(repositories: Iterable[str], file_ids: Collection[int] | None =
     else:
         sightings = Sighting.objects.filter(patch__among=paths)
     # Sorted here: the database would sort whole rows, on disk.
-    found = sorted(sightings.values_list(*_SIGHTING_COLUMNS, *_SEEN_COLUMNS))
+    found = sorted(sightings.values_list(*_SIGHTING_KEYS, *_SIGHTING_VALUES))
     for row_id, snapshot_id, patch_id, *facts in found:
         stored, snapshot = snapshots[snapshot_id]
         patch = stored.ledger.patches.get(patch_id) or stored.ledger.add_patch(patch_id, paths[patch_id])
@@ -84,12 +85,14 @@ def _package_paths(repositories: list[str], file_ids: Collection[int] | None) ->
 
 
 def snapshot_ids(repositories: Iterable[str]) -> dict[tuple[str, SnapshotKey], int]:
+    """Return the row id of each snapshot of these repositories."""
     rows = Snapshot.objects.filter(repository__among=repositories).order_by()
     found = rows.values_list("repository", "kind", "ref", "id")
     return {(repository, (kind, ref)): row_id for repository, kind, ref, row_id in found}
 
 
 def write_evidence(write: Write, ledgers: Collection[StoredLedger]) -> None:
+    """Store the snapshots and sightings that are new or different since the ledgers were read."""
     _write_snapshots(write, ledgers)
     ids = snapshot_ids(stored.ledger.repository for stored in ledgers)
     new, different = [], []
@@ -162,6 +165,7 @@ def _packed(records: list[Json]) -> bytes:
 
 
 def _differs(old: Json, columns: Json) -> bool:
+    """Whether a stored snapshot differs from these columns. Its large packed ones are read only if needed."""
     if "packed_imports" in columns:
         stored = Snapshot.objects.values(*PACKED).get(id=old["id"])
         old = old | {column: bytes(packed) for column, packed in stored.items()}

@@ -18,7 +18,7 @@ _LISTS = ("spellings", "architectures")
 def declare_families(
     write: Write, records: list[Json], *, only_adds: bool = False, shipped: bool = False
 ) -> None:
-    """Keep what a list says of each family.
+    """Store what a list says of each family.
 
     A list adds to the spellings and architectures. The shipped fixture replaces them, so that a later one
     can move a name to another family.
@@ -34,14 +34,14 @@ def declare_families(
         old = wanted.get(name, stored.get(name, {})).get("declared", {})
         if shipped:
             old = {field: value for field, value in old.items() if field not in _LISTS}
-        unheard = {"name"}
+        ignored = {"name"}
         if only_adds:
-            unheard |= {
+            ignored |= {
                 *old,
                 *curated.get(name, ()),
                 *(["location"] if name in write.families.packages else []),
             }
-        said = {field: value for field, value in record.items() if field not in unheard}
+        said = {field: value for field, value in record.items() if field not in ignored}
         for field in said.keys() & _LISTS:
             said[field] = list(dict.fromkeys([*old.get(field, ()), *said[field]]))
         wanted[name] = {"name": name, "declared": old | said}
@@ -94,6 +94,7 @@ def drop_unused_families(write: Write) -> None:
 
 
 def _overridden() -> list[str]:
+    """Return the names of the families that have an override."""
     return list(Override.objects.filter(subject=Subject.FAMILY).order_by().values_list("key", flat=True))
 
 

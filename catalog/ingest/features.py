@@ -18,7 +18,7 @@ from catalog.ingest.write import Write, index_by
 from catalog.models import Feature, Override, Patch, Repository
 from catalog.queries.known_features import read_features
 
-_UNSAID: Json = (
+_DEFAULTS: Json = (
     dict.fromkeys(FEATURE)
     | {field: [] for field in ("switches", "rules", "except")}
     | dict.fromkeys(("verified", "hidden"), False)
@@ -27,13 +27,13 @@ _TEXTS = ("title", "summary", "purpose", "hardware", "trigger", "usage", "source
 # The columns that decide which patches join, and those that its patches take over.
 _JOINING = ("repository_id", "rules", "exceptions", "hidden")
 _PASSED_ON = ("title", "summary", "purpose", "hardware", "trigger", "switches")
-_READ = (*_PASSED_ON, "on_by_default", "usage")  # what a curator vouches for by verifying it
+_VERIFIED_FIELDS = (*_PASSED_ON, "on_by_default", "usage")  # what a curator vouches for by verifying it
 
 
 def declare_features(
     write: Write, records: list[Json], *, only_adds: bool = False, shipped: bool = False
 ) -> None:
-    """Keep what a file says of each feature, in place of what was said before.
+    """Store what a file says of each feature, in place of what was said before.
 
     The shipped records are a whole set: a shipped feature that they lack is retired.
     """
@@ -51,14 +51,16 @@ def declare_features(
         if said:
             outcome = ADDED if key not in stored else UNCHANGED if said == stored[key] else CHANGED
             write.report.note("features", key, outcome)
-        if key in stored and (rewritten := [at for at in _READ if stored[key].get(at) != said.get(at)]):
-            note_rewriting(Subject.FEATURE, key, rewritten)
+        if key in stored:
+            rewritten = [field for field in _VERIFIED_FIELDS if stored[key].get(field) != said.get(field)]
+            if rewritten:
+                note_rewriting(Subject.FEATURE, key, rewritten)
     settle_features(write, declared)
 
 
 def derived_feature(declared: Json) -> Json:
     """Return what the files alone say of a feature. A retired one claims no patch."""
-    values = {field: declared.get(field, copy(unsaid)) for field, unsaid in _UNSAID.items()}
+    values = {field: declared.get(field, copy(default)) for field, default in _DEFAULTS.items()}
     return values | {"rules": []} if declared.get(RETIRED) else values
 
 
@@ -87,7 +89,9 @@ def settle_features(write: Write, declared: dict[str, Json] | None = None) -> No
     if changed or gone:
         write.features = read_features(without=gone)
         write.stale.features.update(changed)
-        recompute_patches(write, _affected((stored.get(key), wanted.get(key)) for key in [*changed, *gone]))
+        recompute_patches(
+            write, _affected_patches((stored.get(key), wanted.get(key)) for key in [*changed, *gone])
+        )
         Feature.objects.filter(id__among=gone).delete()
         write.changed = True
 
@@ -122,7 +126,7 @@ def _source_url(values: Json, repository: Json) -> str:
     return tagged_url(url, tags, ref, path, int(line)) or released_file_url(url, tags, ref, path)
 
 
-def _affected(changes: Iterable[tuple[Json | None, Json | None]]) -> set[str]:
+def _affected_patches(changes: Iterable[tuple[Json | None, Json | None]]) -> set[str]:
     """Return the ids of the patches that may differ, given features' rows before and after a change."""
     repositories, features = set(), set()
     for old, new in changes:

@@ -20,7 +20,7 @@ from catalog.models import Override, Patch
 def open_ledgers(
     write: Write, repositories: Iterable[str], *, afresh: bool = False
 ) -> Iterator[list[Ledger]]:
-    """One ledger for each name, stored when the block ends. Many take no more queries than one.
+    """Yield a ledger for each name, and store them when the block ends. Many take no more queries than one.
 
     `afresh` derives the patches again even where the evidence stays as it was.
     """
@@ -46,7 +46,7 @@ def recompute_patches(write: Write, patch_ids: Collection[str]) -> None:
 
 
 def derived_values(patch_ids: Collection[str]) -> dict[str, Json]:
-    """What lists and scans alone say of these patches."""
+    """Return what lists and scans alone say of these patches."""
     return _derived(_ledgers_of(patch_ids), patch_ids)
 
 
@@ -58,12 +58,13 @@ def _note_unchanged(report: WriteReport, ledger: Ledger) -> None:
 
 
 def _ledgers_of(patch_ids: Collection[str]) -> list[StoredLedger]:
-    """Only the files that hold these patches."""
+    """Return ledgers that have only the files which hold these patches."""
     files = dict(Patch.objects.filter(id__among=patch_ids).order_by().values_list("file", "repository"))
     return read_ledgers(set(files.values()), files)
 
 
 def _derived(ledgers: Iterable[StoredLedger], patch_ids: Collection[str]) -> dict[str, Json]:
+    """Return the derived values of those of these patches that the ledgers have."""
     found: dict[str, Json] = {}
     for stored in ledgers if patch_ids else ():
         paths = {patch.package_path for patch in stored.ledger.patches.values() if patch.id in patch_ids}
@@ -73,7 +74,7 @@ def _derived(ledgers: Iterable[StoredLedger], patch_ids: Collection[str]) -> dic
 
 
 def _mark_disputes(write: Write, patch_id: str, curated: Json, before: Json, after: Json) -> None:
-    """A curator overruled one derived value. If the evidence now says a third thing, ask again."""
+    """Mark an override as disputed if the evidence has changed to a value other than the curator's."""
     for field in curated.keys() & CURATED_PATCH.keys() - {"hidden"}:
         if before[field] != after[field]:
             overrides = Override.objects.filter(subject=Subject.PATCH, key=patch_id, field=field)

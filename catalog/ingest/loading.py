@@ -77,7 +77,7 @@ def load_shipped(*, dry_run: bool = False) -> WriteReport:
 
 
 def load_shipped_if_newer(*, dry_run: bool = False) -> WriteReport | None:
-    """Return None if these very files are merged, perhaps by a process that this one had to wait for."""
+    """Merge the shipped files, or return None if they are merged, perhaps by a process just before."""
     with transaction.atomic():
         return None if lock_catalog().shipped == shipped_fingerprint() else load_shipped(dry_run=dry_run)
 
@@ -96,7 +96,7 @@ def load_shipped_without_history(*, dry_run: bool = False) -> WriteReport | None
 
 
 def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> WriteReport:
-    """Users' files are all read before other writers are made to wait. Pass an iterator that reads them."""
+    """Load documents in one write. A user's files are all read before other writers are made to wait."""
     with loading_many():
         return _load(documents if shipped else list(documents), dry_run=dry_run, shipped=shipped)
 
@@ -104,7 +104,7 @@ def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool 
 def _load(
     documents: Iterable[Document], *, dry_run: bool, shipped: bool, fingerprint: str = ""
 ) -> WriteReport:
-    """Apart from `load`, so that the documents are freed before the garbage collector returns."""
+    """Do the write. It is apart from `load`, so that the documents are freed before the collector resumes."""
     with writing(dry_run=dry_run) as write:
         write.stale.every_architecture |= shipped
         enter_documents(write, documents, shipped=shipped, with_changes=fingerprint != WITHOUT_HISTORY)
@@ -138,6 +138,7 @@ class _Loader:
         self.restated: dict[str, Json] = {}  # what rows say of patches that were here before
 
     def add(self, document: Document) -> None:
+        """Enter a document's declarations and evidence, and keep its curation for `finish`."""
         write, only_adds = self.write, document.only_adds
         if document.origin == CURATOR and not self.shipped:
             document = without_withdrawn(self._with_local_ids(document))
@@ -165,6 +166,7 @@ class _Loader:
         self.decisions.edits += document.edits
 
     def finish(self) -> None:
+        """Apply the curation of all the documents, and complete the report."""
         write, decisions = self.write, self.decisions
         if decisions.identities and not self.shipped:
             self.aliases = local_ids(decisions.identities) | self.aliases
@@ -190,6 +192,7 @@ class _Loader:
         return replace(document, rows=rows)
 
     def _add_evidence(self, parts: dict[str, Document], *, is_backup: bool) -> None:
+        """Enter some repositories' rows and scans, and record the changes that follow from them."""
         with open_ledgers(self.write, parts, afresh=self.shipped) as ledgers:
             known = {ledger: (set(ledger.snapshots), set(ledger.patches)) for ledger in ledgers}
             for ledger in ledgers:
@@ -215,6 +218,7 @@ class _Loader:
         record_events(events)
 
     def _enter(self, ledger: Ledger, part: Document) -> None:
+        """Enter one repository's scans and then its rows into its ledger."""
         self.named.update(row.id for row in part.rows if row.id)
         self.named.update(sighting.patch for sighting in part.sightings)
         restore_snapshots(ledger, part, self.named & ledger.patches.keys())
@@ -231,7 +235,7 @@ class _Loader:
 
 
 def _batches(parts: dict[str, Document]) -> Iterator[dict[str, Document]]:
-    """The parts that hold evidence: small ones together, so that many small projects load like one large."""
+    """Yield the parts that hold evidence, small ones together, so that they load as fast as one large one."""
     batch, size = {}, 0
     for name, part in parts.items():
         if part.rows or part.snapshots:
@@ -245,7 +249,7 @@ def _batches(parts: dict[str, Document]) -> Iterator[dict[str, Document]]:
 
 
 def _by_repository(document: Document) -> dict[str, Document]:
-    """The document's rows and scans, split by repository. Each part bears its repository's name."""
+    """Return the document's rows and scans, split by repository. Each part bears its repository's name."""
     parts: dict[str, Document] = {}
 
     def part(name: str) -> Document:

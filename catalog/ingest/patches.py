@@ -21,7 +21,7 @@ Link = Patch.architectures.through
 FileKey = tuple[str, str]  # repository and package path
 
 _PATCH, _CURRENT = Role.PATCH.value, State.CURRENT.value
-_counted = itemgetter("file_id", "target_id", "feature_id", "families", "role", "state", "hidden")
+_counted_columns = itemgetter("file_id", "target_id", "feature_id", "families", "role", "state", "hidden")
 
 
 def store_patches(write: Write, ledgers: Collection[StoredLedger]) -> None:
@@ -57,6 +57,7 @@ def store_patches(write: Write, ledgers: Collection[StoredLedger]) -> None:
 
 
 def _owners(ledgers: Collection[StoredLedger]) -> dict[str, str]:
+    """Return each patch's repository, by its id. Refuse an id that two repositories have."""
     owners: dict[str, str] = {}
     for ledger in (stored.ledger for stored in ledgers):
         if shared := owners.keys() & ledger.patches.keys():
@@ -72,6 +73,7 @@ def _foreign_id(patch_id: str, repository: str, owner: str) -> InputError:
 def _store_files(
     write: Write, files: Mapping[FileKey, DerivedFile], effective: Mapping[str, Json], mentioned: set[str]
 ) -> dict[FileKey, int]:
+    """Store the files' rows, and return the id of each."""
     wanted = {
         (repository, path): {
             "repository_id": repository,
@@ -95,6 +97,7 @@ def _store_files(
 
 
 def _store_rows(write: Write, wanted: Mapping[str, Json]) -> dict[str, str]:
+    """Store the patches' rows, and return whether each was added, changed or unchanged."""
     stored = index_by("id", Patch.objects.filter(id__among=wanted).order_by().values())
     for patch_id, old in stored.items():
         if old["repository_id"] != wanted[patch_id]["repository_id"]:
@@ -125,6 +128,7 @@ def _in_force(values: Json) -> bool:
 
 
 def _note_change(write: Write, old: Json | None, new: Json) -> None:
+    """Note in the report and in `write.stale` what follows from a new or changed row."""
     in_force = _in_force(new)
     if in_force != (old is not None and _in_force(old)):
         write.report.note_force(new["id"], in_force)
@@ -132,7 +136,7 @@ def _note_change(write: Write, old: Json | None, new: Json) -> None:
         write.stale.layout = True
     else:
         write.stale.patches.add(new["id"])
-    if old is None or _counted(old) != _counted(new):
+    if old is None or _counted_columns(old) != _counted_columns(new):
         write.stale.repositories.add(new["repository_id"])
         for record in (old, new) if old else (new,):
             if record["target_id"]:
@@ -143,6 +147,7 @@ def _note_change(write: Write, old: Json | None, new: Json) -> None:
 
 
 def _ensure_targets(write: Write, names: set[str]) -> None:
+    """Give a row to each target that has none."""
     known = Target.objects.filter(name__among=names).order_by().values_list("name", flat=True)
     records = []
     for name in sorted(names.difference(known)):
@@ -162,7 +167,7 @@ def _ensure_targets(write: Write, names: set[str]) -> None:
 
 
 def _store_links(write: Write, effective: Mapping[str, Json], outcomes: Mapping[str, str]) -> set[str]:
-    """Link patches straight to architectures. Gives the ids whose links changed."""
+    """Store the direct links from patches to architectures. Return the patches whose links changed."""
     wanted = {(patch_id, name) for patch_id, values in effective.items() for name in values["architectures"]}
     links = Link.objects.filter(patch__among=[key for key, outcome in outcomes.items() if outcome != ADDED])
     rows = links.values_list("patch", "architecture", "id")

@@ -1,3 +1,5 @@
+"""The report of one write to the catalog."""
+
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -30,11 +32,12 @@ class WriteReport:
     passed_over: list[ListDifference] = field(default_factory=list)
 
     def note(self, noun: str, key: Hashable, outcome: str) -> None:
-        """An object that several files mention counts once, by the most that happened to it."""
+        """Note an object's outcome. One that several files mention counts once, by the most that happened."""
         known = self.outcomes[noun]
         known[key] = min(known[key], outcome, key=_OUTCOMES.index) if key in known else outcome
 
     def note_force(self, patch_id: str, in_force: bool) -> None:
+        """Note that a patch came into force or left it. Doing both in one write cancels out."""
         into, out_of = (self.appeared, self.went) if in_force else (self.went, self.appeared)
         if patch_id in out_of:
             out_of.remove(patch_id)
@@ -42,9 +45,11 @@ class WriteReport:
             into.add(patch_id)
 
     def keys(self, noun: str, outcome: str) -> list[Hashable]:
+        """Return the objects of one kind that had this outcome."""
         return [key for key, found in self.outcomes[noun].items() if found == outcome]
 
     def lines(self) -> list[str]:
+        """Return the report in words."""
         if self.held:
             return ["Nothing was changed."]
         found = [

@@ -14,21 +14,22 @@ from catalog.ingest.ledgers import open_ledgers
 from catalog.ingest.write import Write, index_by
 from catalog.models import Repository
 
-_linked_by = itemgetter("url", "tags")
+_link_columns = itemgetter("url", "tags")
 
 
 def derived_repository(name: str, declared: Json) -> Json:
-    unsaid: Json = {"url": _usual_url(name), "import_packages": [], "description_verified": False}
-    return dict.fromkeys(("distribution", "license", "note", "description")) | unsaid | declared
+    """Return what lists and scans alone say of a repository."""
+    defaults: Json = {"url": _usual_url(name), "import_packages": [], "description_verified": False}
+    return dict.fromkeys(("distribution", "license", "note", "description")) | defaults | declared
 
 
 def declare_repository(write: Write, record: Json, *, only_adds: bool = False) -> str:
-    """Add or update a repository, whatever the letter case of its name. Gives the catalog's spelling."""
+    """Add or update a repository, whatever the letter case of its name. Return the catalog's spelling."""
     return declare_repositories(write, [record], only_adds=only_adds)[record["name"].lower()]
 
 
 def declare_repositories(write: Write, records: Iterable[Json], *, only_adds: bool = False) -> dict[str, str]:
-    """Gives the catalog's spelling of each name, by that name in lower case."""
+    """Add or update repositories. Return the catalog's spelling of each name, by that in lower case."""
     given = {record["name"].lower(): record for record in records}
     stored = index_by("key", Repository.objects.filter(key__among=given).values())
     names = {key: stored.get(key, record)["name"] for key, record in given.items()}
@@ -39,18 +40,18 @@ def declare_repositories(write: Write, records: Iterable[Json], *, only_adds: bo
     wanted = {}
     for key, name in names.items():
         old, decided = stored[key]["declared"] if key in stored else {}, curated.get(name, {})
-        unheard = {"name", *old, *decided} if only_adds else {"name"}
-        said = {field: value for field, value in given[key].items() if field not in unheard}
+        ignored = {"name", *old, *decided} if only_adds else {"name"}
+        said = {field: value for field, value in given[key].items() if field not in ignored}
         if said.get("url") == _usual_url(name):
             del said["url"]
         wanted[key] = _columns(name, old | said, decided)
     for key, outcome in write.sync(Repository, wanted, stored).items():
         write.report.note("repositories", key, outcome)
-    moved = [names[key] for key, old in stored.items() if _linked_by(old) != _linked_by(wanted[key])]
-    if moved or len(stored) < len(wanted):  # a feature may have waited for a new one
+    relinked = [names[key] for key, old in stored.items() if _link_columns(old) != _link_columns(wanted[key])]
+    if relinked or len(stored) < len(wanted):  # a feature may have waited for a new one
         settle_features(write)
-    if moved:
-        with open_ledgers(write, moved, afresh=True):
+    if relinked:
+        with open_ledgers(write, relinked, afresh=True):
             pass  # every link to the source is made of these
     return names
 

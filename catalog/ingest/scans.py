@@ -1,3 +1,5 @@
+"""Merges a fresh scan into the catalog."""
+
 from dataclasses import replace
 from datetime import datetime
 

@@ -21,6 +21,8 @@ from catalog.upstream.index import SymbolIndex
 
 
 class FixtureBuilder:
+    """Reads and rewrites the generated files in one folder of fixtures."""
+
     def __init__(self, folder: Path, index: SymbolIndex) -> None:
         self.folder = folder
         self.resolver = RowResolver(index)
@@ -86,6 +88,7 @@ class FixtureBuilder:
         self._write("tags.json", {"repositories": records})
 
     def _stored_ledger(self, repository: str) -> Ledger:
+        """Return the ledger that the folder's list and scans give for a repository."""
         ledger, listed = self._ledger(repository), self._read("patches.json")
         rows = [row for row in listed.rows if row.repository.lower() == repository.lower()]
         ledger.add_rows(listed.origin, rows, self._derive(ledger))
@@ -112,7 +115,7 @@ def _scans_file(repository: str) -> str:
     return f"scans/{repository.replace('/', '+')}.json.xz"
 
 
-def _scanned(ledger: Ledger) -> list[LedgerSnapshot]:
+def _scans_newest_first(ledger: Ledger) -> list[LedgerSnapshot]:
     """Return the snapshots in the order of the file, newest first."""
     return sorted(
         (each for each in ledger.snapshots.values() if not each.is_list), key=lambda each: each.position
@@ -120,19 +123,20 @@ def _scanned(ledger: Ledger) -> list[LedgerSnapshot]:
 
 
 def _snapshots(ledger: Ledger) -> Iterator[Json]:
+    """Yield each scan's record, with its imports and routines as their difference from the one before."""
     before = LedgerSnapshot("", "")
-    for snapshot in _scanned(ledger):
+    for snapshot in _scans_newest_first(ledger):
         identity = {"repository": ledger.repository, "kind": snapshot.kind, "ref": snapshot.ref}
         imports = shortened(snapshot.imports or [], before.imports or [])
-        read = {"scanned_at": snapshot.scanned_at, "summary": snapshot.summary, "imports": imports}
+        content = {"scanned_at": snapshot.scanned_at, "summary": snapshot.summary, "imports": imports}
         routines = shortened(snapshot.routines, before.routines)
-        yield identity | read | ({"routines": routines} if routines else {})
+        yield identity | content | ({"routines": routines} if routines else {})
         before = snapshot
 
 
 def _sightings(ledger: Ledger) -> Iterator[Json]:
     """Yield one record for each run of snapshots that saw a patch alike."""
-    snapshots = _scanned(ledger)
+    snapshots = _scans_newest_first(ledger)
     for patch in sorted(ledger.patches.values(), key=lambda patch: (patch.package_path, patch.id)):
         for sighting, run in groupby(snapshots, patch.sightings.get):
             if sighting is None:

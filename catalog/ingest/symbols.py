@@ -1,3 +1,5 @@
+"""Shares this home's symbol index with other machines, through the database."""
+
 from django.conf import settings
 from django.db import transaction
 
@@ -10,9 +12,10 @@ from catalog.upstream.store import open_index, pack
 
 
 def publish_index() -> SymbolIndex:
-    """Leave a copy of the home's index for other machines, and recheck every target against it.
+    """Copy the home's index into the database, recheck every target against it, and return it.
 
-    That is whatever the file holds, also from a killed run or from one that is working beside this one.
+    It publishes whatever the file holds, also from a killed run, and repeats if another run adds more
+    meanwhile.
     """
     published = None
     while True:

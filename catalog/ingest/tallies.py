@@ -14,13 +14,14 @@ from catalog.models.patches import IN_FORCE, VISIBLE
 
 
 def tally_repositories(write: Write) -> None:
+    """Store each stale repository's counts, and whether it has been scanned."""
     counts = {
         "patch_count": Count("id"),
         "file_count": Count("file", distinct=True),
         "target_count": Count("target", distinct=True),
     }
-    unsaid = {**dict.fromkeys(counts, 0), "family_count": 0, "scanned": False}
-    records: dict[str, Json] = {name: {"name": name, **unsaid} for name in write.stale.repositories}
+    zeros = {**dict.fromkeys(counts, 0), "family_count": 0, "scanned": False}
+    records: dict[str, Json] = {name: {"name": name, **zeros} for name in write.stale.repositories}
     patches = Patch.objects.in_force().filter(repository__among=records).order_by()
     # Apart from the other counts, since the join repeats a patch for each of its families.
     families = patches.values("repository").annotate(family_count=Count("family_links", distinct=True))
@@ -33,7 +34,7 @@ def tally_repositories(write: Write) -> None:
 
 
 def tally_targets(write: Write) -> None:
-    """A target that no patch writes to any longer is deleted."""
+    """Store each stale target's counts. One that no patch writes to any longer is deleted."""
     visible: Counter[str] = Counter()
     in_force: dict[str, Counter[str]] = defaultdict(Counter)
     patches = Patch.objects.filter(target__among=write.stale.targets).order_by()

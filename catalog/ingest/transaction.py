@@ -18,13 +18,13 @@ _AMENDED_PATCHES = 1000  # beyond it, a process may as well read them all
 
 
 def lock_catalog() -> CatalogState:
-    """Keep other writers waiting until the transaction ends."""
+    """Return the catalog's state, and keep other writers waiting until the transaction ends."""
     return CatalogState.objects.select_for_update().defer("packed_index").get_or_create(id=1)[0]
 
 
 @contextmanager
 def writing(*, dry_run: bool = False) -> Iterator[Write]:
-    """One writer at a time, whole or not at all. Counts and the revision are updated at the end."""
+    """Open a write: one at a time, whole or not at all. Counts and the revision are updated at the end."""
     with transaction.atomic():
         state = lock_catalog()
         write = Write(current_index())
@@ -46,6 +46,7 @@ def writing(*, dry_run: bool = False) -> Iterator[Write]:
 
 
 def _replace_revision(write: Write) -> None:
+    """Give the catalog a new revision, and tell site processes which patches to read again."""
     state = lock_catalog()  # afresh, since one write may hold another
     revision, amended = secrets.token_hex(8), sorted({*state.amended, *write.stale.patches})
     columns: dict[str, object] = {"amended": amended}

@@ -36,6 +36,8 @@ class Stale:
 
 @dataclass
 class Write:
+    """One open write: what it has read, what it has changed, and its report."""
+
     index: SymbolIndex
     report: WriteReport = field(default_factory=WriteReport)
     changed: bool = False
@@ -49,15 +51,16 @@ class Write:
 
     @cached_property
     def families(self) -> KnownFamilies:
-        """`settle_families` replaces it when a family changes."""
+        """The known families. `settle_families` replaces them when one changes."""
         return read_families(self.index)
 
     @cached_property
     def features(self) -> KnownFeatures:
-        """`settle_features` replaces it when a feature changes."""
+        """The known features. `settle_features` replaces them when one changes."""
         return read_features()
 
     def upstream_status(self, target: str | None) -> Mapping[str, str]:
+        """Return a target's columns `upstream` and `upstream_since`, looking each target up once."""
         if target not in self._statuses:
             upstream, since = upstream_status(self.index, target or "")
             self._statuses[target] = {"upstream": upstream.value, "upstream_since": since}
@@ -66,7 +69,7 @@ class Write:
     def sync(
         self, model: type[models.Model], wanted: Mapping[Any, bulk.Record], stored: Mapping[Any, bulk.Record]
     ) -> dict[Any, str]:
-        """Insert and update rows until they are as wanted. Gives the outcome for each."""
+        """Insert and update rows until they are as wanted. Return the outcome for each."""
         outcomes = {}
         new, different = [], []
         key_name = model._meta.pk.attname
@@ -95,4 +98,5 @@ class Write:
 
 
 def index_by(column: str, records: Iterable[Any]) -> dict[Any, dict[str, Any]]:
+    """Return the records by their value in one column."""
     return {record[column]: record for record in records}

@@ -1,4 +1,4 @@
-"""Whose wheel this is. A project's name may belong to a stranger on the package index."""
+"""Tells whose a wheel is. A project's name may belong to a stranger on the package index."""
 
 import re
 from email.parser import BytesHeaderParser
@@ -16,7 +16,7 @@ _SOURCE_LABEL = re.compile(r"[^,]*(source|repo|code)[^,]*,", re.IGNORECASE)
 
 
 def named_repositories(wheel: Source) -> list[str]:
-    """The GitHub repositories that a wheel's metadata links to, the link to its source first."""
+    """Return the GitHub repositories that a wheel's metadata links to, the link to its source first."""
     links: list[str] = []
     for file in wheel.tree.read(list(filter(_METADATA.fullmatch, wheel.tree.paths()))):
         if isinstance(file, File):
@@ -29,6 +29,7 @@ def named_repositories(wheel: Source) -> list[str]:
 
 
 def belongs_to(wheel: Source, repository: Repository) -> bool:
+    """Whether a wheel names the repository, or holds one of its import packages."""
     if repository.key in map(str.lower, named_repositories(wheel)):
         return True
     packages = set(repository.import_packages)

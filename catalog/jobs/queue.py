@@ -20,6 +20,7 @@ KEPT_FOR = timedelta(days=90)
 
 @task(takes_context=True)
 def run_job(context: TaskContext, /, job_id: int) -> None:
+    """Run a job, unless another task has taken it over."""
     from catalog.jobs.supervision import supervise  # only a worker pays for importing the scanner
 
     attempt = Attempt(job_id, context.task_result.id)
@@ -28,7 +29,7 @@ def run_job(context: TaskContext, /, job_id: int) -> None:
 
 
 def enqueue(kind: JobKind, subject: str, requested_by: str = "") -> tuple[Job, bool]:
-    """The job, and whether it is new: the same work is never in the queue twice."""
+    """Return the job for this work, and whether it is new: the same work is never in the queue twice."""
     while True:
         if waiting := Job.objects.filter(kind=kind, subject=subject, state__in=ACTIVE).first():
             return waiting, False
@@ -44,12 +45,13 @@ def enqueue(kind: JobKind, subject: str, requested_by: str = "") -> tuple[Job, b
 
 
 def enqueue_scans(repository: Repository, requested_by: str = "") -> list[tuple[Job, bool]]:
+    """Queue a scan of a project's newest commit, and of its newest wheel if it has any."""
     kinds = [JobKind.COMMIT, JobKind.WHEEL] if repository.distribution else [JobKind.COMMIT]
     return [enqueue(kind, repository.name, requested_by) for kind in kinds]
 
 
 def reclaim_lost() -> None:
-    """The library would leave the task of a killed worker running for ever."""
+    """Queue again, or fail, the jobs whose lease has expired. The library would leave them running."""
     expired = Job.objects.filter(
         state__in=ACTIVE, heartbeat_at__lt=Now() - timedelta(seconds=settings.JOB_LEASE_SECONDS)
     )
@@ -69,6 +71,7 @@ def reclaim_lost() -> None:
 
 
 def forget_old() -> None:
+    """Delete the jobs and tasks that ended long ago, except for held scans."""
     long_ago = timezone.now() - KEPT_FOR
     Job.objects.filter(finished_at__lt=long_ago).exclude(state=JobState.HELD).delete()
     DBTaskResult.objects.finished().filter(finished_at__lt=long_ago).delete()
@@ -87,6 +90,7 @@ def _give_task(job_id: int) -> None:
 
 
 def _abandon_task(task_id: str) -> None:
+    """Mark a task as failed, once no active job refers to it."""
     if not Job.objects.filter(task_id=task_id, state__in=ACTIVE).exists():
         running = DBTaskResult.objects.running().filter(id=task_id)
         running.update(status=TaskResultStatus.FAILED, finished_at=timezone.now())

@@ -15,21 +15,24 @@ class LeaseLostError(Exception):
 
 
 def log_line(text: str) -> Concat:
-    """The log with one more entry, as a value for `update`."""
+    """Return the log with one more entry, as a value for `update`."""
     lines = "\n".join(map(printable, text.splitlines()))
     return Concat(F("log"), Value(f"{timezone.now():%Y-%m-%d %H:%M:%S} {lines}\n"), output_field=TextField())
 
 
 @dataclass(frozen=True)
 class Attempt:
+    """One task's turn at a job. It can write only while the job is running under that task."""
+
     job_id: int
     task_id: str
 
     def rows(self) -> QuerySet[Job]:
-        """The job, for as long as it is this attempt's."""
+        """Return the job's row, for as long as it is this attempt's."""
         return Job.objects.filter(id=self.job_id, task_id=self.task_id, state=JobState.RUNNING)
 
     def start(self) -> bool:
+        """Claim the job, and return whether that succeeded."""
         waiting = Job.objects.filter(id=self.job_id, task_id=self.task_id, state=JobState.QUEUED)
         return bool(waiting.update(state=JobState.RUNNING, heartbeat_at=Now(), log=log_line("Started.")))
 
@@ -37,11 +40,12 @@ class Attempt:
         return bool(self.rows().update(heartbeat_at=Now()))
 
     def say(self, text: str, **columns: str) -> None:
+        """Add a line to the job's log, and set these columns."""
         if not self.rows().update(log=log_line(text), **columns):
             raise LeaseLostError
 
     def finish(self, state: JobState, outcome: str) -> None:
-        """Call it in the transaction that saves the result: then both happen once, or neither."""
+        """End the job. Call it in the transaction that saves the result: then both happen, or neither."""
         ended = {"state": state, "outcome": printable(outcome), "finished_at": timezone.now()}
         if not self.rows().update(log=log_line(outcome), **ended):
             raise LeaseLostError

@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 
 def supervise(attempt: Attempt) -> bool:
-    """False if the worker was told to stop first."""
+    """Run an attempt in a child process. Return False if the worker was told to stop first."""
     with tempfile.TemporaryDirectory(prefix="patchatlas-job-", ignore_cleanup_errors=True) as scratch:
         connections.close_all()  # the child must not share one
         child = multiprocessing.get_context("fork").Process(target=_child, args=(attempt, scratch))
@@ -51,6 +51,7 @@ def supervise(attempt: Attempt) -> bool:
 
 
 def _watch(attempt: Attempt, child: BaseProcess, deadline: float) -> None:
+    """Renew the lease until the child ends, the deadline passes, the job is lost or the worker must stop."""
     renewed = time.monotonic()
     while child.is_alive() and not stop_signals and time.monotonic() < deadline:
         child.join(_POLL_SECONDS)
@@ -66,7 +67,7 @@ def _watch(attempt: Attempt, child: BaseProcess, deadline: float) -> None:
 
 
 def _end(child: BaseProcess) -> None:
-    """First gently, so that the child stops git, which has a session of its own."""
+    """End the child and its group. First gently, so that it stops git, which has a session of its own."""
     child.terminate()
     child.join(_GRACE_SECONDS)
     if child.pid:
@@ -77,6 +78,7 @@ def _end(child: BaseProcess) -> None:
 
 
 def _cause(status: int | None, seconds: float) -> str:
+    """Return why a child ended without finishing its job, in words."""
     if seconds >= settings.JOB_SECONDS:
         return f"It took more than the limit of {settings.JOB_SECONDS} seconds (PATCHATLAS_JOB_SECONDS)."
     limit = f"the limit of {settings.JOB_MEGABYTES} MB (PATCHATLAS_JOB_MEGABYTES)"
@@ -86,6 +88,7 @@ def _cause(status: int | None, seconds: float) -> str:
 
 
 def _child(attempt: Attempt, scratch: str) -> None:
+    """Do the job, in the child process and under its limits."""
     os.setsid()  # pip and the scanner's helpers can then be ended together with it
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # The worker may be waiting for a lock that this process holds, and so miss the deadline.

@@ -17,6 +17,7 @@ from catalog.domain.vocabulary import SnapshotKind
 from catalog.failures import failure_of
 from catalog.ingest.curation.additions import add_repository
 from catalog.ingest.curation.edits import editing
+from catalog.ingest.curation.holds import OVERTAKEN
 from catalog.ingest.scans import save_scan
 from catalog.ingest.symbols import publish_index
 from catalog.jobs.provenance import belongs_to, named_repositories
@@ -143,7 +144,7 @@ def _skip_if_known(job: Job, kind: SnapshotKind, ref: str, label: str) -> None:
 
 @contextmanager
 def _opened_wheel(attempt: Attempt, name: str, version: str) -> Iterator[tuple[str, Source]]:
-    """Its file name and content. It is read once and may be huge, so it does not go into the wheel cache."""
+    """Yield a wheel's file name and content. It is read once and may be huge, so it is not cached."""
     attempt.say(f"Fetching {name} {version}.", ref=version)
     with tempfile.TemporaryDirectory() as folder:
         cached = wheels.cached_wheel(name, version, locations.wheel_cache())
@@ -161,6 +162,7 @@ def _scan(attempt: Attempt, source: Source) -> Scan:
 
 
 def _save(attempt: Attempt, job: Job, repository: str, scan: Scan) -> None:
+    """Save a scan and finish its job. Earlier held scans of the same kind are dismissed."""
     report = save_scan(repository, scan, job=job)
     if report.held:
         attempt.finish(JobState.HELD, " ".join(report.remarks))
@@ -168,7 +170,7 @@ def _save(attempt: Attempt, job: Job, repository: str, scan: Scan) -> None:
         counts = f"Patches: {len(report.appeared):,} new, {len(report.went):,} gone."
         attempt.finish(JobState.DONE, " ".join([counts, *report.remarks]))
     overtaken = Job.objects.filter(kind=job.kind, subject=job.subject, state=JobState.HELD, id__lt=job.id)
-    overtaken.update(state=JobState.DISMISSED, outcome="A later scan has taken its place.", held_scan=b"")
+    overtaken.update(state=JobState.DISMISSED, outcome=OVERTAKEN, held_scan=b"")
 
 
 _WORK: dict[str, Callable[[Attempt, Job], None]] = {

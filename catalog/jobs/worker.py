@@ -48,6 +48,7 @@ def work(report: Callable[[Job], None], *, until_empty: bool = False) -> None:
 
 
 def _run_one(name: str, report: Callable[[Job], None]) -> None:
+    """Have the library run one task, and report its job."""
     began = timezone.now()
     Worker(
         queue_names=["*"],

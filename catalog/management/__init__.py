@@ -1,0 +1,1 @@
+"""The `patchatlas` command: its subcommands, and what they share."""

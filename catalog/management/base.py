@@ -1,3 +1,5 @@
+"""The base class of the catalog's commands."""
+
 import fcntl
 import os
 import tempfile
@@ -79,7 +81,7 @@ class CatalogCommand(BaseCommand):
 
     @contextmanager
     def going_on_if_unwritable(self, consequence: str) -> Iterator[None]:
-        """For a write that reading can do without: name the cause of its failure, and carry on."""
+        """Name the cause if the block cannot write, and carry on: for a write that reading can do without."""
         try:
             yield
         except DatabaseError as error:
@@ -105,13 +107,16 @@ class CatalogCommand(BaseCommand):
 
     @cached_property
     def console(self) -> Console:
-        """For progress and messages, on standard error."""
+        """The console for progress and messages, on standard error."""
         stream = self.stderr._out
         return TextConsole(file=stream, markup=False, highlight=False, soft_wrap=True)  # type: ignore[arg-type]
 
 
 def _find_temporary_folder() -> None:
-    """A full disk often holds /tmp too, and gunicorn and the audit need that even to read."""
+    """Fall back on a temporary folder in memory if the disk has none that can be written.
+
+    A full disk often holds /tmp too, and gunicorn and the audit need one even to read.
+    """
     try:
         tempfile.gettempdir()
     except FileNotFoundError as error:
@@ -121,6 +126,7 @@ def _find_temporary_folder() -> None:
 
 
 def migrate_if_needed() -> None:
+    """Apply any migrations that the database lacks."""
     with ExitStack() as stack:
         # Two commands may start on one empty home at once. Where no lock can be made, reading still works.
         with suppress(OSError):

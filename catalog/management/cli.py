@@ -50,6 +50,7 @@ def main() -> None:
 
 
 def _execute() -> None:
+    """Run the command, and flush its output while a failure can still be reported."""
     try:
         _Commands().execute()
     finally:
@@ -73,8 +74,10 @@ def _report(error: Exception) -> None:
 
 
 class _Commands(ManagementUtility):
+    """Django's dispatcher, with our own answer to an unknown command."""
+
     def fetch_command(self, subcommand: str) -> BaseCommand:
-        """Django would exit with 1, which means that an audit found an error."""
+        """Return the command, or refuse it with status 2: Django's 1 would mean an audit's error."""
         if subcommand not in get_commands() and not self.settings_exception:
             hint = "".join(
                 f"Did you mean {name}? " for name in get_close_matches(subcommand, get_commands(), 1)

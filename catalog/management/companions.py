@@ -1,4 +1,4 @@
-"""The processes that `serve` runs beside the site: the merge of newer shipped data, then the job worker."""
+"""The processes that `serve` runs beside the site: the merge of the shipped data, then the job worker."""
 
 import logging
 import os
@@ -103,6 +103,7 @@ def accompany(server: int) -> None:
 
 
 def _end_with(server: int) -> None:
+    """Wait until the server has gone, and then end this process."""
     while os.getppid() == server:  # an orphan gets another parent
         time.sleep(_WATCH_SECONDS)
     os.kill(os.getpid(), signal.SIGTERM)  # a worker then hands its job back

@@ -18,7 +18,10 @@ def add_with_progress(
     *,
     afresh: bool = False,
 ) -> None:
-    """A terminal gets a bar and anything else a line for each step. `say` gets each release's result."""
+    """Add releases to an index, with a bar on a terminal and a line for each step elsewhere.
+
+    `say` gets each release's result.
+    """
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     task = bar.add_task("", total=None)

@@ -24,7 +24,7 @@ def scan_with_progress(source: Source, index: SymbolIndex, console: Console) -> 
 def take_in_at_home(
     source: Source, index: SymbolIndex, *, include_tests: bool = False
 ) -> "FinishedScan | PendingScan":
-    """With this installation's libraries and cache."""
+    """Call `take_in` with this installation's libraries and cache."""
     return take_in(
         source,
         index,
@@ -37,6 +37,7 @@ def take_in_at_home(
 def finish_with_progress(
     work: Iterable["FinishedScan | PendingScan"], console: Console
 ) -> list[FinishedScan]:
+    """Finish the scans and return them, with a bar on a terminal."""
     if not console.is_terminal:
         return finish_all(work, lambda at, share: None)
     from rich.progress import Progress  # a program that reads the output need not wait for it

@@ -63,7 +63,7 @@ class Server(BaseApplication):
             self.cfg.set(name, value)  # type: ignore[union-attr]
 
     def load(self) -> Any:
-        """Runs once, before the fork."""
+        """Return the application, with all that its processes can share. This runs once, before the fork."""
         from catalog.wsgi import application
 
         sys.setswitchinterval(_TURN_SECONDS)
@@ -105,6 +105,7 @@ def _read_ahead_soon(worker: Any) -> None:
 
 
 def _read_ahead(is_first_process: bool) -> None:
+    """Read what the first audit needs, and in one process check the database for damage."""
     try:
         if not lacks_history():  # or else the merge would soon discard what was read
             warm_up()

@@ -39,12 +39,13 @@ def find_tags(
         unplaced |= released.keys() - same.get(best, {}).keys()
     if commit and unplaced:
         with open_source(place, locations.wheel_cache(), commit=commit) as source:
-            if files := _only_ones(_namesakes(source, unplaced)):
+            if files := _unambiguous(_namesakes(source, unplaced)):
                 found[NEWEST] = {"tag": NEWEST, "files": files}
     return found
 
 
 def _same_files(place: str, revision: str, released: dict[str, list[bytes]]) -> dict[str, str]:
+    """Return, for each of a wheel's files, the path at which a revision has the very same lines."""
     with open_source(place, locations.wheel_cache(), commit=revision) as source:
         namesakes = _namesakes(source, released)
         lines = source_lines(source, (each for some in namesakes.values() for each in some))
@@ -60,5 +61,5 @@ def _namesakes(source: Source, paths: Iterable[str]) -> dict[str, list[str]]:
     return {path: [each[1:] for each in everything if each.endswith(f"/{path}")] for path in sorted(paths)}
 
 
-def _only_ones(namesakes: dict[str, list[str]]) -> dict[str, str]:
+def _unambiguous(namesakes: dict[str, list[str]]) -> dict[str, str]:
     return {path: some[0] for path, some in namesakes.items() if len(some) == 1}

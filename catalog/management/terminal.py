@@ -29,10 +29,12 @@ class TextOutput(OutputWrapper):
 
 
 class TextConsole(Console):
+    """A rich console that escapes control characters."""
+
     def render(self, renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
         for segment in super().render(renderable, options):
             yield segment if segment.control else segment._replace(text=visible(segment.text))
 
     def on_broken_pipe(self) -> None:
-        """rich would exit with 1, which means that an audit found an error."""
+        """Raise, where rich would exit with 1, which means that an audit found an error."""
         raise BrokenPipeError

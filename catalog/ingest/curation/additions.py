@@ -28,7 +28,7 @@ from catalog.upstream.index import SymbolIndex
 
 
 def add_patch(draft: Draft, record: Json, decisions: Json) -> str:
-    """Enter a row as a list would, with the curator's own values on top. Gives the patch's id."""
+    """Enter a row as a list would, with the curator's own values on top. Return the patch's id."""
     row = replace(entries.row(record), listed_at=draft.made_at)
     repository = declare_repository(draft.write, {"name": row.repository})
     with open_ledgers(draft.write, [repository]) as [ledger]:
@@ -42,6 +42,7 @@ def add_patch(draft: Draft, record: Json, decisions: Json) -> str:
 
 
 def add_repository(draft: Draft, name: str, decisions: Json) -> None:
+    """Add a project with these curated values, or refuse one that is known."""
     if known := Repository.objects.filter(key=name.lower()).first():
         raise InputError(f"{known.name} is in the catalog already.")
     declare_repository(draft.write, {"name": name})
@@ -49,6 +50,7 @@ def add_repository(draft: Draft, name: str, decisions: Json) -> None:
 
 
 def add_architecture(draft: Draft, name: str, decisions: Json) -> None:
+    """Add an architecture with these curated values, or refuse one that is known."""
     if Architecture.objects.filter(name=name).exists():
         raise InputError(f"{name} is in the catalog already.")
     declare_architectures(draft.write, [{"name": name}])
@@ -166,6 +168,7 @@ def _scans_to_be_replaced(document: Document) -> dict[str, Json]:
 
 
 def _note_scans(draft: Draft, repository: str, before: Json, *, loaded: bool = False) -> None:
+    """Note a step if a repository's scans differ from their state `before`."""
     after = scan_times(repository, keys_in(before))
     if after["scans"] != before["scans"]:
         place = Subject.REPOSITORY.value, repository, SCANS

@@ -41,11 +41,11 @@ class Baseline:
         self.curated = {field: each.value for field, each in self._overrides.items()}
 
     def override(self, field: str) -> Override | None:
-        """The one in force."""
+        """Return the override that is in force for a field."""
         return self._overrides.get(field)
 
     def derived(self, field: str) -> Any:
-        """A patch's family, library and component are derived from its target, curated or not."""
+        """Return a field's derived value. A patch's family, library and component follow a curated target."""
         if self._subject is not Subject.PATCH or field == "target":
             return self._derived.get(field)
         sources = _DERIVED_FROM.get(field, ("target",))
@@ -53,7 +53,7 @@ class Baseline:
         return effective_values(self._write, self._derived, given)[field]
 
     def unedited(self, field: str) -> Any:
-        """The value without a local override."""
+        """Return the value that a field would have without a local override."""
         value = self._shipped[field] if field in self._shipped else self.derived(field)
         if self._subject is Subject.PATCH and "family" in self._shipped:
             if field == "families":
@@ -68,7 +68,7 @@ class Baseline:
 
 
 def baselines(write: Write, subject: Subject, keys: Collection[str]) -> dict[str, Baseline]:
-    """For those of the keys that are in the catalog."""
+    """Return the baseline of each of these objects that is in the catalog."""
     overrides = defaultdict(list)
     for override in Override.objects.filter(subject=subject, key__among=keys):
         overrides[override.key].append(override)
@@ -77,7 +77,7 @@ def baselines(write: Write, subject: Subject, keys: Collection[str]) -> dict[str
 
 
 def same(one: Any, other: Any) -> bool:
-    """Lists of names are sets, and empty text is no value."""
+    """Whether two values are equal, taking lists of names as sets and empty text as no value."""
     if isinstance(one, list) and isinstance(other, list) and not any(isinstance(each, dict) for each in one):
         return set(map(str, one)) == set(map(str, other))
     return bool((one or None) == (other or None))

@@ -1,4 +1,4 @@
-"""What a loaded list says otherwise of patches that the catalog already has. A list itself only adds."""
+"""Finds where a loaded list disagrees with patches that the catalog has. A list itself only adds."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Curators' decisions on their way in, and what follows from them."""
+"""Loads curators' overrides and edits, and recomputes what they change."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -37,7 +37,7 @@ def apply_overrides(write: Write, objects: Iterable[tuple[str, str]]) -> None:
 def load_overrides(
     write: Write, records: Iterable[Json], aliases: Mapping[str, str], *, shipped: bool
 ) -> set[tuple[str, str]]:
-    """Store overrides, and give the objects that they change.
+    """Store overrides, and return the subject and key of each object that they change.
 
     The shipped set replaces the one before it. A local decision gives way only to a later one.
     """
@@ -91,6 +91,7 @@ def with_local_keys(records: Iterable[Json], aliases: Mapping[str, str]) -> list
 
 
 def _supersedes(new: Json, old: Json) -> bool:
+    """Whether one decision was made after the other. One without a time is the older."""
     new_at, old_at = changed_at(new), changed_at(old)
     return old_at is None or (new_at is not None and new_at > old_at)
 

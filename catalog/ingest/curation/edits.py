@@ -11,14 +11,13 @@ from catalog.domain import limits
 from catalog.domain.scan import Json
 from catalog.domain.vocabulary import Origin, Subject
 from catalog.formats import fields, values
-from catalog.formats.fields import DECLARED as DECLARED
+from catalog.formats.fields import DECLARED as DECLARED  # 1.0.0 defined it here
 from catalog.formats.fields import LISTED
 from catalog.ingest import bulk
 from catalog.ingest.curation.baselines import Baseline, baselines, same
 from catalog.ingest.curation.decisions import apply_overrides
 from catalog.ingest.curation.listings import listings, put_listings
-from catalog.ingest.curation.withdrawals import Place as Place
-from catalog.ingest.curation.withdrawals import store_withdrawals
+from catalog.ingest.curation.withdrawals import Place, store_withdrawals
 from catalog.ingest.transaction import writing
 from catalog.ingest.write import Write
 from catalog.models import Edit, EditStep, Override
@@ -41,7 +40,7 @@ class Draft:
         self.edit: Edit | None = None
 
     def decide(self, subject: Subject, decisions: Mapping[str, Json]) -> int:
-        """Give objects these values or verdicts. Gives the number of objects that it made a difference to."""
+        """Give objects these values or verdicts. Return the number of objects that this changed."""
         wanted: dict[Place, Json | None] = {}
         for key, baseline in baselines(self.write, subject, decisions).items():
             # The target comes first and then the families, since other fields are derived from them.
@@ -57,7 +56,7 @@ class Draft:
         baseline = baselines(self.write, subject, [key])[key]
         self.put(
             {
-                (subject.value, key, field): self.revised(_side(override))
+                (subject.value, key, field): self.revised(_in_step_form(override))
                 | {"reason": values.text(reason), "author": self.author}
                 for field, reason in reasons.items()
                 if (override := baseline.override(field)) and override.reason != reason
@@ -65,7 +64,7 @@ class Draft:
         )
 
     def put(self, wanted: Mapping[Place, Json | None], *, loaded: bool = False) -> list[Place]:
-        """Replace local overrides; None takes one away. Gives the places that changed.
+        """Replace local overrides; None takes one away. Return the places that changed.
 
         `loaded` says that this only takes back a loaded file, of which other catalogs are not to hear.
         """
@@ -91,6 +90,7 @@ class Draft:
             self._withdraw([(Subject.PATCH.value, key, LISTED) for key, row in wanted.items() if not row])
 
     def note(self, place: Place, before: Json | None, after: Json | None, *, loaded: bool = False) -> None:
+        """Add a step: what one field was before this edit, and is after it."""
         subject, key, field = place
         sides = {"before": before, "after": after, "loaded": loaded}
         self.steps.append({"subject": subject, "key": key, "field": field} | sides)
@@ -105,6 +105,7 @@ class Draft:
                 self.note((Subject.PATCH.value, key, LISTED), was, now, loaded=loaded)
 
     def store(self) -> Edit:
+        """Save the edit with its steps, and return it."""
         # A reset leaves no override to bear its reason.
         is_kept = any(step["after"] and step["after"].get("reason") == self.reason for step in self.steps)
         why = f" ({self.reason})" if self.reason and not is_kept else ""
@@ -115,7 +116,7 @@ class Draft:
         return self.edit
 
     def signed(self, value: Any, reason: str = "") -> Json:
-        """An override that this edit decides, in the form that steps hold."""
+        """Return an override that this edit decides, in the form that steps hold."""
         return {
             "value": value,
             "reason": self.reason or reason,
@@ -125,7 +126,7 @@ class Draft:
         }
 
     def revised(self, override: Json) -> Json:
-        """An earlier override that this edit affirms, so that it beats what other catalogs heard since."""
+        """Return an earlier override as this edit affirms it, so that it beats other catalogs' since."""
         return override | {"revised_at": self.made_at.isoformat()}
 
     def _withdraw(self, places: Collection[Place]) -> None:
@@ -134,6 +135,7 @@ class Draft:
             store_withdrawals(self.write, [_columns(place) | signature for place in places])
 
     def _decided(self, place: Place, value: Any, baseline: Baseline) -> dict[Place, Json | None]:
+        """Return the override that a value or verdict calls for: None to delete it, nothing to leave it."""
         subject, _, field = place
         override = baseline.override(field)
         if isinstance(value, Verdict):
@@ -154,6 +156,7 @@ class Draft:
 
 @contextmanager
 def editing(author: str, summary: str, reason: str = "") -> Iterator[Draft]:
+    """Open a write with a draft, which is stored as an edit if it has any steps."""
     with writing() as write:
         draft = Draft(write, author, summary, values.text(reason))
         yield draft
@@ -162,12 +165,12 @@ def editing(author: str, summary: str, reason: str = "") -> Iterator[Draft]:
 
 
 def local_overrides(places: Collection[Place] | None = None) -> dict[Place, Json]:
-    """Those at the given places, or all of them, in the form that steps hold."""
+    """Return the local overrides at these places, or all of them, in the form that steps hold."""
     overrides = Override.objects.filter(origin=Origin.LOCAL) if places is None else _overrides_at(places)
-    return {(each.subject, each.key, each.field): _side(each) for each in overrides}
+    return {(each.subject, each.key, each.field): _in_step_form(each) for each in overrides}
 
 
-def _side(override: Override) -> Json:
+def _in_step_form(override: Override) -> Json:
     return {
         "value": override.value,
         "reason": override.reason,

@@ -1,4 +1,4 @@
-"""A scan that would remove many patches is more often a moved folder than a clean-up, so it waits."""
+"""Holds a scan that would remove many patches: that is more often a moved folder than a clean-up."""
 
 import json
 import zlib
@@ -19,6 +19,7 @@ OVERTAKEN = "A later scan has taken its place."
 
 
 def is_drastic(removed: int, before: int) -> bool:
+    """Whether removing so many of a project's patches needs a curator's consent."""
     return removed > limits.UNHELD_REMOVALS and removed * limits.UNHELD_ONE_IN > before
 
 
@@ -70,7 +71,7 @@ def overtaking_scan(job: Job) -> Snapshot | None:
 
 
 def _overtakes(scan: LedgerSnapshot, held: LedgerSnapshot) -> bool:
-    """Tell whether a scan takes a held one's place. Commits and releases never take each other's."""
+    """Whether a scan takes a held one's place. Commits and releases never take each other's."""
     if scan.is_release != held.is_release or scan.kind == SnapshotKind.FILE:
         return False
     if scan.key == held.key:
@@ -91,6 +92,7 @@ def _ref(scan: Scan) -> str:
 
 
 def _job_for(repository: str, scan: Scan) -> Job:
+    """Return the held job for a scan that a command saved, creating it if need be."""
     waiting = {"kind": JobKind.SAVE, "subject": repository, "ref": _ref(scan), "state": JobState.HELD}
     return Job.objects.filter(**waiting).first() or Job.objects.create(**waiting)
 

@@ -33,6 +33,7 @@ def local_ids(identities: list[Json]) -> dict[str, str]:
 
 
 def _recognised(ledger: Ledger, identities: list[Json], taken: Collection[str]) -> dict[str, str]:
+    """Return the ledger's id for each described patch that exactly one of its patches fits."""
     sightings = grouped(
         (
             (patch.id, snapshot, sighting)

@@ -10,7 +10,7 @@ from catalog.models.curation import CHECK_MARKS, LAPSED
 
 
 def curated_values(subject: Subject, keys: Iterable[str]) -> dict[str, Json]:
-    """For each object, the fields that curators have set. A local override beats a shipped one."""
+    """Return, for each object, the fields that curators have set. A local override beats a shipped one."""
     overrides = Override.objects.filter(subject=subject, key__among=keys).exclude(LAPSED).order_by()
     return {
         key: {field: override.value for field, override in in_force(own).items()}

@@ -26,11 +26,12 @@ from catalog.queries.exports.objects import in_key_order
 def scan_times(repository: str, keys: Collection[SnapshotKey]) -> Json:
     """Return when each of these scans was made, or None if it is not here."""
     rows = _snapshots(repository, keys).values_list("kind", "ref", "scanned_at")
-    times = {(kind, ref): _text(scanned_at) for kind, ref, scanned_at in rows}
+    times = {(kind, ref): _iso_time(scanned_at) for kind, ref, scanned_at in rows}
     return {"scans": [[kind, ref, times.get((kind, ref))] for kind, ref in sorted(keys)]}
 
 
 def keys_in(state: Json) -> list[SnapshotKey]:
+    """Return the kind and ref of each scan in a recorded state."""
     try:
         return [(values.name(kind), values.name(ref)) for kind, ref, _ in state["scans"]]
     except (KeyError, TypeError, ValueError):
@@ -43,12 +44,12 @@ def scan_state(repository: str, keys: Collection[SnapshotKey]) -> Json:
     for snapshot in _snapshots(repository, keys):
         named = {"repository": repository, "kind": snapshot.kind, "ref": snapshot.ref}
         read = {"summary": snapshot.summary, "imports": snapshot.imports, "routines": snapshot.routines}
-        document["snapshots"].append(named | read | {"scanned_at": _text(snapshot.scanned_at)})
+        document["snapshots"].append(named | read | {"scanned_at": _iso_time(snapshot.scanned_at)})
         sightings = snapshot.sightings.order_by("path", "line", "patch_id")
         for sighting in sightings.values("patch", "path", "line", "facts", "retracted"):
             document["sightings"].append(named | dict(sighting))
         for change in snapshot.changes.order_by("id").values("patch", "what", "at", "witnessed"):
-            document["changes"].append(named | dict(change) | {"at": _text(change["at"])})
+            document["changes"].append(named | dict(change) | {"at": _iso_time(change["at"])})
     disputed = [
         list(pair) for pair in _overrides(repository).filter(disputed=True).values_list("key", "field")
     ]
@@ -114,5 +115,5 @@ def _overrides(repository: str) -> QuerySet[Override]:
     return Override.objects.filter(subject=Subject.PATCH, key__in=patches)
 
 
-def _text(moment: datetime | None) -> str | None:
-    return moment.isoformat() if moment else None
+def _iso_time(time: datetime | None) -> str | None:
+    return time.isoformat() if time else None

@@ -1,4 +1,4 @@
-"""Undoing is an edit like any other, so it is recorded and can itself be undone."""
+"""Undoes edits. Undoing is an edit like any other, so it is recorded and can itself be undone."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -14,12 +14,13 @@ from catalog.formats.fields import DECLARED, LISTED, SCANS
 from catalog.formats.sections import checked_facts
 from catalog.ingest.architectures import declare_architectures
 from catalog.ingest.curation.baselines import DECLARING
-from catalog.ingest.curation.edits import Draft, Place, editing, local_overrides
+from catalog.ingest.curation.edits import Draft, editing, local_overrides
 from catalog.ingest.curation.holds import hold_again, settle_held
 from catalog.ingest.curation.identities import await_patches
 from catalog.ingest.curation.listings import listings
 from catalog.ingest.curation.removals import remove_repository
 from catalog.ingest.curation.scan_undoing import keys_in, put_scans, scan_state, scan_times, scans_in
+from catalog.ingest.curation.withdrawals import Place
 from catalog.ingest.families import declare_families
 from catalog.ingest.features import settle_features
 from catalog.ingest.repositories import declare_repository
@@ -73,7 +74,7 @@ def undo(edit_id: int, author: str) -> Edit:
 
 
 def projects_removed_by_undoing(edits: QuerySet[Edit]) -> QuerySet[Repository]:
-    """The projects that these edits added. They leave with all that was scanned or listed for them."""
+    """Return the projects that these edits added. They leave with all their scans and rows."""
     steps = EditStep.objects.filter(edit__in=edits, edit__undone_by=None, before__isnull=True)
     return Repository.objects.filter(
         name__in=steps.filter(subject=Subject.REPOSITORY, field=DECLARED).values("key")
@@ -81,29 +82,32 @@ def projects_removed_by_undoing(edits: QuerySet[Edit]) -> QuerySet[Repository]:
 
 
 class _Undoing:
+    """The undoing of one edit, written into a draft."""
+
     def __init__(self, draft: Draft, edit: Edit) -> None:
         self.draft, self.edit = draft, edit
-        self.steps = _net(edit)
+        self.steps = _net_steps(edit)
         self.later = _later_edits(edit, self.steps)
 
     def run(self) -> None:
-        """Objects come back before what refers to them, and leave after it."""
-        declared = sorted(self._of(DECLARED).items(), key=lambda item: item[0][0] != Subject.REPOSITORY)
+        """Undo every step. Objects come back before what refers to them, and leave after it."""
+        declared = sorted(self._steps_of(DECLARED).items(), key=lambda item: item[0][0] != Subject.REPOSITORY)
         for place, step in declared:
             if step.before is not None:
                 self._declare(place, step)
         self._restore_rows()
-        for place, step in self._of(SCANS).items():
+        for place, step in self._steps_of(SCANS).items():
             self._restore_scans(place, step)
         self._restore_overrides()
         for place, step in reversed(declared):
             if step.before is None:
                 self._declare(place, step)
 
-    def _of(self, field: str) -> dict[Place, _EditedPlace]:
+    def _steps_of(self, field: str) -> dict[Place, _EditedPlace]:
         return {place: step for place, step in self.steps.items() if place[2] == field}
 
     def _is_left_to_undo(self, place: Place, before: object, after: object, present: object) -> bool:
+        """Whether a place still is as the edit left it. Refuse if it has a third value by now."""
         if present == before != after:
             return False
         if place in self.later or present != after:
@@ -142,7 +146,7 @@ class _Undoing:
         self.draft.put(loaded, loaded=True)
 
     def _restore_rows(self) -> None:
-        steps = self._of(LISTED)
+        steps = self._steps_of(LISTED)
         present = listings(patch_ids=[key for _, key, _ in steps])
         names = set(Repository.objects.values_list("name", flat=True))
         wanted: dict[bool, dict[str, Json | None]] = defaultdict(dict)
@@ -217,14 +221,14 @@ class _Undoing:
             declare_architectures(write, [said | {"name": values.architecture_name(key)}])
 
     def _remove_repository(self, name: str, *, loaded: bool) -> None:
-        """Its rows are steps of the undoing too, so that they come back with it."""
+        """Remove a project. Its rows are steps of the undoing too, so that they come back with it."""
         self.draft.put_rows(dict.fromkeys(listings(repositories=[name])), loaded=loaded)
         identities = identity_objects(Patch.objects.filter(repository=name))
         remove_repository(self.draft.write, name)
         await_patches(self.draft.write, identities)
 
     def _remove_architecture(self, name: str) -> None:
-        """Links would keep its page, so they go as steps of the undoing."""
+        """Remove an architecture. Its links would keep its page, so they go as steps too."""
         write = self.draft.write
         write.stale.architectures.add(name)
         if name in write.index.model_classes() or name in write.families.architectures:
@@ -245,7 +249,8 @@ class _Undoing:
         Architecture.objects.filter(name=name).delete()
 
 
-def _net(edit: Edit) -> dict[Place, _EditedPlace]:
+def _net_steps(edit: Edit) -> dict[Place, _EditedPlace]:
+    """Return each place that an edit changed, with its first `before` and its last `after`."""
     net: dict[Place, _EditedPlace] = {}
     for step in edit.steps.order_by("id"):
         place = step.subject, step.key, step.field
@@ -289,8 +294,10 @@ def _later_edits(edit: Edit, places: Collection[Place]) -> dict[Place, Edit]:
 
 
 def _is_side(side: object) -> bool:
+    """Whether this can be a step's `before` or `after`."""
     return side is None or (isinstance(side, dict) and "value" in side)
 
 
 def _value(override: Json | None) -> list[object]:
+    """Return an override's value in a list, so that no override differs from one whose value is None."""
     return [override["value"]] if override else []

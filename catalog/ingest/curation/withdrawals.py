@@ -29,6 +29,7 @@ def changed_at(decision: Json) -> datetime | None:
 
 
 def withdrawal_times() -> dict[Place, datetime]:
+    """Return when each withdrawn decision was taken back."""
     rows = Withdrawal.objects.values_list("subject", "key", "field", "decided_at")
     return {(subject, key, field): at for subject, key, field, at in rows}
 
@@ -51,7 +52,7 @@ def store_withdrawals(write: Write, records: Iterable[Json]) -> None:
 
 
 def load_withdrawals(write: Write, records: list[Json]) -> set[Place]:
-    """Take back what another catalog took back, unless it was decided here since. Return those overrides."""
+    """Take back what another catalog took back, unless it was decided here since. Return those places."""
     if not records:
         return set()
     store_withdrawals(write, records)

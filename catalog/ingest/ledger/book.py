@@ -31,6 +31,8 @@ class Arrival:
 
 
 class Ledger:
+    """One repository's snapshots, and its patches with their sightings."""
+
     def __init__(self, repository: str, packages: Iterable[str] = (), tags: Json | None = None) -> None:
         self.repository = repository
         self.tags = tags or {}
@@ -94,15 +96,16 @@ class Ledger:
             del self.files[patch.package_path]
 
     def add_scan(self, scan: Scan, scanned_at: datetime) -> LedgerSnapshot:
+        """Enter a scan, in place of any earlier one of the same commit or release. Return its snapshot."""
         data = scan.to_json()
         kind, ref = key_of(scan)
         summary = summary_of(data)
         known = self.snapshots.get((kind, ref))
-        before = known and (known.scanned_at, known.summary, self._seen_in(known))
-        read = partial(
+        before = known and (known.scanned_at, known.summary, self._sightings_in(known))
+        snapshot_at = partial(
             LedgerSnapshot, kind, ref, summary=summary, imports=data["imports"], routines=data["routines"]
         )
-        snapshot = self.add_snapshot(read(scanned_at))
+        snapshot = self.add_snapshot(snapshot_at(scanned_at))
         arrivals = [
             Arrival(
                 LedgerSighting(
@@ -112,12 +115,12 @@ class Ledger:
             for each in data["patches"]
         ]
         self.enter(snapshot, arrivals, whole=kind != SnapshotKind.FILE)
-        if before and before[1:] == (summary, self._seen_in(snapshot)):
-            # The same reading again is no news, so it keeps its time.
-            self.add_snapshot(read(before[0]))
+        if before and before[1:] == (summary, self._sightings_in(snapshot)):
+            # The same scan again is no news, so it keeps its time.
+            self.add_snapshot(snapshot_at(before[0]))
         return snapshot
 
-    def _seen_in(self, snapshot: LedgerSnapshot) -> list[LedgerSighting]:
+    def _sightings_in(self, snapshot: LedgerSnapshot) -> list[LedgerSighting]:
         return [patch.sightings[snapshot] for patch in self.patches.values() if snapshot in patch.sightings]
 
     def enter(
@@ -128,7 +131,10 @@ class Ledger:
         whole: bool,
         reserved: Iterable[str] = (),
     ) -> None:
-        """Enter one snapshot's sightings. `reserved` are ids that the same file gives to other patches."""
+        """Enter one snapshot's sightings. `reserved` are ids that the same file gives to other patches.
+
+        With `whole` these are all that it has, so its earlier sightings of other patches are retracted.
+        """
         patches = self._place(snapshot, arrivals, set(reserved))
         file_of = cache(self.file_of)
         for arrival, patch in zip(arrivals, patches, strict=True):
@@ -188,7 +194,7 @@ class Ledger:
     def _place(
         self, snapshot: LedgerSnapshot, arrivals: Sequence[Arrival], reserved: set[str]
     ) -> list[LedgerPatch]:
-        """The patch that each sighting belongs to, known or new."""
+        """Return the patch that each sighting belongs to, adding those that are new."""
         placed: dict[int, LedgerPatch] = {}
         for position, arrival in enumerate(arrivals):
             if arrival.id and (patch := self.patches.get(self.aliases.get(arrival.id, arrival.id))):
@@ -207,7 +213,7 @@ class Ledger:
         for at, position in enumerate(unknown):
             arrival, path = arrivals[position], self.file_of(arrivals[position].sighting.path)
             patch = found.get(at) or self.add_patch(
-                arrival.id or self._mint(path, arrival.sighting, taken), path
+                arrival.id or self._new_id(path, arrival.sighting, taken), path
             )
             placed[position] = patch
             if arrival.id and arrival.id != patch.id:
@@ -215,7 +221,8 @@ class Ledger:
         self.mentioned.update(patch.id for patch in placed.values())
         return [placed[position] for position in range(len(arrivals))]
 
-    def _mint(self, path: str, sighting: LedgerSighting, taken: set[str]) -> str:
+    def _new_id(self, path: str, sighting: LedgerSighting, taken: set[str]) -> str:
+        """Return an unused id, made from the repository, the file and the code as it is written."""
         parts = [
             self.repository.lower(),
             path,
@@ -252,11 +259,12 @@ def _successor(old: LedgerSighting, new: LedgerSighting, *, is_curators: bool) -
 
 
 def _is_later(row: LedgerSighting | None, other: LedgerSighting) -> bool:
-    """Tell whether a curator added or took back one row after the other."""
+    """Whether a curator added or took back one row after the other."""
     return bool(row and row.listed_at and (not other.listed_at or row.listed_at > other.listed_at))
 
 
 def _identity(row: Row) -> str:
+    """Return what tells a row without an id from the others in its list."""
     return (
         row.path + "\0" + (row.given["statement"] if row.is_bare else json.dumps(row.given, sort_keys=True))
     )

@@ -24,12 +24,15 @@ _ONLY_AS_SCANNED = {
 
 @dataclass(frozen=True, slots=True)
 class DerivedFile:
+    """A file's path and link, and the derived values of its patches by their ids."""
+
     path: str
     source_url: str
     patches: dict[str, Json]
 
 
 def derive_file(ledger: Ledger, package_path: str, repository_url: str) -> DerivedFile:
+    """Return what the ledger says of one file and of each patch in it."""
     patches = ledger.files[package_path]
     pairs = [pair for patch in patches for pair in patch.sightings.items()]
     # A patch that moved here was also seen in other files.
@@ -44,8 +47,8 @@ def derive_file(ledger: Ledger, package_path: str, repository_url: str) -> Deriv
     else:
         url = blob_url(repository_url, "HEAD", sighting.path)
     holders = [each for each in ledger.snapshots.values() if each.could_hold(package_path, sighting.path)]
-    place = _FileLocation(ledger, repository_url, sighting.path, url)
-    return DerivedFile(sighting.path, url, {patch.id: _derive(patch, holders, place) for patch in patches})
+    location = _FileLocation(ledger, repository_url, sighting.path, url)
+    return DerivedFile(sighting.path, url, {patch.id: _derive(patch, holders, location) for patch in patches})
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +71,10 @@ class _FileLocation:
 
 
 def _derive(patch: LedgerPatch, holders: list[LedgerSnapshot], file: _FileLocation) -> Json:
+    """Return a patch's values: its listed row's, under those of the sighting that is shown.
+
+    `holders` are the snapshots that could hold its file.
+    """
     values = dict(UNSAID)
     labelled: list[str] = []
     if (listing := patch.listing) and (not listing[1].retracted or len(patch.sightings) == 1):
@@ -128,7 +135,7 @@ def _comparable(sighting: LedgerSighting, ledger: Ledger) -> Json:
 
 
 def _state(patch: LedgerPatch, holders: list[LedgerSnapshot]) -> State:
-    """The newest scan that saw the patch, or could have, decides.
+    """Return whether a patch is current, as the newest scan that saw it, or could have, decides.
 
     A scanner that is older than every one that saw it may simply be blind to it.
     """
@@ -141,5 +148,5 @@ def _state(patch: LedgerPatch, holders: list[LedgerSnapshot]) -> State:
 
 
 def could_hold(snapshot: LedgerSnapshot, package_path: str, path: str) -> bool:
-    """The same as `Reading.could_hold`, under the name that it had in 1.0.0."""
+    """Call `LedgerSnapshot.could_hold`, which was this function in 1.0.0."""
     return snapshot.could_hold(package_path, path)

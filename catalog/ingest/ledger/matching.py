@@ -1,4 +1,4 @@
-"""Which known patch a new sighting is, within one file."""
+"""Finds which known patch a new sighting continues, within one file."""
 
 import re
 from collections import defaultdict
@@ -28,7 +28,7 @@ def _fields(*names: str) -> Key:
 
 
 def _written_and_leading_name(sighting: LedgerSighting) -> Hashable | None:
-    """A row has the replacement's text, perhaps cut. A scan has its names."""
+    """Return a key that a row and a scan share, though the row's replacement may be cut short."""
     leading = _LEADING_NAME.match(sighting.facts.get("replacement") or "")
     return leading and (sighting.facts["written"], leading[1].rpartition(".")[2])
 
@@ -42,7 +42,7 @@ def _target_and_role(sighting: LedgerSighting) -> Hashable | None:
 
 
 def _same_path_to_the_target(sighting: LedgerSighting) -> Hashable | None:
-    """Once its library is indexed, the same code may resolve to another target."""
+    """Return a key without the target, which may change once its library is indexed."""
     return sighting.facts.get("import_path") and (_SAME_CODE(sighting), sighting.facts["import_path"])
 
 
@@ -68,7 +68,10 @@ _WITH_A_ROW = (_written_and_leading_name, _target_and_role, _fields("written", "
 def match(
     incoming: Sequence[LedgerSighting], candidates: Sequence[Candidate], *, listed: bool
 ) -> dict[int, LedgerPatch]:
-    """Known patches by the position in `incoming` of the sighting that continues each."""
+    """Return known patches, by the position in `incoming` of the sighting that continues each.
+
+    `listed` says that the sightings are a list's rows. The keys are tried from the surest to the loosest.
+    """
     pairing = _Pairing(incoming)
     scanned = [each for each in candidates if not listed and not each.listed]
     with_a_row = [each for each in candidates if listed != each.listed]
@@ -90,19 +93,23 @@ def match(
 
 
 def _unless_a_table(*sides: list[LedgerSighting]) -> Key:
-    """A loop writes the same code to many targets. There, only the target tells the entries apart."""
+    """Return a key of the code as it is written, which passes over a loop's writes to many targets.
+
+    There the code is the same each time, and only the target tells the patches apart.
+    """
     tables = set()
     for side in sides:
         targets: dict[Hashable, str | None] = {}
         for sighting in side:
-            if targets.setdefault(_SAME_CODE(sighting), sighting.facts.get("target")) != sighting.facts.get(
-                "target"
-            ):
-                tables.add(_SAME_CODE(sighting))
+            code, target = _SAME_CODE(sighting), sighting.facts.get("target")
+            if targets.setdefault(code, target) != target:
+                tables.add(code)
     return lambda sighting: None if _SAME_CODE(sighting) in tables else _SAME_CODE(sighting)
 
 
 class _Pairing:
+    """The sightings that still wait for a patch, and the pairs found so far."""
+
     def __init__(self, incoming: Sequence[LedgerSighting]) -> None:
         self.waiting = dict(sorted(enumerate(incoming), key=lambda pair: pair[1].line or 0))
         self.found: dict[int, LedgerPatch] = {}

@@ -39,7 +39,7 @@ def _distinctive_write(sighting: LedgerSighting) -> Hashable | None:
 
 
 def _effect(sighting: LedgerSighting) -> Hashable | None:
-    """In its new file, the code may import its target and its replacement under other names."""
+    """Return a key of what a write does: in its new file, the code may import names in another way."""
     target, replacement = sighting.facts.get("target"), sighting.facts.get("replacement")
     if not target or not replacement:
         return None
@@ -47,7 +47,7 @@ def _effect(sighting: LedgerSighting) -> Hashable | None:
 
 
 def _with_path_end(key: Key, parts: int, sighting: LedgerSighting) -> Hashable | None:
-    """When a whole folder moves, the ends of their paths tell its look-alike files apart."""
+    """Return a key with the end of the path, which tells look-alike files apart when a folder moves."""
     value = key(sighting)
     return value and (value, *sighting.path.split("/")[-parts:])
 
@@ -82,7 +82,7 @@ class Moves:
         self._found: dict[int, Located] = {}
 
     def is_just_gone(self, candidate: Located) -> bool:
-        """Tell whether the scan next to this one, in either direction, has the patch."""
+        """Whether the scan next to this one, in either direction, has the patch."""
         sighting = candidate.sighting
         return not sighting.retracted and not self._lacked_between(
             candidate.snapshot, candidate.file, sighting.path
@@ -107,7 +107,7 @@ class Moves:
         return {position: candidate.patch for position, candidate in self._found.items()}
 
     def _is_gone_file(self, row: Located) -> bool:
-        """Tell whether a listed row's file may have moved before the project's first scan.
+        """Whether a listed row's file may have moved before the project's first scan.
 
         After that, a row that no scan has found is more likely one that the scanner cannot see.
         """
@@ -119,6 +119,7 @@ class Moves:
         )
 
     def _is_lacked_between(self, other: LedgerSnapshot, file: str, path: str) -> bool:
+        """Whether a scan between this one and the other could have seen the file."""
         low, high = sorted([self._scan.position, other.position])
         return any(
             low < each.position < high and each.scanner >= other.scanner and each.could_hold(file, path)
@@ -150,6 +151,7 @@ class Moves:
                     self._found[position] = candidate
 
     def _could_have_moved(self, candidate: Located, position: int) -> bool:
+        """Whether a patch and a sighting in another file can be one, and not two copies."""
         old, new = candidate.sighting, self._incoming[position]
         old_families, new_families = families_in(old.facts), families_in(new.facts)
         if old_families and new_families and set(old_families).isdisjoint(new_families):

@@ -1,3 +1,5 @@
+"""The snapshots, sightings and patches that a ledger holds."""
+
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -12,14 +14,14 @@ SnapshotKey = tuple[str, str]  # kind and ref
 
 
 def key_of(scan: Scan) -> SnapshotKey:
-    """Return the snapshot that a scan is a reading of."""
+    """Return the kind and ref of a scan's snapshot."""
     kind = scan.source.kind.value
     return kind, (scan.source.version if kind in RELEASE_KINDS else None) or scan.source.ref or "local"
 
 
 @dataclass(eq=False)
 class LedgerSnapshot:
-    """A snapshot: one list, commit or wheel."""
+    """One list, commit or wheel. `position` is its place among the repository's, the newest being 0."""
 
     kind: str
     ref: str
@@ -58,7 +60,7 @@ class LedgerSnapshot:
         return frozenset(file["path"] for file in self.summary.get("skipped") or ())
 
     def could_hold(self, package_path: str, path: str) -> bool:
-        """Tell whether this snapshot would show a file's patches, if the project had that file."""
+        """Whether this snapshot would show a file's patches, if the project had that file."""
         if self.kind in (SnapshotKind.LIST, SnapshotKind.FILE):
             return False
         for skipped in self.skipped:
@@ -72,12 +74,12 @@ class LedgerSnapshot:
 
 @dataclass(slots=True)
 class LedgerSighting:
-    """A sighting."""
+    """A patch as one snapshot saw it."""
 
     path: str
     line: int | None
     facts: Json
-    retracted: bool = False  # a later reading of the snapshot lacked it, or a curator took the row back
+    retracted: bool = False  # a later scan of the same source lacked it, or a curator took the row back
 
     @property
     def listed_at(self) -> datetime | None:
@@ -87,7 +89,7 @@ class LedgerSighting:
 
 @dataclass(slots=True, eq=False)
 class LedgerPatch:
-    """A patch: an id and its sightings. Its file is that of the newest one."""
+    """An id and its sightings. The patch's file is that of the newest one."""
 
     id: str
     package_path: str
@@ -95,6 +97,7 @@ class LedgerPatch:
 
     @property
     def listing(self) -> tuple[LedgerSnapshot, LedgerSighting] | None:
+        """The list that has this patch and its row there, if there is one."""
         for pair in self.sightings.items():
             if pair[0].is_list:
                 return pair
@@ -107,6 +110,6 @@ class LedgerPatch:
 
     @property
     def scans(self) -> list[tuple[LedgerSnapshot, LedgerSighting]]:
-        """Newest first, with the retracted ones last."""
+        """The scans that saw it and their sightings: newest first, with the retracted ones last."""
         found = [pair for pair in self.sightings.items() if not pair[0].is_list]
         return sorted(found, key=lambda pair: (pair[1].retracted, pair[0].position))

@@ -1,3 +1,5 @@
+"""Enters stored scans into a ledger, with the ids that they came with."""
+
 from collections import defaultdict
 
 from catalog.domain.summaries import scanner_of
@@ -20,8 +22,10 @@ def restore_snapshots(ledger: Ledger, part: Document, reserved: set[str]) -> Non
         if known and _supersedes(known, record):
             continue
         imports = None if record.kind == "list" else record.imports
-        read = record.kind, record.ref, record.scanned_at, record.summary
-        snapshots.append(ledger.add_snapshot(LedgerSnapshot(*read, imports, routines=record.routines)))
+        snapshot = LedgerSnapshot(
+            record.kind, record.ref, record.scanned_at, record.summary, imports, routines=record.routines
+        )
+        snapshots.append(ledger.add_snapshot(snapshot))
     for snapshot in snapshots:
         ledger.enter(
             snapshot, list(arrivals[snapshot.key].values()), whole=not snapshot.is_list, reserved=reserved

@@ -1,3 +1,5 @@
+"""`patchatlas audit`: checks a stack that is given as files, folders, pins or an environment."""
+
 import json
 import sys
 from argparse import ArgumentParser
@@ -16,7 +18,7 @@ from catalog.management.auditing.arguments import AuditArguments, sort_arguments
 from catalog.management.auditing.libraries import LocalLibraries, indexed_release
 from catalog.management.auditing.markdown import as_markdown
 from catalog.management.auditing.printing import paragraphs
-from catalog.management.auditing.supply import ScanSupplier, mention_of
+from catalog.management.auditing.supplier import ScanSupplier, mention_of
 from catalog.management.base import REPORT_FORMATS, CatalogCommand
 from catalog.queries.auditing.answers import Answer, answer
 from catalog.queries.auditing.frames import installed_as
@@ -61,52 +63,52 @@ class Command(CatalogCommand):
 
     def run(self, **options: Any) -> None:
         self.bring_up_to_date()
-        supply = ScanSupplier(current_scan_store(), self.console)
-        store = supply.store
-        focus = focus_on(options["architecture"] or "", supply.index)
-        arguments = sort_arguments(options["stack"], store.known_names(supply.index))
+        supplier = ScanSupplier(current_scan_store(), self.console)
+        store = supplier.store
+        focus = focus_on(options["architecture"] or "", supplier.index)
+        arguments = sort_arguments(options["stack"], store.known_names(supplier.index))
         python = options["python"] or (None if options["stack"] else sys.executable)
-        since = None if options["since"] is None else _baseline(options["since"], supply)
+        since = None if options["since"] is None else _baseline(options["since"], supplier)
         with TemporaryDirectory(prefix="patchatlas-") as folder:
-            libraries = LocalLibraries(supply, Path(folder))
-            paste = self._gather(arguments, python, supply, libraries)
+            libraries = LocalLibraries(supplier, Path(folder))
+            paste = self._gather(arguments, python, supplier, libraries)
             index = libraries.index
-            question = from_paste(paste, store, index, scanned=supply.scanned)
-            found = answer(replace(question, focus=focus or question.focus), store, index, supply.scanned)
+            question = from_paste(paste, store, index, scanned=supplier.scanned)
+            found = answer(replace(question, focus=focus or question.focus), store, index, supplier.scanned)
             found = replace(found, given_remarks=libraries.remarks(patchers=bool(found.reports)))
             if since:
                 found = _new_since(found, *since)
             if options["json"] or options["format"] == "json":
                 self.stdout.write(json.dumps(to_json(found, paste), indent=2))
             elif options["format"] == "markdown":
-                self.stdout.write(as_markdown(found, store, supply.scanned.values()))
+                self.stdout.write(as_markdown(found, store, supplier.scanned.values()))
             else:
                 self.show(paragraphs(found))
         if any(_fails(finding, options["fail_on"]) for finding in found.findings):
             self.fail()
 
     def _gather(
-        self, arguments: AuditArguments, python: str | None, supply: ScanSupplier, libraries: LocalLibraries
+        self, arguments: AuditArguments, python: str | None, supplier: ScanSupplier, libraries: LocalLibraries
     ) -> Paste:
-        """Pins beat local packages, which beat files, which beat the environment."""
-        paste = _read_files(arguments, supply)
+        """Return the whole stack. Pins beat local packages, which beat files, which beat the environment."""
+        paste = _read_files(arguments, supplier)
         installed = {
-            supply.store.told_apart(mention_of(each)): each
+            supplier.store.told_apart(mention_of(each)): each
             for each in (installed_for(python) if python else ())
         }
         listed = _without(paste.packages, arguments.pins)
         present = _without(installed, [*arguments.pins, *listed])
-        supply.index_releases(arguments.pins, insist=True)
-        supply.index_releases([*listed, *present], insist=False)
+        supplier.index_releases(arguments.pins, insist=True)
+        supplier.index_releases([*listed, *present], insist=False)
         local = [each for path in arguments.local for each in libraries.add_local(path, arguments.pins)]
         local = _without(local, arguments.pins)
         stronger = [*local, *map(Mention, libraries.distributions)]
         listed, present = _without(listed, stronger), _without(present, stronger)
         for mention in arguments.pins:
-            supply.add_pin(mention)
+            supplier.add_pin(mention)
         passed = {installed_as(frame, {each.name for each in listed}) for frame in paste.frames}
         for mention in listed:
-            supply.add_listed(mention, in_traceback=mention.name in passed)
+            supplier.add_listed(mention, in_traceback=mention.name in passed)
         present = [
             each for mention in present for each in libraries.add_installed(mention, installed[mention])
         ]
@@ -119,15 +121,15 @@ def _fails(finding: Finding, level: str) -> bool:
     return finding.stops
 
 
-def _baseline(pin: str, supply: ScanSupplier) -> tuple[str, str]:
+def _baseline(pin: str, supplier: ScanSupplier) -> tuple[str, str]:
     """Return the library and the release that `--since` names, after indexing that release if need be."""
     name, version = parse_pin(pin)
-    library = supply.index.library_in(name)
+    library = supplier.index.library_in(name)
     if library is None or version is None:
-        known = ", ".join(supply.index.libraries())
+        known = ", ".join(supplier.index.libraries())
         raise InputError(f"--since takes NAME==VERSION of an indexed library ({known}), not {pin!r}.")
-    supply.index_releases([Mention(name, version)], insist=True)
-    return library, indexed_release(supply.index, library, version)
+    supplier.index_releases([Mention(name, version)], insist=True)
+    return library, indexed_release(supplier.index, library, version)
 
 
 def _new_since(found: Answer, library: str, release: str) -> Answer:
@@ -137,8 +139,9 @@ def _new_since(found: Answer, library: str, release: str) -> Answer:
     return replace(found, reports=reports, since=f"{library} {release}")
 
 
-def _read_files(arguments: AuditArguments, supply: ScanSupplier) -> Paste:
-    read_all = partial(read, store=supply.store, index=supply.index)
+def _read_files(arguments: AuditArguments, supplier: ScanSupplier) -> Paste:
+    """Return what the given files name, with the pins that their constraints add."""
+    read_all = partial(read, store=supplier.store, index=supplier.index)
     texts = list(arguments.texts.values())
     paste = read_all("\n".join(texts))
     if texts and paste == Paste():
@@ -151,5 +154,6 @@ def _read_files(arguments: AuditArguments, supply: ScanSupplier) -> Paste:
 
 
 def _without(mentions: Iterable[Mention], stronger: list[Mention]) -> list[Mention]:
+    """Return the mentions of packages that no stronger source names."""
     names = {mention.name for mention in stronger}
     return [mention for mention in mentions if mention.name not in names]

@@ -1,3 +1,5 @@
+"""`patchatlas build_fixtures`: rebuilds the generated fixtures."""
+
 import json
 from argparse import ArgumentParser
 from collections.abc import Iterator
@@ -34,6 +36,8 @@ _PARTS = ("scans", "tags", "switches")
 
 @dataclass(frozen=True)
 class _PlannedProject:
+    """A project of the scan plan, and where its sources are."""
+
     name: str
     place: str  # of its git repository
     distribution: str | None

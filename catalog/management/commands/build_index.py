@@ -1,3 +1,5 @@
+"""`patchatlas build_index`: rebuilds the shipped symbol index."""
+
 import tempfile
 from argparse import ArgumentParser
 from pathlib import Path

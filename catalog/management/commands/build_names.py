@@ -1,3 +1,5 @@
+"""`patchatlas build_names`: rebuilds the shipped table of model names."""
+
 import tempfile
 from argparse import ArgumentParser
 from pathlib import Path

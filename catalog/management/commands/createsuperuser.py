@@ -1,3 +1,5 @@
+"""`patchatlas createsuperuser`: makes an account for the admin."""
+
 from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser

@@ -1,3 +1,5 @@
+"""`patchatlas export`: writes the catalog as JSON or CSV."""
+
 import os
 import tempfile
 from argparse import ArgumentParser
@@ -56,7 +58,7 @@ def _pieces(*, as_csv: bool, curation: bool) -> Generator[str]:
 
 
 def _write_whole(path: Path, pieces: Iterable[str]) -> None:
-    """An export that fails halfway leaves the last backup in place."""
+    """Write a file whole or not at all, so that an export that fails leaves the last backup in place."""
     if path.exists() and not path.is_file():  # a pipe or a device
         with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
             stream.writelines(pieces)

@@ -1,3 +1,5 @@
+"""`patchatlas impact`: says whose patches a change to an indexed library breaks."""
+
 import json
 import os
 from argparse import ArgumentParser
@@ -55,7 +57,7 @@ class Command(CatalogCommand):
 
 
 def _impact(source: str, since: str | None, folder: Path) -> Impact:
-    """Releases that the stored index lacks are added to copies of it in `folder`."""
+    """Return a source's impact. Releases that the index lacks are added to copies of it in `folder`."""
     index, draft = current_index(), None
     if source and "\0" not in source and os.access(source, os.F_OK):
         draft = _draft(index, source, folder / "source")
@@ -94,7 +96,7 @@ def _pin(index: SymbolIndex, text: str) -> tuple[str, str, str]:
 
 
 def _version_in(since: str, index: SymbolIndex, library: str) -> str:
-    """`--since` takes a version alone, or a pin as `audit` does."""
+    """Return the version that `--since` gives, alone or in a pin as `audit` takes it."""
     name, is_pin, version = since.rpartition("==")
     if not is_version(version) or (is_pin and index.library_in(name.strip().lower()) != library):
         raise InputError(f"--since takes a version of {library}, not {since!r}.")
@@ -102,6 +104,7 @@ def _version_in(since: str, index: SymbolIndex, library: str) -> str:
 
 
 def _draft(index: SymbolIndex, text: str, folder: Path) -> DraftIndex:
+    """Return a copy of the index with the library in this source added."""
     with open_source(text, locations.wheel_cache()) as source:
         for checkout in checkouts_in(source, Path(text).resolve().name, index.libraries()):
             if draft := draft_index(index, checkout, folder):

@@ -1,3 +1,5 @@
+"""`patchatlas index`: adds releases to the symbol index."""
+
 from argparse import ArgumentParser
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`patchatlas load`: loads files, or the shipped catalog."""
+
 from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
 from typing import Any

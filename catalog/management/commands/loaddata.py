@@ -1,3 +1,5 @@
+"""`patchatlas loaddata`: Django's command, extended to the catalog's own files."""
+
 import lzma
 import re
 import zlib
@@ -69,6 +71,7 @@ class Command(CatalogCommand, loaddata.Command):
 
 
 def _is_djangos(path: Path) -> bool:
+    """Whether a file is in a format that `dumpdata` writes."""
     if not _ONLY_DJANGO_READS.isdisjoint(path.suffixes):
         return True
     # `load` names the cause where a file cannot be read. A pipe must not be read twice.

@@ -1,3 +1,5 @@
+"""`patchatlas refresh`: queues rescans and index runs."""
+
 from argparse import ArgumentParser
 from typing import Any
 

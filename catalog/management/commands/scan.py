@@ -1,3 +1,5 @@
+"""`patchatlas scan`: lists the patches in some sources, and may save them."""
+
 from argparse import ArgumentParser
 from collections import Counter
 from contextlib import nullcontext
@@ -71,6 +73,7 @@ class Command(CatalogCommand):
 
 
 def _report(scan: Scan) -> str:
+    """Return a scan as text: its patches by file, then what was not read, then the counts."""
     lines = []
     for path, group in groupby(scan.patches, key=lambda patch: patch.path):
         rows = [(_cells(patch), patch) for patch in group]

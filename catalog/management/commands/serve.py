@@ -1,3 +1,5 @@
+"""`patchatlas serve`: the site, after a first load or an upgrade if one is due."""
+
 import os
 import re
 import socket
@@ -101,7 +103,7 @@ class Command(CatalogCommand):
 
 
 def _free_address(bind: str) -> str:
-    """Fail now, with the cause, and not after the catalog has loaded."""
+    """Return `HOST:PORT` if it can be listened on, so as to fail now and not after the load."""
     match = re.fullmatch(r"(?:(\[[0-9A-Fa-f:.]+\]|[A-Za-z0-9.-]*):)?([0-9]{1,5})", bind)
     if not match or not 0 < int(match[2]) < 65536:
         raise InputError(f"--bind must look like 127.0.0.1:8000, not {bind!r}.")

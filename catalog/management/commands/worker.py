@@ -1,3 +1,5 @@
+"""`patchatlas worker`: runs queued jobs."""
+
 from argparse import ArgumentParser
 from typing import Any
 
