@@ -18,7 +18,7 @@ from catalog.management.auditing.arguments import AuditArguments, sort_arguments
 from catalog.management.auditing.libraries import LocalLibraries, indexed_release
 from catalog.management.auditing.markdown import as_markdown
 from catalog.management.auditing.printing import paragraphs
-from catalog.management.auditing.supplier import ScanSupplier, mention_of
+from catalog.management.auditing.supply import ScanSupplier, mention_of
 from catalog.management.base import REPORT_FORMATS, CatalogCommand
 from catalog.queries.auditing.answers import Answer, answer
 from catalog.queries.auditing.frames import installed_as
