@@ -93,8 +93,9 @@ def test_an_export_finishes_the_load_first(home_without_history, plain_export):
 
 
 def test_an_audit_of_an_older_release_finishes_the_load_first(home_without_history, plain_export):
-    arguments = "audit", "--format=json", "kernels==5.0", "transformers==4.50.0"
+    arguments = "audit", "kernels==5.0", "transformers==4.50.0"
     plain = Home(home_without_history.installation, home_without_history.installation / "home")
     found = home_without_history.run(*arguments)
-    assert ("Loading the history" in found.stderr, "LlamaGone" in found.stdout) == (True, True), found.stderr
+    assert "Loading the history" in found.stderr
+    assert "Checked\n  transformers 4.50.0, kernels 5.0" in found.stdout
     assert found.stdout == plain.run(*arguments).stdout

@@ -21,6 +21,8 @@ _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)(?:\[[\w ,.-]*\])?\s*([<>=!~].*)
 
 @dataclass
 class AuditArguments:
+    """The words of the command line, sorted by what they are."""
+
     pins: list[Mention] = field(default_factory=list)
     local: list[str] = field(default_factory=list)
     texts: dict[str, str] = field(default_factory=dict)
@@ -30,6 +32,7 @@ class AuditArguments:
 
 
 def sort_arguments(words: list[str], known: Mapping[str, str]) -> AuditArguments:
+    """Sort the words into pins, local packages and files, and read the files."""
     found = AuditArguments()
     for word in words:
         if word == "-":
@@ -56,7 +59,7 @@ def _pin(word: str, known: Mapping[str, str]) -> Mention:
 
 
 def _add_file(path: Path, texts: dict[str, str], constraints: dict[str, str]) -> None:
-    """A requirements file brings the ones that it includes."""
+    """Read a file into `texts`, with the requirements and constraints that it includes."""
     if os.path.normpath(path) in texts:
         return
     try:

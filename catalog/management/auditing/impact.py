@@ -84,7 +84,7 @@ def _range_note(impact: Impact, project: CheckedProject) -> str:
 
 
 def _count(project: CheckedProject, effect: Effect) -> str:
-    """For instance `3`, `3 + 2 not by default`, or nothing."""
+    """Return a project's findings of one effect as `3`, `3 + 2 not by default`, or nothing."""
     usual, other = project.found.counts[effect, True], project.found.counts[effect, False]
     parts = ((usual, f"{usual:,}"), (other, f"{other:,} {NOT_BY_DEFAULT}"))
     return " + ".join(words for count, words in parts if count)

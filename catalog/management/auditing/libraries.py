@@ -20,16 +20,16 @@ from catalog.upstream.index import SymbolIndex
 class LocalLibraries:
     """Adds libraries to copies of the index. Scans keep to the stored one, which keys their cache."""
 
-    def __init__(self, supply: ScanSupplier, folder: Path) -> None:
+    def __init__(self, supplier: ScanSupplier, folder: Path) -> None:
         """`folder` takes the copies of the index, and must last as long as `index` is used."""
-        self._supply, self._folder = supply, folder
+        self._supplier, self._folder = supplier, folder
         self._drafts: dict[str, DraftIndex] = {}
         self._remarks: list[str] = []
 
     @property
     def index(self) -> SymbolIndex:
         """The stored index, with the libraries that were added. Each copy is made from the one before."""
-        return [self._supply.index, *(draft.index for draft in self._drafts.values())][-1]
+        return [self._supplier.index, *(draft.index for draft in self._drafts.values())][-1]
 
     @property
     def distributions(self) -> list[str]:
@@ -41,10 +41,10 @@ class LocalLibraries:
         pinned = {self.index.library_in(pin.name): pin for pin in pins}
         with open_source(str(Path(path).absolute()), locations.wheel_cache()) as source:
             found = self._add(source, path, Path(path).resolve().name, pinned)
-        return found or [self._supply.add_local(path)]
+        return found or [self._supplier.add_local(path)]
 
     def add_installed(self, mention: Mention, installed: Installed) -> list[Mention]:
-        """The same for an installed package. A library that came from a URL or a folder is read as it is."""
+        """Return what an installed package stands for. A library from a URL or folder is read as it is."""
         found: list[Mention] = []
         if mention.direct and self.index.library_in(mention.name):
             label = f"The installed {mention.name}"
@@ -55,7 +55,7 @@ class LocalLibraries:
                 source = installed_source(installed.root, installed.files, mention.name, mention.version)
                 found = self._add(source, label, "", {})
         if not found:
-            self._supply.add_installed(mention, installed)
+            self._supplier.add_installed(mention, installed)
         return found or [mention]
 
     def remarks(self, *, patchers: bool) -> tuple[str, ...]:
@@ -64,6 +64,7 @@ class LocalLibraries:
         return (*self._remarks, *([hint] if self._drafts and not patchers else []))
 
     def _add(self, source: Source, label: str, name: str, pinned: dict[str | None, Mention]) -> list[Mention]:
+        """Add the library in a source, if it has one, and return the packages that the source stands for."""
         for checkout in checkouts_in(source, name, self.index.libraries()):
             library = checkout.library
             draft = draft_index(self.index, checkout, self._folder / str(len(self._remarks)))
@@ -85,10 +86,10 @@ class LocalLibraries:
     def _mentions(self, draft: DraftIndex, source: Source) -> list[Mention]:
         mention = Mention(draft.library, draft.version)
         patches_too = (
-            draft.distribution in self._supply.store.repositories or TRANSFORMERS in source.info.requires
+            draft.distribution in self._supplier.store.repositories or TRANSFORMERS in source.info.requires
         )
         if patches_too and draft.library != TRANSFORMERS:
-            self._supply.add_source(mention, source)
+            self._supplier.add_source(mention, source)
         return [mention]
 
 

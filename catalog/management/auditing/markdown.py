@@ -16,7 +16,7 @@ from catalog.queries.auditing.scan_store import CatalogScanStore
 
 
 def as_markdown(found: Answer, store: CatalogScanStore, scanned: Collection[Package]) -> str:
-    """`scanned` are the packages that were read for this audit, whose lines the catalog cannot link to."""
+    """Return an audit as Markdown. The packages in `scanned` were just read, so their lines get no link."""
     checked = [f"{each.name} {each.checked_as or ''}".strip() for each in found.entries if each.checked]
     paragraphs = [
         found.diagnosis.detail if found.diagnosis and found.reports else "",

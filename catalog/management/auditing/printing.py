@@ -18,6 +18,7 @@ _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity
 
 
 def paragraphs(found: Answer) -> Iterator[RenderableType]:
+    """Yield an audit's text, with the verdict first and what was not checked last."""
     if found.diagnosis:
         yield Text.assemble((found.diagnosis.headline, "bold"), f" {found.diagnosis.detail}\n")
     for report in found.reports:

@@ -27,12 +27,18 @@ _LARGE = ("torch", "vllm", "sglang", "diffusers", "megatron")
 
 
 class ScanSupplier:
+    """Scans packages and indexes releases for one audit. `scanned` holds the fresh scans."""
+
     def __init__(self, store: CatalogScanStore, console: Console) -> None:
         self.store, self.console = store, console
         self.index = current_index()
         self.scanned: dict[Mention, Package] = {}
 
     def index_releases(self, mentions: Iterable[Mention], *, insist: bool) -> None:
+        """Index the named releases that the index lacks.
+
+        With `insist`, large libraries are indexed too, and a failure is raised instead of passed over.
+        """
         for each in mentions:
             library = self.index.library_in(each.name)
             if not (library and each.version and _is_published(each)) or (library in _LARGE and not insist):
@@ -42,6 +48,7 @@ class ScanSupplier:
                 self._index_release(published, insist)
 
     def add_local(self, path: str) -> Mention:
+        """Scan a folder or an archive, and return the package that it is."""
         with open_source(str(Path(path).absolute()), locations.wheel_cache()) as source:
             name = source.info.distribution or Path(path).resolve().name
             return self._scan(Mention(name, source.info.version, direct=True), source)
@@ -51,7 +58,7 @@ class ScanSupplier:
         return self._scan(mention, source)
 
     def add_pin(self, mention: Mention) -> None:
-        """A package that was asked for by name is checked at that version, or not at all."""
+        """Fetch and scan a pinned release that the catalog lacks. No other version may stand in for it."""
         is_plain_library = self.index.library_in(mention.name) or mention.name in settings.PATCHED_LIBRARIES
         if self._lacks(mention) and (mention.name in self.store.repositories or not is_plain_library):
             self._download(mention)
@@ -112,6 +119,7 @@ class ScanSupplier:
 
 
 def mention_of(installed: Installed) -> Mention:
+    """Return an installed package as a listing would name it."""
     mention = exact(installed.name, installed.version) or Mention(installed.name)
     origin = (
         repository_in(installed.distribution.read_text("direct_url.json") or "") if installed.direct else ""

@@ -20,6 +20,8 @@ _HUB_ID = re.compile(r"[\w.-]+/[\w.-]+")
 
 @dataclass(frozen=True)
 class NameSource:
+    """A release of a package whose wheel pairs checkpoints with architectures."""
+
     package: str
     version: str
     # If given, only these owners' checkpoints are taken.
@@ -118,7 +120,7 @@ def _commonest_classes(checkpoints: list[Json]) -> dict[str, str]:
 
 
 def _as_text(origins: list[str], main: dict[str, str], checkpoints: list[Json]) -> str:
-    """Write each id on a line of its own, so that a rebuild gives a readable diff."""
+    """Return the table as JSON with each id on a line of its own, so that a rebuild gives a readable diff."""
     groups = ",\n".join(
         json.dumps(group | {"ids": []}).removesuffix("[]}") + json.dumps(group["ids"], indent=1) + "}"
         for group in checkpoints
