@@ -31,25 +31,30 @@ from catalog.ingest.features import declare_features
 from catalog.ingest.ledger.book import Ledger, distinct_rows
 from catalog.ingest.ledger.restoring import restore_snapshots
 from catalog.ingest.ledgers import open_ledgers
+from catalog.ingest.newest_scans import read_newest_scans
 from catalog.ingest.report import ADDED, WriteReport
 from catalog.ingest.repositories import declare_repositories
 from catalog.ingest.transaction import lock_catalog, writing
 from catalog.ingest.write import Write
-from catalog.models import CatalogState, Patch
+from catalog.models import CatalogState, Patch, Repository
 from catalog.queries.pages.desk import waiting_remark
-from catalog.queries.shipped import UNKNOWN_RELEASE, shipped_fingerprint
+from catalog.queries.shipped import UNKNOWN_RELEASE, WITHOUT_HISTORY, shipped_fingerprint
 
 _SHIPPED_FIRST = ("families.json", "repositories.json", "tags.json")
 _SHIPPED_LISTS = ("architectures.json", "patches.json", "curation.json")
 _BATCH = 5000  # rows and sightings to a round of queries
 
 
-def shipped_documents() -> Iterator[Document]:
-    """Read one by one, so that only one project's scans are in memory at a time."""
+def shipped_documents(*, with_history: bool = True) -> Iterator[Document]:
+    """Yield the shipped files one by one, so that only one project's scans are in memory at a time."""
     yield from (read_file(locations.FIXTURES / name) for name in _SHIPPED_FIRST)
     yield _shipped_features()  # before the patches, which then join them as they come
-    paths = [locations.FIXTURES / name for name in _SHIPPED_LISTS]
-    yield from map(read_file, [*paths, *sorted(locations.FIXTURES.glob("scans/*.json.xz"))])
+    yield from (read_file(locations.FIXTURES / name) for name in _SHIPPED_LISTS)
+    paths = sorted(locations.FIXTURES.glob("scans/*.json.xz"))
+    if with_history:
+        yield from map(read_file, paths)
+    else:
+        yield read_newest_scans(paths)
 
 
 def _shipped_features() -> Document:
@@ -72,13 +77,26 @@ def load_shipped(*, dry_run: bool = False) -> WriteReport:
 
 
 def load_shipped_if_newer(*, dry_run: bool = False) -> WriteReport | None:
-    """Return None if these very files are merged, perhaps by a process that this one had to wait for."""
+    """Merge the shipped files, or return None if they are merged, perhaps by a process just before."""
     with transaction.atomic():
         return None if lock_catalog().shipped == shipped_fingerprint() else load_shipped(dry_run=dry_run)
 
 
+def load_shipped_without_history(*, dry_run: bool = False) -> WriteReport | None:
+    """Fill an empty catalog with each project's newest scans. Return None if it is not empty.
+
+    The patches in force, their ids and their features are final. `load_shipped` adds the rest.
+    """
+    with loading_many(), transaction.atomic():
+        lock_catalog()
+        if Repository.objects.exists():
+            return None
+        documents = shipped_documents(with_history=False)
+        return _load(documents, dry_run=dry_run, shipped=True, fingerprint=WITHOUT_HISTORY)
+
+
 def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool = False) -> WriteReport:
-    """Users' files are all read before other writers are made to wait. Pass an iterator that reads them."""
+    """Load documents in one write. A user's files are all read before other writers are made to wait."""
     with loading_many():
         return _load(documents if shipped else list(documents), dry_run=dry_run, shipped=shipped)
 
@@ -86,25 +104,31 @@ def load(documents: Iterable[Document], *, dry_run: bool = False, shipped: bool 
 def _load(
     documents: Iterable[Document], *, dry_run: bool, shipped: bool, fingerprint: str = ""
 ) -> WriteReport:
-    """Apart from `load`, so that the documents are freed before the garbage collector returns."""
+    """Do the write. It is apart from `load`, so that the documents are freed before the collector resumes."""
     with writing(dry_run=dry_run) as write:
         write.stale.every_architecture |= shipped
-        enter_documents(write, documents, shipped=shipped)
+        enter_documents(write, documents, shipped=shipped, with_changes=fingerprint != WITHOUT_HISTORY)
         if fingerprint:
             CatalogState.objects.update(shipped=fingerprint)
     return write.report
 
 
-def enter_documents(write: Write, documents: Iterable[Document], *, shipped: bool = False) -> None:
-    loader = _Loader(write, shipped=shipped)
+def enter_documents(
+    write: Write, documents: Iterable[Document], *, shipped: bool = False, with_changes: bool = True
+) -> None:
+    """Merge documents within an open write. `with_changes` records how their scans differ, for the feed."""
+    loader = _Loader(write, shipped=shipped, with_changes=with_changes)
     for document in documents:
         loader.add(document)
     loader.finish()
 
 
 class _Loader:
-    def __init__(self, write: Write, *, shipped: bool) -> None:
+    """Enters documents one by one, and applies their curation once all patches are there."""
+
+    def __init__(self, write: Write, *, shipped: bool, with_changes: bool) -> None:
         self.write = write
+        self.with_changes = with_changes
         # The shipped files come with a release, which may derive patches in another way than the last did.
         self.shipped = shipped
         self.rows_are_news = not shipped and Patch.objects.exists()
@@ -114,6 +138,7 @@ class _Loader:
         self.restated: dict[str, Json] = {}  # what rows say of patches that were here before
 
     def add(self, document: Document) -> None:
+        """Enter a document's declarations and evidence, and keep its curation for `finish`."""
         write, only_adds = self.write, document.only_adds
         if document.origin == CURATOR and not self.shipped:
             document = without_withdrawn(self._with_local_ids(document))
@@ -141,6 +166,7 @@ class _Loader:
         self.decisions.edits += document.edits
 
     def finish(self) -> None:
+        """Apply the curation of all the documents, and complete the report."""
         write, decisions = self.write, self.decisions
         if decisions.identities and not self.shipped:
             self.aliases = local_ids(decisions.identities) | self.aliases
@@ -166,6 +192,7 @@ class _Loader:
         return replace(document, rows=rows)
 
     def _add_evidence(self, parts: dict[str, Document], *, is_backup: bool) -> None:
+        """Enter some repositories' rows and scans, and record the changes that follow from them."""
         with open_ledgers(self.write, parts, afresh=self.shipped) as ledgers:
             known = {ledger: (set(ledger.snapshots), set(ledger.patches)) for ledger in ledgers}
             for ledger in ledgers:
@@ -175,7 +202,7 @@ class _Loader:
                     if not patch.is_withdrawn:
                         self.write.report.note("patches", patch.id, ADDED)
                 self.aliases |= ledger.aliases
-        if is_backup:
+        if is_backup or not self.with_changes:  # a backup brings its own
             return
         events: list[Event] = []
         for ledger, (snapshots, patches) in known.items():
@@ -191,6 +218,7 @@ class _Loader:
         record_events(events)
 
     def _enter(self, ledger: Ledger, part: Document) -> None:
+        """Enter one repository's scans and then its rows into its ledger."""
         self.named.update(row.id for row in part.rows if row.id)
         self.named.update(sighting.patch for sighting in part.sightings)
         restore_snapshots(ledger, part, self.named & ledger.patches.keys())
@@ -207,7 +235,7 @@ class _Loader:
 
 
 def _batches(parts: dict[str, Document]) -> Iterator[dict[str, Document]]:
-    """The parts that hold evidence: small ones together, so that many small projects load like one large."""
+    """Yield the parts that hold evidence, small ones together, so that they load as fast as one large one."""
     batch, size = {}, 0
     for name, part in parts.items():
         if part.rows or part.snapshots:
@@ -221,7 +249,7 @@ def _batches(parts: dict[str, Document]) -> Iterator[dict[str, Document]]:
 
 
 def _by_repository(document: Document) -> dict[str, Document]:
-    """The document's rows and scans, split by repository. Each part bears its repository's name."""
+    """Return the document's rows and scans, split by repository. Each part bears its repository's name."""
     parts: dict[str, Document] = {}
 
     def part(name: str) -> Document:

@@ -1,3 +1,5 @@
+"""The base class of the catalog's commands."""
+
 import fcntl
 import os
 import tempfile
@@ -17,7 +19,7 @@ from catalog.domain.errors import InputError
 from catalog.failures import FailureCause, failure_of
 from catalog.management.terminal import TextConsole, TextOutput
 from catalog.models import Repository
-from catalog.queries.shipped import is_outdated
+from catalog.queries.shipped import is_outdated, lacks_history
 
 FOUND_A_PROBLEM = 1
 BAD_INPUT = 2
@@ -42,7 +44,7 @@ class CatalogCommand(BaseCommand):
         self.stdout, self.stderr = TextOutput(self.stdout), TextOutput(self.stderr)
         try:
             _find_temporary_folder()
-            migrate_if_needed()
+            self.prepare_database(options)
             self.run(**options)
         except InputError as error:
             raise CommandError(str(error), returncode=BAD_INPUT) from error
@@ -50,6 +52,15 @@ class CatalogCommand(BaseCommand):
             if failure := failure_of(error):
                 raise CommandError(failure.message, returncode=BAD_INPUT) from error
             raise
+
+    def prepare_database(self, options: dict[str, Any]) -> None:
+        """Migrate, and finish a first load that `serve` began, so that no command works on half a catalog."""
+        migrate_if_needed()
+        if lacks_history():
+            from catalog.ingest.loading import load_shipped_if_newer
+
+            self.console.print("Loading the history of the shipped catalog. This happens once.")
+            load_shipped_if_newer()
 
     def load_shipped_if_empty(self) -> None:
         if not Repository.objects.exists():
@@ -70,7 +81,7 @@ class CatalogCommand(BaseCommand):
 
     @contextmanager
     def going_on_if_unwritable(self, consequence: str) -> Iterator[None]:
-        """For a write that reading can do without: name the cause of its failure, and carry on."""
+        """Name the cause if the block cannot write, and carry on: for a write that reading can do without."""
         try:
             yield
         except DatabaseError as error:
@@ -96,13 +107,16 @@ class CatalogCommand(BaseCommand):
 
     @cached_property
     def console(self) -> Console:
-        """For progress and messages, on standard error."""
+        """The console for progress and messages, on standard error."""
         stream = self.stderr._out
         return TextConsole(file=stream, markup=False, highlight=False, soft_wrap=True)  # type: ignore[arg-type]
 
 
 def _find_temporary_folder() -> None:
-    """A full disk often holds /tmp too, and gunicorn and the audit need that even to read."""
+    """Fall back on a temporary folder in memory if the disk has none that can be written.
+
+    A full disk often holds /tmp too, and gunicorn and the audit need one even to read.
+    """
     try:
         tempfile.gettempdir()
     except FileNotFoundError as error:
@@ -112,6 +126,7 @@ def _find_temporary_folder() -> None:
 
 
 def migrate_if_needed() -> None:
+    """Apply any migrations that the database lacks."""
     with ExitStack() as stack:
         # Two commands may start on one empty home at once. Where no lock can be made, reading still works.
         with suppress(OSError):
