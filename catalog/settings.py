@@ -67,6 +67,7 @@ MIDDLEWARE = [
     "catalog.middleware.head.without_body",
     "django.middleware.security.SecurityMiddleware",
     "catalog.middleware.cors.open_to_programs",
+    "catalog.middleware.history.wait_for_history",
     "catalog.middleware.caching.CachingMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -1,15 +1,23 @@
 """Keeps a catalog whose history is not loaded yet from giving answers that look final."""
 
+import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
+from django.db import Error
 from django.http import HttpRequest, HttpResponse
+from django.urls import Resolver404, resolve
 
+from catalog.domain import limits
 from catalog.queries.revisions import stamp
 from catalog.queries.shipped import lacks_history
+from catalog.status import Flag
 from catalog.views.errors import RETRY_SECONDS, come_back_later
 from catalog.views.notices import notice_for
 
 NOTICE_HEADER = "Catalog-Notice"
+_POLL_SECONDS = 0.2
 # The routes whose answers would be wrong, and not just shorter, without older scans and their imports.
 _NEED_HISTORY = frozenset(
     {
@@ -18,6 +26,27 @@ _NEED_HISTORY = frozenset(
         *("releases", "release-changes", "release-changes-csv", "api-releases", "api-release-changes"),
     }
 )
+
+
+def wait_for_history(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Middleware: hold a request that needs the history until it is loaded, since a script may not retry.
+
+    It stands before the caches and the request's transaction, which would keep the earlier state.
+    """
+    waiting = threading.Semaphore(limits.WAITING_FOR_HISTORY)
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if Flag.MERGING.is_set() and _needs_history(request) and waiting.acquire(blocking=False):
+            deadline = time.monotonic() + limits.HISTORY_SECONDS
+            try:
+                with suppress(Error):  # `DatabaseMiddleware` meets it again, and names its cause
+                    while Flag.MERGING.is_set() and lacks_history() and time.monotonic() < deadline:
+                        time.sleep(_POLL_SECONDS)
+            finally:
+                waiting.release()
+        return respond(request)
+
+    return middleware
 
 
 class HistoryMiddleware:
@@ -35,9 +64,16 @@ class HistoryMiddleware:
         return response
 
     def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
-        route = request.resolver_match and request.resolver_match.view_name
-        is_empty_form = route == "audit" and request.method != "POST" and not request.GET
-        return _not_yet(request) if route in _NEED_HISTORY and not is_empty_form and lacks_history() else None
+        return _not_yet(request) if _needs_history(request) and lacks_history() else None
+
+
+def _needs_history(request: HttpRequest) -> bool:
+    try:
+        route = (request.resolver_match or resolve(request.path_info)).view_name
+    except Resolver404:
+        return False
+    is_empty_form = route == "audit" and request.method != "POST" and not request.GET
+    return route in _NEED_HISTORY and not is_empty_form
 
 
 def _is_public_route(request: HttpRequest) -> bool:

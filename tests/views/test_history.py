@@ -2,7 +2,9 @@
 
 import pytest
 
+from catalog.domain import limits
 from catalog.ingest.transaction import writing
+from catalog.middleware import history
 from catalog.models import CatalogState
 from catalog.queries.shipped import WITHOUT_HISTORY
 from catalog.status import Flag
@@ -10,7 +12,8 @@ from tests.factories import KERNELS
 
 
 @pytest.fixture(autouse=True)
-def _without_history(db):
+def _without_history(db, monkeypatch):
+    monkeypatch.setattr(limits, "HISTORY_SECONDS", 0)
     with writing():
         CatalogState.objects.update(shipped=WITHOUT_HISTORY)
     Flag.MERGING.set()
@@ -45,6 +48,13 @@ def test_an_answer_that_needs_history_is_put_off(client, path):
 def test_a_paste_is_not_audited(client, path):
     response = client.post(path, {"text": "kernels==5.0"}, content_type="application/json")
     assert (response.status_code, "History is still being loaded" in response.text) == (503, True)
+
+
+def test_a_request_waits_for_the_history_and_then_gets_its_answer(client, monkeypatch):
+    monkeypatch.setattr(limits, "HISTORY_SECONDS", 60)
+    monkeypatch.setattr(history.time, "sleep", lambda seconds: CatalogState.objects.update(shipped=""))
+    response = client.post("/api/v1/audit/", {"text": "kernels==5.0"}, content_type="application/json")
+    assert (response.status_code, "Catalog-Notice" in response) == (200, False)
 
 
 def test_other_answers_of_the_api_carry_the_notice_until_the_history_is_in(client):
