@@ -5,8 +5,8 @@ from typing import Any
 
 from django import template
 from django.urls import reverse
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import get_text_list
 
 from catalog.domain.conditions import HARDWARE_NAMES
@@ -46,13 +46,18 @@ def feature_badges(
     if feature and feature.on_by_default is not None:
         is_on = feature.on_by_default if on_by_default is None else on_by_default
         trigger = f"{'on' if is_on else 'off'} by default{'' if is_on == feature.on_by_default else ' here'}"
-    badges = [
+    badges = (
         ("purpose", facts.purpose),
         ("note", facts.hardware and label_of("hardware", facts.hardware)),
         ("warning" if facts.trigger == Trigger.UNUSED else "", trigger),
         ("good", feature and feature.verified and "verified"),
-    ]
-    return format_html_join(" ", '<span class="badge {}">{}</span>', (each for each in badges if each[1]))
+    )
+    return mark_safe(" ".join(_badge(kind, label) for kind, label in badges if label))
+
+
+@remembered
+def _badge(kind: str, label: str) -> SafeString:
+    return format_html('<span class="badge {}">{}</span>', kind, label)
 
 
 @register.filter

@@ -11,6 +11,8 @@ from catalog.domain.vocabulary import Evidence, Role, Scope, State
 from catalog.models import Patch
 from catalog.queries.features import shown_features
 from catalog.queries.pages.implementations import implementation_of
+from catalog.queries.revisions import per_revision
+from catalog.queries.search.selection import table_rows
 from catalog.templatetags.features import feature_badges, feature_link
 from catalog.templatetags.links import (
     breakable,
@@ -27,12 +29,35 @@ register = template.Library()
 
 _SHOWN_REPLACEMENT = 90
 _SHOWN_FAMILIES = 2
+_REMEMBERED_ROWS = 10_000  # a row takes about 1 kB
 
 
 @register.simple_tag
 def patch_rows(patches: Iterable[Patch], one_feature: bool = False) -> SafeString:
     """With `one_feature`, the column that would repeat it is left out."""
     return mark_safe("\n".join(_row(patch, "" if one_feature else _purpose(patch)) for patch in patches))
+
+
+@register.simple_tag
+def patch_rows_by_id(page: Iterable[str]) -> SafeString:
+    """Return the same rows from the patches' ids, reading only those that were not shown lately.
+
+    Different searches find many of the same patches.
+    """
+    remembered = _remembered_rows()
+    rows = {patch_id: remembered.get(patch_id, "") for patch_id in page}
+    if missing := [patch_id for patch_id, row in rows.items() if not row]:
+        if len(remembered) + len(missing) > _REMEMBERED_ROWS:
+            remembered.clear()
+        for patch in table_rows(missing):
+            rows[patch.id] = remembered[patch.id] = _row(patch, _purpose(patch))
+    return mark_safe("\n".join(rows.values()))
+
+
+@per_revision
+def _remembered_rows() -> dict[str, str]:
+    """Return this revision's rendered rows by patch id. Unlike other answers, its caller fills it."""
+    return {}
 
 
 def _badges(patch: Patch) -> str:

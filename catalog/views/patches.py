@@ -16,7 +16,7 @@ from catalog.queries.pages.implementations import implementation_of
 from catalog.queries.pages.sightings import presence_of
 from catalog.queries.pages.targets import upstream_name
 from catalog.queries.search.columns import FACETS
-from catalog.queries.search.selection import Selection, table_rows
+from catalog.queries.search.selection import Selection
 from catalog.queries.search.suggestions import (
     patchers_of,
     suggested_architectures,
@@ -61,7 +61,7 @@ def patch_list(request: HttpRequest) -> HttpResponse:
         "patches/list.html",
         carried=listing.carried(FACETS),
         total=len(selection),
-        patches=table_rows(listing.page),
+        patch_ids=list(listing.page),
         facets=[_facet(name, selection.facet(name), listing.parameters.get(name, [])) for name in facets],
         architectures=architectures,
         repositories=repositories,

@@ -1,12 +1,14 @@
 """The site against Datasette, and against itself at 100,000 patches. docs/performance.md has the figures.
 
 python -m tests.benchmarks.site --datasette PATH/TO/datasette
+python -m tests.benchmarks.site --datasette PATH/TO/datasette --only-search [--home LOADED/HOME]
 """
 
 import argparse
 import gzip
 import json
 import re
+import shutil
 import statistics
 import tempfile
 import time
@@ -73,8 +75,22 @@ class Benchmark:
             self.queries = self.queries or site_datasette.varied_queries(export)
             self.compare_pages(self.serve(shipped, "shipped"), self.serve(large, "large"))
 
+    def measure_search(self, loaded_home: Path | None) -> None:
+        """Race Datasette on the shipped catalog in SQLite. A home that is given is copied, and not changed."""
+        shipped = Installation(self.folder / "home")
+        if loaded_home:
+            shutil.copytree(loaded_home, shipped.home)
+        shipped.run("load")  # brings a copied home up to date, so that `serve` merges nothing meanwhile
+        export = self.folder / "shipped.json"
+        shipped.run("export", "-o", export)
+        self.queries = site_datasette.varied_queries(export)
+        with shipped.serving(cache_megabytes="0") as site:
+            rival_database = self.rival_database(fetch(site.port, "/export.json")[1], "shipped")
+            print(f"shipped: {self.race(shipped, site, rival_database)}")
+            print(f"shipped: a worker's peak after the searches is {site.peak_megabytes():.0f} MB")
+
     def serve(self, installation: Installation, size: str) -> dict[str, tuple[float, float, int]]:
-        """Races Datasette. Gives each page's first and median milliseconds, and its compressed bytes."""
+        """Race Datasette, and return each page's first and median milliseconds and its compressed bytes."""
         session = installation.run("shell", "--no-imports", "-c", _LOG_IN).strip()
         with installation.serving(cache_megabytes="0") as site:
             for path in ("/export.csv", "/export.json?sort=family", "/export.json"):
@@ -98,7 +114,10 @@ class Benchmark:
         return path
 
     def race(self, installation: Installation, uncached: Site, rival_database: Path) -> str:
-        """The servers take turns and each keeps its best round, so other work on the machine matters less."""
+        """Return a report of each server's requests a second.
+
+        The servers take turns and each keeps its best round, so other work on the machine matters less.
+        """
         # With no role or state chosen, the page has every row that Datasette has.
         ours = [f"/patches/?{urlencode({'q': query})}&role=&state=" for query in self.queries]
         theirs = list(map(site_datasette.search_path, self.queries))
@@ -156,11 +175,23 @@ def main() -> None:
     )
     parser.add_argument("--seconds", type=float, default=2, help="The length of each round.")
     parser.add_argument("--database", choices=["SQLite", "PostgreSQL"], help="Default: both.")
-    parser.add_argument("--only-loads", action="store_true", help="Measure no page. Needs no Datasette.")
+    part = parser.add_mutually_exclusive_group()
+    part.add_argument("--only-loads", action="store_true", help="Measure no page. Needs no Datasette.")
+    part.add_argument(
+        "--only-search", action="store_true", help="Only race Datasette, on the shipped catalog in SQLite."
+    )
+    parser.add_argument("--home", type=Path, help="With --only-search: a loaded home to start from.")
     options = parser.parse_args()
+    if options.home and not options.only_search:
+        parser.error("--home needs --only-search.")
+    if options.only_search and options.database == "PostgreSQL":
+        parser.error("--only-search measures SQLite alone.")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="patchatlas-benchmark-")))
         benchmark = Benchmark(folder, options.datasette, options.seconds)
+        if options.only_search:
+            benchmark.measure_search(options.home)
+            return
         if options.database != "PostgreSQL":
             benchmark.measure("SQLite", None, only_loads=options.only_loads)
         if options.database != "SQLite":

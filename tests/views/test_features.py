@@ -5,6 +5,7 @@ import pytest
 from catalog.domain.conditions import Condition, Kind
 from catalog.domain.scan import Option
 from catalog.domain.vocabulary import OptionKind
+from catalog.queries.search.selection import table_rows
 from tests.factories import KERNELS, PATH, commit, curate, feature, load_features, patch, save, scanned, wheel
 from tests.featured import FAST_MLP, load_featured
 from tests.pages import link, text
@@ -137,7 +138,7 @@ def test_lists_and_searches_show_features(client, path, words):
 
 def test_patches_open_on_the_common_ones_unless_a_search_or_an_order_is_given(client):
     def rows(query):
-        return client.get(f"/patches/?{query}").context["patches"]
+        return table_rows(client.get(f"/patches/?{query}").context["patch_ids"])
 
     common = rows("")
     assert (common[0].feature_id, common[-1].feature_id) == (FAST_MLP, "attic-mlp")

@@ -9,7 +9,6 @@ from django.http import QueryDict
 from catalog.domain.search import fold
 from catalog.models import Architecture, Family, Feature, Repository
 from catalog.queries.features import shown_features
-from catalog.queries.filters.lists import FeatureFilter
 from catalog.queries.filters.patches import IN_FORCE, PatchFilter
 from catalog.queries.revisions import per_revision
 from catalog.queries.search import matching
@@ -85,12 +84,35 @@ def suggested_repositories(query: str) -> list[Repository]:
     return list(islice(found, _SUGGESTED))
 
 
+class _FeatureIndex:
+    """The visible features in their list's order, with what a search compares of each."""
+
+    def __init__(self) -> None:
+        self.features = list(shown_features().values())
+        rows = Feature.objects.visible().values("id", "search_text", "name_key")
+        by_id = {row["id"]: row for row in rows}
+        self.texts = TextIndex(
+            [by_id[feature.id]["search_text"] for feature in self.features],
+            [by_id[feature.id]["name_key"] for feature in self.features],
+        )
+        self.titles_and_switches = [
+            _run_together("\0".join([feature.title, *(switch["name"] for switch in feature.switches)]))
+            for feature in self.features
+        ]
+
+
+@per_revision
+def _feature_index() -> _FeatureIndex:
+    return _FeatureIndex()
+
+
 def suggested_features(query: str) -> list[Feature]:
     """Return the features that match, first those whose title or switch holds the whole search."""
+    index, whole_search = _feature_index(), _run_together(query)
+    found = list(chain.from_iterable(map(to_positions, index.texts.ranked(query))))
+    found.sort(key=lambda position: whole_search not in index.titles_and_switches[position])
+    return [index.features[position] for position in found]
 
-    def is_named(feature: Feature) -> bool:
-        names = feature.title, *(switch["name"] for switch in feature.switches)
-        return any(fold(query.replace(" ", "")) in fold(name.replace(" ", "")) for name in names)
 
-    found = FeatureFilter(QueryDict(urlencode({"q": query}))).rows.values_list("id", flat=True)
-    return sorted(map(shown_features().__getitem__, found), key=is_named, reverse=True)
+def _run_together(text: str) -> str:
+    return fold(text.replace(" ", ""))
