@@ -53,7 +53,7 @@ def pages(context: template.Context, page: Page[Any], brief: bool = False) -> di
             return str(listing.url(page=[str(number)] if number > 1 else []))
         return querystring(context, page=number)
 
-    numbers = page.paginator.get_elided_page_range(page.number, on_each_side=2, on_ends=1)
+    numbers = () if brief else page.paginator.get_elided_page_range(page.number, on_each_side=2, on_ends=1)
     return {
         "page": page,
         "brief": brief,

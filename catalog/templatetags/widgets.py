@@ -2,7 +2,7 @@
 
 from django import template
 from django.contrib.admin.utils import quote
-from django.utils.html import escape, format_html, format_html_join
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from catalog.domain.vocabulary import Upstream
@@ -68,9 +68,7 @@ def ticks(text: str) -> SafeString:
 
 @register.simple_tag(takes_context=True)
 def navigation(context: template.Context) -> SafeString:
-    here = getattr(context.get("request"), "path", "/").split("/")[1]
-    here = _FILED_UNDER.get(here, here)
-    links = (
-        (name, mark_safe(' aria-current="page"' if name == here else ""), name.title()) for name in _SECTIONS
-    )
-    return format_html_join(" ", '<a href="/{}/"{}>{}</a>', links)
+    folder = getattr(context.get("request"), "path", "/").split("/")[1]
+    current = {_FILED_UNDER.get(folder, folder): ' aria-current="page"'}
+    links = (f'<a href="/{name}/"{current.get(name, "")}>{name.title()}</a>' for name in _SECTIONS)
+    return mark_safe(" ".join(links))

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from catalog.domain import limits
+from catalog.domain.scan import Skipped
 from catalog.domain.vocabulary import Evidence
 from catalog.models import Patch, Repository, SourceFile
 from catalog.queries.features import feature_counts, features_by_purpose, shown_features
@@ -42,6 +43,7 @@ def repository_page(request: HttpRequest, name: str) -> HttpResponse:
     patches, scans = Patch.objects.in_force().filter(repository=repository), scans_of(name)
     files = repository.files.filter(row_count__gt=0)
     newest = scans[0] if scans else None
+    skipped = [Skipped(file["path"], file["reason"]) for file in newest.summary["skipped"]] if newest else []
     context = {
         "repository": repository,
         "narrowed": {"repository": name},
@@ -55,6 +57,8 @@ def repository_page(request: HttpRequest, name: str) -> HttpResponse:
             ((scan, found) for scan in scans[:2] if (found := declared_range(scan)) is not None), None
         ),
         "unread": Counter(site["kind"] for site in newest.summary["unread"]) if newest else None,
+        "unreadable": [file for file in skipped if file.is_unreadable],
+        "not_followed": [file for file in skipped if not file.is_unreadable],
         "listed_only": patches.filter(evidence=Evidence.LISTED).count(),
         "components": count_by(patches, "component"),
         "libraries": count_by(patches, "library"),

@@ -35,7 +35,7 @@ def target_list(request: HttpRequest) -> HttpResponse:
     upstream = upstream_name(query)
     named = target_groups().get(query) if query.startswith("*") else None
     return listing.render(
-        "targets/list.html", upstream_name=upstream, group=named, has_offers=bool(upstream or named)
+        "targets/list.html", upstream_name=upstream, group=named, has_suggestions=bool(upstream or named)
     )
 
 

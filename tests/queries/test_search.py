@@ -3,11 +3,12 @@ from urllib.parse import urlencode
 import pytest
 from django.http import QueryDict
 
+from catalog.queries.filters.lists import FeatureFilter
 from catalog.queries.filters.patches import PatchFilter
 from catalog.queries.search import matching, suggestions
 from catalog.queries.search.columns import FACETS
 from catalog.queries.search.selection import Selection
-from tests.factories import KERNELS, ROWS, TUNER, load_json
+from tests.factories import KERNELS, ROWS, TUNER, curate, feature, load_features, load_json
 
 pytestmark = pytest.mark.usefixtures("sample")
 
@@ -88,3 +89,26 @@ def test_rows_without_a_family_sort_last_either_way(order):
     families = [each.family_id for each in filters(sort=order).rows]
     named = sorted(filter(None, families), reverse=order.startswith("-"))
     assert families == named + [None] * (len(ROWS) - len(named))
+
+
+@pytest.fixture
+def features(sample):
+    load_features(
+        feature(),
+        feature("kernels-norm", title="Norm", summary="Unlike the gate.", rules=[{"target": "*Norm"}]),
+        feature("kernels-gate", title="Gate", switches=[], rules=[{"target": "*.forward"}]),
+        feature("kernels-hidden", title="Hidden gate", rules=[{"target": "*Nothing"}]),
+    )
+    curate("kernels-hidden", "feature", hidden=True)
+
+
+@pytest.mark.parametrize(
+    "query", ["gate", "acme/kernels", "FUSES one", "use-swiglu", "kernel.", "hidden", "?"]
+)
+def test_the_suggested_features_are_those_that_their_list_finds(features, query):
+    listed = FeatureFilter(QueryDict(urlencode({"q": query}))).rows
+    assert set(suggestions.suggested_features(query)) == set(listed)
+
+
+def test_a_feature_whose_title_holds_the_search_is_suggested_first(features):
+    assert suggestions.suggested_features("gat")[0].id == "kernels-gate"

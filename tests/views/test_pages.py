@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver
 
 from catalog.domain import limits
-from catalog.domain.scan import Unread
+from catalog.domain.scan import LINK, SUBMODULE, Skipped, Unread
 from tests.factories import (
     KERNELS,
     LLAMA,
@@ -227,7 +227,7 @@ def test_pages_allow_no_inline_script_or_style(client):
 QUERIES = {
     "/": 10,
     "/patches/": 7,
-    "/patches/?q=llama&family=llama": 9,
+    "/patches/?q=llama&family=llama": 8,
     "/architectures/": 8,
     "/architectures/LlamaForCausalLM/": 10,
     "/features/": 4,
@@ -281,3 +281,21 @@ def test_a_long_list_links_to_its_next_page(client, path, following):
 
 def test_every_list_suggests_a_spelling(client):
     assert "Did you mean Kernels?" in text(client, "/repositories/?q=kernles")
+
+
+def test_links_and_submodules_are_not_counted_as_unreadable_files(client):
+    left_out = Skipped("latest", LINK), Skipped("vendor", SUBMODULE)
+    save(commit(1, scanned(), skipped=left_out))
+    shown = text(client, f"/repositories/{KERNELS}/")
+    assert f"2 symbolic links or submodules were not followed latest: {LINK}" in shown
+    assert "could not be read" not in shown
+
+    save(commit(2, scanned(), skipped=(Skipped("old.py", "not Python 3"), left_out[0])))
+    shown = text(client, f"/repositories/{KERNELS}/")
+    assert "1 file could not be read old.py: not Python 3 1 symbolic link or submodule was not" in shown
+
+
+def test_an_unpatched_upstream_name_is_suggested_without_saying_that_nothing_matches(client):
+    shown = text(client, "/targets/?q=transformers.BertModel")
+    assert "Upstream name" in shown
+    assert "No row of this list holds the text" in shown
