@@ -30,7 +30,10 @@ class _CachedResponse:
 
 
 class RecentResponses:
-    """The least recently used go first. Django's own memory cache bounds its entries, not its bytes."""
+    """A memory of responses that drops the least recently used beyond `capacity` bytes.
+
+    Django's own memory cache bounds its entries, not its bytes.
+    """
 
     def __init__(self, capacity: int) -> None:
         self.capacity, self.size = capacity, 0
@@ -56,7 +59,10 @@ class RecentResponses:
 
 
 class CachingMiddleware:
-    """Each request reads the revision afresh, so an edit shows at once in every process."""
+    """Middleware that answers from memory, or with 304, while the catalog stays as it is.
+
+    Each request reads the revision afresh, so an edit shows at once in every process.
+    """
 
     def __init__(self, respond: Callable[[HttpRequest], HttpResponse]) -> None:
         self.respond = respond
@@ -85,7 +91,7 @@ class CachingMiddleware:
 
 
 def _etag(request: HttpRequest) -> str:
-    """Weak, since it names the content whether or not that is compressed on its way."""
+    """Return the ETag of a request's answer. It is weak, since compression does not change it."""
     address = request.scheme, request.get_host(), request.path, request.META.get("QUERY_STRING", "")
     wanted = request.META.get("HTTP_ACCEPT", "") if request.path.startswith("/api/v1/") else ""
     state = stamp()
@@ -94,6 +100,7 @@ def _etag(request: HttpRequest) -> str:
 
 
 def _is_public(response: HttpResponse) -> bool:
+    """Whether a response is the same for every visitor, and so may be kept."""
     return (
         response.status_code == 200
         and not response.cookies

@@ -1,3 +1,5 @@
+"""Cross-origin access to the API and the exports."""
+
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
@@ -6,7 +8,7 @@ from catalog.views.errors import is_for_programs, not_found
 
 
 def open_to_programs(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """Middleware: any origin may read the API and the exports. They hold nothing private."""
+    """Return middleware that lets any origin read the API and the exports, which hold nothing private."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if "\0" in request.path:  # no name has one, and PostgreSQL refuses to look for it

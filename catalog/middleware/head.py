@@ -8,7 +8,10 @@ Respond = Callable[[HttpRequest], HttpResponseBase]
 
 
 def without_body(respond: Respond) -> Respond:
-    """Django leaves the body to the server, and gunicorn computes it, drops it and logs a warning."""
+    """Return middleware that empties the answer to a HEAD request.
+
+    Django leaves the body to the server, and gunicorn computes it, drops it and logs a warning.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = respond(request)

@@ -14,15 +14,17 @@ from catalog.views.errors import RETRY_SECONDS, come_back_later, out_of_service
 
 logger = logging.getLogger(__name__)
 
-_ON_THEIR_OWN = ("/admin/", "/healthz")  # the admin writes, and the health check reports for itself
+_UNGUARDED_PATHS = ("/admin/", "/healthz")  # the admin writes, and the health check reports for itself
 
 
 class DatabaseMiddleware:
+    """Middleware that gives a public view consistent reads, and turns a storage failure into a 503."""
+
     def __init__(self, respond: Callable[[HttpRequest], HttpResponse]) -> None:
         self.respond = respond
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        if request.path.startswith(_ON_THEIR_OWN):
+        if request.path.startswith(_UNGUARDED_PATHS):
             return self.respond(request)
         try:
             with answering(settings.QUERY_SECONDS):
@@ -54,7 +56,7 @@ def note_failure(error: Exception) -> Failure | None:
 
 
 def _watched(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """An export that has begun can only be cut off, but its cause is still noted."""
+    """Yield a download's pieces, and note a failure on the way. By then it can only be cut off."""
     try:
         yield from pieces
     except Exception as error:

@@ -15,6 +15,8 @@ from catalog.views.errors import come_back_later
 
 
 class _Allowance(SimpleRateThrottle):
+    """How many audits or exports one address may still ask for."""
+
     def __init__(self, what: str, count: int) -> None:
         self.scope = self.rate = what
         self.num_requests, self.duration = count, limits.RATE_MINUTES * 60
@@ -31,6 +33,8 @@ class _Allowance(SimpleRateThrottle):
 
 
 def limit_rates(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Return middleware that answers 429 to an address that has used up its audits or exports."""
+
     def middleware(request: HttpRequest) -> HttpResponse:
         what = costly(request)
         if what is None or not (count := settings.RATES[what]):

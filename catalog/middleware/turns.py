@@ -16,6 +16,7 @@ _RETRY_SECONDS = 3
 
 
 def take_turns(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Return middleware that runs audits one after another, and answers 503 when too many wait."""
     admitted, answering = threading.Semaphore(limits.AUDITS_AT_ONCE), threading.Lock()
 
     def middleware(request: HttpRequest) -> HttpResponse:
@@ -24,7 +25,7 @@ def take_turns(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[Http
         if not admitted.acquire(blocking=False):
             return come_back_later(request, 503, "The site is busy with other audits.", _RETRY_SECONDS)
         try:
-            # A paste may arrive slowly, and must not hold up the others meanwhile.
+            # A paste may arrive slowly, and must not hold up the others, so it is read before its turn.
             if request.method == "POST" and not is_too_large(request.META.get("CONTENT_LENGTH")):
                 request.body  # noqa: B018
             with answering:

@@ -43,14 +43,14 @@ def about_names(sentence: str, answer: Answer) -> SafeString:
 
 
 def _name(name: str, index: SymbolIndex) -> SafeString:
-    """A name that no release has, has no page."""
+    """Return a link to an upstream name, or just the name if no release has it, since it has no page then."""
     is_nowhere = index.lookup(name).exists is False and len(index.history(name)) == 1
     return code_name(name) if is_nowhere and "[" not in name else short_target_link(name)
 
 
 @register.simple_tag
 def finding(found: Finding, answer: Answer) -> SafeString:
-    """Built here, since a large stack has hundreds, and a template would take longer than the audit."""
+    """Return a finding's list item. A large stack has hundreds, and a template would outlast the audit."""
     advice = wording.ways_out(found)
     return format_html(
         '<li><p class="where">{} {} {} {}{}</p><p>{}</p>{}</li>',
@@ -79,15 +79,14 @@ def _feature_link(feature: str, title: str) -> SafeString:
 
 @remembered
 def _package_link(name: str, repository: str | None) -> str:
-    return (
-        format_html('<a href="{}">{}</a>', reverse("repository", args=[repository]), name)
-        if repository
-        else name
-    )
+    if not repository:
+        return name
+    return format_html('<a href="{}">{}</a>', reverse("repository", args=[repository]), name)
 
 
 @register.simple_tag
 def audit_with(question: Question, release: str) -> str:
+    """Return the link to the same audit with this release of transformers."""
     return question.with_pins([f"{TRANSFORMERS}=={release}"]).link
 
 
@@ -105,12 +104,13 @@ def audit_after(answer: Answer, report: Report, way: Advice) -> str:
 
 @register.simple_tag
 def sections_of(report: Report, answer: Answer) -> list[Section]:
+    """Return a report's causes in sections. Several reports share the limit on shown findings."""
     return in_sections(report.causes, answer.question.focus, limits.SHOWN_FINDINGS // len(answer.reports))
 
 
 @register.filter
 def verdict_style(report: Report) -> str:
-    """Green means that all was checked, and nothing found."""
+    """Return the CSS class of a verdict. It is green only if all was checked, and nothing found."""
     if report.lack or report.severity is Severity.ERROR:
         return "error"
     is_open = report.combination.unchecked or any(each.unreadable for each in report.combination.packages)
@@ -119,7 +119,7 @@ def verdict_style(report: Report) -> str:
 
 @register.filter
 def comparison_url(answer: Answer) -> str:
-    """Overlaps come last among the findings, so several projects also get a link to their comparison."""
+    """Return the link to the comparison of a stack's projects, or "" if they are too few or too many."""
     names = dict.fromkeys(filter(None, (answer.repositories.get(each.name) for each in answer.patching)))
     if not 2 <= len(names) <= limits.COMPARED_REPOSITORIES:
         return ""
@@ -128,12 +128,13 @@ def comparison_url(answer: Answer) -> str:
 
 @register.simple_tag
 def audit_narrowed(question: Question, family: str) -> str:
+    """Return the link to the same audit for one family, or for all models if that is empty."""
     return replace(question, focus=Focus(family, family or None)).link
 
 
 @register.simple_tag
 def grid_rows(grid: Grid) -> SafeString:
-    """Built here, since the template engine is slow over thousands of cells."""
+    """Return the rows of a release grid. The template engine is slow over thousands of cells."""
     rows = []
     for release, cells in grid.rows:
         start = escape(f"{Question((Mention(grid.package, release),)).link}&pin={TRANSFORMERS}==")
@@ -146,10 +147,10 @@ def _cell(start: SafeString, cell: Cell) -> SafeString:
     counts += f", and {cell.not_by_default} not by default" if cell.not_by_default else ""
     if not cell.declared:
         style, mark, meaning = "outside", "·", "outside the declared range"
-    elif cell.errors or cell.warnings or cell.not_by_default:
-        style, mark, meaning = (
-            ("error", str(cell.errors), counts) if cell.errors else ("warning", "!", counts)
-        )
+    elif cell.errors:
+        style, mark, meaning = "error", str(cell.errors), counts
+    elif cell.warnings or cell.not_by_default:
+        style, mark, meaning = "warning", "!", counts
     else:
         style, mark, meaning = "clean", "✓", "no known problem"
     link = '<td class="{0}"><a href="{1}{2}" title="{2}: {3}" rel="nofollow">{4}</a></td>'

@@ -40,7 +40,10 @@ def _feature_link(key: str, title: str) -> SafeString:
 def feature_badges(
     facts: Any, feature: Feature | None = None, on_by_default: bool | None = None
 ) -> SafeString:
-    """The purpose, hardware and trigger of a feature, or of some patches with their own default."""
+    """Return the badges for the purpose, hardware and trigger of `facts`: a feature, or patches of one.
+
+    `on_by_default` is the patches' own default, which may differ from their feature's.
+    """
     feature = facts if isinstance(facts, Feature) else feature
     trigger = label_of("trigger", facts.trigger)
     if feature and feature.on_by_default is not None:
@@ -62,7 +65,7 @@ def _badge(kind: str, label: str) -> SafeString:
 
 @register.filter
 def usage_label(feature: Feature) -> str:
-    """What the feature's line to copy does."""
+    """Return the words for what a feature's line to copy does."""
     if feature.trigger in (Trigger.OPTION, Trigger.CALL):
         return "Turn off" if feature.on_by_default else "Turn on"
     return "Use"
@@ -75,13 +78,13 @@ def trigger_sentence(trigger: str) -> str:
 
 @register.filter
 def setting_words(setting: str) -> str:
-    """Where patches apply, as in "only on Ascend"."""
+    """Return the words for where patches apply, such as "on Ascend" or "for export"."""
     return "for export" if setting == Purpose.EXPORT else f"on {HARDWARE_NAMES[setting]}"
 
 
 @register.filter
 def any_of_settings(settings: Iterable[str]) -> str:
-    """Several settings in one phrase: "on Ascend or Gaudi, or for export"."""
+    """Return several settings in one phrase: "on Ascend or Gaudi, or for export"."""
     names = list(settings)
     devices = get_text_list([HARDWARE_NAMES[name] for name in names if name in HARDWARE_NAMES])
     phrases = [devices and f"on {devices}", Purpose.EXPORT in names and setting_words(Purpose.EXPORT)]

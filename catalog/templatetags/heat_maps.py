@@ -18,12 +18,16 @@ _HEAT_STEPS = (1, 2, 4, 8, 16)
 
 @register.filter
 def heat(count: int) -> str:
+    """Return the CSS class that shades a cell with so many patches."""
     return f"heat{bisect_right(_HEAT_STEPS, count)}"
 
 
 @register.simple_tag
 def matrix_rows(matrix: Matrix, kept: str) -> SafeString:
-    """Built here, since the template engine would take a second over so many cells."""
+    """Return the matrix's rows, whose links keep the query string `kept`.
+
+    The template engine would take a second over so many cells.
+    """
     start = escape(f"{reverse('patches')}?{kept}{'&' if kept else ''}")
     columns = [
         (escape(urlencode({"repository": name}, safe="/")), escape(name)) for name in matrix.repositories
@@ -38,7 +42,6 @@ def matrix_rows(matrix: Matrix, kept: str) -> SafeString:
             else "<td></td>"
             for (query, name), count in zip(columns, counts, strict=True)
         )
-        rows.append(
-            (model_link(family) if matrix.by != "family" else family_link(family), mark_safe("".join(cells)))
-        )
+        heading = family_link(family) if matrix.by == "family" else model_link(family)
+        rows.append((heading, mark_safe("".join(cells))))
     return format_html_join("\n", '<tr><th scope="row">{}</th>{}</tr>', rows)

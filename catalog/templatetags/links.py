@@ -20,22 +20,22 @@ register = template.Library()
 remembered = lru_cache(maxsize=4096)
 
 _BREAK = re.compile(r"(?<=[./])(?=\w)(?!py$)|(?<=\w)(?=\[)")
-_BEFORE_TASK = re.compile(r"(?<=\w)(?=For[A-Z]\w{12})")
+_BEFORE_TASK = re.compile(r"(?<=\w)(?=For[A-Z]\w{12})")  # `Llama|ForSequenceClassification`
 _SHORT_ENOUGH = 34
-_CLASS_OR_LAST = re.compile(r"(?:(?!_*[A-Z])\w+\.)*")
+_MODULE_PATH = re.compile(r"(?:(?!_*[A-Z])\w+\.)*")
 
 
 @register.filter
 @remembered
 def breakable(text: object) -> SafeString:
-    """Lets a long name wrap at its dots and slashes."""
+    """Return a name that can wrap at its dots and slashes."""
     return mark_safe("<wbr>".join(map(escape, _BREAK.split(str(text)))))
 
 
 @register.filter
 @remembered
 def code_name(name: str) -> SafeString:
-    """A dotted name with its module path dimmed, so that the class and attribute stand out."""
+    """Return a dotted name with its module path dimmed, so that the class and attribute stand out."""
     module, rest = _split_module(name)
     return _dimmed(module, rest)
 
@@ -50,7 +50,10 @@ def _dimmed(start: str, rest: str) -> SafeString:
 
 @register.filter
 def short_name(name: str) -> str:
-    """The class and attribute; for a name in a module, that module too. Other libraries' names stay whole."""
+    """Return a long name in transformers as its class and attribute, or as its last module and name.
+
+    Other libraries' names stay whole.
+    """
     module, rest = _split_module(name)
     if len(name) <= _SHORT_ENOUGH or not name.startswith(f"{TRANSFORMERS}."):
         return name
@@ -58,8 +61,10 @@ def short_name(name: str) -> str:
 
 
 def _split_module(name: str) -> tuple[str, str]:
-    match = _CLASS_OR_LAST.match(name)
-    return name[: match.end() if match else 0], name[match.end() if match else 0 :]
+    """Return a dotted name's module path, with its last dot, and the rest."""
+    match = _MODULE_PATH.match(name)
+    end = match.end() if match else 0
+    return name[:end], name[end:]
 
 
 @register.filter
@@ -88,19 +93,20 @@ def _repository_link(name: str, label: str) -> SafeString:
 
 @register.filter
 def project_label(repository: str) -> str:
-    """A project's name, with its owner where a fork has the same name."""
+    """Return a project's name, with its owner where a fork has the same name."""
     name = project(repository)
     return repository if name.lower() in shared_project_names() else name
 
 
 @register.filter
 def project(repository: str) -> str:
+    """Return a repository's name without its owner."""
     return repository.partition("/")[2] or repository
 
 
 @register.filter
 def by_project(repositories: list[str]) -> list[str]:
-    """Sorted as they are shown: without their owners."""
+    """Return repositories sorted as they are shown: without their owners."""
     return sorted(repositories, key=lambda name: project(name).lower())
 
 
@@ -119,7 +125,7 @@ def family_link(name: str) -> SafeString:
 
 @register.filter
 def model_link(name: str) -> SafeString:
-    """A link to the architecture of this name, or else to the family."""
+    """Return a link to the architecture of this name, or else to the family."""
     model = catalogued_model(name)
     return architecture_link(name) if model and model.architecture else family_link(name)
 
@@ -152,7 +158,7 @@ def merged(filters: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
 
 @register.simple_tag
 def patches_url(narrowed: dict[str, Any] | None = None, **filters: Any) -> str:
-    """The patch list with these filters. None stands for "has none"."""
+    """Return the address of the patch list with these filters. None stands for "has none"."""
     chosen = ((narrowed or {}) | filters).items()
     return _patches_url(
         tuple((name, tuple(value) if isinstance(value, list) else value) for name, value in chosen)
@@ -167,7 +173,10 @@ def _patches_url(chosen: tuple[tuple[str, Any], ...]) -> str:
 
 @register.simple_tag
 def project_tags(repositories: list[str], architecture: str | None, family: str | None) -> SafeString:
-    """Links to these projects, or to their patches of one model. A list of architectures holds a thousand."""
+    """Return links to these projects, or to their patches of one model.
+
+    They are built here, since a list of architectures holds a thousand.
+    """
     if not (architecture or family):
         return mark_safe(" ".join(map(repository_link, repositories)))
     model = ("architecture", architecture) if architecture else ("family", family)

@@ -19,14 +19,14 @@ register = template.Library()
 
 @register.simple_tag
 def search_attributes() -> SafeString:
-    """What every search box shares."""
+    """Return the HTML attributes that every search box has."""
     attributes = 'type="search" name="q" maxlength="{}" autocomplete="off" spellcheck="false"'
     return format_html(attributes, limits.QUERY_LENGTH)
 
 
 @register.simple_tag(takes_context=True)
 def sort_header(context: template.Context, order: str, label: str, css: str = "") -> SafeString:
-    """A column's heading: a link that sorts by it, where the table is a filtered list."""
+    """Return a column's heading. In a filtered list it is a link that sorts by the column."""
     listing = context.get("listing")
     if listing is None:
         return format_html('<th scope="col" class="{}">{}</th>', css, label)
@@ -46,7 +46,10 @@ def sort_header(context: template.Context, order: str, label: str, css: str = ""
 
 @register.inclusion_tag("parts/pages.html", takes_context=True)
 def pages(context: template.Context, page: Page[Any], brief: bool = False) -> dict[str, Any]:
-    """Links to the other pages, which keep the rest of the address. The `brief` ones stand above the rows."""
+    """Return the context of the links to other pages, which keep the rest of the address.
+
+    The `brief` form stands above the rows, and has no page numbers.
+    """
 
     def url(number: int) -> str:
         if listing := context.get("listing"):
@@ -65,7 +68,7 @@ def pages(context: template.Context, page: Page[Any], brief: bool = False) -> di
 
 @register.simple_tag
 def select_options(select: Select, parameters: Parameters) -> SafeString:
-    """The options of a drop-down. Values that it does not offer, or several at once, get one more."""
+    """Return the options of a drop-down. A value that it lacks, or several at once, get one more option."""
     chosen = parameters.get(select.name, [])
     labels = {"": select.unset, **dict(select.options)}
     current = SEVERAL.join(chosen)
@@ -81,6 +84,7 @@ def get(mapping: dict[str, Any], key: str) -> Any:
 
 @register.simple_tag
 def facet_options(name: str, options: list[tuple[str, int, bool]]) -> SafeString:
+    """Return a facet's checkboxes, given each one's value, count and whether it is chosen."""
     return mark_safe(
         "".join(
             f"{_option(name, value, chosen, _label(name, value))}<small>{count:,}</small></label>"
@@ -91,7 +95,7 @@ def facet_options(name: str, options: list[tuple[str, int, bool]]) -> SafeString
 
 @register.filter
 def chip_value(chip: Chip) -> str:
-    """What a filter in use is set to, in the words of its control."""
+    """Return what a filter in use is set to, in the words of its control."""
     return chip.value if chip.name == "repository" else _label(chip.name, chip.value)
 
 
@@ -103,6 +107,7 @@ def _label(name: str, value: str) -> str:
 
 @remembered
 def _option(name: str, value: str, chosen: bool, label: str) -> SafeString:
+    """Return a checkbox with its label left open for the count, which differs from search to search."""
     return format_html(
         '<label title="{1}"><input type="checkbox" id="{0}:{1}" name="{0}" value="{1}"{2}>{3}',
         *(name, value, " checked" if chosen else "", label),

@@ -34,7 +34,7 @@ _REMEMBERED_ROWS = 10_000  # a row takes about 1 kB
 
 @register.simple_tag
 def patch_rows(patches: Iterable[Patch], one_feature: bool = False) -> SafeString:
-    """With `one_feature`, the column that would repeat it is left out."""
+    """Return the patches' table rows. With `one_feature`, the column that would repeat it is left out."""
     return mark_safe("\n".join(_row(patch, "" if one_feature else _purpose(patch)) for patch in patches))
 
 
@@ -61,7 +61,7 @@ def _remembered_rows() -> dict[str, str]:
 
 
 def _badges(patch: Patch) -> str:
-    """The target's status upstream, then whatever is unusual about the patch."""
+    """Return badges for the target's upstream status, then for whatever is unusual about the patch."""
     implementation = implementation_of(patch)
     unusual = [
         ("", implementation not in (None, TRANSFORMERS) and f"on {implementation}"),
@@ -117,6 +117,7 @@ def _replacement(patch: Patch) -> str:
 
 
 def _place(patch: Patch) -> str:
+    """Return the patch's file and line, with the nearest link to the source that is known."""
     file = short_file_link(patch.repository_id, patch.path)
     if not patch.line:
         return file

@@ -20,7 +20,7 @@ def what_it_opens(url: str) -> str:
 
 @register.simple_tag
 def source_link(url: str, path: str, line: int | None = None, release: str = "") -> SafeString:
-    """A place in the source. It is itself the link only where the link opens that very place."""
+    """Return a place in the source. It is itself the link only where the link opens that very place."""
     place = format_html("<code>{}{}</code>", breakable(path), f":{line}" if line else "")
     if link_kind(url) == (LinkKind.LINE if line else LinkKind.FILE):
         return format_html('<a class="external" href="{}" rel="noopener">{}</a>', url, place)
@@ -32,7 +32,7 @@ def source_link(url: str, path: str, line: int | None = None, release: str = "")
 
 @register.simple_tag
 def place_link(repository: Repository, ref: str, place: str, line: int | None = None) -> SafeString:
-    """A `path:line` of a commit or release, with the nearest link to it that is known."""
+    """Return a `path:line` of a commit or release, with the nearest link to it that is known."""
     path, _, number = place.rpartition(":")
     path, line = (path, int(number)) if path and number.isdecimal() else (place, line)
     return source_link(place_url(repository.url, repository.tags, ref, path, line), path, line)
@@ -40,5 +40,5 @@ def place_link(repository: Repository, ref: str, place: str, line: int | None = 
 
 @register.filter
 def snapshot_name(ref: str) -> SafeString:
-    """A commit's hash or a release's version, with the word for it."""
+    """Return a commit's hash or a release's version, after the word for it."""
     return format_html("{} <code>{}</code>", *(("commit", ref[:10]) if is_commit(ref) else ("release", ref)))

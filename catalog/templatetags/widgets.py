@@ -44,13 +44,13 @@ def upstream_badge(upstream: str, since: str = "") -> SafeString:
 
 @register.filter
 def with_defaults(parameters: str) -> str:
-    """The catalog knows that a parameter has a default (`size=`), but not which."""
+    """Return parameters with `…` for each default, since the catalog knows only that there is one."""
     return parameters.replace("=", "=…")
 
 
 @register.simple_tag
 def version_range(declared: str, library: str = "", brief: bool = False) -> SafeString:
-    """The bounds as code, then the excluded releases, of which some projects have a dozen."""
+    """Return a range's bounds as code, then its excluded releases, of which some projects have a dozen."""
     clauses = declared.split(",")
     bounds = library + ",".join(each for each in clauses if not each.startswith("!="))
     excluded = [each.removeprefix("!=") for each in clauses if each.startswith("!=")]
@@ -61,13 +61,14 @@ def version_range(declared: str, library: str = "", brief: bool = False) -> Safe
 
 @register.filter
 def ticks(text: str) -> SafeString:
-    """Text in which backticks mark code."""
+    """Return text as HTML, with what stands between backticks as code."""
     parts = enumerate(map(escape, text.split("`")))
     return mark_safe("".join(f"<code>{part}</code>" if at % 2 else part for at, part in parts))
 
 
 @register.simple_tag(takes_context=True)
 def navigation(context: template.Context) -> SafeString:
+    """Return the links to the site's sections, with the current one marked."""
     folder = getattr(context.get("request"), "path", "/").split("/")[1]
     current = {_FILED_UNDER.get(folder, folder): ' aria-current="page"'}
     links = (f'<a href="/{name}/"{current.get(name, "")}>{name.title()}</a>' for name in _SECTIONS)

@@ -1,3 +1,5 @@
+"""The list of architectures, and the page of an architecture or a family."""
+
 from typing import Any, cast
 
 from django.db.models import Q
@@ -82,5 +84,6 @@ def _model_page(
 
 
 def _members(family: str | None, but: str = "") -> list[str]:
+    """Return the names of a family's architectures except `but`, the best known first."""
     members = Architecture.objects.filter(family=family).exclude(name=but).order_by("-prominence", "name")
     return list(members.values_list("name", flat=True)) if family else []

@@ -1,3 +1,5 @@
+"""The audit's form and answer, and the parts of other pages that are made of audits."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -25,16 +27,21 @@ from catalog.queries.symbols import current_index
 @sensitive_variables()
 @require_http_methods(["GET", "HEAD", "POST"])
 def audit(request: HttpRequest) -> HttpResponse:
-    """A paste is read and forgotten: its answer is at a link that holds only what was recognised."""
+    """Show the form and the answer to a link, or redirect a paste to its link.
+
+    A paste is read and forgotten: the link holds only what was recognised.
+    """
     store, index = current_scan_store(), current_index()
     context: dict[str, Any] = {"limit": limits.PASTE_BYTES // 10**6}
     try:
         if request.method == "POST":
-            text = _pasted(request)
+            check_request(request.META.get("CONTENT_LENGTH"))
+            text = request.POST.get("text", "")
             check_text(text)
             # A refusal shows the form as it was sent. Nothing else ever shows a paste.
             context |= {"text": text, "model": request.POST.get("architecture", "")}
-            context["action"] = (earlier := from_link(request.GET, store, index)).link
+            earlier = from_link(request.GET, store, index)
+            context["action"] = earlier.link
             question = narrowed(from_paste(read(text, store, index), store, index), context["model"], index)
             question = continued(question, text, earlier)
             if question == Question():
@@ -68,8 +75,3 @@ def repository_grid(request: HttpRequest, name: str) -> HttpResponse:
         "grid": release_grid(repository, current_scan_store(), current_index()),
     }
     return render(request, "audit/grid.html", context)
-
-
-def _pasted(request: HttpRequest) -> str:
-    check_request(request.META.get("CONTENT_LENGTH"))
-    return request.POST.get("text", "")

@@ -71,7 +71,7 @@ def feed(request: HttpRequest) -> HttpResponse:
 
 
 def _pages(filters: ChangeFilter, size: int, number: str) -> dict[str, Page[Any]]:
-    """A page of entries for each kind of change that is asked for. Only one kind alone can be paged."""
+    """Return a page of entries for each kind of change that is asked for. Only one kind alone is paged."""
     number = number if len(filters.sources) == 1 else "1"
     pages: dict[str, Page[Any]] = {}
     if PROJECTS in filters.sources:
@@ -84,6 +84,7 @@ def _pages(filters: ChangeFilter, size: int, number: str) -> dict[str, Page[Any]
 
 
 def _item(request: HttpRequest, entry: ScanEntry | ReleaseEntry) -> dict[str, Any]:
+    """Return an entry's arguments for `Atom1Feed.add_item`."""
     if isinstance(entry, ScanEntry):
         title = f"{entry.repository} at {entry.label}: {entry.tally}"
         identity = f"{entry.repository} {entry.kind} {entry.ref} {entry.at}"

@@ -15,6 +15,7 @@ RETRY_SECONDS = 5
 
 
 def is_for_programs(request: HttpRequest) -> bool:
+    """Whether a request is for the API or an export."""
     return request.path.startswith(("/api/v1/", "/export."))
 
 
@@ -53,6 +54,7 @@ def out_of_service(request: HttpRequest, cause: FailureCause) -> HttpResponse:
 
 
 def come_back_later(request: HttpRequest, status: int, reason: str, seconds: int) -> HttpResponse:
+    """Answer with a reason and a `Retry-After` header."""
     wait = f"{seconds} s" if seconds < 120 else f"{math.ceil(seconds / 60)} minutes"
     response = _explained(request, status, "Not just now", f"{reason} Try again in {wait}.")
     response["Retry-After"] = str(seconds)
@@ -60,7 +62,7 @@ def come_back_later(request: HttpRequest, status: int, reason: str, seconds: int
 
 
 def _explained(request: HttpRequest, status: int, heading: str, detail: str) -> HttpResponse:
-    """Needs no database."""
+    """Return an error as JSON or as a page, without reading the database."""
     headers = {"Cache-Control": "no-store"}
     if is_for_programs(request):
         return JsonResponse({"detail": detail}, status=status, headers=headers)

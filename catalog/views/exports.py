@@ -1,3 +1,5 @@
+"""The patches as JSON or CSV downloads, with the patch list's filters."""
+
 from collections.abc import Callable, Iterator
 
 from django.http import HttpRequest, JsonResponse, StreamingHttpResponse
@@ -36,6 +38,9 @@ def _export(
 
 
 def _headers_first(pieces: Iterator[str]) -> Iterator[str]:
-    """An empty piece sends the headers. A database lost after that cuts the download off, with no 500."""
+    """Yield an empty piece, which sends the headers, and then the content.
+
+    A database that is lost after that cuts the download off, with no 500.
+    """
     yield ""
     yield from pieces

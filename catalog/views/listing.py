@@ -23,6 +23,8 @@ SEVERAL = "\t"
 
 @dataclass(frozen=True)
 class Chip:
+    """A filter value in use, with the address that removes it."""
+
     name: str
     value: str
     without_url: str
@@ -34,6 +36,8 @@ class Chip:
 
 @dataclass(frozen=True)
 class Select:
+    """A drop-down filter. Its options are pairs of value and label."""
+
     name: str
     label: str
     options: list[tuple[str, str]]
@@ -45,7 +49,9 @@ class Select:
 
 
 class Listing:
-    """A default applies while its parameter is absent. An empty value (`role=`) takes it away.
+    """One request's view of a filtered list: its filters, its page and the links that change them.
+
+    A default applies while its parameter is absent. An empty value (`role=`) takes it away.
 
     With `reads_models`, a search that names a model gives that model's patches, unless `match=text` is set.
     `order` applies where neither the address nor a search of the text gives one.
@@ -91,6 +97,7 @@ class Listing:
             self.filters = filter_class(QueryDict(self.query_string))
 
     def url(self, **changes: list[str]) -> str:
+        """Return this view's address with some parameters replaced. An empty list removes one."""
         parameters = self.parameters | changes
         for name, default in self.defaults.items():
             parameters[name] = [] if parameters.get(name) == default else parameters.get(name) or [""]
@@ -103,7 +110,7 @@ class Listing:
 
     @property
     def query_string(self) -> str:
-        """Exactly this view, for the API and the exports, which have no defaults."""
+        """The parameters that give exactly these rows in the API and the exports, which have no defaults."""
         return urlencode(self._asked, doseq=True, safe="/")
 
     @cached_property
@@ -121,15 +128,16 @@ class Listing:
 
     @property
     def other_matches_url(self) -> str:
-        """The text's matches where a model's patches are shown, and the other way round."""
+        """The address of the text's matches where a model's patches are shown, and the other way round."""
         return self.url(match=["text"] if self.lists_model else [])
 
     @property
     def mended_url(self) -> str:
+        """The address without the parameters that were refused."""
         return self.url(**{name: [] for name in self.problems})
 
     def carried(self, shown: tuple[str, ...] = ()) -> list[tuple[str, str]]:
-        """The parameters that the form has no control for, and so carries in hidden inputs."""
+        """Return the parameters that the form has no control for, and so carries in hidden inputs."""
         selected = {select.name for select in self.selects}
         kept = {
             name: values for name, values in self.parameters.items() if name not in {"q", *shown, *selected}
@@ -144,7 +152,7 @@ class Listing:
 
     @cached_property
     def spelling(self) -> str | None:
-        """What may have been meant. Ask only when nothing matches."""
+        """The search that may have been meant. It is costly, so ask only when nothing matches."""
         return suggest_spelling(self.filters.query) if self.filters.query else None
 
     @property

@@ -1,3 +1,5 @@
+"""The patch list with its facets and suggestions, and a patch's page."""
+
 from collections import Counter
 from dataclasses import dataclass
 
@@ -26,15 +28,27 @@ from catalog.queries.search.suggestions import (
 from catalog.views.listing import Listing
 from catalog.views.paging import requested_page
 
-_EXPLAINED = ("role", "scope", "target", "library", "family", "families", "component", "state", "feature")
+_NAMED_CORRECTIONS = (
+    "role",
+    "scope",
+    "target",
+    "library",
+    "family",
+    "families",
+    "component",
+    "state",
+    "feature",
+)
 _FIRST_FACETS = ("purpose", "hardware", "trigger", "repository", "feature")
 _SUGGESTED_FEATURES = 4
 _OPEN_OPTIONS = 7
-_ALL_OPTIONS = 250
+_FOLDED_OPTIONS = 250
 
 
 @dataclass(frozen=True)
 class Facet:
+    """One filter's checkboxes: those shown, those in a fold, and how many more there are."""
+
     name: str
     options: list[tuple[str, int, bool]]  # value, count, chosen
     more: list[tuple[str, int, bool]]
@@ -48,12 +62,12 @@ def patch_list(request: HttpRequest) -> HttpResponse:
         return listing.render("patches/list.html")
     selection, query = Selection(listing.filters), listing.filters.query
     listing.page = requested_page(request, selection)
-    suggestions = bool(query) and not listing.model and listing.page.number == 1
-    architectures = _one_of_each_family(suggested_architectures(query)) if suggestions else []
-    repositories = suggested_repositories(query) if suggestions else []
-    upstream = upstream_name(query) if suggestions and not selection else None
+    suggests = bool(query) and not listing.model and listing.page.number == 1
+    architectures = _one_of_each_family(suggested_architectures(query)) if suggests else []
+    repositories = suggested_repositories(query) if suggests else []
+    features = suggested_features(query) if suggests else []
+    upstream = upstream_name(query) if suggests and not selection else None
     patchers = patchers_of(listing.model) if listing.lists_model and listing.model else Counter()
-    features = suggested_features(query) if suggestions else []
     # Titles repeat from project to project, so features are offered only within one.
     hidden = () if listing.parameters.keys() & {"repository", "feature"} else ("feature",)
     facets = [name for name in dict.fromkeys((*_FIRST_FACETS, *FACETS)) if name not in hidden]
@@ -75,17 +89,22 @@ def patch_list(request: HttpRequest) -> HttpResponse:
 
 
 def _one_of_each_family(architectures: list[Architecture]) -> list[Architecture]:
-    """Siblings would repeat one answer. Two spellings of one name both stay."""
+    """Return the first architecture of each family, since its siblings would repeat one answer.
+
+    Two spellings of one name both stay.
+    """
     first = {each.family_id: each.key for each in reversed(architectures)}
     return [each for each in architectures if not each.family_id or each.key == first[each.family_id]]
 
 
 def _facet(name: str, counts: Counter[str], chosen: list[str]) -> Facet:
+    """Return a facet with its commonest and its chosen values shown, and the others folded by name."""
     ranked = sorted({*counts, *chosen}, key=lambda value: (-counts[value], value.lower()))
+    # A fold is not worth it for a few values.
     open_count = _OPEN_OPTIONS if len(ranked) > _OPEN_OPTIONS + 4 else len(ranked)
     first = [value for at, value in enumerate(ranked) if at < open_count or value in chosen]
     rest = [value for value in ranked[open_count:] if value not in chosen]
-    more = sorted(rest[:_ALL_OPTIONS], key=str.lower)
+    more = sorted(rest[:_FOLDED_OPTIONS], key=str.lower)
     return Facet(
         name,
         [(value, counts[value], value in chosen) for value in first],
@@ -101,7 +120,7 @@ def patch_page(request: HttpRequest, patch_id: str) -> HttpResponse:
     )
     others = Patch.objects.in_force().filter(target=patch.target_id).exclude(id=patch.id)
     overrides = in_force(Override.objects.filter(subject=Subject.PATCH, key=patch.id))
-    decided = [overrides[field] for field in sorted(overrides) if field in _EXPLAINED]
+    decided = [overrides[field] for field in sorted(overrides) if field in _NAMED_CORRECTIONS]
     feature = shown_features().get(patch.feature_id or "")
     conditions, other_tests = describe(patch.details.get("conditions") or ())
     context = {

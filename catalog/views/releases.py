@@ -1,3 +1,5 @@
+"""An upstream library's releases, and whom the step from one to another affects."""
+
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
@@ -15,7 +17,8 @@ from catalog.views.paging import requested_page
 @require_safe
 def library_list(request: HttpRequest) -> HttpResponse:
     index = current_index()
-    libraries = [(library, index.releases(library)) for library in _libraries(index)]
+    names = sorted(index.libraries(), key=lambda library: library != TRANSFORMERS)
+    libraries = [(library, index.releases(library)) for library in names]
     return render(request, "releases/libraries.html", {"libraries": libraries})
 
 
@@ -76,15 +79,13 @@ def changes_csv(request: HttpRequest, library: str) -> HttpResponse:
 
 
 def _index_of(library: str) -> SymbolIndex:
+    """Return the symbol index, or raise Http404 if it lacks the library."""
     index = current_index()
     if library not in index.libraries():
         raise Http404
     return index
 
 
-def _libraries(index: SymbolIndex) -> list[str]:
-    return sorted(index.libraries(), key=lambda library: library != TRANSFORMERS)
-
-
 def _picker(index: SymbolIndex, library: str) -> dict[str, object]:
+    """Return the context of the form that chooses two releases."""
     return {"library": library, "versions": index.releases(library)[::-1]}

@@ -1,3 +1,5 @@
+"""The lists and pages of repositories, their releases and their files."""
+
 from collections import Counter
 
 from django.db.models import F, Q
@@ -52,6 +54,7 @@ def repository_page(request: HttpRequest, name: str) -> HttpResponse:
         "featureless": patches.filter(feature=None).count(),
         "turned_on_by": [each for each in shown_features().values() if each.through_id == name],
         "newest": newest,
+        # The newest scan of a release, and the newest of a commit.
         "latest": {scan.is_release: scan for scan in reversed(scans)}.values(),
         "declared": next(
             ((scan, found) for scan in scans[:2] if (found := declared_range(scan)) is not None), None
@@ -99,6 +102,7 @@ def file_page(request: HttpRequest, name: str, path: str) -> HttpResponse:
     files = SourceFile.objects.filter(repository__key=name.lower(), row_count__gt=0)
     file = files.filter(path=path).first()
     if file is None:
+        # The file may have been moved, or be named by its path in the package.
         elsewhere = Patch.objects.visible().filter(repository__key=name.lower(), path=path).values("file")
         file = files.filter(Q(package_path=path) | Q(id__in=elsewhere)).first()
         if file is None:

@@ -11,21 +11,21 @@ from catalog.queries.revisions import per_revision
 from catalog.views.listing import Select
 
 
-def _plain(name: str, label: str, values: Iterable[str]) -> Select:
+def _of_values(name: str, label: str, values: Iterable[str]) -> Select:
     return Select(name, label, [(str(value), label_of(name, value)) for value in values])
 
 
-COMPONENT = _plain("component", "Component", Component)
-UPSTREAM = _plain("upstream", "Upstream", Upstream)
-PURPOSE = _plain("purpose", "Purpose", [*Purpose, NONE])
-HARDWARE = replace(_plain("hardware", "Hardware", [NONE, *Hardware]), unset="all")
-TRIGGER = _plain("trigger", "Trigger", [*Trigger, NONE])
+COMPONENT = _of_values("component", "Component", Component)
+UPSTREAM = _of_values("upstream", "Upstream", Upstream)
+PURPOSE = _of_values("purpose", "Purpose", [*Purpose, NONE])
+HARDWARE = replace(_of_values("hardware", "Hardware", [NONE, *Hardware]), unset="all")
+TRIGGER = _of_values("trigger", "Trigger", [*Trigger, NONE])
 GROUP = Select("group", "Rows", [("families", "grouped across families")], unset="one for each target")
 PATCHED = Select("patched", "Patched", [("true", "patched"), ("false", "not patched")])
 
 
 def repository() -> Select:
-    return _plain("repository", "Repository", Repository.objects.values_list("name", flat=True))
+    return _of_values("repository", "Repository", Repository.objects.values_list("name", flat=True))
 
 
 def listed_by() -> Select:
@@ -37,4 +37,4 @@ def listed_by() -> Select:
 @per_revision
 def library() -> Select:
     targets = Target.objects.filter(row_count__gt=0).order_by("library")
-    return _plain("library", "Library", targets.values_list("library", flat=True).distinct())
+    return _of_values("library", "Library", targets.values_list("library", flat=True).distinct())

@@ -29,6 +29,8 @@ class _Pages(Sitemap[str]):
 
 
 class _Named(Sitemap[str]):
+    """A sitemap of the pages that have a row's primary key in their address."""
+
     limit = limits.SITEMAP_ADDRESSES
 
     def __init__(self, route: str, rows: Callable[[], QuerySet[Any]]) -> None:

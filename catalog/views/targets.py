@@ -1,3 +1,5 @@
+"""The list of targets, and the page of a target or of a group of them."""
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe

@@ -76,7 +76,7 @@ class Benchmark:
             self.compare_pages(self.serve(shipped, "shipped"), self.serve(large, "large"))
 
     def measure_search(self, loaded_home: Path | None) -> None:
-        """Race Datasette on the shipped catalog in SQLite. A home that is given is copied, and not changed."""
+        """Race Datasette on the shipped catalog in SQLite. A given home is copied, not changed."""
         shipped = Installation(self.folder / "home")
         if loaded_home:
             shutil.copytree(loaded_home, shipped.home)

@@ -10,7 +10,7 @@ AS_A_BROWSER = {"Accept-Encoding": "gzip"}
 
 
 def requests_per_second(port: int, paths: Iterator[str], clients: int, seconds: float) -> float:
-    """Each client waits for its answer and then takes the next path. Any answer but 200 is an error."""
+    """Return the rate of answers when each client asks anew once answered. Any but 200 is an error."""
     started = time.perf_counter()
 
     def ask(_client: int) -> int:

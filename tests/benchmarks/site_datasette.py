@@ -19,7 +19,7 @@ _QUERIES = 400
 
 
 def write_database(patches: list[dict], path: Path) -> Path:
-    """One table of the columns that the page shows, with an index for each facet and full-text search."""
+    """Write one table of the columns that the page shows, with facet indexes and full-text search."""
     with closing(sqlite3.connect(path)) as database, database:
         database.execute(f"CREATE TABLE patches ({', '.join(_COLUMNS)})")
         database.execute('CREATE VIRTUAL TABLE patches_fts USING FTS5 (text, content="patches")')
@@ -51,7 +51,7 @@ def search_path(query: str) -> str:
 
 
 def varied_queries(export: Path) -> list[str]:
-    """Words and pairs of words that fill a page on both sites: each is whole in at least 50 patches."""
+    """Return words and pairs of words that fill a page on both sites: each is in at least 50 patches."""
     found: Counter[str] = Counter()
     for patch in json.loads(export.read_text())["patches"]:
         words = sorted(set(re.findall(r"[a-z][a-z0-9]{2,}", _text(patch).lower())))

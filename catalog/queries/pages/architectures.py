@@ -1,3 +1,5 @@
+"""The patches on shared code, which every model's page mentions."""
+
 from dataclasses import dataclass
 
 from catalog.models import Patch, Target
@@ -19,6 +21,7 @@ class SharedCode:
 
 @per_revision
 def shared_code() -> SharedCode:
+    """Return the projects that patch shared code, and the targets that most of them patch."""
     projects = count_by(Patch.objects.in_force().filter(family=None, library=TRANSFORMERS), "repository")
     targets = Target.objects.filter(family=None, library=TRANSFORMERS, patch_count__gt=0)
     top = targets.order_by("-project_count", "-patch_count", "name")[:_SHOWN_TARGETS]

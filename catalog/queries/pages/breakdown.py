@@ -23,6 +23,8 @@ class Writer:
 
 @dataclass(frozen=True)
 class TargetUse:
+    """A target with the projects that patch it. Unresolved targets are one, whose name is None."""
+
     name: str | None
     upstream: str
     upstream_since: str
@@ -31,6 +33,8 @@ class TargetUse:
 
 @dataclass(frozen=True)
 class ComponentUse:
+    """A component with its most widely patched targets."""
+
     name: str
     patch_count: int
     target_count: int
@@ -39,6 +43,8 @@ class ComponentUse:
 
 @dataclass(frozen=True)
 class ProjectUse:
+    """A project with its number of patches in each component."""
+
     name: str
     total: int
     counts: list[tuple[str, int]]  # for each component that any project patches
@@ -53,6 +59,7 @@ class Breakdown:
 
 
 def break_down(patches: QuerySet[Patch]) -> Breakdown:
+    """Return some patches' counts by project and component, and their targets by component."""
     columns = ("component", "target", "upstream", "upstream_since", "repository")
     rows = patches.order_by().values_list(*columns).annotate(first=Min("id"), count=Count("*"))
     writers: dict[str, dict[tuple[str | None, str, str], list[Writer]]] = defaultdict(
@@ -83,6 +90,6 @@ def _component(name: str, writers: dict[tuple[str | None, str, str], list[Writer
 
 
 def count_by(patches: QuerySet[Patch], column: str) -> list[tuple[str | None, int]]:
-    """Each value of a column with its number of patches, the commonest first."""
+    """Return each value of a column with its number of patches, the commonest first."""
     rows = patches.order_by().values_list(column).annotate(count=Count("*"))
     return sorted(((value or None, count) for value, count in rows), key=lambda row: (-row[1], row[0] or ""))

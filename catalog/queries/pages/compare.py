@@ -12,13 +12,15 @@ from catalog.queries.pages.breakdown import Writer
 
 @dataclass(frozen=True)
 class SharedTarget:
+    """A target on which compared repositories overlap."""
+
     name: str
     is_swap: bool  # one swaps this class, and another patches its members
     writers: list[list[ProjectWrite[Writer]]]  # for each compared repository
 
 
 def shared_targets(repositories: list[str]) -> list[SharedTarget]:
-    """Where two or more of them overlap, as the audit judges it. What most of them share comes first."""
+    """Return where the repositories overlap, as the audit judges it, the most widely shared first."""
     patches = Patch.objects.in_force().filter(repository__in=repositories).exclude(target=None)
     rows = patches.order_by("target").values_list("target", "repository")
     counted = rows.annotate(

@@ -32,13 +32,15 @@ _UNCHECKED = Q(verified=False, hidden=False, role=Role.PATCH, state=State.CURREN
 
 @dataclass(frozen=True)
 class Queue:
+    """One kind of patch that waits for a curator."""
+
     title: str
     meaning: str
     condition: Callable[[], Q]
 
 
 def disputed_overrides() -> QuerySet[Override]:
-    """Less the shipped ones that a local decision has replaced."""
+    """Return the disputed overrides, except shipped ones that a local decision has replaced."""
     same_place = {column: OuterRef(column) for column in ("subject", "key", "field")}
     replaced = Exists(Override.objects.filter(origin=Origin.LOCAL, **same_place))
     return Override.objects.filter(Q(origin=Origin.LOCAL) | ~replaced, disputed=True)
@@ -59,7 +61,7 @@ def waiting_overrides() -> QuerySet[Override]:
 
 
 def waiting_remark() -> str:
-    """Say how many decisions wait and what to scan for them, or nothing if none do."""
+    """Return a sentence on how many decisions wait and what to scan for them, or "" if none do."""
     waiting = waiting_overrides()
     if not (count := waiting.count()):
         return ""
@@ -75,6 +77,7 @@ def waiting_remark() -> str:
 
 
 def _new() -> Q:
+    """Match the unchecked patches that arrived after the first load."""
     arrivals = Change.objects.filter(witnessed=True).exclude(what=ChangeKind.WENT)
     return _UNCHECKED & Q(id__in=arrivals.values("patch"))
 
@@ -115,13 +118,13 @@ def is_new_family() -> Q:
 
 
 def needs_attention() -> Q:
-    """Held scans, and the failed jobs that no later run has overtaken."""
+    """Match the held scans, and the failed jobs that no later run has overtaken."""
     later = Job.objects.filter(kind=OuterRef("kind"), subject=OuterRef("subject"), id__gt=OuterRef("id"))
     return Q(state=JobState.HELD) | Q(~Exists(later), state=JobState.FAILED)
 
 
 def is_worker_missing() -> bool:
-    """Jobs wait, and no worker has shown a sign of life for a while."""
+    """Whether jobs wait, and no worker has shown a sign of life for a while."""
     lately = timezone.now() - _WORKER_PATIENCE
     waiting = Job.objects.filter(state__in=ACTIVE, queued_at__lt=lately)
     alive = Job.objects.filter(

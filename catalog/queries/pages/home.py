@@ -1,3 +1,5 @@
+"""The home page's figures and rankings."""
+
 from collections import defaultdict
 from dataclasses import dataclass, field
 

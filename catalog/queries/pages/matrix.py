@@ -1,3 +1,5 @@
+"""The table of families by repositories."""
+
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -9,6 +11,8 @@ SHOWN_REPOSITORIES = 100
 
 @dataclass(frozen=True)
 class Matrix:
+    """Counts of patches, with a row for each family or model and a column for each repository."""
+
     repositories: list[str]
     rows: list[tuple[str, list[int]]]  # a family, and its patches in each repository
     left_out: int  # repositories beyond the width of the table
@@ -17,7 +21,10 @@ class Matrix:
 
 
 def matrix(selection: Selection) -> Matrix:
-    """Families by repositories, the busiest of each first. Where models are asked for, they are the rows."""
+    """Return the matrix of some patches, the busiest rows and columns first.
+
+    The rows are families, unless the selection asks for models.
+    """
     chosen, columns = selection.patches(), selection.columns
     by = next(iter(selection.models), "family")
     counts: dict[str, Counter[str]] = defaultdict(Counter)

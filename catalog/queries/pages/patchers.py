@@ -19,7 +19,7 @@ from catalog.queries.pages.implementations import implementation_of
 ANYWHERE = "anywhere"
 # Where a patch applies, in the order of the page.
 SETTINGS = (ANYWHERE, *Hardware, Purpose.EXPORT, Trigger.UNUSED)
-_COLUMNS = (
+_COLUMNS = (  # the first are the fields of `LineKind`
     *("repository_id", "feature_id", "purpose", "hardware", "trigger", "component", "scope", "target_id"),
     *("id", "written", "library", "families", "path", "line", "release", "source_url", "switches", "details"),
 )
@@ -81,6 +81,8 @@ class FeaturePatches:
 
 @dataclass(frozen=True)
 class Patcher:
+    """A project with its features that patch the model in one setting."""
+
     repository: Repository
     uses: list[FeaturePatches]
     examples: list[tuple[Any, str | None]]
@@ -93,6 +95,8 @@ class Patcher:
 
 @dataclass(frozen=True)
 class Patchers:
+    """The projects that patch a model, by setting."""
+
     settings: dict[str, list[Patcher]]
     """The projects that pass the filters, in each setting that has any."""
     through: list[Feature]
@@ -152,6 +156,7 @@ def patchers(patches: QuerySet[Patch], filters: ModelPageFilter, family: str) ->
 
 
 def _uses(by_kind: dict[LineKind, list[Any]], family: str) -> list[FeaturePatches]:
+    """Return the lines of the page: those with a feature first, then those with the most patches."""
     features = shown_features()
     met = meetings(
         ProjectWrite(kind.repository, row.target_id, kind, row.scope == Scope.PROCESS)
@@ -177,21 +182,20 @@ def _can_meet(kind: LineKind, other: LineKind) -> bool:
 
 
 def _examples(rows: list[Any]) -> list[tuple[Any, str | None]]:
+    """Return the best example outside the serving engines and in each, with its implementation."""
     by_engine = grouped(rows, lambda row: row.library if row.library in SERVING_ENGINES else "")
     best = (min(by_engine[engine], key=_best_first) for engine in sorted(by_engine))
     return [(row, implementation_of(row)) for row in best]
 
 
 def _best_first(row: Any) -> tuple[int, ...]:
-    """The best example has a line that a link can open, and is written for the fewest models."""
+    """Return a sort key that prefers a line that a link can open, then a patch for the fewest models."""
     return not row.line, link_kind(row.source_url) != LinkKind.LINE, len(row.families), not row.target_id
 
 
 def _most_features_first(patcher: Patcher) -> tuple[int, int, str]:
-    features, patches = (
-        sum(bool(use.feature) for use in patcher.uses),
-        sum(use.patch_count for use in patcher.uses),
-    )
+    features = sum(bool(use.feature) for use in patcher.uses)
+    patches = sum(use.patch_count for use in patcher.uses)
     return -features, -patches, patcher.repository.name.lower()
 
 

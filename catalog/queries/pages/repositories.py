@@ -12,6 +12,8 @@ from catalog.upstream.families import TRANSFORMERS
 
 @dataclass(frozen=True)
 class ScannedRelease:
+    """A project's release, with the ids of the patches that it added and dropped."""
+
     snapshot: Snapshot
     previous: str | None
     patch_count: int
@@ -26,19 +28,19 @@ class ScannedRelease:
 
 
 def scans_of(repository: str) -> list[Snapshot]:
-    """Newest first."""
+    """Return a repository's snapshots that are not lists, the newest first."""
     return list(Snapshot.objects.filter(repository=repository).exclude(kind=SnapshotKind.LIST).defer(*PACKED))
 
 
 def declared_range(snapshot: Snapshot) -> str | None:
-    """The releases of transformers that it asks for: "" for any, None if it does not ask."""
+    """Return the releases of transformers that a snapshot asks for: "" for any, None if it does not ask."""
     found: str | None = snapshot.summary["source"].get("requires", {}).get(TRANSFORMERS)
     return found
 
 
 @per_revision
 def release_history(repository: str) -> list[ScannedRelease]:
-    """Newest first. The oldest scanned release has nothing to be compared with."""
+    """Return a repository's scanned releases, the newest first, each compared with the one before it."""
     sightings = Sighting.objects.filter(
         snapshot__repository=repository,
         snapshot__kind__in=RELEASE_KINDS,

@@ -12,6 +12,8 @@ from catalog.models.evidence import PACKED
 
 @dataclass(frozen=True)
 class Presence:
+    """Where a patch has been sighted."""
+
     release_runs: list[list[str]]
     """The unbroken runs of scanned releases that have it, the newest run first."""
     unknown_releases: int
@@ -24,6 +26,11 @@ class Presence:
 
 
 def presence_of(patch: Patch) -> Presence:
+    """Return the releases and other snapshots that have a patch.
+
+    Editions of the scanner see different things, so a snapshot that lacks the patch tells nothing unless its
+    edition has sighted that patch somewhere.
+    """
     retracted = dict(patch.sightings.values_list("snapshot", "retracted"))
     seen = {key for key in retracted if not retracted[key]}
     rows = Snapshot.objects.filter(repository=patch.repository_id)
@@ -31,18 +38,23 @@ def presence_of(patch: Patch) -> Presence:
     scans = rows.exclude(kind=SnapshotKind.LIST).values_list("id", "summary__scanner")
     editions = {key: scanner or FIRST_SCANNER for key, scanner in scans}  # the newest scan first
 
-    able = {scanner for key, scanner in editions.items() if key in seen}
-    later = {key for key, scanner in editions.items() if scanner > max(able, default=FIRST_SCANNER)}
-    newest_able = next((key for key, scanner in editions.items() if scanner in able), None)
-    is_doubted = bool(later) and (newest_able in seen or not later.isdisjoint(retracted))
+    sighting_editions = {edition for key, edition in editions.items() if key in seen}
+    last_sighting_edition = max(sighting_editions, default=FIRST_SCANNER)
+    by_later_editions = {key for key, edition in editions.items() if edition > last_sighting_edition}
+    newest_comparable = next((key for key, edition in editions.items() if edition in sighting_editions), None)
+    is_doubted = bool(by_later_editions) and (
+        newest_comparable in seen or not by_later_editions.isdisjoint(retracted)
+    )
 
     releases = [each for each in snapshots if each.is_release]
-    unknown = {each.id for each in releases if able and editions[each.id] not in able}
+    unknown = {
+        each.id for each in releases if sighting_editions and editions[each.id] not in sighting_editions
+    }
     runs = groupby(releases, key=lambda each: each.id in seen)
     others = [each for each in snapshots if each.id in seen and not each.is_release]
     return Presence(
         [[each.ref for each in run][::-1] for has_it, run in runs if has_it],
-        len(unknown if is_doubted else unknown - later),
+        len(unknown if is_doubted else unknown - by_later_editions),
         others,
         any(each.kind == SnapshotKind.LIST and each.ref == LABELLED for each in others),
         is_doubted,

@@ -14,6 +14,8 @@ _MODULE_DEPTH = 4  # transformers.models.llama.modeling_llama
 
 @dataclass(frozen=True)
 class TargetGroup:
+    """The targets that are the same part of different families."""
+
     pattern: str
     targets: frozenset[str]
     repositories: list[str]

@@ -19,6 +19,8 @@ from catalog.upstream.status import upstream_status
 
 @dataclass(frozen=True)
 class LookedUp:
+    """An upstream name that has a page."""
+
     target: Target  # not saved, if no row writes to this very name
     names: list[str]  # the name, and the others that stand for it
 
@@ -38,6 +40,7 @@ class LookedUp:
 
 
 def look_up(name: str) -> LookedUp | None:
+    """Return a name's target, or None if no release had it and nothing patches it or a name inside it."""
     if len(name) > limits.NAME_LENGTH or "\0" in name:
         return None
     index = current_index()
@@ -55,11 +58,12 @@ def look_up(name: str) -> LookedUp | None:
 
 
 def upstream_name(text: str) -> str | None:
-    """The name with a page that a dotted path, a bare class name or `Class.method` stands for."""
+    """Return the name with a page that a dotted path, a bare class name or `Class.method` stands for."""
     if len(text) > limits.NAME_LENGTH or not text.replace(".", "_").isidentifier():
         return None
     if "." in text and look_up(text):
         return text
+    # The resolver reads what a patch writes to, which is always a member of something.
     resolved = resolve_written(current_index(), f"{text}.member")
     name = resolved.name.removesuffix(".member") if resolved else None
     return name if name and look_up(name) else None

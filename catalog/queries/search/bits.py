@@ -11,6 +11,8 @@ _DIGIT_TO_FLAG = bytes.maketrans(b"01", b"\0\1")
 
 
 def to_bits(positions: Iterable[int], size: int) -> Bits:
+    """Return the set of these positions, which are below `size`."""
+    # Parsing binary digits takes linear time, whereas setting bit after bit would copy the integer each time.
     digits = bytearray(b"0") * (size + 1)
     for position in positions:
         digits[position] = _ONE
@@ -18,17 +20,19 @@ def to_bits(positions: Iterable[int], size: int) -> Bits:
 
 
 def to_flags(bits: Bits, size: int) -> bytes:
-    """A byte for each position, as `itertools.compress` takes them."""
+    """Return a byte for each position, 1 where it is in the set, as `itertools.compress` takes them."""
     return f"{bits:0{size}b}".encode()[::-1].translate(_DIGIT_TO_FLAG)
 
 
 def to_positions(bits: Bits) -> Iterator[int]:
+    """Yield the positions in a set, in ascending order."""
     flags, position = to_flags(bits, 0), -1
     while (position := flags.find(1, position + 1)) >= 0:
         yield position
 
 
 def positions_by_key(keys_at: Iterable[Iterable[str]]) -> dict[str, Sequence[int]]:
+    """Return the positions at which each key occurs, given the keys at each position."""
     found: dict[str, array[int]] = defaultdict(lambda: array("I"))
     for position, keys in enumerate(keys_at):
         for key in keys:

@@ -32,7 +32,11 @@ _CHUNK = 2000
 
 
 class Columns:
-    """A patch's position is its place in the list's default order. `all` are the visible ones."""
+    """Every patch's facet values, as sets of positions.
+
+    A patch's position is its place in the list's default order. `all` is the set of the visible patches, and
+    `having[facet][value]` that of the patches with one value.
+    """
 
     def __init__(self) -> None:
         ids, *facets = _read("id", *_FACET_COLUMNS.values())
@@ -51,7 +55,7 @@ class Columns:
         }
 
     def amended(self, rows: Mapping[int, Mapping[str, Any]]) -> "Columns":
-        """A copy with other values at these positions. It shares every set that stays as it is."""
+        """Return a copy with other values at these positions. It shares every set that stays as it is."""
         new = copy(self)
         new.having = {facet: dict(sets) for facet, sets in self.having.items()}
         new._families, new._orders = list(self._families), {}
@@ -68,11 +72,12 @@ class Columns:
         return new
 
     def bits_of(self, patches: QuerySet[Patch]) -> Bits:
+        """Return the set of the patches that a query finds."""
         wanted = set(patches.order_by().values_list("id", flat=True))
         return to_bits(compress(range(self._size), map(wanted.__contains__, self.ids)), self._size)
 
     def ids_in_order(self, patches: Bits, order: str = "") -> Iterator[str]:
-        """The database sorts all patches once for each order that is asked for."""
+        """Yield the ids of a set of patches. The database sorts all patches once for each order."""
         if not order:
             return map(self.ids.__getitem__, to_positions(patches))
         if order not in self._orders:
@@ -81,6 +86,7 @@ class Columns:
         return (self.ids[position] for position in self._orders[order] if flags[position])
 
     def count_by(self, facet: str, patches: Bits) -> Counter[str]:
+        """Return how many of these patches have each value of a facet."""
         shared = ((value, patches & bits) for value, bits in self.having[facet].items())
         return Counter({value: bits.bit_count() for value, bits in shared if bits})
 
@@ -100,13 +106,14 @@ class Columns:
 
 @per_revision
 def current_columns() -> Columns:
+    """Return the columns as of the current revision."""
     built, amended = _built_columns(), _amended_rows()
     return built.amended(amended) if amended else built
 
 
 @per_revision
 def current_texts() -> AmendedTexts:
-    """Apart from the columns, since only a search needs it."""
+    """Return the patches' text index. It is built apart from the columns, since only a search needs it."""
     amended = {position: [row[name] for name in _TEXTS] for position, row in _amended_rows().items()}
     return AmendedTexts(_built_texts(), amended)
 
@@ -123,6 +130,7 @@ def _built_texts() -> TextIndex:
 
 @per_revision
 def _amended_rows() -> dict[int, Mapping[str, Any]]:
+    """Return the values of the patches that were edited since the columns were built, by position."""
     ids = CatalogState.objects.values_list("amended", flat=True).first() or ()
     amended = Patch.objects.filter(id__among=ids).values("id", "hidden", *_FACET_COLUMNS.values(), *_TEXTS)
     rows = {row["id"]: row for row in amended}

@@ -24,12 +24,13 @@ PART_OF_A_NAME = 3
 
 
 def words(query: str) -> list[str]:
+    """Return a search's distinct words, without the punctuation that is pasted along with names."""
     stripped = (word.strip(_PASTED_PUNCTUATION) for word in query.split())
     return [word for word in dict.fromkeys(stripped) if fold(word)]
 
 
 def search(rows: QuerySet[Row], query: str) -> QuerySet[Row]:
-    """The rows that hold every word. A dotted upstream path also finds what it is another name for."""
+    """Return the rows that hold every word. A dotted upstream path also finds what it is an alias of."""
     if not (found := words(query)):
         return rows.none()
     for word in found:
@@ -38,7 +39,10 @@ def search(rows: QuerySet[Row], query: str) -> QuerySet[Row]:
 
 
 def relevance(query: str, name_column: str | None = None) -> Any:
-    """A rank to sort by: the word is the row's own name, then a whole name in it, then only part of one."""
+    """Return an SQL expression that ranks rows, the lowest first, or None if the search has no word.
+
+    A word ranks best as the row's own name, then as a whole name in it, then as only part of one.
+    """
     cases = []
     for spellings in map(spellings_of, words(query)):
         own = [When(Q(**{name_column: spellings[0]}), then=OWN_NAME)] if name_column else []
@@ -55,10 +59,12 @@ def _holds_any(parts: list[str]) -> Q:
 
 
 def as_whole_name(text: str, after: str) -> list[str]:
+    """Return the ways in which a search text can hold `text` as a whole name that `after` follows."""
     return [f"{before}{text}{after}" for before in "\n./"]
 
 
 def spellings_of(word: str) -> list[str]:
+    """Return a word in folded form, then the canonical names that it stands for if it is an upstream path."""
     names = [word]
     if "." in word and word.replace(".", "_").isidentifier():
         index = current_index()
@@ -68,7 +74,7 @@ def spellings_of(word: str) -> list[str]:
 
 
 def suggest_spelling(query: str) -> str | None:
-    """The query with each word that matches nothing replaced by the nearest known name."""
+    """Return the search with each unknown word replaced by the nearest known name, or None if none is."""
     vocabulary = _vocabulary()
     mended = []
     for word in words(query):
@@ -78,6 +84,7 @@ def suggest_spelling(query: str) -> str | None:
 
 
 def _nearest(word: str, vocabulary: dict[str, str]) -> str:
+    """Return the known name that is most like a word, or the word if it is part of one or like none."""
     folded = fold(word)
     if len(folded) < 3 or any(folded in known for known in vocabulary):
         return word
@@ -87,6 +94,7 @@ def _nearest(word: str, vocabulary: dict[str, str]) -> str:
 
 @per_revision
 def _vocabulary() -> dict[str, str]:
+    """Return the names that a misspelt word may stand for, by their folded forms."""
     targets = Target.objects.filter(row_count__gt=0).values_list("name", flat=True)
     names = {part for name in targets for part in name.partition("[")[0].split(".")}
     families = set(Family.objects.values_list("name", flat=True))

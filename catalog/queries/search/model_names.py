@@ -14,6 +14,8 @@ _QUOTES = " \t\"'`“”‘’,"  # as a name is copied from config.json or from
 
 @dataclass(frozen=True, slots=True)
 class NamedModel:
+    """The architecture or family that a typed text stands for."""
+
     typed: str
     architecture: str | None
     """None where the text names a whole family."""
@@ -42,6 +44,8 @@ class NamedModel:
 
 
 class _CataloguedNames:
+    """The names of the catalog's architectures, each with its family, and of its families."""
+
     def __init__(self) -> None:
         rows = Architecture.objects.order_by("-prominence", "name").values_list("name", "family")
         self.architectures: dict[str, str | None] = dict(rows)

@@ -18,25 +18,17 @@ _MODEL_FILTERS = ("model", "architecture")
 _IN_MEMORY = (*FACETS, *_MODEL_FILTERS, "q", "sort")
 _SHOWN_COLUMNS = (
     *("id", "repository_id", "path", "line", "source_url", "written", "replacement", "replacement_cut"),
-    *(
-        "target_id",
-        "family_id",
-        "families",
-        "library",
-        "component",
-        "role",
-        "scope",
-        "evidence",
-        "state",
-        "verified",
-    ),
-    *("upstream", "upstream_since"),
+    *("target_id", "family_id", "families", "library", "component", "upstream", "upstream_since"),
+    *("role", "scope", "evidence", "state", "verified"),
     *("feature_id", "purpose", "hardware", "trigger"),
 )
 
 
 class Selection:
-    """The ids in order, as a Paginator takes them. Use it inside `consistent_reads`."""
+    """The ids of the patches that pass some filters, in order, as a Paginator takes them.
+
+    Use it inside `consistent_reads`.
+    """
 
     def __init__(self, filters: CatalogFilter) -> None:
         self.columns = columns = current_columns()
@@ -57,10 +49,11 @@ class Selection:
         }
         self._passing |= {name: reduce(operator.or_, found.values()) for name, found in self.models.items()}
         self._passing["q"] = reduce(operator.or_, self._ranks, 0)
-        if values.keys() - _IN_MEMORY:
+        if values.keys() - _IN_MEMORY:  # such as `target` and `path`, which the database answers
             self._passing["others"] = columns.bits_of(filters.filtered(without=_IN_MEMORY))
 
     def _of_model(self, name: str) -> Bits:
+        """Return the patches of a model: its family's, and those that a curator linked to it."""
         model = catalogued_model(name)
         patches = self.columns.having["family"].get(model.family or "", 0) if model else 0
         if model and model.architecture in _linked_architectures():
@@ -68,6 +61,7 @@ class Selection:
         return patches
 
     def patches(self, *, without: str = "") -> Bits:
+        """Return the set of the patches that pass every filter but the one named by `without`."""
         sets = (bits for name, bits in self._passing.items() if name != without)
         return reduce(operator.and_, sets, self.columns.all)
 
@@ -81,7 +75,7 @@ class Selection:
         return list(islice(ids, page.start, page.stop))
 
     def facet(self, name: str) -> Counter[str]:
-        """How many patches each value of one filter would give, with the other filters as they are."""
+        """Return how many patches each value of one filter would give, with the others as they are."""
         return self.columns.count_by(name, self.patches(without=name))
 
 
@@ -91,7 +85,10 @@ def _linked_architectures() -> set[str]:
 
 
 def table_rows(ids: Iterable[str]) -> list[Any]:
-    """What a table shows of these patches, as named tuples: model instances take three times as long."""
+    """Return what a table shows of these patches, in the order given.
+
+    The rows are named tuples, since model instances take three times as long.
+    """
     wanted = list(ids)
     rows = Patch.objects.filter(id__among=wanted).order_by().values_list(*_SHOWN_COLUMNS, named=True)
     found = {row[0]: row for row in rows}

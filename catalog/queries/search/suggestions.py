@@ -22,6 +22,8 @@ _SUGGESTED = 5
 
 
 class _Candidates:
+    """The architectures and repositories that a search may suggest, the best known first."""
+
     def __init__(self) -> None:
         self.families = set(map(fold, Family.objects.values_list("name", flat=True)))
         self.repositories = list(Repository.objects.order_by("-patch_count", "key"))
@@ -44,13 +46,11 @@ def model_in_search(query: str) -> NamedModel | None:
     A repository's name is no Hub id, and a guess gives way to patches that hold the very words.
     """
     model = named_model(query)
-    if (
-        model
-        and model.checkpoint
-        and any(each.key == model.typed.lower() for each in _candidates().repositories)
-    ):
+    if model is None:
         return None
-    return None if model and model.guessed and current_texts().ranked(query) else model
+    if model.checkpoint and any(each.key == model.typed.lower() for each in _candidates().repositories):
+        return None
+    return None if model.guessed and current_texts().ranked(query) else model
 
 
 def patchers_of(model: NamedModel) -> Counter[str]:
@@ -60,7 +60,7 @@ def patchers_of(model: NamedModel) -> Counter[str]:
 
 
 def suggested_architectures(query: str) -> list[Architecture]:
-    """An exact name stands alone."""
+    """Return the architectures that a search names exactly, or else the best few that match it."""
     candidates, words = _candidates(), matching.words(query)
     for word in words:
         if len(word) > 4 and (exact := candidates.spellings.get(fold(word))):
@@ -72,13 +72,13 @@ def suggested_architectures(query: str) -> list[Architecture]:
 
 
 def _family_among(words: list[str], families: set[str]) -> str:
-    """The longest that neighbouring words spell: `qwen3 moe` is `qwen3_moe`, and not `qwen3`."""
+    """Return the longest family that neighbouring words spell: `qwen3 moe` is `qwen3_moe`, not `qwen3`."""
     runs = (fold("".join(words[start:end])) for start, end in combinations(range(len(words) + 1), 2))
     return max((run for run in runs if run in families), key=len, default="")
 
 
 def suggested_repositories(query: str) -> list[Repository]:
-    """Any one word will do: `liger llama` offers Liger-Kernel."""
+    """Return the repositories that match any one word: `liger llama` suggests Liger-Kernel."""
     words = [fold(word) for word in matching.words(query) if len(word) > 2]
     found = (each for each in _candidates().repositories if any(map(each.search_text.__contains__, words)))
     return list(islice(found, _SUGGESTED))
@@ -95,6 +95,7 @@ class _FeatureIndex:
             [by_id[feature.id]["search_text"] for feature in self.features],
             [by_id[feature.id]["name_key"] for feature in self.features],
         )
+        # Parted by NUL, which no search holds, so that a match lies within one name.
         self.titles_and_switches = [
             _run_together("\0".join([feature.title, *(switch["name"] for switch in feature.switches)]))
             for feature in self.features

@@ -1,4 +1,4 @@
-"""`search.search` and `search.relevance` for rows in memory. It reads distinct names, not rows."""
+"""`matching.search` and `matching.relevance` for rows in memory. It reads distinct names, not rows."""
 
 import operator
 import re
@@ -16,6 +16,8 @@ _COMMON = 150  # a name in one of so many rows has its set made beforehand
 
 
 class TextIndex:
+    """An index from the names in some search texts to the positions of those texts."""
+
     def __init__(self, texts: Iterable[str], own_names: Iterable[str] = ()) -> None:
         shared: dict[str, str] = {}  # rows have most of their lines in common, so each is kept once
         split = (text.split("\n") for text in texts)
@@ -29,20 +31,23 @@ class TextIndex:
         self._own_names = positions_by_key(zip(own_names))
 
     def ranked(self, query: str) -> list[Bits]:
-        """The rows that hold every word: one set for each rank, the best first."""
+        """Return the rows that hold every word: one set for each rank, the best first."""
         return _best_first(self.by_rank(query))
 
     def by_rank(self, query: str) -> dict[int, Bits]:
+        """Return the rows that hold every word, by the sum of the words' ranks."""
         words = matching.words(query)
         totals = {0: self._all} if words else {}
         for word in words:
-            ranks, before, totals = self._ranks(word), totals, defaultdict(int)
+            ranks = self._ranks(word)
+            before, totals = totals, defaultdict(int)
             for total, rows in before.items():
                 for rank, ranked in ranks.items():
                     totals[total + rank] |= rows & ranked
         return totals
 
     def _ranks(self, word: str) -> dict[int, Bits]:
+        """Return the rows that hold a word, each under the best rank that it has."""
         spellings = matching.spellings_of(word)
         left = reduce(operator.or_, map(self._holding, spellings))
         better = {matching.OWN_NAME: self._bits(self._own_names.get(spellings[0], ()))}
@@ -54,27 +59,32 @@ class TextIndex:
         return ranks | {matching.PART_OF_A_NAME: left}
 
     def _holding(self, text: str) -> Bits:
+        """Return the rows that hold a text anywhere."""
         if not _SEPARATOR.search(text):
             return self._named(list(self._names_with(text)))
         with_each_piece = map(self._holding, set(_SEPARATOR.split(text)) - {""})
         return self._checked(reduce(operator.and_, with_each_piece, self._all), [text])
 
     def _names_with(self, text: str) -> Iterator[str]:
+        """Yield the distinct names that contain a text."""
         joined, end = self._joined, 0
         while (at := joined.find(text, end)) >= 0:
             end = joined.index("\0", at + 1)
             yield joined[joined.rindex("\0", 0, at) + 1 : end]
 
     def _whole(self, text: str, after: str, among: Bits) -> Bits:
+        """Return the rows that hold a text as a whole name, followed by the separator `after`."""
         if not _SEPARATOR.search(text):
             return self._named([text + after])
         return self._checked(among, matching.as_whole_name(text, after))
 
     def _named(self, names: list[str]) -> Bits:
+        """Return the rows that have any of these names."""
         rare = chain.from_iterable(self._rare.get(name, ()) for name in names)
         return reduce(operator.or_, filter(None, map(self._common.get, names)), self._bits(rare))
 
     def _checked(self, among: Bits, parts: list[str]) -> Bits:
+        """Return those of some rows that hold any of the parts, by reading their whole texts."""
         texts = ((at, "\n".join(self._lines[at])) for at in to_positions(among))
         return self._bits(at for at, text in texts for part in parts if part in text)
 
