@@ -44,7 +44,7 @@ def test_the_etag_changes_with_the_product_and_the_symbol_index(client, monkeypa
     etags = [client.get("/")["ETag"]]
     CatalogState.objects.update(shared_index=index.fingerprint)
     etags.append(client.get("/")["ETag"])
-    monkeypatch.setattr(caching, "product_stamp", lambda: "upgraded")
+    monkeypatch.setattr(caching, "code_stamp", lambda: "upgraded")
     assert len({*etags, client.get("/")["ETag"]}) == 3
 
 
@@ -83,7 +83,7 @@ def test_the_memory_is_bounded_and_drops_the_least_recently_used():
     assert [recent.get(key) is not None for key in ("1", "49", "huge")] == [False, True, False]
 
 
-def test_static_files_are_named_with_the_product_stamp(client):
+def test_static_files_are_named_with_the_code_stamp(client):
     address = f"/static/atlas.css?v={caching.code_stamp()}"
     assert address in client.get("/").content.decode()
     response = client.get(address)
