@@ -3,7 +3,7 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain
 
@@ -25,8 +25,7 @@ class TextIndex:
         size = len(self._lines)
         self._all: Bits = (1 << size) - 1
         self._rare = positions_by_key(map(_NAME.findall, map("\n".join, self._lines)))
-        self._names = list(self._rare)
-        self._names_by_trigram = positions_by_key(map(_trigrams, self._names))
+        self._joined = "\0".join(["", *self._rare, ""])  # one string is searched far faster than many
         common = [name for name, rows in self._rare.items() if len(rows) * _COMMON > size]
         self._common = {name: self._bits(self._rare.pop(name)) for name in common}
         self._own_names = positions_by_key(zip(own_names))
@@ -62,15 +61,16 @@ class TextIndex:
     def _holding(self, text: str) -> Bits:
         """Return the rows that hold a text anywhere."""
         if not _SEPARATOR.search(text):
-            return self._named(self._names_with(text))
+            return self._named(list(self._names_with(text)))
         with_each_piece = map(self._holding, set(_SEPARATOR.split(text)) - {""})
         return self._checked(reduce(operator.and_, with_each_piece, self._all), [text])
 
-    def _names_with(self, text: str) -> list[str]:
-        """Return the names that contain a text. Only those that have its rarest trigram are read."""
-        sharing = (self._names_by_trigram.get(trigram, ()) for trigram in _trigrams(text))
-        candidates = min(sharing, key=len, default=range(len(self._names)))
-        return [name for name in map(self._names.__getitem__, candidates) if text in name]
+    def _names_with(self, text: str) -> Iterator[str]:
+        """Yield the distinct names that contain a text."""
+        joined, end = self._joined, 0
+        while (at := joined.find(text, end)) >= 0:
+            end = joined.index("\0", at + 1)
+            yield joined[joined.rindex("\0", 0, at) + 1 : end]
 
     def _whole(self, text: str, after: str, among: Bits) -> Bits:
         """Return the rows that hold a text as a whole name, followed by the separator `after`."""
@@ -108,11 +108,6 @@ class AmendedTexts:
         for rank, rows in self._fresh.by_rank(query).items():
             totals[rank] = totals.get(rank, 0) | sum(1 << self._positions[at] for at in to_positions(rows))
         return _best_first(totals)
-
-
-def _trigrams(text: str) -> set[str]:
-    """Return the runs of three characters in a text."""
-    return {text[start : start + 3] for start in range(len(text) - 2)}
 
 
 def _best_first(totals: Mapping[int, Bits]) -> list[Bits]:
