@@ -1,3 +1,5 @@
+"""The lists and pages of repositories, their releases and their files."""
+
 from collections import Counter
 
 from django.db.models import F, Q
@@ -6,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from catalog.domain import limits
+from catalog.domain.scan import Skipped
 from catalog.domain.vocabulary import Evidence
 from catalog.models import Patch, Repository, SourceFile
 from catalog.queries.features import feature_counts, features_by_purpose, shown_features
@@ -42,6 +45,7 @@ def repository_page(request: HttpRequest, name: str) -> HttpResponse:
     patches, scans = Patch.objects.in_force().filter(repository=repository), scans_of(name)
     files = repository.files.filter(row_count__gt=0)
     newest = scans[0] if scans else None
+    skipped = [Skipped(file["path"], file["reason"]) for file in newest.summary["skipped"]] if newest else []
     context = {
         "repository": repository,
         "narrowed": {"repository": name},
@@ -50,11 +54,14 @@ def repository_page(request: HttpRequest, name: str) -> HttpResponse:
         "featureless": patches.filter(feature=None).count(),
         "turned_on_by": [each for each in shown_features().values() if each.through_id == name],
         "newest": newest,
+        # The newest scan of a release, and the newest of a commit.
         "latest": {scan.is_release: scan for scan in reversed(scans)}.values(),
         "declared": next(
             ((scan, found) for scan in scans[:2] if (found := declared_range(scan)) is not None), None
         ),
         "unread": Counter(site["kind"] for site in newest.summary["unread"]) if newest else None,
+        "unreadable": [file for file in skipped if file.is_unreadable],
+        "not_followed": [file for file in skipped if not file.is_unreadable],
         "listed_only": patches.filter(evidence=Evidence.LISTED).count(),
         "components": count_by(patches, "component"),
         "libraries": count_by(patches, "library"),
@@ -95,6 +102,7 @@ def file_page(request: HttpRequest, name: str, path: str) -> HttpResponse:
     files = SourceFile.objects.filter(repository__key=name.lower(), row_count__gt=0)
     file = files.filter(path=path).first()
     if file is None:
+        # The file may have been moved, or be named by its path in the package.
         elsewhere = Patch.objects.visible().filter(repository__key=name.lower(), path=path).values("file")
         file = files.filter(Q(package_path=path) | Q(id__in=elsewhere)).first()
         if file is None:

@@ -1,3 +1,5 @@
+"""The list of targets, and the page of a target or of a group of them."""
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
@@ -35,7 +37,7 @@ def target_list(request: HttpRequest) -> HttpResponse:
     upstream = upstream_name(query)
     named = target_groups().get(query) if query.startswith("*") else None
     return listing.render(
-        "targets/list.html", upstream_name=upstream, group=named, has_offers=bool(upstream or named)
+        "targets/list.html", upstream_name=upstream, group=named, has_suggestions=bool(upstream or named)
     )
 
 
