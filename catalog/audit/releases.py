@@ -120,7 +120,7 @@ class WatchedReleases(Releases):
             self.end = min(self.end, changes[after])
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=40_000)
 def _symbol(index: SymbolIndex, name: str, release: str) -> Symbol:
     return index.lookup(name, release)
 

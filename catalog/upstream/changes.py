@@ -17,7 +17,7 @@ from catalog.upstream.index import SymbolIndex
 from catalog.upstream.symbols import BodySpan, Span
 
 # Answers follow from the index alone, so they outlast every edit of the catalog.
-_REMEMBERED = 50_000
+_REMEMBERED = 10_000
 AnySpan = TypeVar("AnySpan", Span, BodySpan)
 
 

@@ -17,7 +17,7 @@ from catalog.upstream.bindings import EXPORTS, Binding, BindingKind, decode
 from catalog.upstream.files import WriteError, connect_read_only, forget_check
 from catalog.upstream.tables import FORMAT, in_version_order
 
-CACHED_NAMES = 100_000
+CACHED_NAMES = 20_000
 _CACHED_SEARCHES = 500
 _READ_FAILURES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_IOERR)
 

@@ -23,7 +23,8 @@ from catalog.upstream.symbols import UNKNOWN, Attribute, Body, BodySpan, ModelCl
 from catalog.upstream.tables import date_key
 
 T = TypeVar("T")
-REMEMBERED_ANSWERS = 200_000
+REMEMBERED_ANSWERS = 100_000
+_REMEMBERED_NAMES = 5000
 MAX_NAME_PARTS = 24
 # These have models and layers of their own under the same names, so a bare name does not mean theirs.
 OTHER_IMPLEMENTATIONS = ("diffusers", "megatron", "sglang", "torch", "vllm")
@@ -51,9 +52,9 @@ class SymbolIndex:
         self._memory: Memory = {}
         self._known_stretches: dict[str, tuple[_NameStretch, ...]] = {}
         self._known_routes: dict[str, tuple[tuple[range, Reached], ...]] = {}
-        self._symbol = lru_cache(maxsize=50_000)(lambda found: self._described(found).symbol())
-        self._histories = lru_cache(maxsize=50_000)(self._history)
-        self._classes = lru_cache(maxsize=50_000)(self._classes_named)
+        self._symbol = lru_cache(maxsize=_REMEMBERED_NAMES)(lambda found: self._described(found).symbol())
+        self._histories = lru_cache(maxsize=_REMEMBERED_NAMES)(self._history)
+        self._classes = lru_cache(maxsize=_REMEMBERED_NAMES)(self._classes_named)
         self._subclasses = lru_cache(maxsize=2)(self._subclasses_at)
         self._positions = {
             library: {version: at for at, version in enumerate(versions)}

@@ -41,7 +41,7 @@ PAGES = [
     *("/admin/", "/admin/catalog/patch/?q=llama", "/admin/catalog/patch/?queue=unresolved"),
     *(f"/admin/catalog/{model}/" for model in _ADMIN_LISTS),
 ]
-_LOG_IN = """
+LOG_IN = """
 from django.contrib.auth.models import User
 from django.test import Client
 client = Client()
@@ -91,7 +91,7 @@ class Benchmark:
 
     def serve(self, installation: Installation, size: str) -> dict[str, tuple[float, float, int]]:
         """Race Datasette, and return each page's first and median milliseconds and its compressed bytes."""
-        session = installation.run("shell", "--no-imports", "-c", _LOG_IN).strip()
+        session = installation.run("shell", "--no-imports", "-c", LOG_IN).strip()
         with installation.serving(cache_megabytes="0") as site:
             for path in ("/export.csv", "/export.json?sort=family", "/export.json"):
                 started, export = time.perf_counter(), fetch(site.port, path)[1]

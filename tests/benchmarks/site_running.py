@@ -75,9 +75,9 @@ class Installation:
         return subprocess.Popen([*MANAGE, *map(str, arguments)], env=self.environment(), **quiet)
 
     @contextmanager
-    def serving(self, **settings: str) -> Iterator["Site"]:
+    def serving(self, *, processes: int = 2, **settings: str) -> Iterator["Site"]:
         port = free_port()
-        command = [*MANAGE, "serve", "--bind", f"127.0.0.1:{port}", "--workers", "2", "--no-worker"]
+        command = [*MANAGE, "serve", "--bind", f"127.0.0.1:{port}", f"--workers={processes}", "--no-worker"]
         with ExitStack() as stack:
             log = stack.enter_context(tempfile.NamedTemporaryFile())
             process = stack.enter_context(

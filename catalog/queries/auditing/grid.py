@@ -26,5 +26,5 @@ def release_grid(repository: Repository, store: CatalogScanStore, index: SymbolI
 @per_revision
 def _grid(name: str, store: CatalogScanStore, index: SymbolIndex) -> Grid:
     upstream = columns(index, [store.source(name, each) for each in store.releases(name)])
-    rows = [(each, row(store.package(name, each), index, upstream)) for each in store.releases(name)[::-1]]
+    rows = [(release, row(package, index, upstream)) for release, package in store.each_release(name)]
     return Grid(name, upstream, rows)

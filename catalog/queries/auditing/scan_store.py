@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import PurePosixPath
 
@@ -70,6 +70,11 @@ class CatalogScanStore:
 
     def package(self, name: str, release: str) -> Package:
         return self._load(self._releases[name][release], name, release)
+
+    def each_release(self, name: str) -> Iterator[tuple[str, Package]]:
+        """Yield every release of a package, newest first. None is remembered, since all would fill memory."""
+        for release in reversed(self.releases(name)):
+            yield release, self._package(self._releases[name][release], name, release)
 
     def source(self, name: str, release: str) -> SourceInfo:
         """Return what a release declares, without reading its scan."""
