@@ -16,14 +16,29 @@ HERE = Path(__file__).parent
 
 def fill_the_catalog():
     from catalog.domain.conditions import Condition, Kind
+    from catalog.domain.insides import Action, Routine, Use
     from catalog.domain.scan import ScannedImport, Skipped
     from catalog.domain.vocabulary import Subject
-    from catalog.ingest.curation.additions import add_patch, add_repository
+    from catalog.ingest.curation.additions import add_family, add_patch, add_repository
     from catalog.ingest.curation.edits import editing
     from catalog.ingest.curation.undoing import undo
-    from tests.factories import KERNELS, PATH, commit, load_sample, patch, save, scanned, wheel
+    from tests.factories import (
+        KERNELS,
+        PATH,
+        commit,
+        feature,
+        load_families,
+        load_features,
+        load_sample,
+        patch,
+        save,
+        scanned,
+        wheel,
+    )
 
     load_sample()
+    load_families()
+    load_features(feature())
     save(
         wheel("1.0", scanned("LlamaModel", path="kernels/old.py"), day=1, requires={"transformers": ">=4.50"})
     )
@@ -31,13 +46,24 @@ def fill_the_catalog():
         conditions=(Condition(Kind.VERSION, "transformers", ">=", "4.50"),), replacement_params="self, x="
     )
     imports = (ScannedImport(PATH, 1, "transformers.Trainer"),)
-    save(commit(2, guarded, imports=imports, skipped=(Skipped("src/kernels/bad.py", "invalid syntax"),)))
+    routines = (Routine(PATH, 3, "apply", uses=(Use(Action.READ, PATH, 4, "transformers.Trainer.train"),)),)
+    save(
+        commit(
+            2,
+            guarded,
+            imports=imports,
+            routines=routines,
+            skipped=(Skipped("src/kernels/bad.py", "invalid syntax"),),
+        )
+    )
     with editing("curator", "Correct several things", "The source says so.") as draft:
         corrected = {"note": "Fused — and checked.", "verified": True, "architectures": ["OrionForCausalLM"]}
         draft.decide(
             Subject.PATCH, {patch("LlamaMLP").id: corrected, patch("T5LayerNorm").id: {"hidden": True}}
         )
         draft.decide(Subject.ARCHITECTURE, {"OrionForCausalLM": {"family": "llama"}})
+        draft.decide(Subject.FEATURE, {"kernels-fast-mlp": {"title": "Quicker MLP", "verified": True}})
+        add_family(draft, "newmodel", {"location": "hub"})
         add_repository(draft, "new/project", {"license": "MIT"})
         add_patch(
             draft, {"repository": "new/project", "path": "a.py", "statement": "BertModel.forward = f"}, {}

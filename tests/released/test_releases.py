@@ -18,10 +18,13 @@ HERE = Path(__file__).parent
 STORED = {
     "repositories": ("name",),
     "architectures": ("name",),
+    "families": ("name",),
+    "features": ("id",),
     "patches": ("id",),
     "snapshots": ("repository", "kind", "ref"),
     "sightings": ("patch", "kind", "ref"),
     "curation": ("subject", "key", "field", "origin"),
+    "withdrawn": ("subject", "key", "field"),
     "edits": ("made_at",),
 }
 FOLLOWS_THE_INDEX = {"upstream", "upstream_since", "class_path", "first_release", "last_release"}
@@ -47,7 +50,7 @@ def lost(before, after):
         for record in before[section]:
             key = tuple(map(record.get, STORED[section]))
             fields = record.keys() - FOLLOWS_THE_INDEX
-            if record.get("source_url", "").startswith(NEEDS_A_LOGIN):
+            if (record.get("source_url") or "").startswith(NEEDS_A_LOGIN):
                 fields.remove("source_url")
             found += [
                 (section, key, field) for field in fields if now.get(key, {}).get(field, ...) != record[field]
