@@ -72,3 +72,8 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if item not in waiting]
     for item in waiting:
         item.add_marker(pytest.mark.skip(reason="needs PostgreSQL: set DATABASE_URL"))
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Name bytes by their parameter. Packed ones hold the time, and workers must agree on every name."""
+    return argname if isinstance(val, bytes) else None
