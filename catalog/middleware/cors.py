@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 
+from catalog.middleware.history import NOTICE_HEADER
 from catalog.views.errors import is_for_programs, not_found
 
 
@@ -22,7 +23,7 @@ def open_to_programs(respond: Callable[[HttpRequest], HttpResponse]) -> Callable
         else:
             response = respond(request)
         response["Access-Control-Allow-Origin"] = "*"
-        response["Access-Control-Expose-Headers"] = "ETag, Retry-After, Catalog-Notice"
+        response["Access-Control-Expose-Headers"] = f"ETag, Retry-After, {NOTICE_HEADER}"
         return response
 
     return middleware

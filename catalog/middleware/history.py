@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 
 from catalog.domain import limits
+from catalog.middleware.outages import UNGUARDED_PATHS
 from catalog.queries.revisions import stamp
 from catalog.queries.shipped import lacks_history
 from catalog.status import Flag
@@ -78,7 +79,7 @@ def _needs_history(request: HttpRequest) -> bool:
 
 def _is_public_route(request: HttpRequest) -> bool:
     """Whether `DatabaseMiddleware` has read the stamp for this request, so that asking costs no query."""
-    return bool(request.resolver_match) and not request.path.startswith(("/admin/", "/healthz"))
+    return bool(request.resolver_match) and not request.path.startswith(UNGUARDED_PATHS)
 
 
 def _not_yet(request: HttpRequest) -> HttpResponse:

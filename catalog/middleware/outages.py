@@ -14,7 +14,7 @@ from catalog.views.errors import RETRY_SECONDS, come_back_later, out_of_service
 
 logger = logging.getLogger(__name__)
 
-_UNGUARDED_PATHS = ("/admin/", "/healthz")  # the admin writes, and the health check reports for itself
+UNGUARDED_PATHS = ("/admin/", "/healthz")  # the admin writes, and the health check reports for itself
 
 
 class DatabaseMiddleware:
@@ -24,7 +24,7 @@ class DatabaseMiddleware:
         self.respond = respond
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        if request.path.startswith(_UNGUARDED_PATHS):
+        if request.path.startswith(UNGUARDED_PATHS):
             return self.respond(request)
         try:
             with answering(settings.QUERY_SECONDS):
